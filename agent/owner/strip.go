@@ -1,0 +1,63 @@
+package owner
+
+// Origin says how an owned tab came to its session.
+type Origin string
+
+// A tab that was already in its group when the extension loaded has neither origin.
+const (
+	Opened Origin = "opened" // by the session, or by one of its pages
+	Given  Origin = "given"  // by the person
+)
+
+// Tab is one tab of the strip.
+type Tab struct {
+	ID     int    `json:"id"`
+	Target string `json:"target"` // its DevTools page target
+	Window int    `json:"window"` // its window's id
+	Index  int    `json:"index"`  // its place in the window, from 0
+	Active bool   `json:"active"` // whether its window shows it
+	Pinned bool   `json:"pinned"`
+	Title  string `json:"title"`
+	URL    string `json:"url"`
+	Group  Group  `json:"group,omitzero"` // zero if it is in none
+	Origin Origin `json:"origin,omitempty"`
+}
+
+// Session names the tab's owner, or "" if it is the person's.
+func (t Tab) Session() string { return t.Group.Session() }
+
+// Strip is every tab of every window at one moment. It is never changed once it is shared.
+type Strip struct {
+	Tabs          []Tab `json:"tabs"`           // window by window, left to right
+	FocusedWindow int   `json:"focused_window"` // the last focused window, or 0 if there is none
+}
+
+// Front is the active tab of the last focused window.
+func (s Strip) Front() (Tab, bool) {
+	return s.find(func(t Tab) bool { return t.Active && t.Window == s.FocusedWindow })
+}
+
+// Tab finds a tab by its id.
+func (s Strip) Tab(id int) (Tab, bool) {
+	return s.find(func(t Tab) bool { return t.ID == id })
+}
+
+// Of lists a session's tabs.
+func (s Strip) Of(session string) []Tab {
+	var tabs []Tab
+	for _, tab := range s.Tabs {
+		if tab.Session() == session {
+			tabs = append(tabs, tab)
+		}
+	}
+	return tabs
+}
+
+func (s Strip) find(match func(Tab) bool) (Tab, bool) {
+	for _, tab := range s.Tabs {
+		if match(tab) {
+			return tab, true
+		}
+	}
+	return Tab{}, false
+}

@@ -1,0 +1,57 @@
+// Package gate0 proves, before a worker acts, that Chrome is this host's own and that the tab in
+// front is in a Claude group. Whatever it cannot prove is a failure, and every run is recorded.
+package gate0
+
+import "fmt"
+
+// Reason says why a run came out as it did. Scripts depend on the values.
+type Reason string
+
+// Every reason but OK is a failure.
+const (
+	OK               Reason = "ok"
+	AgentUnreachable Reason = "agent_unreachable"
+	ChromeDown       Reason = "chrome_down"
+	ChromeFrozen     Reason = "chrome_frozen"
+	WrongChrome      Reason = "wrong_chrome"
+	WrongHost        Reason = "wrong_host"
+	ExtensionDown    Reason = "extension_down"
+	NoWindow         Reason = "no_window"
+	FrontTabNotOwned Reason = "front_tab_not_owned"
+	FrontTabMismatch Reason = "front_tab_mismatch"
+	NoOwnedMatch     Reason = "no_owned_match"
+	BadConfig        Reason = "bad_config"
+	Timeout          Reason = "timeout"
+	Panic            Reason = "panic"
+	RecordFailed     Reason = "record_failed"
+	Interrupted      Reason = "interrupted"
+)
+
+// Failure is an error that names its own reason.
+type Failure struct {
+	Reason Reason
+	Detail string
+}
+
+func (f *Failure) Error() string { return string(f.Reason) + ": " + f.Detail }
+
+// A finding is a reason with its explanation, which is already safe to show and to keep.
+type finding struct {
+	reason  Reason
+	message string
+}
+
+func found(reason Reason, format string, args ...any) finding {
+	return finding{reason, fmt.Sprintf(format, args...)}
+}
+
+// fault words a failure that the live side reported. Whatever it says, the result is no pass.
+func fault(reason Reason, detail string) finding {
+	if reason == "" || reason == OK {
+		reason = AgentUnreachable
+	}
+	if detail == "" {
+		detail = "the check could not be made: run `tabwarden doctor`"
+	}
+	return finding{Reason(safeText(string(reason))), safeText(detail)}
+}

@@ -1,0 +1,82 @@
+package gate0
+
+import (
+	"fmt"
+	"time"
+
+	"tabwarden/agent/owner"
+	"tabwarden/agent/plain"
+)
+
+// Verdict is the outcome of one run. It holds no URL's query or fragment.
+type Verdict struct {
+	Pass       bool      `json:"pass"`
+	Reason     Reason    `json:"reason"`
+	Message    string    `json:"message"`
+	Time       time.Time `json:"time"` // when the run began
+	Host       string    `json:"host"`
+	Session    string    `json:"session"`
+	Phase      string    `json:"phase"`
+	DurationMS int64     `json:"duration_ms"`
+	Recovered  bool      `json:"recovered"` // it passed, but only after a search
+	Tab        *Tab      `json:"tab"`       // the last tab judged, or nil if none was
+	Attempts   []Attempt `json:"attempts"`
+}
+
+// Attempt is one look at Chrome. The first finds it as it was, and each later one follows an
+// activation.
+type Attempt struct {
+	Activated int    `json:"activated,omitempty"` // the id of the tab that was to come forward
+	Error     string `json:"error,omitempty"`     // why it did not
+	Reason    Reason `json:"reason"`
+	Tab       *Tab   `json:"tab"` // the tab found in front
+}
+
+// Tab is what a verdict keeps of a tab.
+type Tab struct {
+	ID       int    `json:"id"`
+	Window   int    `json:"window"`   // its window's place among the windows, from 1
+	Position int    `json:"position"` // its place in the window, from 1
+	Title    string `json:"title"`
+	URL      string `json:"url"`
+	Group    string `json:"group"` // its group's title
+}
+
+// String is the verdict in one line that is safe to print on a terminal.
+func (v Verdict) String() string {
+	if v.Pass {
+		return plain.Line("pass: "+v.Message, maxMessage)
+	}
+	return plain.Line(fmt.Sprintf("fail (%s): %s", v.Reason, v.Message), maxMessage)
+}
+
+func (v *Verdict) conclude(f finding) {
+	v.Pass, v.Reason, v.Message = f.reason == OK, f.reason, f.message
+	v.Recovered = v.Pass && len(v.Attempts) > 1
+}
+
+func describe(strip owner.Strip, tab owner.Tab) *Tab {
+	windows := map[int]bool{}
+	for _, other := range strip.Tabs {
+		windows[other.Window] = true
+		if other.Window == tab.Window {
+			break
+		}
+	}
+	return &Tab{
+		ID:       tab.ID,
+		Window:   len(windows),
+		Position: tab.Index + 1,
+		Title:    safeTitle(tab.Title),
+		URL:      safeAddress(tab.URL),
+		Group:    safeTitle(tab.Group.Title),
+	}
+}
+
+func (t *Tab) place() string {
+	place := fmt.Sprintf("tab %d of window %d", t.Position, t.Window)
+	if t.Group == "" {
+		return place
+	}
+	return fmt.Sprintf("%s, in group %q", place, t.Group)
+}

@@ -1,0 +1,106 @@
+package verdicts
+
+import (
+	"context"
+	"database/sql"
+	"time"
+
+	"tabwarden/agent/gate0"
+)
+
+// Day counts the runs of one local day.
+type Day struct {
+	Date      string               `json:"date"`      // such as 2026-03-01
+	Clean     int                  `json:"clean"`     // passes at the first look
+	Recovered int                  `json:"recovered"` // passes after a search
+	Failed    int                  `json:"failed"`
+	Failures  map[gate0.Reason]int `json:"failures"` // Failed, by reason
+}
+
+// Summary counts the runs of each day that had any, newest first, and is never nil. It ignores the
+// filter's limit, which would make the counts wrong.
+func (r *Record) Summary(ctx context.Context, filter Filter) ([]Day, error) {
+	var batches []batch
+	err := r.read(ctx, func(db *sql.DB) error {
+		over, err := overCondition(ctx, db)
+		if err == nil {
+			batches, err = collect(ctx, db, summaryQuery(filter, over), scanBatch)
+		}
+		return err
+	})
+	days := []Day{}
+	for _, b := range batches {
+		date := time.UnixMicro(b.time).Format(time.DateOnly)
+		if len(days) == 0 || days[len(days)-1].Date != date {
+			days = append(days, Day{Date: date, Failures: map[gate0.Reason]int{}})
+		}
+		days[len(days)-1].add(b)
+	}
+	return days, err
+}
+
+// A batch is the runs of one quarter of an hour that came out alike. In every time zone a day
+// starts on a quarter, so SQLite can count without knowing the zone.
+type batch struct {
+	time            int64
+	pass, recovered bool
+	reason          gate0.Reason
+	runs            int
+}
+
+func summaryQuery(filter Filter, over string) query {
+	q := filter.where(over)
+	q.text = "SELECT time - time % 900000000 AS quarter, pass, recovered, reason, count(*) FROM verdicts WHERE " + q.text +
+		" GROUP BY quarter, pass, recovered, reason ORDER BY quarter DESC"
+	return q
+}
+
+func scanBatch(rows *sql.Rows) (b batch, err error) {
+	err = rows.Scan(&b.time, &b.pass, &b.recovered, &b.reason, &b.runs)
+	return b, err
+}
+
+func (d *Day) add(b batch) {
+	switch {
+	case !b.pass:
+		d.Failed += b.runs
+		d.Failures[b.reason] += b.runs
+	case b.recovered:
+		d.Recovered += b.runs
+	default:
+		d.Clean += b.runs
+	}
+}
+
+// Tally is the last verdict and one day's counts.
+type Tally struct {
+	Last             *gate0.Verdict // of any day; nil if there has been no run
+	Passes, Failures int
+}
+
+// Today counts the runs of the day that now is in. Runs in progress are left out.
+func (r *Record) Today(ctx context.Context, now time.Time) (Tally, error) {
+	var tally Tally
+	err := r.read(ctx, func(db *sql.DB) error {
+		over, err := overCondition(ctx, db)
+		if err != nil {
+			return err
+		}
+		// By id, so that a clock that was set back cannot keep an old pass on show.
+		last, err := collect(ctx, db, query{text: "SELECT " + columns + " FROM verdicts WHERE " + over + " ORDER BY id DESC LIMIT 1"}, scanVerdict)
+		if err != nil || len(last) == 0 {
+			return err
+		}
+		tally.Last = &last[0]
+		q := tallyQuery(now, over)
+		return db.QueryRowContext(ctx, q.text, q.args...).Scan(&tally.Passes, &tally.Failures)
+	})
+	return tally, err
+}
+
+func tallyQuery(now time.Time, over string) query {
+	const count = "SELECT count(*) FROM verdicts WHERE time >= ?1 AND time < ?2 AND "
+	year, month, day := now.Date()
+	from, to := midnight(year, month, day, now.Location()), midnight(year, month, day+1, now.Location())
+	return query{"SELECT (" + count + "pass = 1), (" + count + "pass = 0 AND " + over + ")", []any{from.UnixMicro(), to.UnixMicro()}}
+}

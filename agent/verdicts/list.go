@@ -1,0 +1,126 @@
+package verdicts
+
+import (
+	"context"
+	"database/sql"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"strconv"
+	"strings"
+	"syscall"
+	"time"
+
+	"tabwarden/agent/gate0"
+)
+
+// Filter chooses verdicts. The zero value chooses all.
+type Filter struct {
+	Since  time.Time
+	Failed bool
+	Phase  string
+	Limit  int // the most to list; 0 means all
+}
+
+// List returns verdicts newest first, and never nil. Runs in progress are left out.
+func (r *Record) List(ctx context.Context, filter Filter) ([]gate0.Verdict, error) {
+	list := []gate0.Verdict{}
+	err := r.read(ctx, func(db *sql.DB) error {
+		over, err := overCondition(ctx, db)
+		if err == nil {
+			list, err = collect(ctx, db, listQuery(filter, over), scanVerdict)
+		}
+		return err
+	})
+	return list, err
+}
+
+// A query is a piece of SQL with its parameters.
+type query struct {
+	text string
+	args []any
+}
+
+func listQuery(filter Filter, over string) query {
+	q := filter.where(over)
+	q.text = "SELECT " + columns + " FROM verdicts WHERE " + q.text + " ORDER BY time DESC, id DESC"
+	if filter.Limit > 0 {
+		q.text += " LIMIT " + strconv.Itoa(filter.Limit)
+	}
+	return q
+}
+
+func (f Filter) where(over string) query {
+	q := query{text: over}
+	and := func(condition string, arg any) {
+		q.text += " AND " + condition
+		q.args = append(q.args, arg)
+	}
+	if !f.Since.IsZero() {
+		and("time >= ?", f.Since.UnixMicro())
+	}
+	if f.Failed {
+		and("pass = ?", false)
+	}
+	if f.Phase != "" {
+		and("phase = ?", f.Phase)
+	}
+	return q
+}
+
+const unfinishedRuns = "SELECT id, pid FROM verdicts WHERE running_until > ?"
+
+// overCondition is the SQL that holds for a run that is no longer in progress: it has finished,
+// its process is gone, or its time is up, which also covers a pid that was used again.
+//
+// The processes are asked first and the rows read afterwards. The other way round, a run that
+// finished and exited in between would look killed.
+func overCondition(ctx context.Context, db *sql.DB) (string, error) {
+	type run struct{ id, pid int }
+	now := time.Now().UnixMicro()
+	runs, err := collect(ctx, db, query{unfinishedRuns, []any{now}}, func(rows *sql.Rows) (r run, err error) {
+		err = rows.Scan(&r.id, &r.pid)
+		return r, err
+	})
+	var killed []string
+	for _, run := range runs {
+		if syscall.Kill(run.pid, 0) != nil {
+			killed = append(killed, strconv.Itoa(run.id))
+		}
+	}
+	return fmt.Sprintf("(ifnull(running_until, 0) <= %d OR id IN (%s))", now, strings.Join(killed, ", ")), err
+}
+
+// collect scans every row of a query. The result is never nil.
+func collect[T any](ctx context.Context, db *sql.DB, q query, scan func(*sql.Rows) (T, error)) ([]T, error) {
+	all := []T{}
+	rows, err := db.QueryContext(ctx, q.text, q.args...)
+	if err != nil {
+		return all, err
+	}
+	defer rows.Close()
+	for rows.Next() {
+		item, err := scan(rows)
+		if err != nil {
+			return all, err
+		}
+		all = append(all, item)
+	}
+	return all, rows.Err()
+}
+
+func scanVerdict(rows *sql.Rows) (gate0.Verdict, error) {
+	var (
+		v             gate0.Verdict
+		micros        int64
+		tab, attempts []byte
+	)
+	if err := rows.Scan(&micros, &v.Pass, &v.Reason, &v.Message, &v.Host, &v.Session, &v.Phase, &v.DurationMS, &v.Recovered, &tab, &attempts); err != nil {
+		return v, err
+	}
+	v.Time = time.UnixMicro(micros)
+	if err := errors.Join(json.Unmarshal(tab, &v.Tab), json.Unmarshal(attempts, &v.Attempts)); err != nil {
+		return v, fmt.Errorf("%w: %w", ErrCorrupt, err)
+	}
+	return v, nil
+}

@@ -23,7 +23,9 @@ for size in 16 32 48 128; do
 done
 
 for entry in ic11:32 ic12:64 ic07:128 ic08:256 ic13:256 ic09:512 ic14:512; do
-	render app "${entry#*:}" >"$tmp/png"
+	size=${entry#*:}
+	margin=$((size / 10)) # macOS expects one around an app's tile
+	render logo $((size - 2 * margin)) --page-width "$size" --page-height "$size" --left $margin --top $margin >"$tmp/png"
 	chunk "${entry%:*}" "$tmp/png"
 done >"$tmp/chunks"
 chunk icns "$tmp/chunks" >app.icns

@@ -16,7 +16,7 @@ const (
 
 var (
 	// A word that may be an address. A question mark that ends it is punctuation.
-	addressWord = regexp.MustCompile(`\S*[./:]\S*[^\s?]`)
+	addressWord = regexp.MustCompile(`[^\s?#]*[./:]\S*[^\s?]`)
 	// Chrome titles an untitled page with its address, less the scheme and with its spaces
 	// unescaped, so a query in a title may run to the end.
 	titleQuery = regexp.MustCompile(`(?s)^(.*?[./:](?:.*?\S)??)[?#]\S.*`)

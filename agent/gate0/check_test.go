@@ -1,0 +1,132 @@
+package gate0
+
+import (
+	"encoding/json"
+	"testing"
+
+	"tabwarden/agent/owner"
+)
+
+func TestCheck(t *testing.T) {
+	group := func(title, color string) func(*Facts) {
+		return func(f *Facts) { f.Strip.Tabs[0].Group = owner.Group{Title: title, Color: color} }
+	}
+	for name, c := range map[string]struct {
+		change func(*Facts)
+		req    Request
+		want   Reason
+	}{
+		"all is well":               {want: OK},
+		"no facts":                  {change: func(f *Facts) { *f = Facts{} }, want: ChromeDown},
+		"a fault":                   {change: func(f *Facts) { f.Fault = ExtensionDown }, want: ExtensionDown},
+		"frozen":                    {change: func(f *Facts) { f.Fault = ChromeFrozen }, want: ChromeFrozen},
+		"a fault that says ok":      {change: func(f *Facts) { f.Fault = OK }, want: AgentUnreachable},
+		"another lock holder":       {change: func(f *Facts) { f.LockPID++ }, want: WrongChrome},
+		"no lock":                   {change: func(f *Facts) { f.LockPID = 0 }, want: WrongChrome},
+		"another machine":           {change: func(f *Facts) { f.MachineID = "there" }, want: WrongHost},
+		"no machine ids":            {change: func(f *Facts) { f.MachineID, f.PinnedMachineID = "", "" }, want: WrongHost},
+		"no window":                 {change: func(f *Facts) { f.Strip = owner.Strip{} }, want: NoWindow},
+		"no group":                  {change: group("", ""), want: FrontTabNotOwned},
+		"the other window":          {change: func(f *Facts) { f.Strip.FocusedWindow++ }, want: FrontTabNotOwned},
+		"any colour":                {change: group("Claude", "orange"), want: OK},
+		"the session's group":       {req: Request{Session: "research"}, want: OK},
+		"another session":           {req: Request{Session: "default"}, want: FrontTabNotOwned},
+		"a session needs yellow":    {change: group(research.Title, "red"), req: Request{Session: "research"}, want: FrontTabNotOwned},
+		"a session over groups":     {req: Request{Session: "research", Groups: []string{"Robots"}}, want: OK},
+		"other groups":              {req: Request{Groups: []string{"Robots"}}, want: FrontTabNotOwned},
+		"all three match":           {req: Request{Title: "Inb", URL: "https://mail.test", Tab: 1}, want: OK},
+		"another title":             {req: Request{Title: "Sent", Tab: 1, NoRecover: true}, want: FrontTabMismatch},
+		"another address":           {req: Request{URL: "https://bank.test", NoRecover: true}, want: FrontTabMismatch},
+		"another tab":               {req: Request{Tab: 2, NoRecover: true}, want: FrontTabMismatch},
+		"a tab of another Chrome":   {req: Request{Tab: 99}, want: WrongChrome},
+		"no groups":                 {req: Request{Groups: []string{}}, want: BadConfig},
+		"a bad session name":        {req: Request{Session: "a/b"}, want: BadConfig},
+		"an address with no scheme": {req: Request{URL: "mail.test"}, want: BadConfig},
+	} {
+		t.Run(name, func(t *testing.T) {
+			browser := browserWith([]owner.Tab{{Title: "Inbox", URL: "https://mail.test/", Group: research}}, []owner.Tab{{Title: "Diary"}})
+			if c.change != nil {
+				c.change(&browser.facts)
+			}
+			v := expect(t.Context(), t, c.want, browser, c.req)
+			same(t, "recovered", v.Recovered, false)
+			same(t, "activated", browser.activated, nil)
+		})
+	}
+}
+
+func TestFactsCrossTheSocket(t *testing.T) {
+	sent := browserWith([]owner.Tab{{Title: "Inbox", Group: claude}}).facts
+	sent.Fault, sent.Detail = ChromeFrozen, "no answer"
+	data, err := json.Marshal(sent)
+	if err != nil {
+		t.Fatal(err)
+	}
+	var got Facts
+	if err := json.Unmarshal(data, &got); err != nil {
+		t.Fatal(err)
+	}
+	same(t, "facts", got, sent)
+}
+
+func TestDefaultGroups(t *testing.T) {
+	groups, err := compileGroups(DefaultGroups)
+	if err != nil {
+		t.Fatal(err)
+	}
+	for want, titles := range map[bool][]string{
+		true: {"Claude", "Claude · a", "Claude · my wörk-2", "Claude (MCP)", "⌛Claude", "✅ Claude", "🔔Claude", "⚠️ Claude", "👩🏽‍💻 Claude"},
+		false: {
+			"", "Claudette", "Notes on Claude", "claude", " Claude", "Claude ", "Claude\n", "Claude · ", "Claude · a/b", "Claude MCP",
+			"✅", "✅ Claudette", "✅ Notes on Claude", "1 Claude", "#Claude", "©Claude", "私Claude",
+		},
+	} {
+		for _, title := range titles {
+			same(t, "acceptance of "+title, groups.MatchString(title), want)
+		}
+	}
+}
+
+func TestCheckGroups(t *testing.T) {
+	if err := CheckGroups([]string{"Robots (v1.2)", "{emoji}Bot {session}"}); err != nil {
+		t.Error(err)
+	}
+	for _, patterns := range [][]string{nil, {""}, {"Claude", " "}, {"{session}"}, {"{emoji}{session}"}, {"Claude {name}"}, {"Claude*"}, {"\xff"}} {
+		if CheckGroups(patterns) == nil {
+			t.Errorf("%q was accepted", patterns)
+		}
+	}
+}
+
+func TestAddressMatches(t *testing.T) {
+	for _, c := range []struct {
+		want, tab string
+		matches   bool
+	}{
+		{"https://bank.test", "https://bank.test/", true},
+		{"https://bank.test", "https://bank.test/pay?to=1#x", true},
+		{"HTTPS://Bank.test:443", "https://me:pw@bank.test/", true},
+		{"https://bank.test", "https://evil.test/?x=https://bank.test", false},
+		{"https://bank.test", "https://evil.test/@bank.test", false},
+		{"https://bank.test", "https://bank.test.evil.test/", false},
+		{"https://bank.test", "https://bank.test@evil.test/", false},
+		{"https://bank.test", "https://bank.test:8443/", false},
+		{"https://bank.test", "http://bank.test/", false},
+		{"https://bank.test", "view-source:https://bank.test/", false},
+		{"https://bank.test/", "https://bank.test/pay", false},
+		{"https://bank.test/pay", "https://bank.test/pay?to=1", true},
+		{"https://bank.test/pay", "https://bank.test/payroll", false},
+		{"https://bank.test/pay?to=1", "https://bank.test/pay?to=1#x", true},
+		{"https://bank.test/pay?to=1", "https://bank.test/pay?to=12", false},
+		{"https://bank.test/pay?to=1", "https://bank.test/pay", false},
+		{"https://bank.test?to=1", "https://bank.test/?to=1", true},
+		{"https://bank.test?to=1", "https://bank.test/pay?to=1", false},
+		{"https://bank.test/#a", "https://bank.test/#b", false},
+		{"https://bank.test/100%", "https://bank.test/100%", true},
+		{"about:blank#n1", "about:blank#n1", true},
+		{"about:blank#n1", "about:blank#n2", false},
+		{"file:///a/b", "file:///a/c", false},
+	} {
+		same(t, c.want+" against "+c.tab, isAddress(c.want) && addressMatches(c.want, c.tab), c.matches)
+	}
+}

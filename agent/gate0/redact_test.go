@@ -1,0 +1,58 @@
+package gate0
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"strings"
+	"testing"
+
+	"tabwarden/agent/owner"
+)
+
+func TestVerdictHoldsNoQueryOrFragment(t *testing.T) {
+	const url = "https://me:SECRET@bank.test/pay?token=SECRET#SECRET"
+	page := owner.Tab{Title: "bank.test/pay?token=my SECRET#SECRET", URL: url, Group: claude}
+	leak := errors.New(`Get "` + url + `": refused`)
+	stuck := browserWith([]owner.Tab{diary, page})
+	stuck.onActivate = func(context.Context, int) error { return leak }
+
+	for _, v := range []Verdict{
+		expect(t.Context(), t, OK, browserWith([]owner.Tab{diary, page}), Request{URL: url, Phase: url}),
+		expect(t.Context(), t, FrontTabMismatch, browserWith([]owner.Tab{page}), Request{URL: url + "2", NoRecover: true}),
+		expect(t.Context(), t, NoOwnedMatch, browserWith([]owner.Tab{diary}), Request{URL: url, Title: page.Title}),
+		expect(t.Context(), t, NoOwnedMatch, stuck, Request{URL: url}),
+		expect(t.Context(), t, BadConfig, stuck, Request{URL: "bank.test/pay?SECRET"}),
+		expect(t.Context(), t, BadConfig, stuck, Request{Session: url}),
+		expect(t.Context(), t, ChromeDown, &fakeBrowser{facts: Facts{Fault: ChromeDown, Detail: leak.Error()}}, Request{}),
+		expect(t.Context(), t, AgentUnreachable, &fakeBrowser{onLook: func(context.Context) error { return leak }}, Request{}),
+		expect(t.Context(), t, Panic, &fakeBrowser{onLook: func(context.Context) error { panic(leak) }}, Request{}),
+	} {
+		data, err := json.Marshal(v)
+		if err != nil || strings.Contains(string(data), "SECRET") || !strings.Contains(string(data), "bank.test/pay") {
+			t.Errorf("got %s, %v", data, err)
+		}
+	}
+}
+
+func TestSafeTitle(t *testing.T) {
+	for title, want := range map[string]string{
+		"bank.test/?q=1":             "bank.test/",
+		"bank.test/?q=1?r=2":         "bank.test/",
+		"bank.test/a b?q=c d":        "bank.test/a b",
+		"localhost:3000/#token=1":    "localhost:3000/",
+		"about:blank#n1":             "about:blank",
+		"report.html?key=1":          "report.html",
+		"data:text/html,my text":     "data:",
+		"Is bank.test down? - Forum": "Is bank.test down? - Forum",
+		"Fix main.go · Issue #12":    "Fix main.go · Issue #12",
+		"C#/.NET":                    "C#/.NET",
+	} {
+		same(t, title, safeTitle(title), want)
+	}
+}
+
+func TestStringCannotSteerATerminal(t *testing.T) {
+	v := Verdict{Reason: ChromeDown, Message: "a\x1b[2J\npass: b\u202e"}
+	same(t, "line", v.String(), "fail (chrome_down): a [2J pass: b ")
+}

@@ -1,0 +1,140 @@
+package gate0
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+	"testing"
+	"testing/synctest"
+	"time"
+
+	"tabwarden/agent/owner"
+)
+
+func TestRunIsRecordedBeforeItLooks(t *testing.T) {
+	browser, record := browserWith([]owner.Tab{twin}), &fakeRecord{}
+	var early []Verdict
+	browser.onLook = func(context.Context) error {
+		early = append(early, record.rows...)
+		return nil
+	}
+	Run(t.Context(), browser, record, Request{Session: "default", Phase: "post"})
+	if len(early) != 1 || early[0].Pass || early[0].Reason != Interrupted || early[0].Session != "default" || early[0].Phase != "post" {
+		t.Errorf("at the first look the record held %+v", early)
+	}
+}
+
+func TestLookFails(t *testing.T) {
+	for name, c := range map[string]struct {
+		look func(context.Context) error
+		want Reason
+	}{
+		"an error":          {func(context.Context) error { return errors.New("refused") }, AgentUnreachable},
+		"a named failure":   {func(context.Context) error { return fmt.Errorf("loading: %w", &Failure{BadConfig, "line 3"}) }, BadConfig},
+		"an empty failure":  {func(context.Context) error { return &Failure{} }, AgentUnreachable},
+		"a failure says ok": {func(context.Context) error { return &Failure{Reason: OK} }, AgentUnreachable},
+		"a nil failure":     {func(context.Context) error { return (*Failure)(nil) }, Panic},
+		"a panic":           {func(context.Context) error { panic("boom") }, Panic},
+	} {
+		t.Run(name, func(t *testing.T) {
+			expect(t.Context(), t, c.want, &fakeBrowser{onLook: c.look}, Request{})
+		})
+	}
+}
+
+func TestPanicInActivateRestoresTheFront(t *testing.T) {
+	browser := browserWith([]owner.Tab{diary, twin})
+	browser.onActivate = func(_ context.Context, id int) error {
+		if id == 2 {
+			panic("boom")
+		}
+		return nil
+	}
+	expect(t.Context(), t, Panic, browser, threads)
+	same(t, "activated", browser.activated, []int{1})
+}
+
+// hang blocks until the test is over, whatever becomes of the run's context.
+func hang(t *testing.T) error {
+	<-t.Context().Done()
+	return errors.New("the test is over")
+}
+
+func TestTimeoutBoundsABrowserThatIgnoresIt(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		browser := &fakeBrowser{onLook: func(context.Context) error { return hang(t) }}
+		same(t, "default duration", expect(t.Context(), t, Timeout, browser, Request{}).DurationMS, 5000)
+		same(t, "duration", expect(t.Context(), t, Timeout, browser, Request{Timeout: time.Millisecond}).DurationMS, 1)
+	})
+}
+
+func TestTimeoutBoundsASearchAndItsRestore(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		browser := browserWith([]owner.Tab{diary, twin})
+		browser.onActivate = func(context.Context, int) error { return hang(t) }
+		same(t, "duration", expect(t.Context(), t, Timeout, browser, threads).DurationMS, 5000)
+	})
+}
+
+func TestSearchThatIsCutShortRestoresTheFront(t *testing.T) {
+	for _, want := range []Reason{Timeout, Interrupted, ChromeFrozen} {
+		synctest.Test(t, func(t *testing.T) {
+			ctx, cancel := context.WithCancel(t.Context())
+			defer cancel()
+			browser := browserWith([]owner.Tab{diary}, []owner.Tab{diary, twin})
+			before := browser.screen()
+			browser.onActivate = func(ctx context.Context, _ int) error { return ctx.Err() }
+			browser.onLook = func(context.Context) error {
+				switch {
+				case browser.screen()[0] == before[0]:
+					return nil
+				case want == ChromeFrozen:
+					return &Failure{Reason: ChromeFrozen}
+				case want == Interrupted:
+					cancel()
+				}
+				return hang(t)
+			}
+			expect(ctx, t, want, browser, threads)
+			same(t, "activated", browser.activated, []int{3, 2, 1})
+			same(t, "screen", browser.screen(), before)
+		})
+	}
+}
+
+func TestRunCancelledBeforeItBeginsIsRecorded(t *testing.T) {
+	ctx, cancel := context.WithCancel(t.Context())
+	cancel()
+	expect(ctx, t, Interrupted, browserWith([]owner.Tab{twin}), Request{})
+}
+
+func TestPassThatCannotBeRecordedFails(t *testing.T) {
+	for name, trouble := range map[string]func(*testing.T) error{
+		"fails":  func(*testing.T) error { return errors.New("disk full") },
+		"panics": func(*testing.T) error { panic("boom") },
+		"hangs":  hang,
+	} {
+		t.Run("the record "+name, func(t *testing.T) {
+			synctest.Test(t, func(t *testing.T) {
+				hook := func() error { return trouble(t) }
+				for _, record := range []*fakeRecord{{onBegin: hook}, {onFinish: hook}} {
+					browser := browserWith([]owner.Tab{diary, twin})
+					before := browser.screen()
+					if v := Run(t.Context(), browser, record, threads); v.Pass || v.Recovered || v.Reason != RecordFailed {
+						t.Errorf("got %+v", v)
+					}
+					same(t, "screen", browser.screen(), before)
+				}
+			})
+		})
+	}
+}
+
+func TestFailureThatCannotBeRecordedKeepsItsReason(t *testing.T) {
+	record := &fakeRecord{onFinish: func() error { return errors.New("disk full") }}
+	v := Run(t.Context(), browserWith([]owner.Tab{diary}), record, Request{})
+	if v.Reason != FrontTabNotOwned || !strings.HasSuffix(v.Message, "disk full") {
+		t.Errorf("got %q", v)
+	}
+}

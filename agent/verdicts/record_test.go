@@ -1,0 +1,112 @@
+package verdicts
+
+import (
+	"context"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+	"time"
+
+	"tabwarden/agent/gate0"
+)
+
+func TestList(t *testing.T) {
+	record, all := withHistory(t), history()
+	for name, c := range map[string]struct {
+		filter Filter
+		want   []gate0.Verdict
+	}{
+		"all":      {Filter{}, all},
+		"limit":    {Filter{Limit: 1}, all[:1]},
+		"since":    {Filter{Since: march(2, 0, 0)}, all[:2]},
+		"failed":   {Filter{Failed: true}, all[1:3]},
+		"phase":    {Filter{Phase: "send"}, all[:2]},
+		"together": {Filter{Since: march(1, 0, 0), Failed: true, Phase: "send", Limit: 9}, all[1:2]},
+		"none":     {Filter{Phase: "' OR 1 --"}, []gate0.Verdict{}},
+	} {
+		same(t, name, list(t, record, c.filter), c.want)
+	}
+}
+
+func TestSummaryAndTodayCountLocalDays(t *testing.T) {
+	record := withHistory(t)
+	days, err := record.Summary(t.Context(), Filter{Limit: 1})
+	ok(t, err)
+	same(t, "days", days, []Day{
+		{Date: "2026-03-02", Recovered: 1, Failed: 1, Failures: map[gate0.Reason]int{gate0.Timeout: 1}},
+		{Date: "2026-03-01", Clean: 1, Failed: 1, Failures: map[gate0.Reason]int{gate0.BadConfig: 1}},
+	})
+	for day, want := range map[int]int{1: 1, 2: 1, 3: 0} {
+		tally, err := record.Today(t.Context(), march(day, 12, 0))
+		ok(t, err)
+		same(t, "tally", tally, Tally{Last: &history()[0], Passes: want, Failures: want})
+	}
+}
+
+func TestAbsentFileIsAnEmptyRecord(t *testing.T) {
+	record := newRecord(t)
+	same(t, "list", list(t, record, Filter{}), []gate0.Verdict{})
+	days, err := record.Summary(t.Context(), Filter{})
+	ok(t, err)
+	same(t, "days", days, []Day{})
+	tally, err := record.Today(t.Context(), time.Now())
+	ok(t, err)
+	same(t, "tally", tally, Tally{})
+	ok(t, record.Check(t.Context()))
+	if _, err := os.Stat(record.path); !os.IsNotExist(err) {
+		t.Errorf("reading made the file: %v", err)
+	}
+}
+
+func TestFilesArePrivate(t *testing.T) {
+	record := withHistory(t)
+	for _, suffix := range []string{"", "-wal", "-shm"} {
+		file, err := os.Stat(record.path + suffix)
+		ok(t, err)
+		same(t, "mode of "+file.Name(), file.Mode(), 0o600)
+	}
+}
+
+func TestPathThatCannotBeOpenedFailsTheRun(t *testing.T) {
+	folder := t.TempDir()
+	if v := runOnce(folder, browser{}, ""); v.Reason != gate0.RecordFailed || !strings.Contains(v.Message, folder) {
+		t.Errorf("got %q", v)
+	}
+}
+
+func TestLockedRecordFailsWhenTimeIsUp(t *testing.T) {
+	holder := withHistory(t)
+	tx, err := holder.db.BeginTx(t.Context(), nil)
+	ok(t, err)
+	record := At(holder.path)
+	defer record.Close()
+	ctx, cancel := context.WithTimeout(t.Context(), 50*time.Millisecond)
+	defer cancel()
+	if _, err := record.Begin(ctx, history()[0]); err == nil {
+		t.Error("wrote through another's lock")
+	}
+	ok(t, tx.Rollback())
+	_, err = record.Begin(t.Context(), history()[0])
+	ok(t, err)
+}
+
+func TestRunPastItsDeadlineIsInterruptedEvenIfItsPidLives(t *testing.T) {
+	record := newRecord(t)
+	_, err := record.Begin(t.Context(), gate0.Verdict{Reason: gate0.Interrupted, Time: time.Now()})
+	ok(t, err)
+	execute(t, record, "UPDATE verdicts SET running_until = time")
+	same(t, "runs", len(list(t, record, Filter{Failed: true})), 1)
+}
+
+func TestVersion1FileIsReadAndExtended(t *testing.T) {
+	data, err := os.ReadFile("testdata/v1.db")
+	ok(t, err)
+	record := At(filepath.Join(t.TempDir(), "verdicts.db"))
+	defer record.Close()
+	ok(t, os.WriteFile(record.path, data, 0o600))
+	ok(t, record.Check(t.Context()))
+	same(t, "verdicts", list(t, record, Filter{}), history())
+	same(t, "a new run", runOnce(record.path, browser{}, "").Reason, gate0.OK)
+	same(t, "runs", len(list(t, record, Filter{})), 5)
+}

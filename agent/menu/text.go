@@ -1,0 +1,102 @@
+package menu
+
+import (
+	"cmp"
+	"fmt"
+	"strings"
+	"time"
+
+	"tabwarden/agent/control"
+	"tabwarden/agent/plain"
+)
+
+const (
+	lineWidth = 56
+	nameWidth = 28
+	indent    = "    "
+)
+
+func chromeLine(chrome control.Chrome, now time.Time) string {
+	switch {
+	case chrome.State == "signin":
+		return "Chrome: open for signing in"
+	case chrome.State == "running" && !chrome.Since.IsZero():
+		return "Chrome: running for " + span(now.Sub(chrome.Since))
+	default:
+		return "Chrome: " + words(chrome.State)
+	}
+}
+
+func sessionLine(session control.Session, paused bool) string {
+	line := plain.Line(session.Name, nameWidth) + " · " + count(session.Tabs, "tab", "tabs")
+	if session.Clients > 0 {
+		line += " · connected"
+	} else {
+		line += " · no client"
+	}
+	if paused {
+		line += " · paused"
+	}
+	return line
+}
+
+func verdictLine(status control.Status, now time.Time) string {
+	last := status.Gate0.Last
+	if last == nil {
+		return "Gate 0: not run yet"
+	}
+	age := now.Sub(last.Time)
+	switch {
+	case !last.Pass:
+		return fmt.Sprintf("Gate 0: failed %s ago (%s)", span(age), words(last.Reason))
+	// The age counts too, because the snapshot that said Current may itself be old.
+	case last.Current && status.Ready && age.Abs() < time.Minute:
+		return "Gate 0: passed just now"
+	default:
+		return fmt.Sprintf("Gate 0: out of date (last pass %s ago)", span(age))
+	}
+}
+
+// words turns a code such as not_answering into words.
+func words(code string) string {
+	return plain.Line(strings.ReplaceAll(cmp.Or(code, "unknown"), "_", " "), nameWidth)
+}
+
+func count(n int, one, many string) string {
+	if n == 1 {
+		return "1 " + one
+	}
+	return fmt.Sprintf("%d %s", n, many)
+}
+
+func span(d time.Duration) string {
+	switch minutes, hours := int(d.Minutes()), int(d.Hours()); {
+	case minutes < 1:
+		return "under a minute"
+	case hours < 1:
+		return fmt.Sprintf("%d min", minutes)
+	case hours < 24:
+		return fmt.Sprintf("%d h %d min", hours, minutes%60)
+	default:
+		return fmt.Sprintf("%d d %d h", hours/24, hours%24)
+	}
+}
+
+// wrap breaks untrusted text into at most limit lines, at spaces where it can. Menus do not wrap.
+func wrap(text string, width, limit int) (lines []string) {
+	rest := []rune(strings.Join(strings.Fields(plain.Line(text, 2*width*limit)), " "))
+	for len(rest) > width && len(lines) < limit-1 {
+		line := string(rest[:width+1])
+		if space := strings.LastIndexByte(line, ' '); space > 0 {
+			line = line[:space]
+		} else {
+			line = string(rest[:width])
+		}
+		lines = append(lines, line)
+		rest = []rune(strings.TrimSpace(string(rest)[len(line):]))
+	}
+	if len(rest) > 0 {
+		lines = append(lines, plain.Line(string(rest), width))
+	}
+	return lines
+}

@@ -113,7 +113,7 @@ func (d *desktop) startTray(t *testing.T, mode string) *panel {
 // checkLog fails on any data race but systray's own, which guards its menu's version with one lock
 // in refresh and another in GetLayout.
 func (p *panel) checkLog() {
-	<-p.exited
+	_ = receive(p.t, p.exited) // it has been killed, unless the test stopped it
 	for _, race := range strings.Split(contents(p.log), "WARNING: DATA RACE")[1:] {
 		if !strings.Contains(race, "systray.refresh()") || !strings.Contains(race, ".GetLayout()") {
 			p.t.Error("the tray has a data race")

@@ -1,14 +1,33 @@
 package control
 
+import (
+	"time"
+
+	"tabwarden/agent/health"
+	"tabwarden/agent/owner"
+)
+
 // Action is something that the person asks the agent to do, from the menu or from a shell.
 type Action struct {
-	Verb    Verb   `json:"verb"`
-	Session string `json:"session,omitempty"`
-	Tab     int    `json:"tab,omitempty"`
-	URL     string `json:"url,omitempty"`
-	Problem string `json:"problem,omitempty"`
-	Ask     int    `json:"ask,omitempty"`
-	On      bool   `json:"on,omitempty"`
+	Verb     Verb          `json:"verb"`
+	Session  string        `json:"session,omitempty"`
+	Tab      int           `json:"tab,omitempty"`
+	URL      string        `json:"url,omitempty"`
+	Problem  string        `json:"problem,omitempty"`
+	Ask      int           `json:"ask,omitempty"`
+	On       bool          `json:"on,omitempty"`
+	Message  string        `json:"message,omitempty"`
+	Path     string        `json:"path,omitempty"`
+	Keychain string        `json:"keychain,omitempty"`
+	Age      time.Duration `json:"age,omitempty"`
+	DryRun   bool          `json:"dry_run,omitempty"`
+}
+
+// Result is what an Action has done or found.
+type Result struct {
+	Tabs     []owner.Tab      `json:"tabs,omitempty"`
+	Done     []string         `json:"done,omitempty"`
+	Problems []health.Problem `json:"problems,omitempty"`
 }
 
 // Verb says what an Action does, and so which of its fields count.
@@ -16,6 +35,7 @@ type Verb string
 
 // The verbs. Show, Release and Close act on Tab, or with no Tab on the tabs of Session.
 const (
+	List          Verb = "list"  // the tabs of Session, or all if it is ""
 	Open          Verb = "open"  // URL, for Session
 	Claim         Verb = "claim" // Tab, for Session
 	Show          Verb = "show"
@@ -28,6 +48,11 @@ const (
 	RestartChrome Verb = "restart-chrome"
 	KeepRunning   Verb = "keep-running" // On
 	SignIn        Verb = "signin"       // On starts a sign-in, and off ends it
+	AskPerson     Verb = "ask"          // Message from Session, about Tab if it is set; returns once it is done
+	Tidy          Verb = "tidy"         // sessions gone for Age; DryRun
+	Adopt         Verb = "adopt"        // Path; Keychain, or "" to detect it
+	Examine       Verb = "examine"
+	Recorded      Verb = "recorded" // a verdict has been added to the record
 	RunGate0      Verb = "gate0"
 	Quit          Verb = "quit"
 )

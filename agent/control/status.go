@@ -10,6 +10,7 @@ import (
 // Status is one snapshot of the agent. It is never changed once it is published.
 type Status struct {
 	Ready     bool             `json:"ready"`
+	Agent     Process          `json:"agent"`
 	Chrome    Chrome           `json:"chrome"`
 	Extension Extension        `json:"extension"`
 	Tabs      Tabs             `json:"tabs"`
@@ -18,6 +19,13 @@ type Status struct {
 	Asks      []Ask            `json:"asks"`
 	Gate0     Gate0            `json:"gate0"`
 	Problems  []health.Problem `json:"problems"`
+}
+
+// Process describes the agent itself. It is zero when the agent is down.
+type Process struct {
+	PID        int    `json:"pid"`
+	Version    string `json:"version"`
+	Goroutines int    `json:"goroutines"`
 }
 
 // Chrome is the state of the shared Chrome.
@@ -34,6 +42,8 @@ type Extension struct {
 	State string `json:"state"` // ok, unknown, missing, disabled, wrong_path, outdated or not_answering
 	ID    string `json:"id"`
 	Path  string `json:"path"`
+	// Recorded says whether the profile's files list it, which they do up to ten seconds late.
+	Recorded bool `json:"recorded"`
 }
 
 // Tabs counts the tabs that sessions own, and the person's.

@@ -1,6 +1,8 @@
 // Package health names what can be wrong with Chrome, the profile, the extension and the home.
 package health
 
+import "fmt"
+
 // Problem is one thing that is wrong, with its remedy. The menu, status and doctor all show it.
 type Problem struct {
 	Code    string `json:"code"`
@@ -8,3 +10,61 @@ type Problem struct {
 	Fix     string `json:"fix"`
 	Repair  string `json:"repair,omitempty"` // what `repair` would do; "" if only the person can fix it
 }
+
+// Kind is a problem whose message has yet to be filled in.
+type Kind Problem
+
+// With fills in the message.
+func (k Kind) With(details ...any) Problem {
+	k.Message = fmt.Sprintf(k.Message, details...)
+	return Problem(k)
+}
+
+// Manual is the same problem where no repair is safe.
+func (k Kind) Manual(fix string) Kind {
+	k.Fix, k.Repair = fix, ""
+	return k
+}
+
+var codes []string
+
+// Codes lists the code of every kind of problem.
+func Codes() []string { return codes }
+
+func kind(code, message, fix, repair string) Kind {
+	codes = append(codes, code)
+	return Kind{code, message, fix, repair}
+}
+
+const repair = "Run `tabwarden repair`."
+
+// Every kind of problem. Scripts depend on the codes, and docs/problems.md lists them.
+var (
+	AgentDown        = kind("agent_down", "The agent is not running.", "Run `tabwarden start`, or `tabwarden install` the first time.", "")
+	BadConfig        = kind("bad_config", "%v.", "Correct the file. The agent reads it again when you save it.", "")
+	FileCorrupt      = kind("file_corrupt", "%s is corrupt.", repair, "Move it aside")
+	FileUnusable     = kind("file_unusable", "%v.", "Put right what the message names. The agent keeps trying.", "")
+	NoMachineID      = kind("no_machine_id", "This machine has no id, so Gate 0 cannot pass.", "On Linux, run `sudo systemd-machine-id-setup`.", "")
+	WrongHost        = kind("wrong_host", "This home was set up on another machine, so Gate 0 fails.", repair, "Pin it to this machine")
+	GatewayPortTaken = kind("gateway_port_taken", "Another program has the gateway's port, %d.", "Quit that program, or run `tabwarden repair` and give clients their new endpoints.", "Use another port")
+
+	ChromeNotFound  = kind("chrome_not_found", "Chrome cannot be started: %v.", "Install Google Chrome, or set path under [chrome] in config.toml.", "")
+	ChromeTooOld    = kind("chrome_too_old", "%v.", "Update Chrome, or set path under [chrome] in config.toml.", "")
+	ChromeCrashLoop = kind("chrome_crash_loop", "Chrome has ended soon after starting, %d times in a row.", "Read `tabwarden logs --chrome`. The agent keeps trying, less and less often.", "Try again now")
+	ChromeNoPort    = kind("chrome_no_port", "Chrome (process %d) was started on the profile without our debugging port.", repair, "Restart Chrome")
+	ChromeFrozen    = kind("chrome_frozen", "Chrome (process %d) does not answer.", repair, "Restart Chrome")
+	ChromeOutdated  = kind("chrome_settings_changed", "The settings under [chrome] have changed since Chrome started.", repair, "Restart Chrome")
+	PortTaken       = kind("port_taken", "Another program has Chrome's debugging port, %d.", "Quit that program, or run `tabwarden repair`.", "Use another port")
+
+	DefaultProfile  = kind("default_profile", "%s is your everyday profile, which Chrome does not let anything drive.", "Set another profile under [chrome]. To keep your logins, run `tabwarden adopt` on this one.", "")
+	ProfileLocked   = kind("profile_locked", "The profile is locked by a host named %q, and no process here uses it.", "If this machine was renamed, or no other one uses the folder, run `tabwarden repair`.", "Clear the lock")
+	ProfileMissing  = kind("profile_missing", "The profile %s was deleted while Chrome was using it.", repair, "Recreate the profile")
+	ProfileReplaced = kind("profile_replaced", "The profile %s was replaced, or lost its lock, while Chrome was using it.", repair, "Restart Chrome")
+
+	ExtensionFiles        = kind("extension_files", "The extension's files have been changed or deleted: %s.", repair, "Rewrite the extension")
+	ExtensionMissing      = kind("extension_missing", "The extension is not installed in the profile.", repair, "Install the extension")
+	ExtensionDisabled     = kind("extension_disabled", "The extension is switched off.", repair, "Switch the extension on")
+	ExtensionWrongPath    = kind("extension_wrong_path", "Chrome runs the extension from another folder, %s.", repair, "Reload the extension")
+	ExtensionOutdated     = kind("extension_outdated", "Chrome runs another release of the extension.", repair, "Reload the extension")
+	ExtensionNotAnswering = kind("extension_not_answering", "The extension does not answer: %v.", repair, "Reload the extension")
+)

@@ -1,5 +1,7 @@
 package owner
 
+import "slices"
+
 // Origin says how an owned tab came to its session.
 type Origin string
 
@@ -11,16 +13,17 @@ const (
 
 // Tab is one tab of the strip.
 type Tab struct {
-	ID     int    `json:"id"`
-	Target string `json:"target"` // its DevTools page target
-	Window int    `json:"window"` // its window's id
-	Index  int    `json:"index"`  // its place in the window, from 0
-	Active bool   `json:"active"` // whether its window shows it
-	Pinned bool   `json:"pinned"`
-	Title  string `json:"title"`
-	URL    string `json:"url"`
-	Group  Group  `json:"group,omitzero"` // zero if it is in none
-	Origin Origin `json:"origin,omitempty"`
+	ID       int    `json:"id"`
+	Target   string `json:"target"` // its DevTools page target
+	Window   int    `json:"window"` // its window's id
+	Index    int    `json:"index"`  // its place in the window, from 0
+	Active   bool   `json:"active"` // whether its window shows it
+	Pinned   bool   `json:"pinned"`
+	Unloaded bool   `json:"unloaded"` // discarded, or restored and not yet shown
+	Title    string `json:"title"`
+	URL      string `json:"url"`
+	Group    Group  `json:"group,omitzero"` // zero if it is in none
+	Origin   Origin `json:"origin,omitempty"`
 }
 
 // Session names the tab's owner, or "" if it is the person's.
@@ -60,4 +63,16 @@ func (s Strip) find(match func(Tab) bool) (Tab, bool) {
 		}
 	}
 	return Tab{}, false
+}
+
+// Sessions lists the sessions that own tabs, by name.
+func (s Strip) Sessions() []string {
+	var names []string
+	for _, tab := range s.Tabs {
+		if session := tab.Session(); session != "" {
+			names = append(names, session)
+		}
+	}
+	slices.Sort(names)
+	return slices.Compact(names)
 }

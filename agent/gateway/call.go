@@ -1,0 +1,106 @@
+package gateway
+
+import (
+	"encoding/json"
+	"fmt"
+	"strconv"
+	"unicode/utf8"
+
+	"tabwarden/chrome/cdp"
+)
+
+// The protocol's error codes.
+const (
+	codeNoSession = -32001
+	codeRefused   = -32000
+	codeMalformed = -32600
+	codeBadParams = -32602
+)
+
+// fields is a JSON object. Unlike a struct, a map takes each key once and in its exact case.
+type fields map[string]json.RawMessage
+
+// get decodes a field, and leaves value alone if there is none.
+func (f fields) get(key string, value any) error {
+	if raw, ok := f[key]; ok && json.Unmarshal(raw, value) != nil {
+		return &cdp.Error{Code: codeBadParams, Message: fmt.Sprintf("tabwarden: %s has the wrong type", key)}
+	}
+	return nil
+}
+
+// call is a client's message. Chrome never sees the client's own bytes, only what encode writes, so
+// a repeated, escaped or oddly cased key cannot mean one thing to us and another to Chrome.
+type call struct {
+	id      int32
+	method  string
+	session string
+	params  json.RawMessage
+}
+
+func parseCall(raw []byte) (call, error) {
+	var (
+		c        call
+		envelope fields
+		id       *int32
+	)
+	malformed := func(why string) (call, error) {
+		return c, &cdp.Error{Code: codeMalformed, Message: "tabwarden: " + why}
+	}
+	if !utf8.Valid(raw) || json.Unmarshal(raw, &envelope) != nil {
+		return malformed("a message must be a JSON object")
+	}
+	if envelope.get("id", &id) != nil || id == nil || *id <= cdp.ReservedID {
+		return malformed(fmt.Sprintf("a message needs a 32-bit integer id above %d", cdp.ReservedID))
+	}
+	c.id, c.params = *id, envelope["params"]
+	if envelope.get("sessionId", &c.session) != nil || envelope.get("method", &c.method) != nil || c.method == "" {
+		return malformed("a message needs a method, and it and any sessionId must be strings")
+	}
+	if string(c.params) == "null" {
+		c.params = nil
+	}
+	if c.params != nil && c.params[0] != '{' {
+		return malformed("params must be an object")
+	}
+	return c, nil
+}
+
+// read decodes the named parameters, and returns them all. It rewrites the parameters too, so that
+// Chrome gets the values that were read.
+func (c *call) read(wanted cdp.Object) (fields, error) {
+	params := fields{}
+	if c.params != nil {
+		if err := json.Unmarshal(c.params, &params); err != nil {
+			return nil, err
+		}
+	}
+	for key, value := range wanted {
+		if err := params.get(key, value); err != nil {
+			return nil, err
+		}
+	}
+	c.params = encode(params)
+	return params, nil
+}
+
+func (c *call) encode() []byte {
+	raw := append(make([]byte, 0, len(c.params)+160), `{"id":`...)
+	raw = strconv.AppendInt(raw, int64(c.id), 10)
+	raw = append(append(raw, `,"method":`...), encode(c.method)...)
+	if c.session != "" {
+		raw = append(append(raw, `,"sessionId":`...), encode(c.session)...)
+	}
+	if c.params != nil {
+		raw = append(append(raw, `,"params":`...), c.params...)
+	}
+	return append(raw, '}')
+}
+
+// encode is json.Marshal for values that always have a JSON form.
+func encode(value any) []byte {
+	raw, err := json.Marshal(value)
+	if err != nil {
+		panic(err)
+	}
+	return raw
+}

@@ -1,0 +1,51 @@
+package agent
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"tabwarden/agent/config"
+	"tabwarden/agent/control"
+	"tabwarden/agent/gateway"
+	"tabwarden/agent/health"
+	"tabwarden/agent/supervisor"
+	"tabwarden/extension"
+	"tabwarden/launchd"
+)
+
+// StandIn does an agent's checks and repairs from this process, for when the agent is down.
+func StandIn(ctx context.Context, home config.Home, action control.Action) (control.Result, error) {
+	s := &supervisor.Supervisor{Home: home, Headless: !launchd.HasDesktop(ctx), Gateway: &gateway.Gateway{}}
+	if action.Verb != control.Examine {
+		lock, err := lockHome(home)
+		if errors.Is(err, errLocked) {
+			return control.Result{}, errors.New("an agent holds the home but does not answer: run `tabwarden restart`")
+		} else if err != nil {
+			return control.Result{}, err
+		}
+		defer lock.Close()
+		s.Mode = supervisor.Repairing
+	}
+	defer s.Start(ctx)()
+	result, err := maintain(ctx, s, action)
+	result.Problems = append([]health.Problem{health.AgentDown.With()}, result.Problems...)
+	return result, err
+}
+
+// StatusWhileDown is what can be said of the home without the agent, and without asking Chrome.
+func StatusWhileDown(ctx context.Context, home config.Home) control.Status {
+	seen := supervisor.Snapshot{
+		Chrome:    control.Chrome{State: "unknown"},
+		Extension: control.Extension{ID: extension.ID, Path: home.Path(config.ExtensionDir)},
+		Problems:  []health.Problem{health.AgentDown.With()},
+	}
+	if _, err := home.Config(); err != nil {
+		seen.Problems = append(seen.Problems, health.BadConfig.With(err))
+	}
+	_ = config.ReadJSON(home.Path(config.StateFile), &seen.State) // `doctor` reports a file that is corrupt.
+	status := summarise(seen, nil)
+	tally, _ := tallyOf(ctx, home)
+	status.Gate0 = digest(tally, status, time.Now())
+	return status
+}

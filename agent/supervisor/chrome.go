@@ -1,0 +1,216 @@
+package supervisor
+
+import (
+	"cmp"
+	"context"
+	"log/slog"
+	"reflect"
+	"time"
+
+	"tabwarden/agent/config"
+	"tabwarden/agent/control"
+	"tabwarden/agent/health"
+	"tabwarden/agent/owner"
+	"tabwarden/chrome"
+	"tabwarden/chrome/profile"
+)
+
+// Hangs are counted in probes and not in time, because the machine may sleep between two.
+const (
+	missesUntilFrozen  = 3
+	missesUntilRestart = 24
+	startPatience      = 30 * time.Second // for a new Chrome to open its port
+)
+
+// link is our hold on one Chrome process that is proven to be ours.
+type link struct {
+	browser  *chrome.Browser
+	process  *chrome.Process
+	settings config.Chrome // those that were in force when we adopted it
+	close    context.CancelFunc
+	misses   int
+
+	prepared bool // the extension has been installed in it once
+	tabs     *Tabs
+}
+
+func (f *findings) debugPort() int { return cmp.Or(f.config.Chrome.DebugPort, f.state.DebugPort) }
+
+func (s *Supervisor) checkChrome(ctx context.Context, f *findings) {
+	f.lock = profile.ReadLock(f.config.Chrome.Profile)
+	if s.link != nil && s.checkLink(ctx, f) {
+		return
+	}
+	if profile.IsEveryday(f.config.Chrome.Profile) {
+		f.report(health.DefaultProfile.With(f.config.Chrome.Profile))
+		return
+	}
+	holder, err := chrome.Holder(f.config.Chrome.Profile)
+	switch {
+	case err != nil:
+		f.report(health.FileUnusable.With(err))
+	case holder != nil:
+		s.launches.sawChrome()
+		s.adopt(ctx, f, holder)
+	default:
+		s.checkAbsence(ctx, f)
+	}
+	if s.launches.looping() {
+		f.report(health.ChromeCrashLoop.With(s.launches.failures))
+	}
+}
+
+func describe(state string, p *chrome.Process) control.Chrome {
+	return control.Chrome{State: state, PID: p.PID, Since: p.Started}
+}
+
+// adopt links to the Chrome that holds the profile, whoever started it.
+func (s *Supervisor) adopt(ctx context.Context, f *findings, holder *chrome.Process) {
+	port := f.debugPort()
+	f.chrome = describe("blocked", holder)
+	f.recheckIn(retryEvery)
+	switch {
+	case holder.Port == 0 && f.state.SigningIn:
+		f.chrome.State, s.launches.signingIn = "signin", true
+		return
+	case holder.Port != port:
+		f.report(restartProblem(health.ChromeNoPort, holder))
+		return
+	}
+	probe, cancel := context.WithTimeout(ctx, probePatience)
+	defer cancel()
+	browser, err := chrome.Connect(probe, port)
+	young := time.Since(holder.Started) < startPatience
+	switch {
+	case err == nil && browser.PID == holder.PID && holder.Proven:
+		s.linkTo(f, browser, holder)
+		return
+	case err == nil && browser.PID != holder.PID && holder.Proven:
+		f.report(portProblem(health.PortTaken, f.config.Chrome.DebugPort, "debug_port under [chrome]").With(port))
+	case err == nil && !young:
+		f.report(health.ProfileReplaced.Manual(quitYourself).With(f.config.Chrome.Profile))
+	case young || !holder.Alive() || s.launches.unanswered < missesUntilFrozen-1:
+		if !young {
+			s.launches.unanswered++
+		}
+		f.chrome.State = "starting"
+		f.recheckIn(startingEvery)
+	default:
+		f.chrome.State = "not_answering"
+		f.report(restartProblem(health.ChromeFrozen, holder))
+	}
+	if err == nil {
+		browser.Close()
+	}
+}
+
+// restartProblem offers a restart only of a process that is proven to be ours.
+func restartProblem(kind health.Kind, holder *chrome.Process) health.Problem {
+	if !holder.Proven {
+		kind = kind.Manual(quitYourself)
+	}
+	return kind.With(holder.PID)
+}
+
+const quitYourself = "Quit that Chrome. The agent will start it again."
+
+func (s *Supervisor) linkTo(f *findings, browser *chrome.Browser, process *chrome.Process) {
+	if err := browser.CheckVersion(); err != nil {
+		browser.Close()
+		f.report(health.ChromeTooOld.With(err))
+		return
+	}
+	ctx, cancel := context.WithCancel(s.life)
+	if err := s.Gateway.SetChrome(ctx, browser.Address); err != nil {
+		cancel()
+		browser.Close()
+		return
+	}
+	context.AfterFunc(ctx, browser.Close)
+	go func() {
+		<-browser.Done()
+		cancel()
+		s.Hint()
+	}()
+	s.link = &link{browser: browser, process: process, settings: f.config.Chrome, close: cancel}
+	s.Snapshot.Update(func(snapshot *Snapshot) { snapshot.Strip = owner.Strip{} })
+	f.chrome.State, f.chrome.Version = "running", browser.Version
+	if s.Mode == Supervising {
+		slog.Info("Chrome is up", "pid", process.PID, "version", browser.Version)
+	}
+}
+
+func (s *Supervisor) unlink() {
+	if s.link != nil {
+		s.dropTabs()
+		s.link.close()
+		s.link = nil
+		s.Snapshot.Update(func(snapshot *Snapshot) { snapshot.Strip = owner.Strip{} })
+	}
+}
+
+// checkLink probes the Chrome that we have adopted, and says whether we still have it.
+func (s *Supervisor) checkLink(ctx context.Context, f *findings) bool {
+	l := s.link
+	probe, cancel := context.WithTimeout(ctx, probePatience)
+	defer cancel()
+	err := l.browser.Call(probe, "", "Browser.getVersion", nil, nil)
+	locked := profile.ReadLock(l.settings.Profile).PID == l.process.PID
+	// A Chrome that is quitting drops its lock and its port some time before it ends.
+	if err != nil && probe.Err() == nil || !locked && s.seen.lock != f.lock && l.process.Await(ctx, 500*time.Millisecond) {
+		s.unlink()
+		s.Snapshot.Update(func(snapshot *Snapshot) {
+			snapshot.Chrome = control.Chrome{State: "starting", KeepRunning: !f.state.Stopped}
+		})
+		l.process.Await(ctx, time.Second)
+		return false
+	}
+	f.chrome = describe("running", l.process)
+	f.chrome.Version = l.browser.Version
+	if err != nil {
+		return s.noteMiss(ctx, f)
+	}
+	l.misses = 0
+	s.launches.sawHealthy()
+	switch {
+	case !locked && profile.Used(l.settings.Profile):
+		f.report(health.ProfileReplaced.With(l.settings.Profile))
+	case !locked:
+		f.report(health.ProfileMissing.With(l.settings.Profile))
+	case !reflect.DeepEqual(l.settings, f.config.Chrome) || l.process.Port != f.debugPort():
+		f.report(health.ChromeOutdated.With())
+	}
+	return true
+}
+
+func (s *Supervisor) noteMiss(ctx context.Context, f *findings) (linked bool) {
+	l := s.link
+	l.misses++
+	f.recheckIn(0)
+	if l.misses >= missesUntilFrozen {
+		f.chrome.State = "not_answering"
+		f.report(health.ChromeFrozen.With(l.process.PID))
+	}
+	if l.misses >= missesUntilRestart && s.Mode == Supervising && !f.state.Stopped {
+		slog.Warn("restarting a Chrome that has not answered for two minutes", "error", s.stopChrome(ctx))
+	}
+	return s.link != nil
+}
+
+// stopChrome ends the Chrome on the profile, if there is one. The next check starts another.
+func (s *Supervisor) stopChrome(ctx context.Context) error {
+	defer s.launches.startOver()
+	if l := s.link; l != nil {
+		l.browser.Send("", "Browser.close", nil) // Unlike a signal, this saves the newest cookies.
+		if l.misses == 0 {
+			l.process.Await(ctx, 10*time.Second)
+		}
+		s.unlink()
+		return l.process.Stop(ctx)
+	}
+	holder, err := chrome.Holder(s.seen.config.Chrome.Profile)
+	if holder == nil || profile.IsEveryday(s.seen.config.Chrome.Profile) {
+		return err
+	}
+	return holder.Stop(ctx)
+}

@@ -1,0 +1,143 @@
+package supervisor
+
+import (
+	"context"
+	"errors"
+	"log/slog"
+	"path/filepath"
+	"strings"
+
+	"tabwarden/agent/config"
+	"tabwarden/agent/health"
+	"tabwarden/agent/owner"
+	"tabwarden/chrome/profile"
+	"tabwarden/extension"
+)
+
+func (s *Supervisor) checkExtension(ctx context.Context, f *findings) {
+	record, corrupt := profile.Inspect(f.config.Chrome.Profile, extension.ID)
+	f.corrupt = append(f.corrupt, corrupt...)
+	f.extension.Recorded = record.Path != ""
+	l, dir := s.link, f.extension.Path
+	switch {
+	case l != nil && l.misses > 0:
+		f.extension.State = s.seen.extension.State
+		return
+	case l == nil:
+		// Chrome's files are all that there is to go by, and the next start puts them right.
+		if state, _ := judgeCopy(extension.Copy{Path: record.Path, Enabled: !record.Disabled}, record, dir); f.extension.Recorded && state != "ok" {
+			f.extension.State = state
+		}
+		if s.Mode == Supervising || !f.extension.Recorded {
+			return
+		}
+	default:
+		state, problem := s.reachExtension(ctx, record, dir)
+		// Each new Chrome and each new agent installs it unasked. After that it may be the person's doing.
+		if !l.prepared && (s.Mode == Supervising || !s.launches.started.IsZero()) && (state != "ok" || extension.Damaged(dir) != nil) {
+			if err := s.reloadExtension(ctx); err != nil {
+				slog.Warn("cannot install the extension", "error", err)
+			}
+			state, problem = s.reachExtension(ctx, profile.Record{}, dir)
+		}
+		l.prepared = l.prepared || state == "ok"
+		if f.extension.State = state; state != "ok" {
+			f.report(problem)
+			f.recheckIn(retryEvery)
+		}
+	}
+	if damaged := extension.Damaged(dir); len(damaged) > 3 {
+		f.report(health.ExtensionFiles.With(dir))
+	} else if damaged != nil {
+		f.report(health.ExtensionFiles.With(strings.Join(damaged, ", ")))
+	}
+}
+
+// judgeCopy says what is wrong with Chrome's copy of the extension, short of asking its worker.
+func judgeCopy(live extension.Copy, record profile.Record, dir string) (state string, problem health.Problem) {
+	switch {
+	case live.Path == "" && !record.Disabled:
+		return "missing", health.ExtensionMissing.With()
+	case !live.Enabled:
+		return "disabled", health.ExtensionDisabled.With()
+	// Chrome resolves links in the path, and the folder itself may have been deleted.
+	case filepath.Base(live.Path) != filepath.Base(dir) || !profile.Same(filepath.Dir(live.Path), filepath.Dir(dir)):
+		return "wrong_path", health.ExtensionWrongPath.With(live.Path)
+	}
+	return "ok", health.Problem{}
+}
+
+// reachExtension connects to the worker if it can, and returns the extension's state.
+func (s *Supervisor) reachExtension(ctx context.Context, record profile.Record, dir string) (string, health.Problem) {
+	l := s.link
+	if l.tabs != nil {
+		probe, cancel := context.WithTimeout(ctx, probePatience)
+		defer cancel()
+		if l.tabs.worker.Ping(probe) != nil && ctx.Err() == nil {
+			s.dropTabs()
+		}
+	}
+	ctx, cancel := context.WithTimeout(ctx, probePatience)
+	defer cancel()
+	live, err := extension.Find(ctx, l.browser.Conn)
+	state, problem := judgeCopy(live, record, dir)
+	if err == nil && live.Enabled && l.tabs == nil {
+		err = s.connectTabs(ctx)
+	}
+	switch {
+	case errors.Is(err, extension.ErrOutdated):
+		return "outdated", health.ExtensionOutdated.With()
+	case err != nil:
+		return "not_answering", health.ExtensionNotAnswering.With(err)
+	}
+	return state, problem
+}
+
+func (s *Supervisor) reloadExtension(ctx context.Context) error {
+	dir := s.Home.Path(config.ExtensionDir)
+	if s.link == nil {
+		return extension.Write(dir)
+	}
+	s.dropTabs()
+	ctx, cancel := context.WithTimeout(ctx, startPatience)
+	defer cancel()
+	return extension.Load(ctx, s.link.browser.Conn, dir)
+}
+
+func (s *Supervisor) connectTabs(ctx context.Context) (err error) {
+	tabs := &Tabs{chrome: s.link.browser, forgotten: make(chan struct{})}
+	tabs.worker, err = extension.Connect[owner.Strip](ctx, s.link.browser.Address)
+	if err != nil {
+		return err
+	}
+	s.link.tabs = tabs
+	go func() {
+		defer close(tabs.forgotten)
+		<-tabs.worker.Done()
+		tabs.worker.Close()
+		s.Gateway.ForgetStrip()
+		s.Snapshot.Update(func(snapshot *Snapshot) { snapshot.Tabs, snapshot.Ready = nil, false })
+		s.Hint()
+	}()
+	if s.Mode != Supervising {
+		return nil
+	}
+	err = tabs.worker.Follow(ctx, func(strip owner.Strip) {
+		s.Gateway.SetStrip(strip, tabs)
+		var before owner.Strip
+		s.Snapshot.Update(func(snapshot *Snapshot) { before, snapshot.Strip, snapshot.Tabs = snapshot.Strip, strip, tabs })
+		s.OnStrip(before, strip)
+	})
+	if err != nil {
+		s.dropTabs()
+	}
+	return err
+}
+
+func (s *Supervisor) dropTabs() {
+	if tabs := s.link.tabs; tabs != nil {
+		tabs.worker.Close()
+		<-tabs.forgotten
+		s.link.tabs = nil
+	}
+}

@@ -1,0 +1,204 @@
+// Package supervisor keeps the shared Chrome alive with the extension in it. It makes the checks
+// behind every named problem, and their repairs.
+package supervisor
+
+import (
+	"context"
+	"log/slog"
+	"path/filepath"
+	"slices"
+	"sync"
+	"time"
+
+	"tabwarden/agent/config"
+	"tabwarden/agent/control"
+	"tabwarden/agent/gateway"
+	"tabwarden/agent/health"
+	"tabwarden/agent/latest"
+	"tabwarden/agent/owner"
+	"tabwarden/chrome/profile"
+	"tabwarden/extension"
+)
+
+const (
+	checkEvery    = 10 * time.Second // when all is well; events and hints hasten it
+	retryEvery    = time.Second
+	startingEvery = 50 * time.Millisecond
+	probePatience = 5 * time.Second
+)
+
+// Snapshot is what the supervisor has last seen.
+type Snapshot struct {
+	Config    config.Config // the last good one
+	State     config.State  // likewise
+	Ready     bool
+	Chrome    control.Chrome
+	Extension control.Extension
+	Problems  []health.Problem
+	Tabs      *Tabs       // nil while the extension is out of reach
+	Strip     owner.Strip // as of the last change of ownership
+}
+
+// Mode says how much a supervisor does unasked.
+type Mode int
+
+// The modes. The first two stand in for an agent that is down.
+const (
+	Observing   Mode = iota // changes nothing
+	Repairing               // only what is asked, and what that takes
+	Supervising             // keeps Chrome running and serves the gateway
+)
+
+// Supervisor is one loop of checks. Set its fields before use.
+type Supervisor struct {
+	Home     config.Home
+	Mode     Mode
+	Headless bool
+	Gateway  *gateway.Gateway
+	// OnStrip gets every reading of the strip, with the one before it in the same Chrome.
+	OnStrip func(before, after owner.Strip)
+
+	Snapshot latest.Value[Snapshot]
+
+	hints   latest.Value[struct{}]
+	reading sync.Mutex // of the home's files
+
+	// turn is held for a check or a repair, and guards the rest.
+	turn      sync.Mutex
+	life      context.Context
+	seen      findings
+	link      *link
+	launches  launches
+	listener  listener
+	recordErr error
+}
+
+// findings is the outcome of one check.
+type findings struct {
+	config    config.Config
+	state     config.State
+	chrome    control.Chrome
+	extension control.Extension
+	problems  []health.Problem
+	corrupt   []string
+	lock      profile.Lock
+	next      time.Duration
+}
+
+func (f *findings) report(problem health.Problem) { f.problems = append(f.problems, problem) }
+
+func (f *findings) recheckIn(delay time.Duration) { f.next = min(f.next, delay) }
+
+// Start ties the supervisor's connections to ctx. The returned function ends them, and leaves
+// Chrome running.
+func (s *Supervisor) Start(ctx context.Context) (stop func()) {
+	s.life = ctx
+	return func() {
+		s.turn.Lock()
+		defer s.turn.Unlock()
+		s.listener.close()
+		s.unlink()
+	}
+}
+
+// Serve checks again and again, until ctx ends.
+func (s *Supervisor) Serve(ctx context.Context) {
+	watcher := profile.NewWatcher(s.Hint)
+	defer watcher.Close()
+	for ctx.Err() == nil {
+		_, hinted := s.hints.Watch()
+		watcher.Watch(s.watched()...)
+		s.turn.Lock()
+		s.check(ctx)
+		seen := s.seen
+		s.turn.Unlock()
+		watcher.Watch(s.watched()...)
+		rest(ctx, seen, hinted)
+	}
+}
+
+// rest waits for a reason to check. The lock is polled, since macOS has no events for it.
+func rest(ctx context.Context, seen findings, hinted <-chan struct{}) {
+	due, poll := time.After(seen.next), time.Tick(time.Second)
+	for {
+		select {
+		case <-poll:
+			if profile.ReadLock(seen.config.Chrome.Profile) == seen.lock {
+				continue
+			}
+		case <-due:
+		case <-hinted:
+		case <-ctx.Done():
+		}
+		return
+	}
+}
+
+func (s *Supervisor) watched() []string {
+	patterns := []string{
+		s.Home.Path(config.ConfigFile), s.Home.Path(config.StateFile), s.Home.Path(config.ExtensionDir), s.Home.Path(config.ExtensionDir + "/*"),
+		filepath.Join(s.Snapshot.Get().Config.Chrome.Profile, "Default", "*Preferences"),
+	}
+	if linked, err := filepath.EvalSymlinks(patterns[0]); err == nil && !profile.Same(filepath.Dir(linked), string(s.Home)) {
+		patterns = append(patterns, linked)
+	}
+	return patterns
+}
+
+// Hint asks for a check soon.
+func (s *Supervisor) Hint() { s.hints.Set(struct{}{}) }
+
+// check looks at everything once, does what keeps Chrome up, and publishes what it found.
+func (s *Supervisor) check(ctx context.Context) {
+	f := &findings{
+		next:      checkEvery,
+		chrome:    control.Chrome{State: "blocked"},
+		extension: control.Extension{State: "unknown", ID: extension.ID, Path: s.Home.Path(config.ExtensionDir)},
+		problems:  []health.Problem{},
+	}
+	if s.checkHome(f) {
+		s.checkGateway(f)
+		s.checkChrome(ctx, f)
+		s.checkExtension(ctx, f)
+	}
+	for _, path := range f.corrupt {
+		f.report(health.FileCorrupt.With(path))
+	}
+	if ctx.Err() != nil {
+		return // Calls that were cut short prove nothing.
+	}
+	f.chrome.KeepRunning = !f.state.Stopped
+	for _, problem := range f.problems {
+		if !slices.Contains(s.seen.problems, problem) && s.Mode == Supervising {
+			slog.Warn(problem.Message, "code", problem.Code, "fix", problem.Fix)
+		}
+	}
+	s.seen = *f
+	s.Snapshot.Update(func(snapshot *Snapshot) {
+		snapshot.Chrome, snapshot.Extension, snapshot.Problems = f.chrome, f.extension, f.problems
+		snapshot.Ready = f.chrome.State == "running" && snapshot.Tabs != nil && s.listener.port != 0
+	})
+}
+
+// settle checks until Chrome is no longer starting.
+func (s *Supervisor) settle(ctx context.Context) {
+	for s.check(ctx); s.seen.chrome.State == "starting" && ctx.Err() == nil; s.check(ctx) {
+		select {
+		case <-time.After(s.seen.next):
+		case <-ctx.Done():
+		}
+	}
+}
+
+// act takes a turn for something that the person has asked for.
+func (s *Supervisor) act(ctx context.Context, do func() error) error {
+	s.turn.Lock()
+	defer s.turn.Unlock()
+	defer s.Hint()
+	s.settle(ctx)
+	if err := do(); err != nil {
+		return err
+	}
+	s.settle(ctx)
+	return ctx.Err()
+}

@@ -1,0 +1,71 @@
+package supervisor
+
+import (
+	"context"
+	"errors"
+
+	"tabwarden/agent/owner"
+	"tabwarden/chrome"
+	"tabwarden/chrome/cdp"
+	"tabwarden/extension"
+)
+
+// Tabs reads and edits the tab strip of a running Chrome, through the extension.
+type Tabs struct {
+	chrome    *chrome.Browser
+	worker    *extension.Worker[owner.Strip]
+	forgotten chan struct{}
+}
+
+func (t *Tabs) do(ctx context.Context, command string, args ...any) error {
+	_, err := t.worker.Call(ctx, nil, command, args...)
+	return err
+}
+
+// Strip reads the strip as it is now.
+func (t *Tabs) Strip(ctx context.Context) (owner.Strip, error) {
+	return t.worker.Call(ctx, nil, "strip")
+}
+
+// Open opens a background tab in a session's group.
+func (t *Tabs) Open(ctx context.Context, session, url string) (owner.Tab, error) {
+	var id int
+	strip, err := t.worker.Call(ctx, &id, "open", session, url)
+	tab, ok := strip.Tab(id)
+	if err == nil && (!ok || tab.Session() != session) {
+		err = errors.New("the new tab was closed or taken back at once")
+	}
+	return tab, err
+}
+
+// Claim gives a tab to a session.
+func (t *Tabs) Claim(ctx context.Context, tab int, session string) error {
+	return t.do(ctx, "claim", tab, session)
+}
+
+// Release makes a tab the person's.
+func (t *Tabs) Release(ctx context.Context, tab int) error { return t.do(ctx, "release", tab) }
+
+// Show brings a tab to the front.
+func (t *Tabs) Show(ctx context.Context, tab int) error { return t.do(ctx, "show", tab) }
+
+// Load loads a tab that is discarded, or restored and not yet shown.
+func (t *Tabs) Load(ctx context.Context, tab int) error { return t.do(ctx, "load", tab) }
+
+// GiveFrontBack undoes a tab's coming to the front, if that has just happened.
+func (t *Tabs) GiveFrontBack(ctx context.Context, tab int) error {
+	return t.do(ctx, "giveFrontBack", tab)
+}
+
+// Configure tells the extension the cap on a session's tabs, and which sessions have clients.
+func (t *Tabs) Configure(ctx context.Context, maxTabs int, connected []string) error {
+	return t.do(ctx, "configure", cdp.Object{"maxTabs": maxTabs, "connected": append([]string{}, connected...)})
+}
+
+// Close closes a tab. Through the extension, its page could come forward to ask "Leave site?".
+func (t *Tabs) Close(ctx context.Context, tab owner.Tab) error {
+	if err := t.chrome.Call(ctx, "", "Target.closeTarget", cdp.Object{"targetId": tab.Target}, nil); err != nil {
+		return err
+	}
+	return t.do(ctx, "closed", tab.ID)
+}

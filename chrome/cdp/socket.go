@@ -1,0 +1,62 @@
+// Package cdp carries DevTools protocol messages, and keeps them as raw bytes.
+package cdp
+
+import (
+	"bytes"
+	"context"
+	"strconv"
+	"sync"
+
+	"github.com/coder/websocket"
+)
+
+// The garbage collector empties a pool, so one huge screenshot does not hold memory for good.
+var buffers = sync.Pool{New: func() any { return new(bytes.Buffer) }}
+
+// ReadEach passes each message of a WebSocket to handle, until the socket fails. The bytes are
+// valid only during the call.
+func ReadEach(socket *websocket.Conn, handle func([]byte)) error {
+	for {
+		_, reader, err := socket.Reader(context.Background())
+		if err != nil {
+			return err
+		}
+		buffer := buffers.Get().(*bytes.Buffer)
+		if _, err := buffer.ReadFrom(reader); err != nil {
+			return err
+		}
+		handle(buffer.Bytes())
+		buffer.Reset()
+		buffers.Put(buffer)
+	}
+}
+
+// Message is a reply or an event from Chrome.
+type Message struct {
+	ID      int    // of a reply
+	Method  string // of an event; "" in a reply
+	Session string
+	Raw     []byte
+}
+
+// peek reads a message's envelope without scanning its body. That is sound only for what Chrome
+// writes, which has the id or the method first and the session last.
+func peek(raw []byte) (m Message, ok bool) {
+	m.Raw = raw
+	if body, found := bytes.CutSuffix(raw, []byte(`"}`)); found {
+		start := bytes.LastIndexByte(body, '"') + 1
+		if bytes.HasSuffix(body[:start], []byte(`,"sessionId":"`)) {
+			m.Session = string(body[start:])
+		}
+	}
+	if rest, found := bytes.CutPrefix(raw, []byte(`{"method":"`)); found {
+		method, _, _ := bytes.Cut(rest, []byte(`"`))
+		m.Method = string(method)
+		return m, m.Method != ""
+	}
+	rest, found := bytes.CutPrefix(raw, []byte(`{"id":`))
+	digits, _, _ := bytes.Cut(rest, []byte(`,`))
+	id, err := strconv.Atoi(string(digits))
+	m.ID = id
+	return m, found && err == nil
+}

@@ -1,0 +1,75 @@
+package profile
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"time"
+
+	"github.com/otiai10/copy"
+)
+
+// firstPreferences starts a new profile. Chrome restores no tabs after a crash until this file
+// exists, and would otherwise pin every session's group to the bookmarks bar.
+const firstPreferences = `{"auto_pin_new_tab_groups":false}`
+
+// Create makes a profile, unless there is one.
+func Create(dir string) error {
+	inner := filepath.Join(dir, "Default")
+	if fileExists(inner) || Used(dir) {
+		return nil
+	}
+	if err := os.MkdirAll(inner, 0o700); err != nil {
+		return err
+	}
+	return os.WriteFile(filepath.Join(inner, "Preferences"), []byte(firstPreferences), 0o600)
+}
+
+// Used says whether a Chrome has ever started on this folder. A running Chrome writes some files
+// back into a folder that has been deleted, but this one only when it starts.
+func Used(dir string) bool { return fileExists(filepath.Join(dir, "Last Version")) }
+
+// IsEveryday says whether a folder is where some Chrome keeps the person's default profile.
+func IsEveryday(dir string) bool {
+	root, err := os.UserConfigDir()
+	return err == nil && slices.ContainsFunc(everydayFolders, func(name string) bool { return Same(dir, filepath.Join(root, name)) })
+}
+
+// everydayFolders are in ~/Library/Application Support on macOS, and in ~/.config on Linux.
+var everydayFolders = []string{
+	"Google/Chrome", "Google/Chrome Beta", "Google/Chrome Dev", "Google/Chrome Canary", "Google/Chrome for Testing", "Chromium",
+	"google-chrome", "google-chrome-beta", "google-chrome-unstable", "google-chrome-canary", "google-chrome-for-testing", "chromium",
+}
+
+// Same says whether two paths name one folder, which need not exist.
+func Same(a, b string) bool {
+	infoA, errA := os.Stat(a)
+	infoB, errB := os.Stat(b)
+	return filepath.Clean(a) == filepath.Clean(b) || errA == nil && errB == nil && os.SameFile(infoA, infoB)
+}
+
+// Copy copies a profile without its lock.
+func Copy(from, to string) error {
+	return copy.Copy(from, to, copy.Options{
+		Sync: true,
+		Skip: func(_ fs.FileInfo, source, _ string) (bool, error) {
+			return slices.Contains(lockFiles, filepath.Base(source)), nil
+		},
+	})
+}
+
+// MoveAside renames a file or folder to a name that nothing has, and returns that name.
+func MoveAside(path string) (string, error) {
+	stem := path + ".aside-" + time.Now().Format("20060102-150405")
+	for aside, n := stem, 2; ; aside, n = fmt.Sprintf("%s-%d", stem, n), n+1 {
+		switch _, err := os.Lstat(aside); {
+		case errors.Is(err, fs.ErrNotExist):
+			return aside, os.Rename(path, aside)
+		case err != nil:
+			return "", err
+		}
+	}
+}

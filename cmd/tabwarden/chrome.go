@@ -1,0 +1,120 @@
+package main
+
+import (
+	"bufio"
+	"context"
+	"errors"
+	"io"
+	"os"
+	"path/filepath"
+
+	"github.com/spf13/cobra"
+
+	"tabwarden/agent/config"
+	"tabwarden/agent/control"
+	"tabwarden/chrome/profile"
+	"tabwarden/extension"
+)
+
+// parent makes a command that only holds others.
+func parent(use, short string, children ...*cobra.Command) *cobra.Command {
+	cmd := &cobra.Command{Use: use, Short: short, Args: cobra.NoArgs, RunE: func(*cobra.Command, []string) error {
+		return errors.New("name one of its commands")
+	}}
+	cmd.AddCommand(children...)
+	return cmd
+}
+
+func (c *cli) chrome() *cobra.Command {
+	restart := c.command("restart", "Restart Chrome, with the same tabs and owners", "tabwarden chrome restart", cobra.NoArgs,
+		func(ctx context.Context, _ []string) error {
+			result, err := c.do(ctx, control.Action{Verb: control.RestartChrome})
+			if err != nil {
+				return err
+			}
+			return c.reportHealth(result, nil)
+		})
+	keep := c.command("keep on|off", "Say whether Chrome is started again when it stops", "tabwarden chrome keep off",
+		cobra.MatchAll(cobra.ExactArgs(1), cobra.OnlyValidArgs),
+		func(ctx context.Context, args []string) error {
+			_, err := c.doAnyway(ctx, control.Action{Verb: control.KeepRunning, On: args[0] == "on"})
+			return err
+		})
+	keep.ValidArgs, keep.ValidArgsFunction = []string{"on", "off"}, nil
+	return parent("chrome", "Restart Chrome, or let it stay closed", c.withJSON(restart), keep)
+}
+
+func (c *cli) extension() *cobra.Command {
+	return parent("extension", "Load the extension into another Chrome", c.withJSON(c.command("path",
+		"Print the extension's folder, and how to load it by hand", "tabwarden extension path", cobra.NoArgs,
+		func(context.Context, []string) error {
+			dir := c.home.Path(config.ExtensionDir)
+			if err := extension.Write(dir); err != nil {
+				return err
+			}
+			say("To use it with no agent: open chrome://extensions, switch on Developer mode, choose Load unpacked, and pick this folder.")
+			return c.report(map[string]string{"id": extension.ID, "path": dir}, func(w io.Writer) { row(w, dir) })
+		})))
+}
+
+func (c *cli) adopt() *cobra.Command {
+	var keychain string
+	cmd := c.withJSON(c.command("adopt DIR",
+		"Use a copy of an existing profile, with its logins\n\nDIR is left as it is, and must not be in use. The present profile is moved aside.",
+		"tabwarden adopt ~/project/.playwright-profile", cobra.ExactArgs(1),
+		func(ctx context.Context, args []string) error {
+			if mode := profile.Keychain(keychain); mode != "" && mode != profile.MockKeychain && mode != profile.SystemKeychain {
+				return misusef("--keychain is %q: use mock or system", keychain)
+			}
+			dir, err := filepath.Abs(args[0])
+			if err == nil {
+				dir, err = filepath.EvalSymlinks(dir)
+			}
+			if err != nil {
+				return err
+			}
+			result, err := c.doAnyway(ctx, control.Action{Verb: control.Adopt, Path: dir, Keychain: keychain})
+			if err != nil {
+				return err
+			}
+			return c.report(map[string]any{"done": result.Done}, func(w io.Writer) {
+				for _, line := range result.Done {
+					row(w, line)
+				}
+			})
+		}))
+	cmd.ValidArgsFunction = cobra.FixedCompletions(nil, cobra.ShellCompDirectiveFilterDirs)
+	cmd.Flags().StringVar(&keychain, "keychain", "", "mock (Playwright's) or system (default: found by trying its cookies)")
+	return cmd
+}
+
+func (c *cli) signin() *cobra.Command {
+	var done bool
+	cmd := c.command("signin",
+		"Restart Chrome with no debugging port until you have signed in\n\nThis is for sites that refuse a Chrome that has one. Clients cannot work meanwhile.",
+		"tabwarden signin\ntabwarden signin --done", cobra.NoArgs,
+		func(ctx context.Context, _ []string) error {
+			if !done {
+				if _, err := c.do(ctx, control.Action{Verb: control.SignIn, On: true}); err != nil {
+					return err
+				}
+				say("Sign in now. Then press Enter here, quit Chrome, or run `tabwarden signin --done`.")
+				c.awaitSignIn(ctx)
+			}
+			_, err := c.do(context.WithoutCancel(ctx), control.Action{Verb: control.SignIn})
+			return err
+		})
+	cmd.Flags().BoolVar(&done, "done", false, "end the sign-in, and give Chrome back to the agents")
+	return cmd
+}
+
+func (c *cli) awaitSignIn(ctx context.Context) {
+	ctx, finished := context.WithCancel(ctx)
+	defer finished()
+	go func() {
+		if _, err := bufio.NewReader(os.Stdin).ReadString('\n'); err == nil {
+			finished()
+		}
+	}()
+	_ = c.awaitStatus(ctx, func(s control.Status, err error) bool { return err == nil && s.Chrome.State != "signin" })
+}

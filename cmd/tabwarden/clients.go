@@ -1,0 +1,152 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	_ "embed"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"tabwarden/agent/chat"
+	"tabwarden/agent/config"
+	"tabwarden/agent/control"
+	"tabwarden/agent/gateway"
+	"tabwarden/agent/owner"
+)
+
+const setupLine = "claude mcp add playwright -- tabwarden mcp"
+
+//go:embed guide.md
+var guideText string
+
+// endpointOf works with the agent down, since an endpoint outlasts it.
+func (c *cli) endpointOf(session string) (endpoint, token string, err error) {
+	settings, err := c.home.Config()
+	if err != nil {
+		return "", "", err
+	}
+	state, err := c.home.State()
+	if err != nil {
+		return "", "", fmt.Errorf("%w: run `tabwarden doctor`", err)
+	}
+	return gateway.Endpoint(cmp.Or(settings.Gateway.Port, state.GatewayPort), state.Secret, session), gateway.Token(state.Secret, session), nil
+}
+
+func (c *cli) endpoint() *cobra.Command {
+	return c.withJSON(c.withSession(`the session (default "default")`, c.command("endpoint",
+		"Print a session's DevTools address\n\nIt holds a token that is good for that session alone, and stays the same across restarts.",
+		"tabwarden endpoint --session research", cobra.NoArgs,
+		func(context.Context, []string) error {
+			session := cmp.Or(c.session, owner.DefaultSession)
+			endpoint, _, err := c.endpointOf(session)
+			if err != nil {
+				return err
+			}
+			return c.report(map[string]string{"session": session, "endpoint": endpoint}, func(w io.Writer) { row(w, endpoint) })
+		})))
+}
+
+func (c *cli) mcp() *cobra.Command {
+	cmd := c.withSession("the session (default: the working folder's name, numbered if a live chat has it)", c.command("mcp [-- COMMAND...]",
+		"Run an MCP server that sees only one session's tabs\n\nCOMMAND is Playwright MCP unless you give one. It finds the endpoint in\nPLAYWRIGHT_MCP_CDP_ENDPOINT, and in place of {endpoint} in its arguments.",
+		setupLine+"\ntabwarden mcp --session research -- npx -y chrome-devtools-mcp --wsEndpoint {endpoint}", cobra.ArbitraryArgs,
+		func(ctx context.Context, command []string) error {
+			session, hold, err := c.holdSession()
+			if err != nil {
+				return err
+			}
+			defer hold.Close()
+			server := chat.Server{Command: command}
+			if len(command) == 0 || strings.HasPrefix(command[0], "-") {
+				server.Command = append(chat.DefaultCommand, command...)
+			}
+			if server.Endpoint, server.Token, err = c.endpointOf(session); err != nil {
+				return err
+			}
+			say("tabwarden: this chat is session %q", session)
+			if _, err := c.askStatus(ctx); err != nil {
+				say("tabwarden: %v", err)
+			}
+			code, err := server.Run(ctx, os.Stdin, os.Stdout, os.Stderr)
+			if err == nil && code != 0 {
+				return exit(code)
+			}
+			return err
+		}))
+	cmd.Flags().SetInterspersed(false)
+	return cmd
+}
+
+func (c *cli) holdSession() (string, io.Closer, error) {
+	names := chat.Names(c.home.Path(config.ChatsDir))
+	if c.session != "" {
+		hold, err := names.Share(c.session)
+		return c.session, hold, err
+	}
+	folder, _ := os.Getwd()
+	return names.Take(owner.NameFrom(filepath.Base(folder)))
+}
+
+func (c *cli) setup() *cobra.Command {
+	return c.withJSON(c.command("setup",
+		"Print how to register tabwarden with a client\n\nThat is one line for Claude Code, or with --json the entry for Claude Desktop's\nclaude_desktop_config.json.",
+		"tabwarden setup\ntabwarden setup --json", cobra.NoArgs,
+		func(context.Context, []string) error {
+			program, err := os.Executable()
+			if err != nil {
+				return err
+			}
+			// Claude Desktop does not have a shell's PATH, and npx needs to find node.
+			env := map[string]string{"PATH": os.Getenv("PATH"), "TABWARDEN_HOME": string(c.home)}
+			server := map[string]any{"command": program, "args": []string{"mcp", "--session", "desktop"}, "env": env}
+			return c.report(map[string]any{"mcpServers": map[string]any{"playwright": server}}, func(w io.Writer) { row(w, setupLine) })
+		}))
+}
+
+func (c *cli) guide() *cobra.Command {
+	return c.command("guide", "Print instructions for agents, to paste into CLAUDE.md", "tabwarden guide >> CLAUDE.md", cobra.NoArgs,
+		func(context.Context, []string) error {
+			_, err := fmt.Print(guideText)
+			return err
+		})
+}
+
+func (c *cli) ask() *cobra.Command {
+	var (
+		timeout time.Duration
+		tab     string
+	)
+	cmd := c.withJSON(c.withSession(`the session that asks (default "default")`, c.command("ask MESSAGE",
+		"Ask for the person, and wait until they have finished\n\nExits 0 when they mark it done, and 1 when the time is up.",
+		`tabwarden ask --session shop "Please solve the CAPTCHA"`, cobra.ExactArgs(1),
+		func(ctx context.Context, args []string) (err error) {
+			action := control.Action{Verb: control.AskPerson, Session: cmp.Or(c.session, owner.DefaultSession), Message: args[0]}
+			if strings.TrimSpace(action.Message) == "" || timeout <= 0 {
+				return misusef("say what you need from the person, and give a --timeout above 0")
+			}
+			if tab != "" {
+				if action.Tab, err = parseTab(tab); err != nil {
+					return err
+				}
+			}
+			ctx, cancel := context.WithTimeout(ctx, timeout)
+			defer cancel()
+			outcome := "done"
+			if _, err := c.agent.Do(ctx, action); errors.Is(err, context.DeadlineExceeded) {
+				outcome = fmt.Sprintf("timed out: the person did not mark it done within %s", timeout)
+			} else if err != nil {
+				return err
+			}
+			return answer(outcome == "done", c.report(map[string]bool{"done": outcome == "done"}, func(w io.Writer) { row(w, outcome) }))
+		})))
+	cmd.Flags().DurationVar(&timeout, "timeout", 10*time.Minute, "how long to wait")
+	cmd.Flags().StringVar(&tab, "tab", "", "the tab to show the person (default: the one last worked in)")
+	return cmd
+}

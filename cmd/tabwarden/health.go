@@ -1,0 +1,127 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"tabwarden/agent"
+	"tabwarden/agent/control"
+	"tabwarden/agent/health"
+	"tabwarden/launchd"
+)
+
+func (c *cli) status() *cobra.Command {
+	return c.withJSON(c.command("status", "Show Chrome, the extension, the sessions and any problems\n\nExits 0 once clients can work.",
+		"tabwarden status\ntabwarden status --json", cobra.NoArgs,
+		func(ctx context.Context, _ []string) error {
+			status, err := c.askStatus(ctx)
+			if err != nil {
+				status = agent.StatusWhileDown(ctx, c.home)
+			}
+			return answer(status.Ready, c.report(status, func(w io.Writer) { printStatus(w, status) }))
+		}))
+}
+
+func printStatus(w io.Writer, s control.Status) {
+	chrome := s.Chrome.State
+	if s.Chrome.PID != 0 {
+		chrome += fmt.Sprintf(", process %d, up %s", s.Chrome.PID, time.Since(s.Chrome.Since).Round(time.Second))
+	}
+	row(w, "Chrome", chrome)
+	row(w, "Extension", s.Extension.State)
+	row(w, "Tabs", fmt.Sprintf("%s · %d yours", count(s.Tabs.Owned, "agent tab"), s.Tabs.Yours))
+	if s.Paused {
+		row(w, "Paused", "every session, until `tabwarden resume`")
+	}
+	for _, session := range s.Sessions {
+		line := fmt.Sprintf("%s: %s, %s", session.Name, count(session.Tabs, "tab"), count(session.Clients, "client"))
+		if session.Paused {
+			line += ", paused"
+		}
+		row(w, "Session", line)
+	}
+	for _, ask := range s.Asks {
+		row(w, "Asking", ask.Session+": "+ask.Message)
+	}
+	row(w, "Gate 0", fmt.Sprintf("%s; today %d passed and %d failed", describeVerdict(s.Gate0.Last), s.Gate0.Passes, s.Gate0.Failures))
+	printProblems(w, s.Problems)
+}
+
+func describeVerdict(v *control.Verdict) string {
+	if v == nil {
+		return "never run"
+	}
+	switch age := time.Since(v.Time).Round(time.Second); {
+	case !v.Pass:
+		return fmt.Sprintf("failed %s ago (%s)", age, v.Reason)
+	case v.Current:
+		return fmt.Sprintf("passed %s ago", age)
+	default:
+		return fmt.Sprintf("out of date (last pass %s ago)", age)
+	}
+}
+
+func printProblems(w io.Writer, problems []health.Problem) {
+	for _, p := range problems {
+		row(w, "Problem", p.Code+": "+p.Message)
+		row(w, "", p.Fix)
+	}
+}
+
+func (c *cli) doctor() *cobra.Command {
+	return c.withJSON(c.command("doctor", "Make every check, and change nothing\n\nIt works with the agent down. Exits 0 only if there is no problem.",
+		"tabwarden doctor", cobra.NoArgs,
+		func(ctx context.Context, _ []string) error {
+			result, err := c.doAnyway(ctx, control.Action{Verb: control.Examine})
+			if err != nil {
+				return err
+			}
+			return c.reportHealth(result, launchd.Advice(ctx))
+		}))
+}
+
+func (c *cli) repair() *cobra.Command {
+	return c.withJSON(c.command("repair [CODE]", "Repair every problem, or the one with this code\n\nExits 0 only if no problem remains.",
+		"tabwarden repair\ntabwarden repair extension_missing", cobra.MaximumNArgs(1),
+		func(ctx context.Context, args []string) error {
+			code := strings.Join(args, "")
+			if code != "" && !slices.Contains(health.Codes(), code) {
+				return misusef("no problem has the code %q: `tabwarden doctor` lists the present ones", code)
+			}
+			if isDown(c.askStatus(ctx)) && c.service().Installed() {
+				if err := c.service().Start(ctx); err != nil {
+					say("tabwarden: %v", err)
+				}
+			}
+			result, err := c.doAnyway(ctx, control.Action{Verb: control.Repair, Problem: code})
+			if err != nil {
+				return err
+			}
+			return c.reportHealth(result, nil)
+		}))
+}
+
+func (c *cli) reportHealth(result control.Result, advice []string) error {
+	healthy := len(result.Problems) == 0
+	return answer(healthy, c.report(map[string]any{
+		"ok": healthy, "problems": append([]health.Problem{}, result.Problems...),
+		"repaired": append([]string{}, result.Done...), "advice": append([]string{}, advice...),
+	}, func(w io.Writer) {
+		for _, done := range result.Done {
+			row(w, "Repaired", done)
+		}
+		printProblems(w, result.Problems)
+		for _, line := range advice {
+			row(w, "Advice", line)
+		}
+		if healthy {
+			row(w, "No problems.")
+		}
+	}))
+}

@@ -1,0 +1,140 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"io"
+	"net/url"
+	"slices"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"tabwarden/agent/control"
+	"tabwarden/agent/owner"
+	"tabwarden/agent/plain"
+)
+
+func (c *cli) tabCommands() []*cobra.Command {
+	const forDefault = `the session that gets it (default "default")`
+	return []*cobra.Command{
+		c.withJSON(c.withSession("list only this session's tabs", c.command("tabs", "List the tabs and their owners",
+			"tabwarden tabs\ntabwarden tabs --session research --json", cobra.NoArgs,
+			func(ctx context.Context, _ []string) error {
+				return c.listTabs(ctx, control.Action{Verb: control.List, Session: c.session})
+			}))),
+		c.withJSON(c.withSession(forDefault, c.command("open URL", "Open a background tab in a session's group, and print its id",
+			"tabwarden open https://example.com --session research", cobra.ExactArgs(1), c.open))),
+		c.tabCommand(control.Claim, "claim TAB", "Give a tab to a session", "tabwarden claim 1207 --session research", forDefault),
+		c.tabCommand(control.Release, "release [TAB]", "Take a tab back, or all of a session's",
+			"tabwarden release 1207\ntabwarden release --session research", "the tab's session"),
+		c.tabCommand(control.Show, "show [TAB]", "Bring a tab to the front, or the one that a session is working in",
+			"tabwarden show 1207\ntabwarden show --session research", "the tab's session"),
+		c.tabCommand(control.Close, "close [TAB]", "Close a session's tab, or all of them; never one of the person's",
+			"tabwarden close 1207\ntabwarden close --session research", "the tab's session"),
+	}
+}
+
+func (c *cli) tabCommand(verb control.Verb, use, help, example, sessionHelp string) *cobra.Command {
+	cmd := c.withJSON(c.withSession(sessionHelp, c.command(use, help, example, cobra.MaximumNArgs(1),
+		func(ctx context.Context, args []string) (err error) {
+			action := control.Action{Verb: verb, Session: c.session}
+			switch {
+			case len(args) == 1:
+				if action.Tab, err = parseTab(args[0]); err != nil {
+					return err
+				}
+			case verb == control.Claim || c.session == "":
+				return misusef("give a tab's id: `tabwarden tabs` lists them")
+			}
+			if verb == control.Claim {
+				action.Session = cmp.Or(c.session, owner.DefaultSession)
+			}
+			return c.listTabs(ctx, action)
+		})))
+	cmd.ValidArgsFunction = func(cmd *cobra.Command, args []string, _ string) (ids []string, _ cobra.ShellCompDirective) {
+		if len(args) == 0 && c.findHome() == nil {
+			result, _ := c.do(cmd.Context(), control.Action{Verb: control.List})
+			for _, tab := range result.Tabs {
+				ids = append(ids, fmt.Sprintf("%d\t%s", tab.ID, plain.Line(tab.Title, 60)))
+			}
+		}
+		return ids, cobra.ShellCompDirectiveNoFileComp
+	}
+	return cmd
+}
+
+func (c *cli) open(ctx context.Context, args []string) error {
+	address, err := url.Parse(args[0])
+	if err != nil {
+		return misuse{err}
+	}
+	web := address.Scheme == "http" || address.Scheme == "https"
+	if web && address.Hostname() == "" || !web && !slices.Contains([]string{"file", "about", "chrome"}, address.Scheme) {
+		return misusef("%q is not a URL that a tab can open: give it whole, such as https://example.com", args[0])
+	}
+	result, err := c.do(ctx, control.Action{Verb: control.Open, Session: cmp.Or(c.session, owner.DefaultSession), URL: args[0]})
+	if err != nil {
+		return err
+	}
+	return c.report(present(result.Tabs[0]), func(w io.Writer) { row(w, result.Tabs[0].ID) })
+}
+
+// shownTab is a tab as the commands print it.
+type shownTab struct {
+	ID      int    `json:"id"`
+	Session string `json:"session"` // "" for the person's
+	Title   string `json:"title"`
+	URL     string `json:"url"`
+	Window  int    `json:"window"`
+	Index   int    `json:"index"`
+	Active  bool   `json:"active"`
+	Pinned  bool   `json:"pinned"`
+	Group   string `json:"group"`
+}
+
+func present(t owner.Tab) shownTab {
+	return shownTab{t.ID, t.Session(), t.Title, t.URL, t.Window, t.Index, t.Active, t.Pinned, t.Group.Title}
+}
+
+// listTabs carries out an action, and prints the tabs that it was about.
+func (c *cli) listTabs(ctx context.Context, action control.Action) error {
+	result, err := c.do(ctx, action)
+	if err != nil {
+		return err
+	}
+	tabs := []shownTab{}
+	for _, tab := range result.Tabs {
+		tabs = append(tabs, present(tab))
+	}
+	return c.report(tabs, func(w io.Writer) {
+		if len(tabs) == 0 {
+			say("No tabs.")
+			return
+		}
+		row(w, "ID", "OWNER", "TITLE", "URL")
+		for _, tab := range tabs {
+			row(w, tab.ID, cmp.Or(tab.Session, "(you)"), plain.Line(tab.Title, 40), plain.Line(tab.URL, 80))
+		}
+	})
+}
+
+func (c *cli) tidy() *cobra.Command {
+	action := control.Action{Verb: control.Tidy}
+	cmd := c.withJSON(c.command("tidy",
+		"Close the tabs that sessions opened and have not been back for\n\nIt spares your tabs, the tabs that you handed over, and a tab that a window is showing.",
+		"tabwarden tidy --dry-run\ntabwarden tidy --older-than 10m", cobra.NoArgs,
+		func(ctx context.Context, _ []string) error {
+			if action.Age < 0 {
+				return misusef("--older-than may not be negative")
+			}
+			if action.DryRun {
+				say("A dry run: these tabs would be closed.")
+			}
+			return c.listTabs(ctx, action)
+		}))
+	cmd.Flags().DurationVar(&action.Age, "older-than", time.Hour, "how long a session must have been gone")
+	cmd.Flags().BoolVar(&action.DryRun, "dry-run", false, "list the tabs, and close nothing")
+	return cmd
+}

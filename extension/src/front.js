@@ -1,0 +1,70 @@
+// Remembers what the person was looking at, to give it back when a session's tab takes it.
+import { afterDrag } from './groups.js';
+
+/**
+ * @typedef {object} View what the person saw just before a tab came forward
+ * @property {number} [tab] the tab that was active in that tab's window
+ * @property {number} [front] the active tab of the focused window
+ * @property {number} [window] the focused window, unless another app had the keyboard
+ * @property {number} time
+ */
+
+const RECENT_MS = 2000;
+
+/** @type {Map<number, number>} each window's active tab */
+const active = new Map();
+/** @type {Map<number, View>} what each tab displaced when it last came forward */
+const displaced = new Map();
+/** @type {number | undefined} */
+let lastWindow;
+let hasKeyboard = false;
+
+/** @param {number} tabId @param {number} windowId */
+function cameForward(tabId, windowId) {
+  const front = lastWindow && active.get(lastWindow);
+  displaced.set(tabId, { tab: active.get(windowId), front, window: hasKeyboard ? lastWindow : undefined, time: Date.now() });
+  active.set(windowId, tabId);
+}
+
+/** Whether `tabId` came forward over the front tab `otherId`. */
+export const tookFrontFrom = (/** @type {number} */ tabId, /** @type {number} */ otherId) => displaced.get(tabId)?.front === otherId;
+
+/**
+ * Undoes a tab's coming forward, if that has just happened.
+ * @param {number} tabId
+ * @param {number} [fallback] the tab to show if we slept through the change
+ */
+export async function giveFrontBack(tabId, fallback) {
+  const view = displaced.get(tabId);
+  if (!view || Date.now() - view.time > RECENT_MS) return;
+  // Of two popups in a row, the second displaced the first, and must give back what that one took.
+  for (const later of displaced.values()) if (later.tab === tabId) Object.assign(later, view, { time: later.time });
+  const previous = view.tab ?? fallback;
+  if (previous && [...active.values()].includes(tabId)) await afterDrag(() => chrome.tabs.update(previous, { active: true }));
+  // The window manager may not have moved the focus yet, so this does not wait to see it move.
+  if (view.window && view.front !== view.tab) await chrome.windows.update(view.window, { focused: true });
+}
+
+/** Brings a tab to the front, for the person. */
+export async function show(/** @type {number} */ tabId) {
+  const tab = await afterDrag(() => chrome.tabs.update(tabId, { active: true }));
+  if (tab) await chrome.windows.update(tab.windowId, { focused: true });
+}
+
+chrome.tabs.onActivated.addListener(({ tabId, windowId }) => cameForward(tabId, windowId));
+chrome.tabs.onRemoved.addListener((tabId) => displaced.delete(tabId));
+chrome.windows.onRemoved.addListener((windowId) => active.delete(windowId));
+chrome.windows.onFocusChanged.addListener((windowId) => {
+  hasKeyboard = windowId !== chrome.windows.WINDOW_ID_NONE;
+  if (hasKeyboard) lastWindow = windowId;
+});
+
+chrome.tabs.query({ active: true }).then((tabs) => {
+  for (const { id = 0, windowId } of tabs) if (!active.has(windowId)) active.set(windowId, id);
+});
+chrome.windows.getLastFocused().then(
+  ({ id, focused }) => {
+    if (lastWindow === undefined) [lastWindow, hasKeyboard] = [id, focused];
+  },
+  () => {}, // There is no window yet.
+);

@@ -1,0 +1,23 @@
+// Small facts about tabs that must outlast a sleeping worker. Chrome forgets them when it exits.
+
+/** @typedef {'origin' | 'firstPage'} Topic */
+
+/** @type {Topic[]} */
+const TOPICS = ['origin', 'firstPage'];
+
+/** @type {(topic: Topic, tabId: number) => string} */
+const key = (topic, tabId) => `${topic} ${tabId}`;
+
+/** @type {(topic: Topic, tabId: number, value: string) => Promise<void>} */
+export const note = (topic, tabId, value) => chrome.storage.session.set({ [key(topic, tabId)]: value });
+
+/**
+ * @param {Topic} topic
+ * @returns {Promise<(tabId: number) => string | undefined>} a look-up in the topic's notes
+ */
+export async function notesOn(topic) {
+  const all = /** @type {Record<string, string>} */ (await chrome.storage.session.get());
+  return (tabId) => all[key(topic, tabId)];
+}
+
+chrome.tabs.onRemoved.addListener((tabId) => chrome.storage.session.remove(TOPICS.map((topic) => key(topic, tabId))));

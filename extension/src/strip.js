@@ -1,0 +1,121 @@
+// Reads the tab strip, which is the only record of who owns what.
+import { notesOn } from './notes.js';
+import { sessionOf } from './sessions.js';
+
+/**
+ * @typedef {object} Tab
+ * @property {number} id
+ * @property {string} target its DevTools page target
+ * @property {number} window
+ * @property {number} index
+ * @property {boolean} active
+ * @property {boolean} pinned
+ * @property {boolean} unloaded
+ * @property {string} title
+ * @property {string} url
+ * @property {{title?: string, color: string}} [group]
+ * @property {string} [origin]
+ *
+ * @typedef {{serial: number, tabs: Tab[], focused_window: number}} Strip
+ */
+
+export const NO_GROUP = chrome.tabGroups.TAB_GROUP_ID_NONE;
+const MAX_URL = 8192;
+
+/**
+ * Tabs whose owner is being decided, with the number of decisions pending. They count as nobody's.
+ * @type {Map<number, number>}
+ */
+const unsettled = new Map();
+/** @type {Set<() => void>} */
+const watchers = new Set();
+let serial = 0;
+
+/** @param {() => void} watcher is called whenever ownership may have changed */
+export const watchStrip = (watcher) => void watchers.add(watcher);
+
+const changed = () => watchers.forEach((watcher) => watcher());
+
+/**
+ * Hides a tab's group from every reader until `decide` has put the tab where it belongs.
+ * @param {number} tabId
+ * @param {() => Promise<unknown>} decide
+ */
+export async function settle(tabId, decide) {
+  unsettled.set(tabId, (unsettled.get(tabId) ?? 0) + 1);
+  try {
+    await decide();
+  } finally {
+    const left = (unsettled.get(tabId) ?? 0) - 1;
+    if (left) unsettled.set(tabId, left);
+    else unsettled.delete(tabId);
+    changed();
+  }
+}
+
+/** @returns {Promise<Strip>} */
+export async function readStrip() {
+  const mine = ++serial;
+  const hidden = new Set(unsettled.keys());
+  const [tabs, groups, targets, focused, originOf] = await Promise.all([
+    chrome.tabs.query({}),
+    chrome.tabGroups.query({}),
+    chrome.debugger.getTargets(),
+    chrome.windows.getLastFocused().catch(() => undefined),
+    notesOn('origin'),
+  ]);
+  const groupOf = new Map(groups.map(({ id, title, color }) => [id, { title, color }]));
+  const targetOf = new Map(targets.filter((target) => target.type === 'page').map(({ tabId, id }) => [tabId, id]));
+  return {
+    serial: mine,
+    focused_window: focused?.id ?? 0,
+    tabs: tabs.map(({ id = 0, windowId, index, active, pinned, title = '', url, pendingUrl, groupId, status }) => ({
+      id,
+      target: targetOf.get(id) ?? '',
+      window: windowId,
+      index,
+      active,
+      pinned,
+      unloaded: status === 'unloaded',
+      title,
+      url: (url || pendingUrl || '').slice(0, MAX_URL),
+      group: hidden.has(id) || unsettled.has(id) ? undefined : groupOf.get(groupId),
+      origin: originOf(id),
+    })),
+  };
+}
+
+/**
+ * @param {number} groupId
+ * @returns {Promise<string>} the group's session, or ''
+ */
+export const sessionOfGroup = async (groupId) =>
+  groupId === NO_GROUP ? '' : sessionOf(await chrome.tabGroups.get(groupId).catch(() => undefined));
+
+/**
+ * @param {number} tabId
+ * @returns {Promise<string>} the tab's session, or '' if it is the person's or gone
+ */
+export const ownerOf = (tabId) =>
+  chrome.tabs.get(tabId).then(
+    (tab) => sessionOfGroup(tab.groupId),
+    () => '',
+  );
+
+for (const event of [
+  chrome.tabs.onCreated,
+  chrome.tabs.onRemoved,
+  chrome.tabs.onReplaced,
+  chrome.tabs.onAttached,
+  chrome.tabGroups.onCreated,
+  chrome.tabGroups.onUpdated,
+  chrome.tabGroups.onRemoved,
+])
+  event.addListener(changed);
+
+// A page can change its address many times a second, so those changes are passed on slowly.
+let navigated = 0;
+chrome.tabs.onUpdated.addListener((_, change, tab) => {
+  if ('groupId' in change || 'discarded' in change) changed();
+  else if (change.url && tab.groupId !== NO_GROUP) navigated ||= setTimeout(() => ((navigated = 0), changed()), 1000);
+});

@@ -1,0 +1,27 @@
+// The service worker. Each module adds its own listeners as it loads, as Chrome requires.
+import './agent.js';
+import './newborns.js';
+import { answer, reachOpenTabs } from './bridge.js';
+import { refreshMenu, servePopup } from './handover.js';
+import { shakeHands } from './handshake.js';
+
+chrome.runtime.onMessage.addListener((message, sender, reply) => {
+  if (sender.origin === location.origin) {
+    servePopup(message).then(reply);
+    return true;
+  }
+  const tabId = sender.tab?.id;
+  if (tabId === undefined || sender.frameId !== 0) return false;
+  if (message.query) {
+    answer(tabId, message.query).then(reply);
+    return true;
+  }
+  shakeHands(tabId, sender.documentId, String(message.handshake));
+  return false;
+});
+
+// Without a listener, Chrome would not start the worker when it starts.
+chrome.runtime.onStartup.addListener(() => {});
+
+reachOpenTabs();
+refreshMenu();

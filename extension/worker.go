@@ -1,0 +1,205 @@
+package extension
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"strings"
+	"sync"
+	"time"
+
+	"tabwarden/chrome/cdp"
+)
+
+const origin = "chrome-extension://" + ID + "/"
+
+// ErrOutdated means that Chrome runs another release's copy of the extension.
+var ErrOutdated = errors.New("the extension is from another release")
+
+// Worker is a connection to the extension's service worker, which stays awake while it lasts.
+// S is the type that a reading of the tab strip is decoded into. See src/agent.js.
+type Worker[S any] struct {
+	chrome  *cdp.Conn
+	session string
+	onStrip func(S)
+
+	mu     sync.Mutex
+	serial int
+}
+
+// Connect reaches the worker, and starts it if it sleeps.
+func Connect[S any](ctx context.Context, address string) (*Worker[S], error) {
+	w := &Worker[S]{}
+	lost := make(chan struct{})
+	lose := sync.OnceFunc(func() { close(lost) })
+	var err error
+	w.chrome, err = cdp.Dial(ctx, address, func(m cdp.Message) {
+		switch m.Method {
+		case "Runtime.bindingCalled":
+			w.publish([]byte(cdp.Params[struct{ Payload string }](m).Payload))
+		case "Inspector.targetCrashed", "Target.detachedFromTarget":
+			lose()
+		}
+	})
+	if err != nil {
+		return nil, err
+	}
+	go func() {
+		select {
+		case <-lost:
+			w.chrome.Close()
+		case <-w.chrome.Done():
+		}
+	}()
+	if err := w.greet(ctx, address); err != nil {
+		w.Close()
+		return nil, err
+	}
+	return w, nil
+}
+
+func (w *Worker[S]) greet(ctx context.Context, address string) error {
+	target, err := awaken(ctx, address)
+	if err != nil {
+		return err
+	}
+	if w.session, err = w.chrome.Attach(ctx, target); err != nil {
+		return err
+	}
+	w.chrome.Send(w.session, "Runtime.runIfWaitingForDebugger", nil)
+	var digest string
+	err = poll(ctx, func() (bool, error) { // The target is there before its script has run.
+		err := w.chrome.Evaluate(ctx, w.session, `globalThis.tabwarden ? chrome.runtime.getManifest().version_name : ''`, &digest)
+		return digest != "", err
+	})
+	if err != nil {
+		return err
+	}
+	if _, ours := bundle(); digest != ours {
+		return ErrOutdated
+	}
+	return w.chrome.Call(ctx, w.session, "Runtime.addBinding", cdp.Object{"name": "tabwardenStrip"}, nil)
+}
+
+// Follow calls onStrip with the strip before it returns, and then with each newer one, in order.
+func (w *Worker[S]) Follow(ctx context.Context, onStrip func(S)) error {
+	w.mu.Lock()
+	w.onStrip = onStrip
+	w.mu.Unlock()
+	_, err := w.Call(ctx, nil, "strip")
+	return err
+}
+
+// awaken returns the worker's target. Only a page can start a worker, so it uses a hidden one,
+// which closes with its connection.
+func awaken(ctx context.Context, address string) (target string, err error) {
+	chrome, err := cdp.Dial(ctx, address, nil)
+	if err != nil {
+		return "", err
+	}
+	defer chrome.Close()
+	var page string
+	looks := 0
+	err = poll(ctx, func() (bool, error) {
+		workers, err := chrome.Targets(ctx, "service_worker")
+		for _, worker := range workers {
+			if strings.HasPrefix(worker.URL, origin) {
+				target = worker.ID
+				return true, nil
+			}
+		}
+		// A worker that has just been loaded starts by itself.
+		if looks++; err != nil || looks%10 != 0 {
+			return false, err
+		}
+		if page == "" {
+			page, err = hiddenPage(ctx, chrome)
+		}
+		chrome.Send(page, "ServiceWorker.enable", nil)
+		chrome.Send(page, "ServiceWorker.startWorker", cdp.Object{"scopeURL": origin})
+		return false, err
+	})
+	return target, err
+}
+
+func hiddenPage(ctx context.Context, chrome *cdp.Conn) (session string, err error) {
+	var page struct{ TargetID string }
+	if err := chrome.Call(ctx, "", "Target.createTarget", cdp.Object{"url": "about:blank", "hidden": true, "background": true}, &page); err != nil {
+		return "", err
+	}
+	return chrome.Attach(ctx, page.TargetID)
+}
+
+func poll(ctx context.Context, done func() (bool, error)) error {
+	for {
+		if ok, err := done(); ok || err != nil {
+			return err
+		}
+		select {
+		case <-ctx.Done():
+			return ctx.Err()
+		case <-time.After(25 * time.Millisecond):
+		}
+	}
+}
+
+// publish passes a strip on, unless a later reading has overtaken it.
+func (w *Worker[S]) publish(raw []byte) (strip S) {
+	var reading struct{ Serial int }
+	if json.Unmarshal(raw, &reading) != nil || json.Unmarshal(raw, &strip) != nil {
+		return strip
+	}
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	if reading.Serial > w.serial && w.onStrip != nil {
+		w.serial = reading.Serial
+		w.onStrip(strip)
+	}
+	return strip
+}
+
+// Call runs one of the worker's commands, decodes its value unless that is nil, and returns the
+// strip as the command left it.
+func (w *Worker[S]) Call(ctx context.Context, value any, command string, args ...any) (strip S, err error) {
+	list, err := json.Marshal(append([]any{}, args...))
+	if err != nil {
+		return strip, err
+	}
+	var text string
+	if err := w.chrome.Evaluate(ctx, w.session, fmt.Sprintf("tabwarden(%q, %s)", command, list), &text); err != nil {
+		return strip, fmt.Errorf("the extension did not answer: %w", err)
+	}
+	answer := struct {
+		Value any
+		Strip json.RawMessage
+		Error string
+	}{Value: value}
+	if err := json.Unmarshal([]byte(text), &answer); err != nil {
+		return strip, err
+	}
+	if answer.Strip == nil {
+		return strip, errors.New(answer.Error)
+	}
+	return w.publish(answer.Strip), nil
+}
+
+// Ping checks that the worker still runs its script.
+func (w *Worker[S]) Ping(ctx context.Context) error {
+	var kind string
+	if err := w.chrome.Evaluate(ctx, w.session, "typeof tabwardenStrip", &kind); err != nil || kind == "function" {
+		return err
+	}
+	return errors.New("the worker has restarted")
+}
+
+// Done is closed when the worker has stopped, or Chrome has.
+func (w *Worker[S]) Done() <-chan struct{} { return w.chrome.Done() }
+
+// Close ends the connection. No strip is passed on after it has returned.
+func (w *Worker[S]) Close() {
+	w.chrome.Close()
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	w.onStrip = nil
+}

@@ -41,7 +41,7 @@ func TestLifecycle(t *testing.T) {
 }
 
 func TestUpgradeRewritesOnlyWhatChanged(t *testing.T) {
-	on(t, both, func(t *testing.T, m *machine) {
+	on(t, both, func(_ *testing.T, m *machine) {
 		m.do(Service.Install)
 		m.host.register = func(File) error { return errors.New("rewrote an unchanged definition") }
 		m.do(Service.Install)

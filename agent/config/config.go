@@ -2,6 +2,7 @@ package config
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -94,7 +95,8 @@ func parse(data []byte) (Config, error) {
 	if err != nil {
 		return c, err
 	}
-	if err := toml.NewDecoder(bytes.NewReader(data)).DisallowUnknownFields().Decode(&c); err != nil {
+	// A newer version may have settings that this one lacks, and then the version is the cause.
+	if err := toml.NewDecoder(bytes.NewReader(data)).DisallowUnknownFields().Decode(&c); err != nil && c.Version <= 1 {
 		return c, explain(err, string(data))
 	}
 	return c, c.check()
@@ -118,6 +120,10 @@ func explain(err error, text string) error {
 	switch {
 	case strings.HasPrefix(text, `{\rtf`):
 		return errors.New("the file is rich text; save it as plain text")
+	case strings.ContainsAny(line, "\r\x00"):
+		return errors.New("the file has an unusual encoding or line breaks; save it as UTF-8 with Unix line breaks")
+	case strings.HasPrefix(line, "```"):
+		cause = "it is a Markdown fence; delete it"
 	case strings.ContainsAny(line, "“”‘’"):
 		cause = `it has curly quotes; type straight ones (")`
 	case strings.ContainsRune(line, '\u00a0'):
@@ -131,10 +137,39 @@ func explain(err error, text string) error {
 // ourFlags are set by tabwarden, or would open Chrome to web pages or other machines.
 var ourFlags = []string{"user-data-dir", "remote-debugging-", "remote-allow-origins"}
 
+func checkArg(arg string) error {
+	// Chrome trims an argument, and opens one that is no flag as an address.
+	name := strings.TrimLeft(strings.TrimSpace(arg), "-")
+	switch {
+	case slices.ContainsFunc(ourFlags, func(flag string) bool { return strings.HasPrefix(name, flag) }):
+		return fmt.Errorf("chrome.args may not have %q; use profile and debug_port instead", arg)
+	case strings.HasPrefix(name, "—") || strings.HasPrefix(name, "–"):
+		return fmt.Errorf("chrome.args has %q, with a long dash; type two hyphens (--)", arg)
+	}
+	return nil
+}
+
+// checkPath catches the slips that would start Chrome on a new, empty profile with no word said.
+func checkPath(key, path string) error {
+	switch {
+	case path != strings.TrimSpace(path):
+		return fmt.Errorf("%s is %q, with a space at one end; delete it", key, path)
+	case strings.HasPrefix(path, "$") || strings.Contains(path, `\ `):
+		return fmt.Errorf("%s is %q, but no shell reads it; write ~/ for your home folder, and spaces with no backslash", key, path)
+	}
+	return nil
+}
+
 func (c Config) check() error {
+	if c.Version != 1 {
+		return fmt.Errorf("version is %d, and this release reads version 1; upgrade tabwarden", c.Version)
+	}
+	if err := cmp.Or(checkPath("chrome.path", c.Chrome.Path), checkPath("chrome.profile", c.Chrome.Profile)); err != nil {
+		return err
+	}
 	for _, arg := range c.Chrome.Args {
-		if slices.ContainsFunc(ourFlags, func(flag string) bool { return strings.HasPrefix(strings.TrimLeft(arg, "-"), flag) }) {
-			return fmt.Errorf("chrome.args may not have %q; use profile and debug_port instead", arg)
+		if err := checkArg(arg); err != nil {
+			return err
 		}
 	}
 	for key, port := range map[string]int{"chrome.debug_port": c.Chrome.DebugPort, "gateway.port": c.Gateway.Port} {
@@ -148,9 +183,7 @@ func (c Config) check() error {
 		}
 	}
 	switch {
-	case c.Version != 1:
-		return fmt.Errorf("version is %d, and this release reads version 1; upgrade tabwarden", c.Version)
-	case strings.TrimSpace(c.Chrome.Profile) == "":
+	case c.Chrome.Profile == "":
 		return errors.New("chrome.profile is empty; name a folder, or leave it out")
 	case c.Chrome.Launch != "open" && c.Chrome.Launch != "exec":
 		return fmt.Errorf(`chrome.launch is %q; use "open" or "exec"`, c.Chrome.Launch)

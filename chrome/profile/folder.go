@@ -32,10 +32,14 @@ func Create(dir string) error {
 // back into a folder that has been deleted, but this one only when it starts.
 func Used(dir string) bool { return fileExists(filepath.Join(dir, "Last Version")) }
 
-// IsEveryday says whether a folder is where some Chrome keeps the person's default profile.
+// IsEveryday says whether a folder is where some Chrome keeps the person's default profile, or is
+// directly inside there, like the "Profile Path" that chrome://version shows.
 func IsEveryday(dir string) bool {
 	root, err := os.UserConfigDir()
-	return err == nil && slices.ContainsFunc(everydayFolders, func(name string) bool { return Same(dir, filepath.Join(root, name)) })
+	return err == nil && slices.ContainsFunc(everydayFolders, func(name string) bool {
+		everyday := filepath.Join(root, name)
+		return Same(dir, everyday) || Same(filepath.Dir(filepath.Clean(dir)), everyday)
+	})
 }
 
 // everydayFolders are in ~/Library/Application Support on macOS, and in ~/.config on Linux.

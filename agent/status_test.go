@@ -1,0 +1,55 @@
+package agent
+
+import (
+	"slices"
+	"testing"
+	"time"
+
+	"tabwarden/agent/config"
+	"tabwarden/agent/control"
+	"tabwarden/agent/gate0"
+	"tabwarden/agent/supervisor"
+	"tabwarden/agent/verdicts"
+)
+
+func TestSummarise(t *testing.T) {
+	seen := supervisor.Snapshot{Strip: mixedStrip, State: config.State{Paused: []string{"away", "bank"}}}
+	got := summarise(seen, map[string]int{"shop": 2, "new": 1})
+	want := []control.Session{{Name: "away", Paused: true}, {Name: "bank", Tabs: 1, Paused: true}, {Name: "new", Clients: 1}, {Name: "shop", Tabs: 2, Clients: 2}}
+	if !slices.Equal(got.Sessions, want) || got.Tabs != (control.Tabs{Owned: 3, Yours: 1}) || got.Paused {
+		t.Errorf("got %+v", got)
+	}
+	seen.State.PausedAll = true
+	if got := summarise(seen, nil); !got.Paused || slices.ContainsFunc(got.Sessions, func(s control.Session) bool { return !s.Paused }) {
+		t.Errorf("with all paused: got %+v", got)
+	}
+	if got := summarise(supervisor.Snapshot{}, nil); got.Ready || got.Chrome.State != "starting" || got.Extension.State != "unknown" {
+		t.Errorf("before the first check: got %+v", got)
+	}
+}
+
+func TestOldPassIsNeverCurrent(t *testing.T) {
+	now := time.Now()
+	for name, c := range map[string]struct {
+		pass, ready bool
+		age, uptime time.Duration
+		want        bool
+	}{
+		"a fresh pass":           {true, true, time.Second, time.Hour, true},
+		"an old pass":            {true, true, currentFor, time.Hour, false},
+		"a pass from the future": {true, true, -time.Second, time.Hour, false},
+		"Chrome has gone since":  {true, false, time.Second, time.Hour, false},
+		"Chrome has restarted":   {true, true, 2 * time.Second, time.Second, false},
+		"a fresh failure":        {false, false, time.Second, 0, true},
+		"an old failure":         {false, true, currentFor, time.Hour, false},
+	} {
+		tally := verdicts.Tally{Last: &gate0.Verdict{Pass: c.pass, Time: now.Add(-c.age)}, Passes: 2, Failures: 3}
+		got := digest(tally, control.Status{Ready: c.ready, Chrome: control.Chrome{Since: now.Add(-c.uptime)}}, now)
+		if got.Last.Current != c.want || got.Last.Pass != c.pass || got.Passes != 2 || got.Failures != 3 {
+			t.Errorf("%s: got %+v, %+v", name, got, got.Last)
+		}
+	}
+	if got := digest(verdicts.Tally{}, control.Status{Ready: true}, now); got.Last != nil {
+		t.Errorf("with no run: got %+v", got.Last)
+	}
+}

@@ -1,0 +1,94 @@
+package tidy
+
+import (
+	"slices"
+	"testing"
+	"time"
+
+	"pgregory.net/rapid"
+
+	"tabwarden/agent/config"
+	"tabwarden/agent/owner"
+)
+
+var (
+	noon  = time.Date(2026, 1, 1, 12, 0, 0, 0, time.UTC)
+	later = noon.Add(2 * time.Hour)
+	shop  = owner.Group{Title: owner.Title("shop"), Color: "yellow"}
+)
+
+func idle(string) bool { return false }
+
+func tab(id int, url string, origin owner.Origin) owner.Tab {
+	return owner.Tab{ID: id, URL: url, Origin: origin, Group: shop}
+}
+
+func strip(tabs ...owner.Tab) owner.Strip { return owner.Strip{Tabs: tabs} }
+
+// leftovers lists the tabs that have been left for an hour by the later time.
+func leftovers(l Ledger, s owner.Strip) (ids []int) {
+	for _, tab := range l.Leftovers(s, later.Add(-time.Hour)) {
+		ids = append(ids, tab.ID)
+	}
+	return ids
+}
+
+func TestLeftovers(t *testing.T) {
+	opened, given := tab(1, "a", owner.Opened), tab(2, "b", owner.Given)
+	for name, c := range map[string]struct {
+		before, now owner.Strip
+		touched     map[string]time.Time
+		busy        bool
+		want        []int
+	}{
+		"long gone":         {before: strip(opened, given), now: strip(opened, given), want: []int{1}},
+		"touched long ago":  {now: strip(opened), touched: map[string]time.Time{"shop": noon}, want: []int{1}},
+		"touched lately":    {before: strip(opened), now: strip(opened), touched: map[string]time.Time{"shop": later}},
+		"busy":              {before: strip(opened), now: strip(opened), busy: true},
+		"never seen before": {now: strip(opened)},
+		"has a new tab":     {before: strip(opened), now: strip(opened, tab(3, "c", owner.Opened))},
+		"taken back":        {before: strip(opened), now: strip(owner.Tab{ID: 1, URL: "a", Origin: owner.Opened})},
+		"restored":          {before: strip(opened, given), now: strip(tab(8, "a", ""), tab(9, "b", "")), want: []int{8}},
+		"restored as twins": {before: strip(opened, tab(2, "a", owner.Given)), now: strip(tab(8, "a", ""), tab(9, "a", ""))},
+	} {
+		ledger := Ledger{}.Updated(c.before, nil, idle, noon).Updated(c.now, c.touched, func(string) bool { return c.busy }, later)
+		if got := leftovers(ledger, c.now); !slices.Equal(got, c.want) {
+			t.Errorf("%s: got %v, want %v", name, got, c.want)
+		}
+	}
+}
+
+func TestOnlyTheSessionsOwnBackgroundTabsGo(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		var before, restored owner.Strip
+		for id := range rapid.IntRange(0, 8).Draw(t, "tabs") {
+			tab := owner.Tab{
+				ID:     id,
+				URL:    rapid.SampledFrom([]string{"a", "b", "c"}).Draw(t, "url"),
+				Active: rapid.Bool().Draw(t, "active"),
+				Origin: rapid.SampledFrom([]owner.Origin{owner.Opened, owner.Given, ""}).Draw(t, "origin"),
+				Group:  rapid.SampledFrom([]owner.Group{shop, {Title: "Claude", Color: "yellow"}, {Title: "Claude", Color: "red"}, {}}).Draw(t, "group"),
+			}
+			before.Tabs = append(before.Tabs, tab)
+			tab.Origin = "" // Chrome forgets it when it restarts.
+			restored.Tabs = append(restored.Tabs, tab)
+		}
+		ledger := Ledger{}.Updated(before, nil, idle, noon)
+		for _, now := range []owner.Strip{before, restored, restored} {
+			ledger = ledger.Updated(now, nil, idle, later)
+			for _, id := range leftovers(ledger, now) {
+				if tab := before.Tabs[id]; tab.Origin != owner.Opened || tab.Active || tab.Session() == "" {
+					t.Fatalf("would close %+v", tab)
+				}
+			}
+		}
+	})
+}
+
+func TestLedgerOfVersion1(t *testing.T) {
+	var ledger Ledger
+	err := config.ReadJSON("testdata/sessions-v1.json", &ledger)
+	if got := leftovers(ledger, strip(tab(1, "https://example.com/", ""), tab(2, "https://example.org/", ""))); !slices.Equal(got, []int{1}) {
+		t.Errorf("got %v, %v", got, err)
+	}
+}

@@ -31,6 +31,7 @@ func isolate(env *testscript.Env) error {
 	home, bin := filepath.Join(env.WorkDir, "home"), filepath.Join(env.WorkDir, "bin")
 	env.Setenv("HOME", filepath.Join(env.WorkDir, "user"))
 	env.Setenv("TABWARDEN_HOME", home)
+	env.Setenv("GORACE", "atexit_sleep_ms=0") // The race detector would add a second to each command.
 	env.Setenv("PATH", bin+":"+env.Getenv("PATH"))
 	err := errors.Join(os.MkdirAll(home, 0o700), os.MkdirAll(bin, 0o700),
 		os.WriteFile(home+"/config.toml", []byte("[chrome]\npath = '"+bin+"/chrome'\n"), 0o600))

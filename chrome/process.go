@@ -3,6 +3,7 @@ package chrome
 import (
 	"context"
 	"fmt"
+	"os"
 	"path/filepath"
 	"strconv"
 	"strings"
@@ -75,25 +76,25 @@ func (p *Process) flag(name string) string {
 	return value
 }
 
+// startedOn takes the profile to be the longest run of words after the flag that names a folder.
 func (p *Process) startedOn(dir string) bool {
-	value := p.flag(profileFlag)
-	if value == "" || p.flag("--type=") != "" {
+	_, value, found := strings.Cut(p.line, " "+profileFlag)
+	if !found || p.flag("--type=") != "" {
 		return false
-	}
-	if strings.Contains(p.line+" ", " "+profileFlag+dir+" --") {
-		return true
 	}
 	if !filepath.IsAbs(value) {
 		cwd, _ := p.handle().Cwd()
 		value = cwd + "/" + value
 	}
-	// Addresses to open may follow the value.
 	for !profile.Same(value, dir) {
 		cut := strings.LastIndexByte(value, ' ')
-		if cut < 0 || !strings.ContainsAny(value[cut:], ":.") {
+		if _, err := os.Stat(value); err == nil || cut < 0 {
 			return false
 		}
-		value = value[:cut]
+		// What follows a profile is a flag or an address, and a plain word is part of another folder's name.
+		if value, found = value[:cut], strings.ContainsAny(value[cut:], "-:."); !found && profile.Same(value, dir) {
+			return false
+		}
 	}
 	return true
 }

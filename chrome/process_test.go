@@ -62,6 +62,7 @@ func TestProcessArgumentsNameTheProfile(t *testing.T) {
 	root := t.TempDir()
 	dir := root + "/my profile"
 	writeProgram(t, dir+"/file", "")
+	writeProgram(t, dir+" 2.0/file", "")
 	if err := os.Symlink(dir, root+"/link"); err != nil {
 		t.Fatal(err)
 	}
@@ -77,6 +78,7 @@ func TestProcessArgumentsNameTheProfile(t *testing.T) {
 		"--user-data-dir=ROOT/my":                             false,
 		"--user-data-dir=../my profile":                       false,
 		"--type=renderer|--user-data-dir=ROOT/my profile":     false,
+		"--user-data-dir=ROOT/my profile 2.0":                 false,
 		"ROOT/my profile":                                     false,
 	} {
 		pid, end := idleProcess(t, root, strings.Split(strings.ReplaceAll(args, "ROOT", root), "|")...)

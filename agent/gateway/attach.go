@@ -183,7 +183,7 @@ func (c *client) attachTo(ctx context.Context, v view, on *attachment, auto *aut
 	c.expect(target, tab.ID)
 	_ = c.chrome.Call(ctx, on.id, "Target.attachToTarget", cdp.Object{"targetId": target, "flatten": true}, nil)
 	if !auto.waits {
-		c.releasePopup(tab.Target)
+		c.keeper.popups.release(tab.Target)
 	}
 }
 

@@ -108,11 +108,10 @@ func (c *client) handle(r *request) (result any, err error) {
 	case useMouse:
 		return nil, c.useMouse(r, rules.PopupsBehind)
 	}
-	err = c.forward(r)
 	if r.method == "Runtime.runIfWaitingForDebugger" {
-		c.releasePopup(r.on.target)
+		return nil, c.runPopup(r)
 	}
-	return nil, err
+	return nil, c.forward(r)
 }
 
 // forward passes a call to Chrome. Its tab may have been taken back while the call was waiting.
@@ -191,7 +190,7 @@ func controlsChrome(address string) bool {
 		}
 		return r
 	}, address))
-	scheme, rest, _ := strings.Cut(strings.TrimPrefix(address, "view-source:"), ":")
+	scheme, rest, _ := strings.Cut(strings.ReplaceAll(address, "view-source:", ""), ":")
 	host := strings.TrimLeft(rest, `/\`)
 	if end := strings.IndexAny(host, `/\?#`); end >= 0 {
 		host = host[:end]

@@ -79,7 +79,7 @@ func (c *client) dial(request context.Context) error {
 	ctx, cancel := context.WithTimeout(c.ctx, chromePatience)
 	defer cancel()
 	defer context.AfterFunc(request, cancel)()
-	err := error(cdp.ErrClosed)
+	err := cdp.ErrClosed
 	for v := range c.gateway.view.Follow(ctx) {
 		if v.known() {
 			c.keeper = v.keeper

@@ -70,7 +70,7 @@ func (c *client) attached(v view, on *attachment, m cdp.Message) {
 		return
 	}
 	params := cdp.Params[fields](m)
-	if c.keeper.popups.holds(a.target) {
+	if c.keeper.popups.find(a.target) != nil {
 		params["waitingForDebugger"] = json.RawMessage("true")
 	}
 	c.emit(on.id, m.Method, params)

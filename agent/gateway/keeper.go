@@ -42,7 +42,7 @@ type vigil struct {
 
 func newKeeper(ctx context.Context, g *Gateway, address string) (*keeper, error) {
 	k := &keeper{gateway: g, address: address, ctx: ctx, vigils: map[int]*vigil{}, listener: map[string]func(cdp.Message){}, pages: map[string]string{}}
-	k.popups = popups{keeper: k, held: map[string]func(){}}
+	k.popups = popups{keeper: k, held: map[string]*hold{}}
 	var err error
 	k.chrome, err = cdp.Dial(ctx, address, func(m cdp.Message) {
 		k.mu.Lock()

@@ -30,7 +30,7 @@ type link struct {
 	close    context.CancelFunc
 	misses   int
 
-	prepared bool // the extension has been installed in it once
+	installs int // tries that are left to install the extension unasked
 	tabs     *Tabs
 }
 
@@ -132,7 +132,7 @@ func (s *Supervisor) linkTo(f *findings, browser *chrome.Browser, process *chrom
 		cancel()
 		s.Hint()
 	}()
-	s.link = &link{browser: browser, process: process, settings: f.config.Chrome, close: cancel}
+	s.link = &link{browser: browser, process: process, settings: f.config.Chrome, close: cancel, installs: 3}
 	s.Snapshot.Update(func(snapshot *Snapshot) { snapshot.Strip = owner.Strip{} })
 	f.chrome.State, f.chrome.Version = "running", browser.Version
 	if s.Mode == Supervising {

@@ -34,14 +34,16 @@ func (s *Supervisor) checkExtension(ctx context.Context, f *findings) {
 	default:
 		state, problem := s.reachExtension(ctx, record, dir)
 		// Each new Chrome and each new agent installs it unasked. After that it may be the person's doing.
-		if !l.prepared && (s.Mode == Supervising || !s.launches.started.IsZero()) && (state != "ok" || extension.Damaged(dir) != nil) {
+		if l.installs > 0 && (s.Mode == Supervising || !s.launches.started.IsZero()) && (state != "ok" || extension.Damaged(dir) != nil) {
+			l.installs--
 			if err := s.reloadExtension(ctx); err != nil {
 				slog.Warn("cannot install the extension", "error", err)
 			}
 			state, problem = s.reachExtension(ctx, profile.Record{}, dir)
 		}
-		l.prepared = l.prepared || state == "ok"
-		if f.extension.State = state; state != "ok" {
+		if f.extension.State = state; state == "ok" {
+			l.installs = 0
+		} else {
 			f.report(problem)
 			f.recheckIn(retryEvery)
 		}
@@ -82,7 +84,10 @@ func (s *Supervisor) reachExtension(ctx context.Context, record profile.Record, 
 	live, err := extension.Find(ctx, l.browser.Conn)
 	state, problem := judgeCopy(live, record, dir)
 	if err == nil && live.Enabled && l.tabs == nil {
-		err = s.connectTabs(ctx)
+		// The worker that we reach first may be one that is just stopping.
+		if err = s.connectTabs(ctx); err != nil && ctx.Err() == nil {
+			err = s.connectTabs(ctx)
+		}
 	}
 	switch {
 	case errors.Is(err, extension.ErrOutdated):
@@ -116,8 +121,10 @@ func (s *Supervisor) connectTabs(ctx context.Context) (err error) {
 		<-tabs.worker.Done()
 		tabs.worker.Close()
 		s.Gateway.ForgetStrip()
-		s.Snapshot.Update(func(snapshot *Snapshot) { snapshot.Tabs, snapshot.Ready = nil, false })
-		s.Hint()
+		if s.Snapshot.Get().Tabs != nil {
+			s.Snapshot.Update(func(snapshot *Snapshot) { snapshot.Tabs, snapshot.Ready = nil, false })
+			s.Hint()
+		}
 	}()
 	if s.Mode != Supervising {
 		return nil

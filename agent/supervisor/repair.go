@@ -1,6 +1,7 @@
 package supervisor
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -36,7 +37,7 @@ func (s *Supervisor) Repair(ctx context.Context, code string) (done []string, er
 		var failures error
 		for tried := map[string]bool{}; ; s.settle(ctx) {
 			next := slices.IndexFunc(s.seen.problems, func(p health.Problem) bool {
-				return p.Repair != "" && !tried[p.Code] && (code == "" || code == p.Code)
+				return p.Repair != "" && !tried[p.Code] && cmp.Or(code, p.Code) == p.Code
 			})
 			if next < 0 {
 				return failures

@@ -40,13 +40,14 @@ func (e *Error) Error() string { return e.Message }
 
 // Target describes a page, frame, worker or other thing that a session can attach to.
 type Target struct {
-	ID          string `json:"targetId"`
-	Type        string `json:"type"`
-	URL         string `json:"url"`
-	Subtype     string `json:"subtype"`
-	Opener      string `json:"openerId"`
-	Parent      string `json:"parentId"`
-	ParentFrame string `json:"parentFrameId"`
+	ID              string `json:"targetId"`
+	Type            string `json:"type"`
+	URL             string `json:"url"`
+	Subtype         string `json:"subtype"`
+	Opener          string `json:"openerId"`
+	CanAccessOpener bool   `json:"canAccessOpener"`
+	Parent          string `json:"parentId"`
+	ParentFrame     string `json:"parentFrameId"`
 }
 
 // Params decodes an event's parameters. Fields that do not fit keep their zero values.

@@ -9,6 +9,7 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"time"
 
@@ -65,7 +66,7 @@ func (c *cli) mcp() *cobra.Command {
 			defer hold.Close()
 			server := chat.Server{Command: command}
 			if len(command) == 0 || strings.HasPrefix(command[0], "-") {
-				server.Command = append(chat.DefaultCommand, command...)
+				server.Command = slices.Concat(chat.DefaultCommand, command)
 			}
 			if server.Endpoint, server.Token, err = c.endpointOf(session); err != nil {
 				return err

@@ -2,7 +2,7 @@
 import { note } from './notes.js';
 import { GROUP_COLOR, isName, sessionOf, titleOf } from './sessions.js';
 import { settings } from './settings.js';
-import { ownerOf, settle } from './strip.js';
+import { allGroups, ownerOf, settle } from './strip.js';
 
 const DRAG_PATIENCE_MS = 8000;
 
@@ -38,7 +38,7 @@ export async function afterDrag(edit) {
 }
 
 /** @param {string} session */
-const groupsOf = async (session) => (await chrome.tabGroups.query({})).filter((group) => sessionOf(group) === session);
+const groupsOf = async (session) => (await allGroups()).filter((group) => sessionOf(group) === session);
 
 /** The window for a session's next tab: one that has its group, or else the person's latest. */
 async function windowFor(/** @type {chrome.tabGroups.TabGroup[]} */ groups) {

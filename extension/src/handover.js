@@ -3,7 +3,7 @@ import { show } from './front.js';
 import { give, release } from './groups.js';
 import { DEFAULT_SESSION, sessionOf } from './sessions.js';
 import { settings } from './settings.js';
-import { ownerOf, readStrip, watchStrip } from './strip.js';
+import { allGroups, ownerOf, readStrip, watchStrip } from './strip.js';
 
 /**
  * @typedef {{name: string, connected: boolean, tabs: import('./strip.js').Tab[]}} Session
@@ -16,7 +16,7 @@ const TAKE_BACK = 'take-back';
 
 /** The sessions that have a group or a client, or else the default one. */
 async function sessionNames() {
-  const names = new Set([...settings.connected, ...(await chrome.tabGroups.query({})).map(sessionOf)]);
+  const names = new Set([...settings.connected, ...(await allGroups()).map(sessionOf)]);
   names.delete('');
   return names.size ? [...names].sort() : [DEFAULT_SESSION];
 }

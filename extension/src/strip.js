@@ -53,13 +53,17 @@ export async function settle(tabId, decide) {
   }
 }
 
+/** With no window open, as is usual on a Mac, Chrome's answer is an error and not an empty list. */
+export const allGroups = () =>
+  chrome.tabGroups.query({}).catch((error) => (error.message.includes('No current window') ? [] : Promise.reject(error)));
+
 /** @returns {Promise<Strip>} */
 export async function readStrip() {
   const mine = ++serial;
   const hidden = new Set(unsettled.keys());
   const [tabs, groups, targets, focused, originOf] = await Promise.all([
     chrome.tabs.query({}),
-    chrome.tabGroups.query({}),
+    allGroups(),
     chrome.debugger.getTargets(),
     chrome.windows.getLastFocused().catch(() => undefined),
     notesOn('origin'),

@@ -1,0 +1,51 @@
+# Each target installs what it lacks, and says so first. See .ci/setup.
+
+GOFLAGS_TEST := $(if $(RACE),-race)
+LINT := .tools/golangci-lint
+
+.PHONY: run build test lint bench soak dist
+
+run: build
+	@.ci/setup browser
+	bin/tabwarden run
+
+build:
+	@.ci/setup go
+	go build -o bin/tabwarden ./cmd/tabwarden
+
+# RACE=1 runs the Go tests, and the agent under the browser tests, with the race detector.
+test: node_modules
+	@.ci/setup go browser desktop
+	go test $(GOFLAGS_TEST) ./...
+	go build $(GOFLAGS_TEST) -o bin/tabwarden-test ./cmd/tabwarden
+	TABWARDEN_BINARY=$(CURDIR)/bin/tabwarden-test node --test --test-concurrency=1 --test-timeout=900000 --test-reporter=spec e2e/*.test.js
+
+lint: node_modules $(LINT)
+	$(LINT) run
+	.ci/vet-darwin
+	npx eslint --config .ci/eslint.config.js .
+	npx tsc --checkJs --project extension
+	go run github.com/rhysd/actionlint/cmd/actionlint@v1.7.12
+
+# ONLY=calls,connect runs just those measures.
+bench: build node_modules
+	@.ci/setup browser desktop
+	node e2e/bench/main.js $(ONLY)
+
+soak: build node_modules
+	@.ci/setup browser desktop
+	node e2e/soak/main.js --minutes $(or $(MINUTES),10) --seed $(or $(SEED),1)
+
+dist:
+	@.ci/setup go
+	.ci/dist
+
+node_modules: package-lock.json
+	@.ci/setup node
+	@echo "Installing the pinned test clients and linters with npm."
+	npm ci --no-audit --no-fund --loglevel=error
+	@touch $@
+
+$(LINT):
+	@echo "Installing golangci-lint into .tools."
+	GOBIN=$(CURDIR)/.tools go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v2.15.0

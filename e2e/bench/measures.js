@@ -1,0 +1,182 @@
+import { execFile } from 'node:child_process';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { promisify } from 'node:util';
+import { chromium } from 'playwright-core';
+import { cpuSeconds, residentMB } from '../world/usage.js';
+import { eventually } from '../world/wait.js';
+import { Wire } from '../world/wire.js';
+import { inProject } from '../world/world.js';
+
+const median = (values) => values.toSorted((a, b) => a - b)[Math.floor(values.length / 2)];
+
+/**
+ * The median milliseconds of each action. They take turns, so that noise falls on all alike. An
+ * action may return a function that cleans up outside the timing.
+ */
+async function race(rounds, ...actions) {
+  const samples = actions.map(() => []);
+  for (let round = 0; round < rounds; round++)
+    for (const [i, action] of actions.entries()) {
+      const start = performance.now();
+      const cleanUp = await action();
+      samples[i].push(performance.now() - start);
+      if (typeof cleanUp === 'function') await cleanUp();
+    }
+  return samples.map(median);
+}
+
+/** Waits for Chrome to finish what it does after starting or opening tabs. */
+async function quiet(world) {
+  await eventually(async () => (await chromeLoad(world, 1000)) < 0.05, 120_000);
+}
+
+/** The share of one core that all of Chrome's processes use. */
+async function chromeLoad(world, span) {
+  const used = async () => new Map((await world.person.wire.call('SystemInfo.getProcessInfo')).processInfo.map(({ id, cpuTime }) => [id, cpuTime]));
+  const before = await used();
+  await sleep(span);
+  return [...(await used())].reduce((sum, [id, time]) => sum + time - (before.get(id) ?? 0), 0) / (span / 1000);
+}
+
+async function background(world, report) {
+  const mine = await world.person.opens(world.site.url('mine'));
+  const timePage = (page) => race(9, () => page.click('button', { timeout: 3000 }).catch(() => {}), () => page.screenshot({ timeout: 3000 }).catch(() => {}));
+  const compare = async (endpoint, name, rounds) => {
+    const [context, wire] = [await world.playwright(endpoint, { noDefaults: true }), await Wire.open(endpoint)];
+    const [behind, inFront] = [[], []];
+    for (let round = 0; round < rounds; round++) {
+      await world.person.updates(mine, { active: true });
+      await wire.call('Target.createTarget', { url: world.site.url(name), background: true }); // A tab never yet shown is the slow kind.
+      const page = await eventually(() => context.pages().find((page) => page.url().endsWith(name)));
+      await quiet(world);
+      behind.push(await timePage(page));
+      await world.person.updates((await world.person.tab(name)).id, { active: true });
+      await quiet(world);
+      inFront.push(await timePage(page));
+      await page.close();
+    }
+    await Promise.all([wire.close(), context.browser().close()]);
+    return [0, 1].map((i) => [median(behind.map((pair) => pair[i])), median(inFront.map((pair) => pair[i]))]);
+  };
+  const [ours, bare] = [await compare(await world.endpoint('one'), 'ours', 5), await compare(world.person.address, 'bare', 1)];
+  for (const [i, action] of ['Click', 'Screenshot'].entries())
+    report(`${action}, background over front`, ours[i][0] / ours[i][1], '×', 1.2, `${ours[i][0]} over ${ours[i][1]} ms; bare port ${bare[i][0]} over ${bare[i][1]} ms`);
+}
+
+async function connect(world, report) {
+  await world.ok('open', world.site.url('work'), '--session', 'one');
+  const connectTo = (endpoint) => async () => {
+    const browser = await chromium.connectOverCDP(endpoint, { timeout: 120_000 });
+    return () => browser.close().then(() => quiet(world));
+  };
+  const [ours, bare] = [connectTo(await world.endpoint('one')), connectTo(world.person.address)];
+  const fill = async (count) => {
+    for (let open = (await world.person.tabs()).length; open <= count; open++) await world.person.opens(world.site.url(`mine-${open}`), { active: false });
+    await quiet(world);
+  };
+  await fill(40);
+  const [at40, bareAt40] = await race(5, ours, bare);
+  report("Playwright connect beside 40 of the person's tabs, over bare port", at40 / bareAt40, '×', 0.1, `${at40} over ${bareAt40} ms`);
+  const [warmAt40] = await race(9, ours);
+  await fill(200);
+  const [at200] = await race(9, ours);
+  report('The same beside 200 tabs, over beside 40', at200 / warmAt40, '×', 1.25, `${at200} over ${warmAt40} ms`);
+}
+
+async function calls(world, report) {
+  const ours = await (await world.wire('one')).newTab(world.site.url('work'));
+  const bare = await world.person.wire.enter(ours.targetId);
+  await quiet(world);
+  const evaluate = (expression) => [ours, bare].map((page) => () => page.call('Runtime.evaluate', { expression, returnByValue: true }));
+  const [small, large] = [await race(3000, ...evaluate('1')), await race(15, ...evaluate('"x".repeat(8e6)'))];
+  report('Small call, over bare port', small[0] / small[1], '×', 1.3, `${small[0]} over ${small[1]} ms`);
+  report('8 MB reply, over bare port', large[0] / large[1], '×', 1.15, `${large[0]} over ${large[1]} ms`);
+}
+
+async function tabs(world, report) {
+  // A client on the bare port attaches to every new tab, so the two are never connected at once.
+  const newPage = async (endpoint) => {
+    const context = await world.playwright(endpoint);
+    await context.newPage();
+    await quiet(world);
+    const [time] = await race(7, async () => {
+      const page = await context.newPage();
+      return () => page.close().then(() => sleep(300));
+    });
+    await world.endTest();
+    await world.clearStrip();
+    return time;
+  };
+  const [ours, bare] = [[], []];
+  for (let round = 0; round < 3; round++) ours.push(await newPage('one')), bare.push(await newPage(world.person.address));
+  report('New grouped tab, over a bare `newPage`', median(ours) / median(bare), '×', 1.5, `${median(ours)} over ${median(bare)} ms`);
+}
+
+async function gate0(world, report) {
+  await world.ok('show', await world.ok('open', world.site.url('work')));
+  await quiet(world);
+  const script = `const browser = await (await import('playwright-core')).chromium.connectOverCDP(process.argv[1]);
+    console.log(browser.contexts()[0].pages().map((page) => page.url())); await browser.close();`;
+  const node = () => promisify(execFile)(process.execPath, ['--input-type=module', '-e', script, world.person.address], { cwd: inProject('') });
+  const [ours, theirs] = await race(15, () => world.ok('gate0'), node);
+  report('`gate0`, whole process, over a Node script that lists tabs', ours / theirs, '×', 0.1, `${ours} over ${theirs} ms`);
+}
+
+async function idle(world, report) {
+  const restless = world.site.url('restless', '<button>0</button><p id=p></p><script>(function draw(t) { p.textContent = t; requestAnimationFrame(draw) })(); setInterval(() => {}, 10)</script>');
+  for (let i = 0; i < 6; i++) await (await world.page(`chat-${i}`, restless)).click('button');
+  await world.cli('gate0');
+  await sleep(30_000); // Tabs rest after 20 s.
+  const [{ pid }, span] = [world.agent, 60];
+  const before = cpuSeconds(pid);
+  const owned = await chromeLoad(world, span * 1000);
+  report('Idle agent with 6 clients, processor', (100 * (cpuSeconds(pid) - before)) / span, '%', 0.2, `of one core, over ${span} s`);
+  report('Idle agent with 6 clients, resident', residentMB(pid), ' MB', 30, '');
+  await world.endTest();
+  await world.stopAgent();
+  await world.clearStrip();
+  for (let i = 0; i < 6; i++) await world.person.opens(restless, { active: false });
+  await sleep(30_000);
+  const plain = await chromeLoad(world, span * 1000);
+  report("Chrome's processor for 6 idle owned tabs, less that for 6 background tabs", 100 * (owned - plain), '%', 0.5, `${100 * owned}% and ${100 * plain}% of one core, on an animated page`);
+}
+
+async function scale(world, report) {
+  const sessions = [];
+  const grow = async (count, tabs) => {
+    while (sessions.length < count) sessions.push(await world.wire(`chat-${sessions.length}`));
+    for (let open = (await world.person.tabs()).length - 1; open < tabs; open++) await sessions[open % count].newTab(world.site.url('work'));
+    await quiet(world);
+    const ours = await sessions[0].enter((await sessions[0].targets())[0].targetId);
+    const bare = await world.person.wire.enter(ours.targetId);
+    const [call, bareCall] = await race(3000, ...[ours, bare].map((page) => () => page.call('Runtime.evaluate', { expression: '1' })));
+    return { ratio: call / bareCall, memory: residentMB(world.agent.pid) };
+  };
+  const [few, many] = [await grow(6, 20), await grow(60, 200)];
+  report('Small call with 60 sessions and 200 tabs, over with 6 and 20', many.ratio / few.ratio, '×', 1.1, `${many.ratio}× and ${few.ratio}× bare port`);
+  report("The agent's memory, likewise", many.memory / few.memory, '×', 10, `${many.memory} over ${few.memory} MB`);
+}
+
+async function keystrokes(world, report) {
+  const url = world.site.url('opener', `<a target=_blank href=/popup>link</a> <button onclick="window.open('/popup')">open</button>`);
+  const popup = (control) => async (page) => (await Promise.all([page.waitForEvent('popup'), page.click(control)]))[0];
+  for (const [what, limit, open] of [['new tabs', 0, (page) => page.context().newPage()], ['link popups', 0, popup('a')], ['`window.open` popups', 25, popup('button')]]) {
+    const lose = async (endpoint, count) => {
+      const page = await world.page(endpoint, url);
+      const opened = [];
+      const typing = await world.person.typesDuring(world.site.url('letter'), async () => {
+        for (let i = 0; i < count; i++) {
+          opened.push(await open(page));
+          if (opened.length > 10) await opened.shift().close();
+        }
+      });
+      await world.endTest();
+      await world.clearStrip();
+      return typing;
+    };
+    const [ours, bare] = [await lose('one', 100), await lose(world.person.address, 10)];
+    report(`Keystrokes lost to 100 ${what}`, ours.lost, '', limit, `of ${ours.sent}; bare port loses ${bare.lost} of ${bare.sent} to 10`);
+  }
+}
+
+export const MEASURES = { background, connect, calls, tabs, gate0, idle, scale, keystrokes };

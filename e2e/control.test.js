@@ -1,0 +1,166 @@
+// The person's controls: the popup, the context menu, the shortcut, pause, ask and the menu.
+import assert from 'node:assert/strict';
+import { execFile } from 'node:child_process';
+import { once } from 'node:events';
+import { test } from 'node:test';
+import { promisify } from 'node:util';
+import { linuxOnly } from './world/desktop.js';
+import { eventually, soon } from './world/wait.js';
+import { EXTENSION_ID, sharedWorld } from './world/world.js';
+
+const world = sharedWorld();
+const press = (...keys) => world.desktop.xdotool('key', ...keys);
+
+/** Waits for the toolbar popup to show, and returns a way to read it. */
+async function popup() {
+  const { wire } = world.person;
+  const { targetId } = await eventually(async () => (await wire.call('Target.getTargets')).targetInfos.find(({ url }) => url.endsWith(`${EXTENSION_ID}/popup.html`)));
+  const page = await wire.enter(targetId);
+  const shows = (pattern) => soon(async () => assert.match(await page.run(() => document.hasFocus() && document.body.innerText), pattern));
+  await shows(/This tab/);
+  const close = async () => {
+    await press('Escape');
+    await eventually(async () => !(await wire.call('Target.getTargets')).targetInfos.some((target) => target.targetId === targetId));
+  };
+  return { ...page, shows, close };
+}
+
+async function openPopup() {
+  const { wire } = world.person;
+  const worker = await wire.enter((await wire.targets('service_worker')).find(({ url }) => url.includes(EXTENSION_ID)).targetId);
+  await eventually(() => worker.run(() => chrome.action.openPopup().then(() => true)));
+  await worker.leave();
+  return popup();
+}
+
+test('the popup gives a tab and takes it back by keyboard, and shows titles as text', linuxOnly, async () => {
+  const { person, site } = world;
+  await world.page('shop', site.url('hostile', '<script>document.title = "<img src=x>cart"</script>'));
+  const mine = await person.opens(site.url('mine'));
+  const view = await openPopup();
+  await view.shows(/This tab is yours[^]*shop\s+1 tab · connected[^]*<img src=x>cart/);
+  assert.equal(await view.run(() => document.images.length), 0);
+  await press('Return');
+  await view.shows(/belongs to “shop”/);
+  assert.equal(await person.groupOf(mine), 'Claude · shop');
+  await press('Return');
+  await view.shows(/This tab is yours/);
+  assert.equal(await person.groupOf(mine), undefined);
+
+  await press('Tab', 'Tab', 'slash', 'Return');
+  await view.shows(/A session's name has/);
+  await press('BackSpace', 'n', 'e', 'w', 'Return');
+  await person.seesIn('Claude · new', mine);
+  await view.close();
+});
+
+test('the shortcut gives and takes back, and explains a pinned tab', linuxOnly, async () => {
+  const { person } = world;
+  await world.playwright('only');
+  const mine = await person.opens(world.site.url('mine'));
+  const view = await openPopup();
+  await view.shows(/only/);
+  await view.close();
+  for (const group of ['Claude · only', undefined]) {
+    await press('alt+shift+g');
+    await person.seesIn(group, mine);
+  }
+  await person.updates(mine, { pinned: true });
+  await press('alt+shift+g');
+  const explanation = await popup();
+  await explanation.shows(/cannot put a pinned tab in a group/);
+  await explanation.close();
+});
+
+test('the context menu gives and takes back', linuxOnly, async () => {
+  const { person, desktop } = world;
+  const mine = await person.opens(world.site.url('mine', ''));
+  const windows = async () => (await desktop.xdotool('search', '--onlyvisible', '--name', '')).split('\n').length;
+  const closed = await windows();
+  for (const [item, group] of [['g', 'Claude'], ['t', undefined]]) {
+    await soon(async () => assert.equal(await windows(), closed));
+    await desktop.xdotool('mousemove', '400', '300', 'click', '3');
+    await eventually(async () => (await windows()) === closed + 1);
+    await press('End', 'Up', 'Up', 'Right'); // Extensions come before "View page source" and "Inspect".
+    await eventually(async () => (await windows()) === closed + 2);
+    await press(item);
+    await person.seesIn(group, mine);
+  }
+});
+
+test('a paused session stays connected and is told why, across a restart too', async () => {
+  const { person, site } = world;
+  const [page, other] = [await world.page('one', site.url('captcha')), await world.page('two', site.url('free'))];
+  await page.route('**/*', (route) => route.continue());
+  await world.ok('pause', '--session', 'one');
+  const paused = /the person has paused session "one"/;
+  await assert.rejects(page.click('button'), paused);
+  await assert.rejects(page.goto(site.url('elsewhere')), paused);
+  await assert.rejects(page.context().newPage(), paused);
+  await other.click('button');
+
+  await person.updates((await person.tab('captcha')).id, { url: site.url('solved') });
+  await page.waitForURL(/solved/);
+  await assert.rejects(page.evaluate(() => 1), paused);
+  await assert.rejects(page.click('button'), paused);
+  await world.ok('resume', '--session', 'one');
+  await page.click('button');
+  assert.equal(await page.textContent('button'), '1');
+
+  await world.ok('pause');
+  await world.stopAgent();
+  assert.equal((await world.startAgent()).paused, true);
+  const use = await world.chat(['--session', 'one']);
+  await assert.rejects(use('browser_navigate', { url: site.url('next') }), paused);
+  await world.ok('resume');
+  assert.match(await use('browser_navigate', { url: site.url('next') }), /next/);
+});
+
+test('an ask waits until the person marks it done, or times out', async () => {
+  const page = await world.page('one', world.site.url('first'));
+  await (await page.context().newPage()).goto(world.site.url('captcha'));
+  const asking = world.cli('ask', '--session', 'one', 'Solve\nthis');
+  const ask = await eventually(async () => (await world.json('status')).asks[0]);
+  assert.deepEqual([ask.session, ask.message], ['one', 'Solve this']);
+  await world.ok('show', '--session', 'one');
+  assert.equal(await world.person.front(), (await world.person.tab('captcha')).id);
+  assert.equal((await world.cli('done', '--session', 'two')).code, 1);
+  await world.ok('done', '--session', 'one');
+  assert.equal((await asking).code, 0);
+
+  const late = await world.cli('ask', '--timeout', '200ms', 'Anyone?');
+  assert.deepEqual([late.code, /timed out/.test(late.out)], [1, true]);
+  await soon(async () => assert.deepEqual((await world.json('status')).asks, []));
+});
+
+test('the real menu follows the agent, and its items act on Chrome', linuxOnly, async () => {
+  const bus = world.spawn('dbus-daemon', ['--session', '--nofork', '--print-address', `--address=unix:dir=${world.dir}`]);
+  world.env.DBUS_SESSION_BUS_ADDRESS = String((await once(bus.stdout, 'data'))[0]).trim();
+  await world.stopAgent();
+  await world.startAgent([]);
+  const call = (...args) =>
+    promisify(execFile)('busctl', ['--user', '--json=short', 'call', '--', `org.kde.StatusNotifierItem-${world.agent.pid}-1`, '/StatusNotifierItem/menu', 'com.canonical.dbusmenu', ...args], { env: world.env });
+  const flatten = ([id, { label, visible }, children]) => (visible?.data === false ? [] : [{ id, label: label?.data ?? '' }, ...children.flatMap(({ data }) => flatten(data))]);
+  const item = (pattern) => eventually(async () => flatten(JSON.parse((await call('GetLayout', 'iias', '0', '-1', '0')).stdout).data[1]).find(({ label }) => pattern.test(label)));
+  const click = async (pattern) => call('Event', 'isvu', String((await item(pattern)).id), 'clicked', 's', '', '0');
+
+  const id = Number(await world.ok('open', world.site.url('work'), '--session', 'one'));
+  await item(/^1 agent tab · 1 yours/);
+  const asking = world.cli('ask', '--session', 'one', 'Help');
+  await click(/asks: Help/);
+  await soon(async () => assert.equal(await world.person.front(), id));
+  await click(/Mark as done/);
+  assert.equal((await asking).code, 0);
+  await click(/Run Gate 0 now/);
+  await item(/passed just now/);
+  await world.cli('gate0', '--session', 'two');
+  await item(/failed just now/);
+  await world.person.wire.call('Extensions.uninstall', { id: EXTENSION_ID });
+  await click(/Install the extension/);
+  await item(/^1 agent tab/);
+  await world.ready();
+  await click(/Take back its tabs/);
+  await world.person.seesIn(undefined, id);
+  await click(/^Quit/).catch(() => {});
+  assert.equal(await world.agent.ended, 0);
+});

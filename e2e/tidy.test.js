@@ -1,0 +1,61 @@
+// Short chats leave no pile behind, and tidying never closes what is the person's.
+import assert from 'node:assert/strict';
+import fs from 'node:fs';
+import path from 'node:path';
+import { test } from 'node:test';
+import { eventually, soon } from './world/wait.js';
+import { sharedWorld } from './world/world.js';
+
+const world = sharedWorld();
+const left = async () => (await world.person.tabs()).map(({ url }) => url.split('/').pop()).sort();
+const noClients = () => eventually(async () => (await world.json('status')).sessions.every(({ clients }) => clients === 0));
+
+async function shortChat(session, page) {
+  const wire = await world.wire(session);
+  await wire.newTab(world.site.url(page));
+  await eventually(async () => (await world.person.tab(page)).status === 'complete');
+  await wire.close();
+}
+
+test('fifty chats come and go, and tidy leaves no tab or group of theirs', async () => {
+  const { person, site } = world;
+  await person.groups(await person.opens(site.url('handed-over')), 'Claude · chat-0');
+  await person.opens(site.url('mine'));
+  for (let i = 0; i < 50; i++) await shortChat(`chat-${i}`, `litter-${i}`);
+  await noClients();
+  await world.page('live', site.url('in-use'));
+
+  assert.deepEqual(await world.json('tidy'), []);
+  assert.equal((await world.json('tidy', '--older-than', '0s', '--dry-run')).length, 50);
+  assert.equal((await left()).length, 54);
+  assert.equal((await world.json('tidy', '--older-than', '0s')).length, 50);
+  assert.deepEqual(await left(), ['about:blank', 'handed-over', 'in-use', 'mine']);
+  assert.equal((await person.does(() => chrome.tabGroups.query({}))).length, 2);
+
+  // Chrome saves every group, and would pin each to the bookmarks bar.
+  assert.equal(JSON.parse(fs.readFileSync(path.join(world.profile, 'Default/Preferences'))).auto_pin_new_tab_groups, false);
+});
+
+test('after Chrome has restarted, tidy still tells opened tabs from handed-over ones', async () => {
+  const { person, site } = world;
+  await person.groups(await person.opens(site.url('handed-over')), 'Claude · one');
+  await person.opens(site.url('mine'));
+  await shortChat('one', 'litter');
+  await noClients();
+  await world.ok('tidy', '--dry-run');
+  await world.ok('chrome', 'restart');
+  await world.meetChrome();
+  await soon(async () => assert.equal((await world.json('tidy', '--older-than', '0s')).length, 1));
+  assert.deepEqual(await left(), ['about:blank', 'handed-over', 'mine']);
+});
+
+test('tidying can be automatic, and a session has a cap on its tabs', async () => {
+  world.configure('[sessions]\nmax_tabs = 2\ntidy_after = "1s"');
+  await world.ok('doctor');
+  const wire = await world.wire('one');
+  await wire.newTab();
+  await wire.newTab();
+  await assert.rejects(wire.newTab(), /has 2 tabs, which is the limit.*max_tabs/);
+  await wire.close();
+  await soon(async () => assert.deepEqual(await left(), ['about:blank']), 45_000);
+});

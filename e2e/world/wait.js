@@ -1,0 +1,22 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+
+/** Retries until `check` returns something truthy without throwing, and returns that. */
+export async function eventually(check, patience = 20_000) {
+  const deadline = Date.now() + patience;
+  for (;;) {
+    let cause;
+    try {
+      const value = await check();
+      if (value) return value;
+    } catch (error) {
+      cause = error;
+    }
+    if (Date.now() > deadline) throw new Error(`never happened: ${check}${cause ? `\n${cause.message}` : ''}`, { cause });
+    await sleep(30);
+  }
+}
+
+/** Retries until the assertions in `check` hold. */
+export const soon = (check, patience) => eventually(async () => (await check(), true), patience);
+
+export const times = (count, make) => Array.from({ length: count }, (_, index) => make(index));

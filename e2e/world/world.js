@@ -1,0 +1,253 @@
+import { execFile, spawn } from 'node:child_process';
+import { once } from 'node:events';
+import fs from 'node:fs';
+import { createServer } from 'node:net';
+import path from 'node:path';
+import { after, afterEach, before } from 'node:test';
+import { fileURLToPath } from 'node:url';
+import { Client } from '@modelcontextprotocol/sdk/client/index.js';
+import { StdioClientTransport } from '@modelcontextprotocol/sdk/client/stdio.js';
+import { chromium } from 'playwright-core';
+import { Desktop } from './desktop.js';
+import { Person } from './person.js';
+import { Site } from './site.js';
+import { eventually } from './wait.js';
+import { Wire } from './wire.js';
+
+export const inProject = (name) => fileURLToPath(new URL(`../../${name}`, import.meta.url));
+export const BINARY = process.env.TABWARDEN_BINARY ?? inProject('bin/tabwarden');
+export const PLAYWRIGHT_MCP = [process.execPath, inProject('node_modules/@playwright/mcp/cli.js')];
+export const EXTENSION_ID = 'chhnjimbcfffjnbpdmpphodgjhdmllhp';
+
+const QUIET_CHROME = '--password-store=basic --use-mock-keychain --disable-gpu --disable-quic --disable-background-networking --disable-component-update --disable-sync'.split(' ');
+
+export async function unusedPort() {
+  const server = createServer();
+  await once(server.listen(0, '127.0.0.1'), 'listening');
+  const { port } = server.address();
+  await once(server.close(), 'close');
+  return port;
+}
+
+/** A home, a screen, a web site, the agent with its Chrome, and the person. */
+export class World {
+  log = '';
+  #undo = [];
+  #children = new Set();
+
+  async create() {
+    this.dir = fs.realpathSync(fs.mkdtempSync('/tmp/tabwarden-test-'));
+    this.home = path.join(this.dir, 'home');
+    this.profile = path.join(this.dir, 'the profile');
+    fs.mkdirSync(this.home);
+    this.port = await unusedPort();
+    this.desktop = await new Desktop().start();
+    this.site = await new Site().start();
+    this.env = { PATH: process.env.PATH, HOME: this.dir, TMPDIR: this.dir, TABWARDEN_HOME: this.home, GORACE: 'atexit_sleep_ms=0', ...this.desktop.env };
+    this.configure();
+    return this;
+  }
+
+  async start() {
+    await this.startAgent();
+    await this.meetChrome();
+    return this;
+  }
+
+  /** Writes config.toml. `more` follows the [chrome] section. */
+  configure(more = '', chrome = {}) {
+    const settings = Object.entries({ profile: this.profile, debug_port: this.port, args: QUIET_CHROME, ...chrome });
+    const lines = settings.filter(([, value]) => value).map(([key, value]) => `${key} = ${JSON.stringify(value)}\n`);
+    fs.writeFileSync(path.join(this.home, 'new.toml'), `[chrome]\n${lines.join('')}${more}\n`);
+    fs.renameSync(path.join(this.home, 'new.toml'), path.join(this.home, 'config.toml'));
+  }
+
+  spawn(command, args, options) {
+    return this.#keep(spawn(command, args, { env: this.env, cwd: this.dir, ...options }));
+  }
+
+  #keep(child) {
+    child.ended = new Promise((resolve) => child.on('exit', (code, signal) => resolve(code ?? signal)));
+    child.ended.then(() => this.#children.delete(child));
+    this.#children.add(child);
+    return child;
+  }
+
+  spawnAgent(flags = ['--no-menu']) {
+    this.agent = this.spawn(BINARY, ['run', ...flags], { stdio: ['ignore', 'ignore', 'pipe'] });
+    this.agent.stderr.on('data', (text) => (this.log += text));
+  }
+
+  startAgent(flags) {
+    this.spawnAgent(flags);
+    return this.ready();
+  }
+
+  stopAgent(signal = 'SIGKILL') {
+    this.agent.kill(signal);
+    return this.agent.ended;
+  }
+
+  /** Starts Chrome as the person would, with no help from tabwarden. */
+  spawnChrome(profile, ...flags) {
+    const root = process.getuid() === 0 ? ['--no-sandbox'] : [];
+    return this.spawn(chromePath(), [`--user-data-dir=${profile}`, '--no-first-run', ...QUIET_CHROME, ...root, ...flags], { stdio: 'ignore' });
+  }
+
+  async meetChrome() {
+    await this.person?.wire.close();
+    this.person = await Person.arrive(this.port, this.desktop);
+  }
+
+  /** Waits for another Chrome than `pid` to be ready. */
+  async meetChromeAfter(pid) {
+    await eventually(async () => (await this.ready()).chrome.pid !== pid, 60_000);
+    await this.meetChrome();
+  }
+
+  chromePid(profile = this.profile) {
+    const lock = path.join(profile, 'SingletonLock');
+    return fs.lstatSync(lock, { throwIfNoEntry: false }) && Number(fs.readlinkSync(lock).match(/\d+$/)[0]);
+  }
+
+  cli(...args) {
+    return new Promise((resolve) => {
+      const report = (error, out, err) => resolve({ code: error ? (error.code ?? error.signal) : 0, out, err });
+      this.#keep(execFile(BINARY, args.map(String), { env: this.env, cwd: this.dir, maxBuffer: Infinity }, report));
+    });
+  }
+
+  /** Runs a command that must succeed, and returns what it printed. */
+  async ok(...args) {
+    const { code, out, err } = await this.cli(...args);
+    if (code !== 0) throw new Error(`tabwarden ${args.join(' ')} exited ${code}: ${out}${err}`);
+    return out.trim();
+  }
+
+  async json(...args) {
+    const { out, err } = await this.cli(...args, '--json');
+    if (!out) throw new Error(`tabwarden ${args.join(' ')}: ${err}`);
+    return JSON.parse(out);
+  }
+
+  ready() {
+    return eventually(async () => {
+      const status = await this.json('status');
+      if (!status.ready) throw new Error(JSON.stringify(status));
+      return status;
+    }, 60_000);
+  }
+
+  /** Waits for the agent to report a problem, and returns it. */
+  problem(code, patience) {
+    return eventually(async () => {
+      const { problems } = await this.json('status');
+      return problems.find((problem) => problem.code === code) ?? Promise.reject(new Error(`${code} is not in ${JSON.stringify(problems)}`));
+    }, patience);
+  }
+
+  endpoint(session) {
+    return this.ok('endpoint', '--session', session);
+  }
+
+  /** Has `undo` run when the present test ends. */
+  afterTest(undo) {
+    this.#undo.push(undo);
+  }
+
+  async wire(session) {
+    const wire = await Wire.open(await this.endpoint(session));
+    this.afterTest(() => wire.close());
+    return wire;
+  }
+
+  async playwright(session, options) {
+    const browser = await chromium.connectOverCDP(session.startsWith('ws://') ? session : await this.endpoint(session), options);
+    this.afterTest(() => browser.close());
+    browser.contexts()[0].setDefaultTimeout(20_000);
+    return browser.contexts()[0];
+  }
+
+  /** Connects Playwright as a session, and returns a new page at `url`. */
+  async page(session, url, options) {
+    const page = await (await this.playwright(session, options)).newPage();
+    await page.goto(url);
+    return page;
+  }
+
+  /** Starts `tabwarden mcp`, and returns a function that uses the server's tools. */
+  async chat(flags, server = PLAYWRIGHT_MCP, cwd = this.dir) {
+    const client = new Client({ name: 'test', version: '1' });
+    await client.connect(new StdioClientTransport({ command: BINARY, args: ['mcp', ...flags, '--', ...server], env: this.env, cwd, stderr: 'ignore' }));
+    const use = async (name, input = {}) => {
+      const { content, isError } = await client.callTool({ name, arguments: input });
+      const text = content.map((part) => part.text ?? `[${part.type}]`).join('\n');
+      if (isError) throw new Error(text);
+      return text;
+    };
+    this.afterTest(() => client.close());
+    return Object.assign(use, { end: () => client.close() });
+  }
+
+  async endTest() {
+    await Promise.allSettled(this.#undo.splice(0).map((undo) => undo()));
+  }
+
+  /** Leaves one window with one blank tab. */
+  async clearStrip() {
+    const old = await this.person.tabs();
+    const { windowId } = await this.person.tab(await this.person.opens('about:blank', { windowId: old[0].windowId }));
+    await Promise.allSettled(old.map(({ targetId }) => this.person.wire.call('Target.closeTarget', { targetId })));
+    await eventually(async () => (await this.person.tabs()).length === 1);
+    await this.person.does((id) => chrome.windows.update(id, { focused: true }), windowId);
+  }
+
+  async destroy() {
+    this.agent?.kill('SIGKILL');
+    await this.endTest();
+    await this.person?.wire.close();
+    for (const child of this.#children) child.kill('SIGKILL');
+    // Every Chrome process of this world has the world's own folder among its arguments.
+    await eventually(async () => {
+      const { stdout } = await new Promise((resolve) => execFile('ps', ['-axww', '-o', 'pid=,args='], { maxBuffer: Infinity }, (_, stdout) => resolve({ stdout })));
+      const ours = stdout.split('\n').filter((line) => line.includes(`--user-data-dir=${this.dir}/`));
+      for (const line of ours) process.kill(parseInt(line), 'SIGKILL');
+      return ours.length === 0;
+    });
+    this.site.stop();
+    this.desktop.stop();
+    fs.rmSync(this.dir, { recursive: true, force: true, maxRetries: 20 });
+    if (/DATA RACE|^panic:|^fatal error:/m.test(this.log)) throw new Error(`the agent went wrong:\n${this.log}`);
+  }
+}
+
+export function chromePath() {
+  const apps = ['Google Chrome', 'Chromium'].map((name) => `/Applications/${name}.app/Contents/MacOS/${name}`);
+  const programs = ['google-chrome', 'chromium'].flatMap((name) => process.env.PATH.split(':').map((dir) => path.join(dir, name)));
+  const found = [...apps, ...programs].find((file) => fs.existsSync(file));
+  if (!found) throw new Error('the tests need Chrome or Chromium: `make test` installs it');
+  return found;
+}
+
+/** One world for all the tests of a file. Each starts with a clear strip and no clients. */
+export function sharedWorld(prepare = (world) => world.start()) {
+  const world = new World();
+  before(async () => {
+    await prepare(await world.create());
+    await world.clearStrip();
+  });
+  afterEach(async () => {
+    await world.endTest();
+    await world.clearStrip();
+    world.site.forgetPages();
+  });
+  after(() => world.destroy());
+  return world;
+}
+
+/** A world for one test, in which nothing has been started yet. */
+export async function ownWorld(t) {
+  const world = await new World().create();
+  t.after(() => world.destroy());
+  return world;
+}

@@ -154,7 +154,7 @@ test('the real menu follows the agent, and its items act on Chrome', linuxOnly, 
   await click(/Run Gate 0 now/);
   await item(/passed just now/);
   await world.cli('gate0', '--session', 'two');
-  await item(/failed just now/);
+  await item(/failed under a minute ago/);
   await world.person.wire.call('Extensions.uninstall', { id: EXTENSION_ID });
   await click(/Install the extension/);
   await item(/^1 agent tab/);

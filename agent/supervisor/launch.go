@@ -153,7 +153,7 @@ func (s *Supervisor) launch(f *findings, install chrome.Install) {
 // prepare readies a profile that no process uses.
 func prepare(dir string) (profile.Keychain, error) {
 	// Chrome would take a stale lock's pid for itself if it were any Chrome's now, and kill it.
-	if err := errors.Join(profile.Create(dir), profile.ClearLock(dir)); err != nil {
+	if err := profile.ClearLock(dir); err != nil {
 		return "", err
 	}
 	// Chrome would write over a corrupt file.
@@ -164,6 +164,9 @@ func prepare(dir string) (profile.Keychain, error) {
 			return "", err
 		}
 		slog.Warn("moved a corrupt file aside", "to", aside)
+	}
+	if err := profile.Create(dir); err != nil {
+		return "", err
 	}
 	return profile.ReadKeychain(dir)
 }

@@ -16,16 +16,17 @@ import (
 // exists, and would otherwise pin every session's group to the bookmarks bar.
 const firstPreferences = `{"auto_pin_new_tab_groups":false}`
 
-// Create makes a profile, unless there is one.
+// Create makes a profile, or gives one that has lost its preferences the first ones again.
 func Create(dir string) error {
 	inner := filepath.Join(dir, "Default")
-	if fileExists(inner) || Used(dir) {
+	preferences := filepath.Join(inner, "Preferences")
+	if fileExists(preferences) || Used(dir) && !fileExists(inner) {
 		return nil
 	}
 	if err := os.MkdirAll(inner, 0o700); err != nil {
 		return err
 	}
-	return os.WriteFile(filepath.Join(inner, "Preferences"), []byte(firstPreferences), 0o600)
+	return os.WriteFile(preferences, []byte(firstPreferences), 0o600)
 }
 
 // Used says whether a Chrome has ever started on this folder. A running Chrome writes some files

@@ -29,10 +29,11 @@ func read(path string) string {
 	return string(data)
 }
 
-func TestCreateLeavesAProfileAlone(t *testing.T) {
+func TestCreateWritesOnlyWhatIsMissing(t *testing.T) {
 	for dir, want := range map[string]string{
 		t.TempDir() + "/new": firstPreferences,
 		fill(t, t.TempDir(), map[string]string{"Default/Preferences": "theirs"}): "theirs",
+		fill(t, t.TempDir(), map[string]string{"Default/Cookies": "theirs"}):     firstPreferences,
 		fill(t, t.TempDir(), map[string]string{"Last Version": "156"}):           "",
 	} {
 		if err := Create(dir); err != nil || read(dir+"/Default/Preferences") != want {

@@ -94,3 +94,17 @@ for (const [situation, arrange] of Object.entries({
     await assertWorks(context, 'new');
     assert.ok(await holds());
   });
+
+test('a tab keeps drawing when its group has moved and the old window closes', async () => {
+  const { person, site } = world;
+  const page = await world.page('one', site.url('work'));
+  const { groupId, windowId: oldWindow } = await person.tab('work');
+  const { windowId, tabId } = await person.opensWindow(site.url('mine'));
+  await person.does((groupId, windowId) => chrome.tabGroups.move(groupId, { windowId, index: -1 }), groupId, windowId);
+  await person.activations();
+  await assertWorks(page.context(), 'work');
+  assert.deepEqual(await person.activations(), []);
+  await person.does((id) => chrome.windows.remove(id), oldWindow);
+  await assertWorks(page.context(), 'work');
+  assert.equal(await person.front(), tabId);
+});

@@ -33,6 +33,7 @@ for (const [kind, { html, opener, comesForward }] of Object.entries(KINDS))
     assert.deepEqual(await popup.evaluate(() => [Boolean(window.opener), document.referrer]), [opener, page.url()]);
     assert.equal(await person.groupOf('popup'), 'Claude · one');
     await soon(async () => assert.equal(await person.front(), mine));
+    assert.ok((await popup.screenshot()).length > 0);
     if (!comesForward) assert.deepEqual(await person.activations(), []);
     assert.equal((await person.tabs()).length, 4);
   });

@@ -45,9 +45,9 @@ test('a site cannot name its way into a session', async () => {
   await page.reload();
   await page.goto('about:blank');
   await page.goto(site.url('after-blank'));
+  await page.evaluate(() => void window.open('/named', 'claude-two')); // Chrome allows one popup for each gesture.
+  await page.evaluate(() => void window.open('/no-opener', 'claude-three', 'noopener'));
   await page.evaluate(() => {
-    window.open('/named', 'claude-two');
-    window.open('/no-opener', 'claude-three', 'noopener');
     const blank = window.open('', 'claude-four');
     blank.opener = null;
     blank.location = '/via-blank';

@@ -45,6 +45,8 @@ test('after Chrome has restarted, tidy still tells opened tabs from handed-over 
   await world.ok('tidy', '--dry-run');
   await world.ok('chrome', 'restart');
   await world.meetChrome();
+  // Chrome may restore a neighbour of the front tab to the front, and tidy spares that one.
+  await world.person.updates((await eventually(() => world.person.tab('mine'))).id, { active: true });
   await soon(async () => assert.equal((await world.json('tidy', '--older-than', '0s')).length, 1));
   assert.deepEqual(await left(), ['about:blank', 'handed-over', 'mine']);
 });

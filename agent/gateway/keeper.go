@@ -92,7 +92,7 @@ func (k *keeper) use(v view, tab int) (done func()) {
 			k.endVigils(func(_ int, other *vigil) bool { return other == w && w.calls == 0 })
 		})
 		k.vigils[tab] = w
-		go k.keepAwake(ctx, v.pageOf(tab), w)
+		go k.keepAwake(ctx, v.tab(tab), w)
 	}
 	w.calls++
 	k.mu.Unlock()
@@ -112,16 +112,21 @@ func (k *keeper) use(v view, tab int) (done func()) {
 
 // keepAwake makes a background tab run at full speed. Left alone it draws a frame a second at best,
 // and clicks and screenshots wait for frames. A screencast of nothing makes it draw them all.
-func (k *keeper) keepAwake(ctx context.Context, page string, w *vigil) {
+func (k *keeper) keepAwake(ctx context.Context, tab owner.Tab, w *vigil) {
 	defer k.popups.watch()()
-	session, leave, err := k.visit(page, nil)
+	session, leave, err := k.visit(tab.Target, nil)
 	if err == nil {
 		defer leave()
 		k.chrome.Send(session, "Emulation.setFocusEmulationEnabled", cdp.Object{"enabled": true})
 		_ = k.chrome.Call(ctx, session, "Page.startScreencast", cdp.Object{"maxWidth": 1, "maxHeight": 1, "everyNthFrame": 1 << 30}, nil)
 	}
-	close(w.awake)
-	<-ctx.Done()
+	wake := sync.OnceFunc(func() { close(w.awake) })
+	for v := range k.gateway.view.Follow(ctx) {
+		if v.tab(tab.ID).Adrift {
+			_ = v.extension.Anchor(ctx, tab.ID)
+		}
+		wake()
+	}
 }
 
 func (k *keeper) endVigils(match func(tab int, w *vigil) bool) {

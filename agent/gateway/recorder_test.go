@@ -106,6 +106,7 @@ func (r *recorder) Open(_ context.Context, _, url string) (owner.Tab, error) {
 }
 
 func (*recorder) Load(context.Context, int) error          { return nil }
+func (*recorder) Anchor(context.Context, int) error        { return nil }
 func (*recorder) GiveFrontBack(context.Context, int) error { return nil }
 
 // relay gives one message to a new client of session "ours". It returns what that client then sent

@@ -11,6 +11,7 @@ import (
 type Extension interface {
 	Open(ctx context.Context, session, url string) (owner.Tab, error)
 	Load(ctx context.Context, tab int) error
+	Anchor(ctx context.Context, tab int) error
 	GiveFrontBack(ctx context.Context, tab int) error
 }
 
@@ -25,13 +26,13 @@ type view struct {
 
 func (v view) known() bool { return v.keeper != nil && v.extension != nil }
 
-func (v view) pageOf(tab int) string {
-	for _, t := range v.bySession[v.owners[tab]] {
-		if t.ID == tab {
-			return t.Target
+func (v view) tab(id int) owner.Tab {
+	for _, tab := range v.bySession[v.owners[id]] {
+		if tab.ID == id {
+			return tab
 		}
 	}
-	return ""
+	return owner.Tab{}
 }
 
 // SetChrome points new clients at a Chrome, until ctx ends. Its clients are then disconnected.

@@ -20,6 +20,7 @@ type Tab struct {
 	Active   bool   `json:"active"` // whether its window shows it
 	Pinned   bool   `json:"pinned"`
 	Unloaded bool   `json:"unloaded"` // discarded, or restored and not yet shown
+	Adrift   bool   `json:"adrift"`   // it draws nothing until it has been shown
 	Title    string `json:"title"`
 	URL      string `json:"url"`
 	Group    Group  `json:"group,omitzero"` // zero if it is in none

@@ -93,8 +93,7 @@ func (s *Supervisor) adopt(ctx context.Context, f *findings, holder *chrome.Proc
 		if !young {
 			s.launches.unanswered++
 		}
-		f.chrome.State = "starting"
-		f.recheckIn(startingEvery)
+		f.stillStarting()
 	default:
 		f.chrome.State = "not_answering"
 		f.report(restartProblem(health.ChromeFrozen, holder))

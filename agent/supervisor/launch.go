@@ -19,6 +19,7 @@ const (
 	freeFailures  = 4                // in a row, before backing off
 	longestWait   = time.Minute
 	relaunchGrace = 1500 * time.Millisecond // for a Chrome that has quit to start itself again
+	portLinger    = 3 * time.Second         // for the port of a Chrome that was killed to close
 )
 
 // launches is the history that decides when Chrome is next started.
@@ -27,6 +28,7 @@ type launches struct {
 	command    <-chan struct{} // closed when the command of that launch has ended
 	present    bool            // a Chrome was there at the last look
 	answered   bool            // and had answered
+	gone       time.Time       // when the last Chrome went
 	notBefore  time.Time
 	failures   int
 	unanswered int  // attempts to adopt a Chrome that should be up by now
@@ -58,12 +60,12 @@ func (l *launches) sawNone(crashed bool) {
 	if l.looping() {
 		wait = min(2*time.Second<<min(l.failures-freeFailures, 6), longestWait)
 	}
-	*l = launches{failures: l.failures, notBefore: time.Now().Add(wait)}
+	*l = launches{failures: l.failures, gone: time.Now(), notBefore: time.Now().Add(wait)}
 }
 
 func (l *launches) looping() bool { return l.failures >= freeFailures }
 
-func (l *launches) startOver() { *l = launches{requested: true} }
+func (l *launches) startOver() { *l = launches{requested: true, gone: time.Now()} }
 
 // underWay says whether a launch has yet to show as a Chrome, as while a wrapper script runs.
 func (l *launches) underWay() bool {
@@ -78,14 +80,17 @@ func (l *launches) underWay() bool {
 // checkAbsence deals with a profile that no Chrome is using.
 func (s *Supervisor) checkAbsence(ctx context.Context, f *findings) {
 	if s.launches.underWay() && f.lock.PID == 0 {
-		f.chrome.State = "starting"
-		f.recheckIn(startingEvery)
+		f.stillStarting()
 		return
 	}
 	if s.launches.signingIn { // Quitting that Chrome is one way to finish.
 		f.state.SigningIn = s.EditState(func(state *config.State) { state.SigningIn = false }) != nil
 	}
 	s.launches.sawNone(f.lock.PID != 0)
+	if time.Since(s.launches.gone) < portLinger && chrome.Listening(f.debugPort()) {
+		f.stillStarting()
+		return
+	}
 	if problem, blocked := obstacle(f); blocked {
 		f.report(problem)
 		f.recheckIn(retryEvery)
@@ -146,8 +151,7 @@ func (s *Supervisor) launch(f *findings, install chrome.Install) {
 		f.report(health.FileUnusable.With(err))
 		return
 	}
-	f.chrome.State = "starting"
-	f.recheckIn(startingEvery)
+	f.stillStarting()
 }
 
 // prepare readies a profile that no process uses.

@@ -89,6 +89,11 @@ func (f *findings) report(problem health.Problem) { f.problems = append(f.proble
 
 func (f *findings) recheckIn(delay time.Duration) { f.next = min(f.next, delay) }
 
+func (f *findings) stillStarting() {
+	f.chrome.State = "starting"
+	f.recheckIn(startingEvery)
+}
+
 // Start ties the supervisor's connections to ctx. The returned function ends them, and leaves
 // Chrome running.
 func (s *Supervisor) Start(ctx context.Context) (stop func()) {

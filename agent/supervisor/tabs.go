@@ -52,6 +52,9 @@ func (t *Tabs) Show(ctx context.Context, tab int) error { return t.do(ctx, "show
 // Load loads a tab that is discarded, or restored and not yet shown.
 func (t *Tabs) Load(ctx context.Context, tab int) error { return t.do(ctx, "load", tab) }
 
+// Anchor shows a tab that is adrift for an instant, so that it draws again.
+func (t *Tabs) Anchor(ctx context.Context, tab int) error { return t.do(ctx, "anchor", tab) }
+
 // GiveFrontBack undoes a tab's coming to the front, if that has just happened.
 func (t *Tabs) GiveFrontBack(ctx context.Context, tab int) error {
 	return t.do(ctx, "giveFrontBack", tab)

@@ -1,4 +1,5 @@
 // What the agent calls over DevTools, and how it hears of changes. See extension/worker.go.
+import { anchor, load } from './anchor.js';
 import { giveFrontBack, show } from './front.js';
 import { give, open, release } from './groups.js';
 import { refreshMenu } from './handover.js';
@@ -14,6 +15,8 @@ const commands = {
   release,
   show,
   giveFrontBack,
+  load,
+  anchor,
   claim: (tabId, session) => give(tabId, session, 'given'),
   strip: () => {},
   configure(values) {
@@ -31,10 +34,6 @@ const commands = {
   async reopen(url, session) {
     const { id = 0 } = await chrome.tabs.create({ url, active: false });
     if (session) await give(id, session, 'given');
-  },
-  async load(tabId) {
-    const { discarded, status } = await chrome.tabs.get(tabId);
-    if (discarded || status === 'unloaded') await chrome.tabs.reload(tabId);
   },
 };
 

@@ -26,20 +26,27 @@ function cameForward(tabId, windowId) {
   active.set(windowId, tabId);
 }
 
+async function readFocus() {
+  const window = await chrome.windows.getLastFocused().catch(() => undefined); // There may be none.
+  [lastWindow, hasKeyboard] = [window?.id, window?.focused ?? false];
+}
+
+const windowOf = async (/** @type {number} */ tabId) => (await chrome.tabs.get(tabId)).windowId;
+
 /** Whether `tabId` came forward over the front tab `otherId`. */
 export const tookFrontFrom = (/** @type {number} */ tabId, /** @type {number} */ otherId) => displaced.get(tabId)?.front === otherId;
 
 /**
  * Undoes a tab's coming forward, if that has just happened.
  * @param {number} tabId
- * @param {number} [fallback] the tab to show if we slept through the change
+ * @param {number} [fallback] the tab to show if we slept through the change, and it is in that window
  */
 export async function giveFrontBack(tabId, fallback) {
   const view = displaced.get(tabId);
   if (!view || Date.now() - view.time > RECENT_MS) return;
   // Of two popups in a row, the second displaced the first, and must give back what that one took.
   for (const later of displaced.values()) if (later.tab === tabId) Object.assign(later, view, { time: later.time });
-  const previous = view.tab ?? fallback;
+  const previous = view.tab ?? (fallback && (await windowOf(fallback)) === (await windowOf(tabId)) ? fallback : undefined);
   if (previous && [...active.values()].includes(tabId)) await afterDrag(() => chrome.tabs.update(previous, { active: true }));
   // The window manager may not have moved the focus yet, so this does not wait to see it move.
   if (view.window && view.front !== view.tab) await chrome.windows.update(view.window, { focused: true });
@@ -55,16 +62,12 @@ chrome.tabs.onActivated.addListener(({ tabId, windowId }) => cameForward(tabId, 
 chrome.tabs.onRemoved.addListener((tabId) => displaced.delete(tabId));
 chrome.windows.onRemoved.addListener((windowId) => active.delete(windowId));
 chrome.windows.onFocusChanged.addListener((windowId) => {
-  hasKeyboard = windowId !== chrome.windows.WINDOW_ID_NONE;
-  if (hasKeyboard) lastWindow = windowId;
+  // Between two of its own windows, Chrome may report the loss of focus after the gain.
+  if (windowId === chrome.windows.WINDOW_ID_NONE) readFocus();
+  else [lastWindow, hasKeyboard] = [windowId, true];
 });
 
 chrome.tabs.query({ active: true }).then((tabs) => {
   for (const { id = 0, windowId } of tabs) if (!active.has(windowId)) active.set(windowId, id);
 });
-chrome.windows.getLastFocused().then(
-  ({ id, focused }) => {
-    if (lastWindow === undefined) [lastWindow, hasKeyboard] = [id, focused];
-  },
-  () => {}, // There is no window yet.
-);
+readFocus();

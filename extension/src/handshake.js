@@ -1,7 +1,7 @@
 // The window.name handshake. A site can set window.name too, so it counts only for the first page
 // of a tab that began blank and that no site opened.
 import { give } from './groups.js';
-import { note, notesOn } from './notes.js';
+import { inOrder, note, notesOn } from './notes.js';
 import { isName } from './sessions.js';
 import { ownerOf } from './strip.js';
 
@@ -11,12 +11,6 @@ const SPOILED = 'spoiled';
 
 /** @param {string} url */
 const isBlank = (url) => url === 'about:blank' || /^chrome:\/\/new-?tab/.test(url);
-
-/** @type {Promise<unknown>} */
-let queue = Promise.resolve();
-
-/** Notes are read and written in the order in which Chrome reported the events. */
-const inOrder = (/** @type {() => Promise<unknown>} */ step) => void (queue = queue.then(step).catch(console.warn));
 
 chrome.tabs.onCreated.addListener(({ id = 0, url, pendingUrl }) => {
   if (isBlank(pendingUrl || url || 'about:blank')) inOrder(async () => (await notesOn('firstPage'))(id) ?? note('firstPage', id, BLANK));

@@ -1,9 +1,9 @@
 // Small facts about tabs that must outlast a sleeping worker. Chrome forgets them when it exits.
 
-/** @typedef {'origin' | 'firstPage'} Topic */
+/** @typedef {'origin' | 'firstPage' | 'drawsThrough'} Topic */
 
 /** @type {Topic[]} */
-const TOPICS = ['origin', 'firstPage'];
+const TOPICS = ['origin', 'firstPage', 'drawsThrough'];
 
 /** @type {(topic: Topic, tabId: number) => string} */
 const key = (topic, tabId) => `${topic} ${tabId}`;
@@ -19,5 +19,11 @@ export async function notesOn(topic) {
   const all = /** @type {Record<string, string>} */ (await chrome.storage.session.get());
   return (tabId) => all[key(topic, tabId)];
 }
+
+/** @type {Promise<unknown>} */
+let queue = Promise.resolve();
+
+/** Notes are read and written in the order in which Chrome reported the events. */
+export const inOrder = (/** @type {() => Promise<unknown>} */ step) => void (queue = queue.then(step).catch(console.warn));
 
 chrome.tabs.onRemoved.addListener((tabId) => chrome.storage.session.remove(TOPICS.map((topic) => key(topic, tabId))));

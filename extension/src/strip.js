@@ -11,6 +11,7 @@ import { sessionOf } from './sessions.js';
  * @property {boolean} active
  * @property {boolean} pinned
  * @property {boolean} unloaded
+ * @property {boolean} adrift see anchor.js
  * @property {string} title
  * @property {string} url
  * @property {{title?: string, color: string}} [group]
@@ -34,7 +35,7 @@ let serial = 0;
 /** @param {() => void} watcher is called whenever ownership may have changed */
 export const watchStrip = (watcher) => void watchers.add(watcher);
 
-const changed = () => watchers.forEach((watcher) => watcher());
+export const changed = () => watchers.forEach((watcher) => watcher());
 
 /**
  * Hides a tab's group from every reader until `decide` has put the tab where it belongs.
@@ -61,15 +62,17 @@ export const allGroups = () =>
 export async function readStrip() {
   const mine = ++serial;
   const hidden = new Set(unsettled.keys());
-  const [tabs, groups, targets, focused, originOf] = await Promise.all([
+  const [tabs, groups, targets, focused, originOf, drawsThrough] = await Promise.all([
     chrome.tabs.query({}),
     allGroups(),
     chrome.debugger.getTargets(),
     chrome.windows.getLastFocused().catch(() => undefined),
     notesOn('origin'),
+    notesOn('drawsThrough'),
   ]);
   const groupOf = new Map(groups.map(({ id, title, color }) => [id, { title, color }]));
   const targetOf = new Map(targets.filter((target) => target.type === 'page').map(({ tabId, id }) => [tabId, id]));
+  const windows = new Set(tabs.map(({ windowId }) => windowId));
   return {
     serial: mine,
     focused_window: focused?.id ?? 0,
@@ -81,6 +84,7 @@ export async function readStrip() {
       active,
       pinned,
       unloaded: status === 'unloaded',
+      adrift: !windows.has(Number(drawsThrough(id) || windowId)),
       title,
       url: (url || pendingUrl || '').slice(0, MAX_URL),
       group: hidden.has(id) || unsettled.has(id) ? undefined : groupOf.get(groupId),

@@ -134,7 +134,7 @@ func (s *Supervisor) SignIn(ctx context.Context, on bool) error {
 		return errors.New("there is no display to sign in on: start the agent in a desktop session")
 	}
 	return s.act(ctx, func() error {
-		if on == s.seen.state.SigningIn && on == (s.seen.chrome.State == "signin") {
+		if wanted, running := s.seen.state.SigningIn, s.seen.chrome.State == "signin"; wanted == on && running == on {
 			return nil
 		}
 		if err := s.EditState(func(state *config.State) { state.SigningIn = on }); err != nil {

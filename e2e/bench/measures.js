@@ -40,7 +40,11 @@ async function chromeLoad(world, span) {
 
 async function background(world, report) {
   const mine = await world.person.opens(world.site.url('mine'));
-  const timePage = (page) => race(9, () => page.click('button', { timeout: 3000 }).catch(() => {}), () => page.screenshot({ timeout: 3000 }).catch(() => {}));
+  const timePage = async (page) => [
+    // These two do not take turns, since a screenshot wakes the tab for the next click.
+    ...(await race(9, () => page.click('button', { timeout: 3000 }).catch(() => {}))),
+    ...(await race(9, () => page.screenshot({ timeout: 3000 }).catch(() => {}))),
+  ];
   const compare = async (endpoint, name, rounds) => {
     const [context, wire] = [await world.playwright(endpoint, { noDefaults: true }), await Wire.open(endpoint)];
     const [behind, inFront] = [[], []];

@@ -173,13 +173,13 @@ func (w *Worker[S]) Call(ctx context.Context, value any, command string, args ..
 	answer := struct {
 		Value any
 		Strip json.RawMessage
-		Error string
+		Error *string
 	}{Value: value}
 	if err := json.Unmarshal([]byte(text), &answer); err != nil {
 		return strip, err
 	}
-	if answer.Strip == nil {
-		return strip, errors.New(answer.Error)
+	if answer.Error != nil {
+		return strip, errors.New(*answer.Error)
 	}
 	return w.publish(answer.Strip), nil
 }

@@ -37,12 +37,15 @@ const commands = {
   },
 };
 
-/** Each answer brings the strip as the command left it, so the agent never acts on an older one. */
+/**
+ * Each answer brings the strip as the command left it, so the agent never acts on an older one.
+ * `configure` leaves it alone, and runs as each client connects, which a long strip would slow.
+ */
 scope.tabwarden = async (/** @type {string} */ name, /** @type {unknown[]} */ args) => {
   try {
-    return JSON.stringify({ value: await commands[name](...args), strip: await readStrip() });
+    return JSON.stringify({ value: await commands[name](...args), strip: name === 'configure' ? undefined : await readStrip() });
   } catch (error) {
-    return JSON.stringify({ error: /** @type {Error} */ (error).message });
+    return JSON.stringify({ error: error instanceof Error ? error.message : String(error) });
   }
 };
 

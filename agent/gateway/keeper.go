@@ -120,13 +120,24 @@ func (k *keeper) keepAwake(ctx context.Context, tab owner.Tab, w *vigil) {
 		k.chrome.Send(session, "Emulation.setFocusEmulationEnabled", cdp.Object{"enabled": true})
 		_ = k.chrome.Call(ctx, session, "Page.startScreencast", cdp.Object{"maxWidth": 1, "maxHeight": 1, "everyNthFrame": 1 << 30}, nil)
 	}
-	wake := sync.OnceFunc(func() { close(w.awake) })
+	wake := sync.OnceFunc(func() {
+		k.awaitFrame(ctx, session)
+		close(w.awake)
+	})
 	for v := range k.gateway.view.Follow(ctx) {
 		if v.tab(tab.ID).Adrift {
 			_ = v.extension.Anchor(ctx, tab.ID)
 		}
 		wake()
 	}
+}
+
+// awaitFrame waits until a tab has drawn. A page that navigates between waking and its first frame
+// can crash Chrome's renderer.
+func (k *keeper) awaitFrame(ctx context.Context, session string) {
+	ctx, cancel := context.WithTimeout(ctx, wakePatience)
+	defer cancel()
+	_ = k.chrome.Evaluate(ctx, session, "new Promise((drawn) => requestAnimationFrame(drawn))", new(float64))
 }
 
 func (k *keeper) endVigils(match func(tab int, w *vigil) bool) {

@@ -168,3 +168,31 @@ test('the commands open, claim, show, release and close tabs', async () => {
   const story = (await world.json('activity')).filter(({ tab }) => tab === mine || tab === opened);
   assert.deepEqual(story.map(({ session, kind }) => `${session} ${kind}`), ['one opened', 'default given', 'default lost', 'one closed']);
 });
+
+test('a tab that the mouse drags over a group is given only if it is dropped there', linuxOnly, async () => {
+  const { person, site, desktop } = world;
+  const context = await world.playwright('one');
+  await (await context.newPage()).goto(site.url('work'));
+  let offered = 0;
+  context.on('page', () => offered++);
+  const mine = await person.opens(site.url('mine'), { active: false });
+  const { left, top } = await person.does(() => chrome.windows.getLastFocused());
+  const mouse = (...args) => desktop.xdotool(...args.map(String));
+  const dragUntil = (group, step) => eventually(async () => (await mouse('mousemove_relative', '--', step, 0), (await person.groupOf(mine)) === group));
+
+  world.afterTest(() => mouse('mouseup', 1));
+  // Chrome starts no drag while a new tab slides into place.
+  const { groupId } = await person.tab('work');
+  await eventually(async () => {
+    await mouse('mouseup', 1, 'mousemove', left + 720, top + 20, 'mousedown', 1); // The third tab, after the group's title.
+    for (const x of [710, 700, 690]) await mouse('mousemove', left + x, top + 20);
+    return soon(() => assert.rejects(person.does((id) => chrome.tabGroups.update(id, {}), groupId), /dragging/), 1000);
+  });
+  await dragUntil('Claude · one', -10);
+  assert.equal((await world.json('tabs', '--session', 'one')).length, 1);
+  await dragUntil(undefined, -10);
+  await dragUntil('Claude · one', 10);
+  assert.equal(offered, 0);
+  await mouse('mouseup', 1);
+  await eventually(() => context.pages().some((page) => page.url().endsWith('/mine')));
+});

@@ -1,6 +1,6 @@
 // A background tab draws through the window that last showed it. If that window has closed, or the
 // tab was discarded, it is adrift: it draws nothing, and clicks hang, until it has been shown again.
-import { afterDrag } from './groups.js';
+import { afterDrag } from './drag.js';
 import { inOrder, note, notesOn } from './notes.js';
 import { NO_GROUP, changed } from './strip.js';
 

@@ -1,5 +1,5 @@
 // Remembers what the person was looking at, to give it back when a session's tab takes it.
-import { afterDrag } from './groups.js';
+import { afterDrag } from './drag.js';
 
 /**
  * @typedef {object} View what the person saw just before a tab came forward

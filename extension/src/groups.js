@@ -1,10 +1,9 @@
 // Every edit of a session's group. Edits run one at a time, so that many tabs make one group.
+import { afterDrag } from './drag.js';
 import { note } from './notes.js';
 import { GROUP_COLOR, isName, sessionOf, titleOf } from './sessions.js';
 import { settings } from './settings.js';
-import { allGroups, ownerOf, settle } from './strip.js';
-
-const DRAG_PATIENCE_MS = 8000;
+import { NO_GROUP, allGroups, ownerOf, settle } from './strip.js';
 
 /** @type {Promise<unknown>} */
 let queue = Promise.resolve();
@@ -18,23 +17,6 @@ function inTurn(edit) {
   const done = queue.then(edit);
   queue = done.catch(() => {});
   return done;
-}
-
-/**
- * Chrome refuses to edit the strip while the person drags a tab, and has no event for the drop.
- * @template T
- * @param {() => Promise<T>} edit
- * @returns {Promise<T>}
- */
-export async function afterDrag(edit) {
-  for (const deadline = Date.now() + DRAG_PATIENCE_MS; ; ) {
-    try {
-      return await edit();
-    } catch (error) {
-      if (!String(error).includes('dragging') || Date.now() > deadline) throw error;
-      await new Promise((again) => setTimeout(again, 50));
-    }
-  }
 }
 
 /** @param {string} session */
@@ -51,11 +33,15 @@ async function windowFor(/** @type {chrome.tabGroups.TabGroup[]} */ groups) {
  * @param {string} session
  * @param {'opened' | 'given'} origin
  * @param {number | undefined} windowId
+ * @returns {Promise<void>}
  */
 async function join(tabId, session, origin, windowId) {
   const group = (await groupsOf(session)).find((group) => group.windowId === windowId);
   const place = group ? { groupId: group.id } : { createProperties: { windowId } };
-  const groupId = await afterDrag(() => chrome.tabs.group({ tabIds: tabId, ...place }));
+  const groupId = await afterDrag(() => chrome.tabs.group({ tabIds: tabId, ...place })).catch((error) =>
+    group && error.message.includes('No group with id') ? NO_GROUP : Promise.reject(error),
+  );
+  if (groupId === NO_GROUP) return join(tabId, session, origin, windowId); // The group's last tab has just closed.
   if (!group) await afterDrag(() => chrome.tabGroups.update(groupId, { title: titleOf(session), color: GROUP_COLOR }));
   await note('origin', tabId, origin);
 }

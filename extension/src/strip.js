@@ -1,4 +1,5 @@
 // Reads the tab strip, which is the only record of who owns what.
+import { dragging, drop } from './drag.js';
 import { notesOn } from './notes.js';
 import { sessionOf } from './sessions.js';
 
@@ -54,6 +55,16 @@ export async function settle(tabId, decide) {
   }
 }
 
+/** @type {Promise<unknown>} resolves once each tab that is being dragged through a group is hidden */
+let dragsChecked = Promise.resolve();
+
+/** A dragged tab joins each group that it passes over. Only the one that it is dropped in gets it. */
+function hideWhileDragged(/** @type {number} */ tabId, /** @type {number} */ groupId) {
+  if (groupId === NO_GROUP || unsettled.has(tabId)) return;
+  const check = dragging(groupId).then((yes) => void (yes && settle(tabId, () => drop(groupId))));
+  dragsChecked = Promise.all([dragsChecked, check]).then(() => {});
+}
+
 /** With no window open, as is usual on a Mac, Chrome's answer is an error and not an empty list. */
 export const allGroups = () =>
   chrome.tabGroups.query({}).catch((error) => (error.message.includes('No current window') ? [] : Promise.reject(error)));
@@ -70,6 +81,7 @@ export async function readStrip() {
     notesOn('origin'),
     notesOn('drawsThrough'),
   ]);
+  await dragsChecked;
   const groupOf = new Map(groups.map(({ id, title, color }) => [id, { title, color }]));
   const targetOf = new Map(targets.filter((target) => target.type === 'page').map(({ tabId, id }) => [tabId, id]));
   const windows = new Set(tabs.map(({ windowId }) => windowId));
@@ -123,7 +135,8 @@ for (const event of [
 
 // A page can change its address many times a second, so those changes are passed on slowly.
 let navigated = 0;
-chrome.tabs.onUpdated.addListener((_, change, tab) => {
+chrome.tabs.onUpdated.addListener((tabId, change, tab) => {
+  if ('groupId' in change) hideWhileDragged(tabId, tab.groupId);
   if ('groupId' in change || 'discarded' in change) changed();
   else if (change.url && tab.groupId !== NO_GROUP) navigated ||= setTimeout(() => ((navigated = 0), changed()), 1000);
 });

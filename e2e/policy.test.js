@@ -9,6 +9,13 @@ import { EXTENSION_ID, sharedWorld } from './world/world.js';
 
 const world = sharedWorld();
 
+const withParts = (name) => `<iframe src="${world.site.elsewhere(`${name}-frame`)}"></iframe><script>new Worker(URL.createObjectURL(new Blob([''])))</script>`;
+const announced = (wire) =>
+  wire.heard
+    .filter(({ method, params }) => method === 'Target.targetCreated' && params.targetInfo.type !== 'browser')
+    .map(({ params }) => params.targetInfo.targetId)
+    .sort();
+
 test('connecting takes the right token, no Origin and the expected Host', async () => {
   const [one, two] = [await world.endpoint('one'), await world.endpoint('two')];
   await (await Wire.open(one)).close();
@@ -22,16 +29,15 @@ test('connecting takes the right token, no Origin and the expected Host', async 
 
 test('a foreign tab, frame or worker looks like one that does not exist, in every kind of session', async () => {
   const { person, site } = world;
-  const html = (name) => `<iframe src="${site.elsewhere(`${name}-frame`)}"></iframe><script>new Worker(URL.createObjectURL(new Blob([''])))</script>`;
-  await person.opens(site.url('private', html('private')));
-  await (await world.wire('two')).newTab(site.url('rival', html('rival')));
+  await person.opens(site.url('private', withParts('private')));
+  await (await world.wire('two')).newTab(site.url('rival', withParts('rival')));
   const all = async (wire) => (await wire.call('Target.getTargets', { filter: [{}] })).targetInfos;
   await eventually(async () => (await person.wire.targets('worker')).length === 2 && (await person.wire.targets('iframe')).length >= 2);
   const foreign = await all(person.wire);
 
   const wire = await world.wire('one');
   await wire.call('Target.setDiscoverTargets', { discover: true, filter: [{}] });
-  const own = await wire.newTab(site.url('work', html('work')));
+  const own = await wire.newTab(site.url('work', withParts('work')));
   await soon(async () => assert.deepEqual((await all(wire)).map(({ type }) => type).sort(), ['iframe', 'page', 'tab', 'worker']));
   const nested = (await wire.call('Target.attachToBrowserTarget')).sessionId;
   const outcome = (method, targetId, sessionId) => wire.call(method, { targetId, flatten: true }, sessionId).then(() => 'done', ({ message }) => message);
@@ -43,7 +49,18 @@ test('a foreign tab, frame or worker looks like one that does not exist, in ever
   }
   const heard = JSON.stringify(wire.heard);
   assert.deepEqual(foreign.filter(({ targetId }) => heard.includes(targetId)), []);
-  assert.match(heard, /work-frame/);
+  await soon(async () => assert.deepEqual(announced(wire), (await all(wire)).map(({ targetId }) => targetId).sort()));
+});
+
+test('a tab that is given is announced once, with the frames and workers that it already has', async () => {
+  const mine = await world.person.opens(world.site.url('mine', withParts('mine')));
+  await eventually(async () => (await world.person.wire.targets('worker')).length === 1 && (await world.person.wire.targets('iframe')).length === 1);
+  const wire = await world.wire('one');
+  await wire.call('Target.setDiscoverTargets', { discover: true });
+  await world.ok('claim', mine, '--session', 'one');
+  const parts = (await wire.call('Target.getTargets')).targetInfos.map(({ targetId }) => targetId).sort();
+  assert.equal(parts.length, 3);
+  await soon(() => assert.deepEqual(announced(wire), parts));
 });
 
 test('calls that reach the whole profile are refused with their cause, until a setting allows them', async () => {

@@ -3,7 +3,6 @@ package gateway
 import (
 	"cmp"
 
-	"tabwarden/agent/owner"
 	"tabwarden/chrome/cdp"
 )
 
@@ -12,6 +11,7 @@ import (
 type discovery struct {
 	filter filter
 	known  map[string]int // the tab of each target that the client has heard of; 0 for a browser
+	tabs   map[int]bool   // the session's tabs at the last update, guarded by the client's updating
 }
 
 func (c *client) setDiscovery(r *request) error {
@@ -23,6 +23,7 @@ func (c *client) setDiscovery(r *request) error {
 		return err
 	}
 	params := cdp.Object{"discover": on}
+	c.updating.Lock()
 	c.mu.Lock()
 	if r.on.discovery = nil; on {
 		r.on.discovery = &discovery{filter: wanted, known: map[string]int{}}
@@ -30,6 +31,7 @@ func (c *client) setDiscovery(r *request) error {
 	}
 	c.mu.Unlock()
 	err := c.chrome.Call(c.ctx, r.session, r.method, params, nil)
+	c.updating.Unlock()
 	c.update()
 	return err
 }
@@ -54,19 +56,38 @@ func (c *client) announceTabs(v view, on *attachment) {
 	for _, target := range lost {
 		c.emit(on.id, "Target.targetDestroyed", cdp.Object{"targetId": target})
 	}
+	tabs, gained := map[int]bool{}, false
 	for _, tab := range v.bySession[c.session] {
+		tabs[tab.ID], gained = true, gained || !d.tabs[tab.ID]
 		if d.filter.matches("tab") {
 			if target, err := c.keeper.tabAround(c.ctx, v, tab.Target); err == nil {
-				c.announce(on, d, tab, target)
+				c.announce(on, d, tab.ID, target)
 			}
 		}
 		if d.filter.matches("page") {
-			c.announce(on, d, tab, tab.Target)
+			c.announce(on, d, tab.ID, tab.Target)
+		}
+	}
+	if d.tabs = tabs; gained {
+		c.announceParts(v, on, d)
+	}
+}
+
+// announceParts reports the frames and workers that Chrome spoke of before their tab was the session's.
+func (c *client) announceParts(v view, on *attachment, d *discovery) {
+	var all struct{ TargetInfos []cdp.Target }
+	_ = c.chrome.Call(c.ctx, "", "Target.getTargets", cdp.Object{"filter": filter{{Type: "iframe"}, {Type: "worker"}}}, &all)
+	for _, part := range all.TargetInfos {
+		if !d.filter.matches(part.Type) {
+			continue
+		}
+		if tab := c.tabOf(v, part); tab != 0 {
+			c.announce(on, d, tab, part.ID)
 		}
 	}
 }
 
-func (c *client) announce(on *attachment, d *discovery, tab owner.Tab, target string) {
+func (c *client) announce(on *attachment, d *discovery, tab int, target string) {
 	c.mu.Lock()
 	_, known := d.known[target]
 	c.mu.Unlock()
@@ -74,13 +95,13 @@ func (c *client) announce(on *attachment, d *discovery, tab owner.Tab, target st
 		return
 	}
 	info, _, err := c.describe(target)
-	if err != nil || !c.owns(c.ownership(), tab.ID) {
+	if err != nil || !c.owns(c.ownership(), tab) {
 		return
 	}
 	c.emit(on.id, "Target.targetCreated", cdp.Object{"targetInfo": info})
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	d.known[target] = tab.ID
+	d.known[target] = tab
 }
 
 // screenDiscovery says whether one of Chrome's events about a target is for this client.

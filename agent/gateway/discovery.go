@@ -69,20 +69,16 @@ func (c *client) announceTabs(v view, on *attachment) {
 		}
 	}
 	if d.tabs = tabs; gained {
-		c.announceParts(v, on, d)
+		c.announceParts(on, d)
 	}
 }
 
 // announceParts reports the frames and workers that Chrome spoke of before their tab was the session's.
-func (c *client) announceParts(v view, on *attachment, d *discovery) {
-	var all struct{ TargetInfos []cdp.Target }
-	_ = c.chrome.Call(c.ctx, "", "Target.getTargets", cdp.Object{"filter": filter{{Type: "iframe"}, {Type: "worker"}}}, &all)
-	for _, part := range all.TargetInfos {
-		if !d.filter.matches(part.Type) {
-			continue
-		}
-		if tab := c.tabOf(v, part); tab != 0 {
-			c.announce(on, d, tab, part.ID)
+func (c *client) announceParts(on *attachment, d *discovery) {
+	parts, _ := c.ownedTargets(filter{{Type: "iframe"}, {Type: "worker"}})
+	for _, part := range parts {
+		if d.tabs[part.tab] && d.filter.matches(part.Type) {
+			c.announce(on, d, part.tab, part.ID)
 		}
 	}
 }

@@ -114,25 +114,45 @@ func (c *client) expect(target string, tab int) {
 	c.expected[target] = tab
 }
 
+// ownedTarget is one of the session's tabs, or a part of one.
+type ownedTarget struct {
+	cdp.Target
+	raw json.RawMessage
+	tab int
+}
+
+func (c *client) ownedTargets(wanted filter) ([]ownedTarget, error) {
+	var all struct{ TargetInfos []json.RawMessage }
+	if err := c.chrome.Call(c.ctx, "", "Target.getTargets", cdp.Object{"filter": wanted.orDefault()}, &all); err != nil {
+		return nil, err
+	}
+	var owned []ownedTarget
+	for _, raw := range all.TargetInfos {
+		var info cdp.Target
+		if json.Unmarshal(raw, &info) != nil {
+			continue
+		}
+		if tab := c.tabOf(c.ownership(), info); tab != 0 {
+			owned = append(owned, ownedTarget{info, raw, tab})
+		}
+	}
+	return owned, nil
+}
+
 func (c *client) listTargets(r *request) (any, error) {
-	var (
-		wanted filter
-		all    struct{ TargetInfos []json.RawMessage }
-	)
+	var wanted filter
 	if _, err := r.read(cdp.Object{"filter": &wanted}); err != nil {
 		return nil, err
 	}
-	if err := c.chrome.Call(c.ctx, "", r.method, cdp.Object{"filter": wanted.orDefault()}, &all); err != nil {
+	owned, err := c.ownedTargets(wanted)
+	if err != nil {
 		return nil, err
 	}
-	owned := []json.RawMessage{}
-	for _, raw := range all.TargetInfos {
-		var info cdp.Target
-		if json.Unmarshal(raw, &info) == nil && c.tabOf(c.ownership(), info) != 0 {
-			owned = append(owned, raw)
-		}
+	infos := []json.RawMessage{}
+	for _, target := range owned {
+		infos = append(infos, target.raw)
 	}
-	return cdp.Object{"targetInfos": owned}, nil
+	return cdp.Object{"targetInfos": infos}, nil
 }
 
 func (c *client) openTab(r *request) error {

@@ -1,7 +1,7 @@
 // A background tab draws through the window that last showed it. If that window has closed, or the
 // tab was discarded, it is adrift: it draws nothing, and clicks hang, until it has been shown again.
 import { afterDrag } from './drag.js';
-import { inOrder, note, notesOn } from './notes.js';
+import { inOrder, note, noteOn } from './notes.js';
 import { NO_GROUP, changed } from './strip.js';
 
 /** @type {(tabId: number, windowId: number | '') => Promise<void>} */
@@ -26,7 +26,7 @@ export async function anchor(/** @type {number} */ tabId) {
   });
 }
 
-const hasMoved = async (/** @type {number} */ tabId) => Boolean((await notesOn('drawsThrough'))(tabId));
+const hasMoved = async (/** @type {number} */ tabId) => Boolean(await noteOn('drawsThrough', tabId));
 
 chrome.tabs.onDetached.addListener((tabId, { oldWindowId }) => inOrder(async () => (await hasMoved(tabId)) || drawsThrough(tabId, oldWindowId)));
 chrome.tabs.onActivated.addListener(({ tabId }) => inOrder(async () => (await hasMoved(tabId)) && drawsThrough(tabId, '')));

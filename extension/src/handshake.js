@@ -1,7 +1,7 @@
 // The window.name handshake. A site can set window.name too, so it counts only for the first page
 // of a tab that began blank and that no site opened.
 import { give } from './groups.js';
-import { inOrder, note, notesOn } from './notes.js';
+import { inOrder, note, noteOn } from './notes.js';
 import { isName } from './sessions.js';
 import { ownerOf } from './strip.js';
 
@@ -13,7 +13,7 @@ const SPOILED = 'spoiled';
 const isBlank = (url) => url === 'about:blank' || /^chrome:\/\/new-?tab/.test(url);
 
 chrome.tabs.onCreated.addListener(({ id = 0, url, pendingUrl }) => {
-  if (isBlank(pendingUrl || url || 'about:blank')) inOrder(async () => (await notesOn('firstPage'))(id) ?? note('firstPage', id, BLANK));
+  if (isBlank(pendingUrl || url || 'about:blank')) inOrder(async () => (await noteOn('firstPage', id)) ?? note('firstPage', id, BLANK));
 });
 
 chrome.webNavigation.onCreatedNavigationTarget.addListener(({ tabId }) => inOrder(() => note('firstPage', tabId, SPOILED)));
@@ -22,7 +22,7 @@ chrome.webNavigation.onCommitted.addListener(({ tabId, frameId, url, documentId,
   if (frameId !== 0 || isBlank(url)) return;
   // A reopened tab can be blank and still have a site, and its window.name, one step back.
   const page = transitionQualifiers.includes('forward_back') ? SPOILED : documentId;
-  inOrder(async () => (await notesOn('firstPage'))(tabId) === BLANK && note('firstPage', tabId, page));
+  inOrder(async () => (await noteOn('firstPage', tabId)) === BLANK && note('firstPage', tabId, page));
 });
 
 /**
@@ -32,7 +32,7 @@ chrome.webNavigation.onCommitted.addListener(({ tabId, frameId, url, documentId,
  */
 export function shakeHands(tabId, documentId, session) {
   inOrder(async () => {
-    if (!documentId || (await notesOn('firstPage'))(tabId) !== documentId) return;
+    if (!documentId || (await noteOn('firstPage', tabId)) !== documentId) return;
     await note('firstPage', tabId, SPOILED);
     if (isName(session) && !(await ownerOf(tabId))) await give(tabId, session, 'opened');
   });

@@ -11,13 +11,13 @@ const key = (topic, tabId) => `${topic} ${tabId}`;
 /** @type {(topic: Topic, tabId: number, value: string) => Promise<void>} */
 export const note = (topic, tabId, value) => chrome.storage.session.set({ [key(topic, tabId)]: value });
 
-/**
- * @param {Topic} topic
- * @returns {Promise<(tabId: number) => string | undefined>} a look-up in the topic's notes
- */
-export async function notesOn(topic) {
+/** @type {(topic: Topic, tabId: number) => Promise<unknown>} */
+export const noteOn = async (topic, tabId) => (await chrome.storage.session.get(key(topic, tabId)))[key(topic, tabId)];
+
+/** @returns {Promise<(topic: Topic, tabId: number) => string | undefined>} a look-up in every tab's notes */
+export async function allNotes() {
   const all = /** @type {Record<string, string>} */ (await chrome.storage.session.get());
-  return (tabId) => all[key(topic, tabId)];
+  return (topic, tabId) => all[key(topic, tabId)];
 }
 
 /** @type {Promise<unknown>} */

@@ -1,6 +1,6 @@
 // Reads the tab strip, which is the only record of who owns what.
 import { dragging, drop } from './drag.js';
-import { notesOn } from './notes.js';
+import { allNotes } from './notes.js';
 import { sessionOf } from './sessions.js';
 
 /**
@@ -73,13 +73,12 @@ export const allGroups = () =>
 export async function readStrip() {
   const mine = ++serial;
   const hidden = new Set(unsettled.keys());
-  const [tabs, groups, targets, focused, originOf, drawsThrough] = await Promise.all([
+  const [tabs, groups, targets, focused, noted] = await Promise.all([
     chrome.tabs.query({}),
     allGroups(),
     chrome.debugger.getTargets(),
     chrome.windows.getLastFocused().catch(() => undefined),
-    notesOn('origin'),
-    notesOn('drawsThrough'),
+    allNotes(),
   ]);
   await dragsChecked;
   const groupOf = new Map(groups.map(({ id, title, color }) => [id, { title, color }]));
@@ -96,11 +95,11 @@ export async function readStrip() {
       active,
       pinned,
       unloaded: status === 'unloaded',
-      adrift: !windows.has(Number(drawsThrough(id) || windowId)),
+      adrift: !windows.has(Number(noted('drawsThrough', id) || windowId)),
       title,
       url: (url || pendingUrl || '').slice(0, MAX_URL),
       group: hidden.has(id) || unsettled.has(id) ? undefined : groupOf.get(groupId),
-      origin: originOf(id),
+      origin: noted('origin', id),
     })),
   };
 }

@@ -113,7 +113,5 @@ func (a *agent) readRecord(ctx context.Context) verdicts.Tally {
 }
 
 func tallyOf(ctx context.Context, home config.Home) (verdicts.Tally, error) {
-	record := verdicts.At(home.Path(config.RecordFile))
-	defer record.Close()
-	return record.Today(ctx, time.Now())
+	return verdicts.At(home.Path(config.RecordFile)).Today(ctx, time.Now())
 }

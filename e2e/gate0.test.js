@@ -86,6 +86,7 @@ test('fifty runs at once are all recorded', async () => {
 test('a frozen agent is a timeout, and a run that is killed meanwhile shows as interrupted', async () => {
   await ownedFrontTab();
   world.agent.kill('SIGSTOP');
+  world.afterTest(() => world.agent.kill('SIGCONT'));
   assert.equal(await reason('--timeout', '500ms'), 'timeout');
   const run = world.spawn(BINARY, ['gate0', '--phase', 'doomed', '--timeout', '60s']);
   const record = () => Buffer.concat(fs.readdirSync(world.home).filter((name) => name.startsWith('verdicts.db')).map((name) => fs.readFileSync(path.join(world.home, name))));

@@ -74,9 +74,7 @@ func (s *Supervisor) checkHome(f *findings) bool {
 
 // CheckRecord reads the whole record of verdicts, which is too slow for the periodic check.
 func (s *Supervisor) CheckRecord(ctx context.Context) {
-	record := verdicts.At(s.Home.Path(config.RecordFile))
-	defer record.Close()
-	err := record.Check(ctx)
+	err := verdicts.At(s.Home.Path(config.RecordFile)).Check(ctx)
 	s.turn.Lock()
 	defer s.turn.Unlock()
 	if ctx.Err() == nil {

@@ -21,7 +21,7 @@ type Day struct {
 // filter's limit, which would make the counts wrong.
 func (r *Record) Summary(ctx context.Context, filter Filter) ([]Day, error) {
 	var batches []batch
-	err := r.read(ctx, func(db *sql.DB) error {
+	err := r.read(ctx, func(db querier) error {
 		over, err := overCondition(ctx, db)
 		if err == nil {
 			batches, err = collect(ctx, db, summaryQuery(filter, over), scanBatch)
@@ -81,7 +81,7 @@ type Tally struct {
 // Today counts the runs of the day that now is in. Runs in progress are left out.
 func (r *Record) Today(ctx context.Context, now time.Time) (Tally, error) {
 	var tally Tally
-	err := r.read(ctx, func(db *sql.DB) error {
+	err := r.read(ctx, func(db querier) error {
 		over, err := overCondition(ctx, db)
 		if err != nil {
 			return err

@@ -25,7 +25,7 @@ type Filter struct {
 // List returns verdicts newest first, and never nil. Runs in progress are left out.
 func (r *Record) List(ctx context.Context, filter Filter) ([]gate0.Verdict, error) {
 	list := []gate0.Verdict{}
-	err := r.read(ctx, func(db *sql.DB) error {
+	err := r.read(ctx, func(db querier) error {
 		over, err := overCondition(ctx, db)
 		if err == nil {
 			list, err = collect(ctx, db, listQuery(filter, over), scanVerdict)
@@ -75,7 +75,7 @@ const unfinishedRuns = "SELECT id, pid FROM verdicts WHERE running_until > ?"
 //
 // The processes are asked first and the rows read afterwards. The other way round, a run that
 // finished and exited in between would look killed.
-func overCondition(ctx context.Context, db *sql.DB) (string, error) {
+func overCondition(ctx context.Context, db querier) (string, error) {
 	type run struct{ id, pid int }
 	now := time.Now().UnixMicro()
 	runs, err := collect(ctx, db, query{unfinishedRuns, []any{now}}, func(rows *sql.Rows) (r run, err error) {
@@ -92,7 +92,7 @@ func overCondition(ctx context.Context, db *sql.DB) (string, error) {
 }
 
 // collect scans every row of a query. The result is never nil.
-func collect[T any](ctx context.Context, db *sql.DB, q query, scan func(*sql.Rows) (T, error)) ([]T, error) {
+func collect[T any](ctx context.Context, db querier, q query, scan func(*sql.Rows) (T, error)) ([]T, error) {
 	all := []T{}
 	rows, err := db.QueryContext(ctx, q.text, q.args...)
 	if err != nil {

@@ -2,6 +2,7 @@ package verdicts
 
 import (
 	"bufio"
+	"context"
 	"fmt"
 	"io"
 	"os"
@@ -37,6 +38,11 @@ func play(role, path string) {
 		run(browser{})
 	case "wait in mid-run":
 		run(browser{onLook: pause})
+	case "read for ever":
+		for {
+			_, err := At(path).Today(context.Background(), time.Now())
+			fmt.Println(err)
+		}
 	case "run until the disk is full":
 		if err := syscall.Setrlimit(syscall.RLIMIT_FSIZE, &syscall.Rlimit{Cur: 128 << 10, Max: 128 << 10}); err != nil {
 			panic(err)
@@ -75,6 +81,15 @@ func (c *child) line(t *testing.T) string {
 	return c.lines.Text()
 }
 
+// freeze lets the child run on for a span, and returns once it has stopped.
+func (c *child) freeze(t *testing.T, after time.Duration) {
+	t.Helper()
+	time.Sleep(after)
+	ok(t, c.Process.Signal(syscall.SIGSTOP))
+	_, err := syscall.Wait4(c.Process.Pid, nil, syscall.WUNTRACED, nil)
+	ok(t, err)
+}
+
 // rest waits for the child to end, and returns the lines not yet read and how it ended.
 func (c *child) rest() (lines []string, end string) {
 	for c.lines.Scan() {
@@ -97,7 +112,6 @@ func requirePasses(t *testing.T, record *Record, lines []string) {
 			t.Errorf("%q is not recorded as a pass", line)
 		}
 	}
-	ok(t, record.Close())
 }
 
 func TestFiftyRunsAtOnceOnANewFile(t *testing.T) {
@@ -161,6 +175,58 @@ func TestKillInMidWriteLosesNoVerdict(t *testing.T) {
 		}
 		requirePasses(t, record, lines)
 	}
+}
+
+// The first run also makes the file, turns on its log and writes the schema.
+func TestKillInTheFirstRunLeavesASoundRecord(t *testing.T) {
+	for round := range 40 {
+		record := newRecord(t)
+		c := start(t, "wait, then run", record.path)
+		same(t, "first line", c.line(t), "waiting")
+		ok(t, c.stdin.Close())
+		time.Sleep(time.Duration(round) * 250 * time.Microsecond)
+		ok(t, c.Process.Kill())
+		lines, _ := c.rest()
+		requirePasses(t, record, lines)
+		same(t, "the next run", runOnce(record.path, browser{}, "").Reason, gate0.OK)
+	}
+}
+
+// The agent reads the record all day, and a frozen agent is a failure that has to be recorded. The
+// child does nothing but read, so the stops fall all over its opens, queries and closes.
+func TestFrozenReaderHoldsUpNoRun(t *testing.T) {
+	record := withHistory(t)
+	ok(t, record.Close())
+	reader := start(t, "read for ever", record.path)
+	for round := range 100 {
+		same(t, "the reader's error", reader.line(t), "<nil>")
+		reader.freeze(t, time.Duration(round)*37*time.Microsecond)
+		v := gate0.Run(t.Context(), browser{}, record, gate0.Request{})
+		if !v.Pass {
+			t.Fatalf("round %d: %v", round, v)
+		}
+		same(t, "runs", len(list(t, record, Filter{})), len(history())+round+1)
+		ok(t, record.Close())
+		ok(t, reader.Process.Signal(syscall.SIGCONT))
+	}
+	ok(t, reader.Process.Kill())
+	lines, _ := reader.rest()
+	for _, line := range lines {
+		same(t, "the reader's error", line, "<nil>")
+	}
+}
+
+func TestReaderKeepsUpWithRunsThatComeAndGo(t *testing.T) {
+	record := newRecord(t)
+	writer := start(t, "run for ever", record.path)
+	for runs := 1; runs <= 200; runs++ {
+		writer.line(t)
+		if listed := len(list(t, record, Filter{})); listed < runs {
+			t.Fatalf("%d runs are listed after %d were made", listed, runs)
+		}
+	}
+	ok(t, writer.Process.Kill())
+	writer.rest()
 }
 
 func TestFullDiskFailsTheRunAndLosesNoEarlierVerdict(t *testing.T) {

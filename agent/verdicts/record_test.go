@@ -5,6 +5,7 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"sync"
 	"testing"
 	"time"
 
@@ -89,6 +90,47 @@ func TestLockedRecordFailsWhenTimeIsUp(t *testing.T) {
 	ok(t, tx.Rollback())
 	_, err = record.Begin(t.Context(), history()[0])
 	ok(t, err)
+}
+
+func TestLogWithNoRunInItIsPassedOver(t *testing.T) {
+	record := withHistory(t)
+	log, err := os.ReadFile(record.path + "-wal")
+	ok(t, err)
+	ok(t, record.Close())
+	for name, content := range map[string][]byte{
+		"half a header":  log[:logHeaderSize/2],
+		"a header alone": log[:logHeaderSize],
+		"half a page":    log[:pageSize/2],
+		"junk":           []byte(strings.Repeat("junk", pageSize)),
+	} {
+		ok(t, os.WriteFile(record.path+"-wal", content, 0o600))
+		same(t, "runs beside "+name, len(list(t, record, Filter{})), len(history()))
+	}
+}
+
+// The agent does both when the menu runs Gate 0.
+func TestOneProcessReadsAndWritesAtOnce(t *testing.T) {
+	record := newRecord(t)
+	writing, done := context.WithCancel(t.Context())
+	var readers sync.WaitGroup
+	for range 2 {
+		readers.Go(func() {
+			for writing.Err() == nil {
+				if _, err := record.Today(t.Context(), time.Now()); err != nil {
+					t.Error(err)
+					return
+				}
+			}
+		})
+	}
+	for range 50 {
+		if v := runOnce(record.path, browser{}, ""); !v.Pass {
+			t.Error(v)
+		}
+	}
+	done()
+	readers.Wait()
+	same(t, "runs", len(list(t, record, Filter{})), 50)
 }
 
 func TestRunPastItsDeadlineIsInterruptedEvenIfItsPidLives(t *testing.T) {

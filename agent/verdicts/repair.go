@@ -12,15 +12,9 @@ import (
 	sqlite3 "modernc.org/sqlite/lib"
 )
 
-// Any method of a Record may return these, wrapped.
-var (
-	ErrCorrupt = errors.New("the record of verdicts is damaged")
-	ErrNewer   = errors.New("the record of verdicts was written by a newer release")
-)
-
 // Check reads the whole file and reports what is wrong with it. An absent file is sound.
 func (r *Record) Check(ctx context.Context) error {
-	return r.read(ctx, func(db *sql.DB) error {
+	return r.read(ctx, func(db querier) error {
 		var report string
 		if err := db.QueryRowContext(ctx, "PRAGMA quick_check(1)").Scan(&report); err != nil {
 			return err

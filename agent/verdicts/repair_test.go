@@ -74,9 +74,7 @@ func TestMoveAsideTakesTheLogAndOverwritesNothing(t *testing.T) {
 	second, err := record.MoveAside()
 	ok(t, err)
 	for path, want := range map[string]int{first: 4, second: 1, record.path: 0} {
-		moved := At(path)
-		same(t, "runs in "+path, len(list(t, moved, Filter{})), want)
-		ok(t, moved.Close())
+		same(t, "runs in "+path, len(list(t, At(path), Filter{})), want)
 	}
 }
 

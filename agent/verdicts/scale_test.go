@@ -55,15 +55,14 @@ func BenchmarkRecord(b *testing.B) {
 			b.Run(fmt.Sprintf("rows=%d/list=%d", rows, limit), func(b *testing.B) {
 				for b.Loop() {
 					same(b, "runs", len(list(b, record, Filter{Limit: limit})), min(rows, limit))
-					ok(b, record.Close())
 				}
 			})
 		}
 		b.Run(fmt.Sprintf("rows=%d/today", rows), func(b *testing.B) {
+			yesterday := time.Now().AddDate(0, 0, -1) // a whole day, whatever the hour
 			for b.Loop() {
-				_, err := record.Today(b.Context(), time.Now())
+				_, err := record.Today(b.Context(), yesterday)
 				ok(b, err)
-				ok(b, record.Close())
 			}
 		})
 		b.Run(fmt.Sprintf("rows=%d/run", rows), func(b *testing.B) {

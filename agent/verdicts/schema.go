@@ -57,10 +57,6 @@ func upgrade(ctx context.Context, db *sql.DB) error {
 	return tx.Commit()
 }
 
-type querier interface {
-	QueryRowContext(ctx context.Context, query string, args ...any) *sql.Row
-}
-
 // isEmpty tells a new file from a record of this version. Anything else is an error.
 func isEmpty(ctx context.Context, db querier) (bool, error) {
 	var found, objects int

@@ -4,7 +4,6 @@ import (
 	"context"
 	"database/sql"
 	"encoding/json"
-	"errors"
 	"os"
 	"time"
 
@@ -22,8 +21,6 @@ const (
 
 // overtime is how long after its deadline a run may still be tidying up.
 const overtime = 3 * time.Second
-
-var errGone = errors.New("the file was replaced during the run")
 
 // Begin adds the verdict that stands unless Finish replaces it. Readers do not see it while this
 // process lives and the deadline of ctx has not passed.

@@ -68,7 +68,6 @@ func (c *cli) verdicts() *cobra.Command {
 				return misusef("--limit may not be negative; 0 lists all")
 			}
 			record := verdicts.At(c.home.Path(config.RecordFile))
-			defer record.Close()
 			if summary {
 				days, err := record.Summary(ctx, filter)
 				return write(c, days, err, verdicts.WriteSummary)

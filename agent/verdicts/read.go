@@ -1,0 +1,89 @@
+package verdicts
+
+import (
+	"bytes"
+	"context"
+	"database/sql"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+
+	sqlite3 "modernc.org/sqlite/lib"
+)
+
+// An ordinary connection locks all others out while it builds the log's index on opening, and while
+// it folds the log into the file on closing. A reader that froze there, such as the agent, would
+// keep that very failure off the record. With the index read-only too, it does neither.
+const forReading = "mode=ro&readonly_shm=1"
+
+// From SQLite's file formats.
+const (
+	pageSize      = 4096
+	logHeaderSize = 32
+	logMagic      = "\x37\x7f\x06"
+)
+
+// readOptions makes an exception for a log that is junk, or a header alone, as a killed run can
+// leave it. With a read-only index, SQLite waits in vain for such a log to make sense.
+func (r *Record) readOptions() string {
+	log, err := os.Open(r.path + "-wal")
+	if err != nil {
+		return forReading
+	}
+	defer log.Close()
+	start, _ := io.ReadAll(io.LimitReader(log, logHeaderSize+1))
+	if len(start) == logHeaderSize || len(start) > logHeaderSize && !bytes.HasPrefix(start, []byte(logMagic)) {
+		return "mode=ro"
+	}
+	return forReading
+}
+
+// read runs work on the record, unless there is none yet.
+func (r *Record) read(ctx context.Context, work func(querier) error) error {
+	return r.retry(ctx, func() error { return r.readOnce(ctx, work) })
+}
+
+func (r *Record) readOnce(ctx context.Context, work func(querier) error) error {
+	turns.RLock()
+	defer turns.RUnlock()
+	file, err := os.Stat(r.path)
+	switch {
+	case errors.Is(err, fs.ErrNotExist):
+		return nil
+	case err != nil:
+		return err
+	case file.Size() == 0: // it is about to get its log, which any reader would hold up
+		return nil
+	}
+	pool, err := connect(r.path, r.readOptions())
+	if err != nil {
+		return err
+	}
+	defer pool.Close()
+	db, err := pool.Conn(ctx)
+	if err != nil {
+		return err
+	}
+	defer db.Close()
+	// SQLite needs the index to exist, and does not make one for a reader.
+	if err := touch(r.path + "-shm"); err != nil {
+		return err
+	}
+	switch empty, err := isEmpty(ctx, db); {
+	case resultCode(err) == sqlite3.SQLITE_CANTOPEN: // the last writer took the index away as it left
+		return fmt.Errorf("%w: %w", errNoIndex, err)
+	case extendedCode(err) == sqlite3.SQLITE_READONLY_ROLLBACK && file.Size() <= pageSize:
+		return nil // the first run was killed before it made the table
+	case empty, err != nil:
+		return err
+	}
+	return work(db)
+}
+
+// A querier is a pool, a connection or a transaction.
+type querier interface {
+	QueryContext(ctx context.Context, query string, args ...any) (*sql.Rows, error)
+	QueryRowContext(ctx context.Context, query string, args ...any) *sql.Row
+}

@@ -24,6 +24,7 @@ import (
 
 	"tabwarden/agent/latest"
 	"tabwarden/agent/owner"
+	"tabwarden/chrome/cdp"
 )
 
 const (
@@ -117,7 +118,7 @@ func (g *Gateway) Serve(ctx context.Context, listener net.Listener) error {
 		}),
 	}
 	defer context.AfterFunc(ctx, func() { _ = server.Close() })()
-	err := server.Serve(listener)
+	err := server.Serve(cdp.QuickListener(listener))
 	if ctx.Err() != nil {
 		serving.Lock()
 		defer serving.Unlock()

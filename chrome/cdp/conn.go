@@ -23,7 +23,7 @@ var ErrClosed = errors.New("the connection to Chrome has closed")
 
 // Loopback is an HTTP client for Chrome's port. It uses no proxy and follows no redirect.
 var Loopback = &http.Client{
-	Transport:     &http.Transport{DisableKeepAlives: true},
+	Transport:     &http.Transport{DisableKeepAlives: true, DialContext: dialQuick},
 	CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
 }
 

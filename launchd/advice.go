@@ -15,22 +15,27 @@ const (
 		"For a planned restart, use `sudo fdesetup authrestart`."
 )
 
-// Advice lists the settings that keep a Mac from running the agent unattended,
+// AdviceFor lists the settings that keep a Mac from running the agent unattended,
 // each with its remedy. It is empty elsewhere, and silent on what it cannot read.
-func Advice(ctx context.Context) []string { return thisHost().advice(ctx) }
+func AdviceFor(ctx context.Context, keepAwake bool) []string {
+	return thisHost().advice(ctx, keepAwake)
+}
 
-func (h *host) advice(ctx context.Context) []string {
+// Advice is AdviceFor with keep_awake off.
+func Advice(ctx context.Context) []string { return AdviceFor(ctx, false) }
+
+func (h *host) advice(ctx context.Context, keepAwake bool) []string {
 	if h.os != "darwin" {
 		return nil
 	}
 	power := h.run(ctx, Command{"pmset", "-g"})
 	vault := h.run(ctx, Command{"fdesetup", "status"})
 	login := h.run(ctx, Command{"defaults", "read", "/Library/Preferences/com.apple.loginwindow", "autoLoginUser"})
-	return append(powerAdvice(power.output), loginAdvice(vault.output, login.output)...)
+	return append(powerAdvice(power.output, keepAwake), loginAdvice(vault.output, login.output)...)
 }
 
 // powerAdvice reads the output of `pmset -g`.
-func powerAdvice(pmset string) []string {
+func powerAdvice(pmset string, keepAwake bool) []string {
 	var advice []string
 	for line := range strings.Lines(pmset) {
 		fields := strings.Fields(line)
@@ -39,8 +44,8 @@ func powerAdvice(pmset string) []string {
 		}
 		name, off := fields[0], fields[1] == "0"
 		switch {
-		// With keep_awake on, the line ends "(sleep prevented by caffeinate)".
-		case name == "sleep" && !off && !strings.Contains(line, "caffeinate"):
+		// "(sleep prevented by caffeinate)" proves nothing: Claude Code runs one for the length of a turn.
+		case name == "sleep" && !off && !keepAwake:
 			advice = append(advice, adviceSleep)
 		case name == "autorestart" && off:
 			advice = append(advice, advicePowerLoss)

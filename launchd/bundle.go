@@ -10,27 +10,24 @@ import (
 )
 
 const (
-	bundleID = "local.tabwarden"
-	label    = bundleID + ".agent"
+	bundleID   = "local.tabwarden"
+	label      = bundleID + ".agent"
+	trialLabel = bundleID + ".selftest"
 )
 
 func (a launchAgent) definition() string {
-	return filepath.Join(a.home, "Library/LaunchAgents", label+".plist")
+	return filepath.Join(a.home, "Library/LaunchAgents", a.label+".plist")
 }
 
-func (a launchAgent) bundle() string {
-	return filepath.Join(a.home, "Library/Application Support/tabwarden/tabwarden.app")
-}
+func (a launchAgent) owned() []string { return []string{a.definition(), a.bundle} }
 
-func (a launchAgent) owned() []string { return []string{a.definition(), a.bundle()} }
-
-func (a launchAgent) files(_ context.Context, s Service) ([]File, error) {
+func (a launchAgent) files(ctx context.Context, s Service) ([]File, error) {
 	for _, path := range []string{s.Home, s.LogDir} {
 		if folder := a.protectedFolder(path); folder != "" {
 			return nil, fmt.Errorf("macOS keeps background jobs out of %s, which holds %s: set TABWARDEN_HOME to a folder elsewhere", folder, path)
 		}
 	}
-	contents := filepath.Join(a.bundle(), "Contents")
+	contents := filepath.Join(a.bundle, "Contents")
 	binary, err := binaryFile(filepath.Join(contents, "MacOS/tabwarden"), s.Binary)
 	if err != nil {
 		return nil, err
@@ -39,12 +36,15 @@ func (a launchAgent) files(_ context.Context, s Service) ([]File, error) {
 	if err != nil {
 		return nil, err
 	}
-	job, err := plistFile(a.definition(), jobInfo(s, binary.Path))
+	job, err := plistFile(a.definition(), jobInfo(s, a.label, binary.Path))
 	if err != nil {
 		return nil, err
 	}
 	icon := File{Path: filepath.Join(contents, "Resources/tabwarden.icns"), data: s.Icon, mode: 0o644}
-	return []File{binary, icon, info, job}, nil
+	origin := originFile(filepath.Join(contents, "Resources/origin.sha256"), binary)
+	// Signing changes the binary. It is in place if it came from this one, and its seal is whole.
+	binary.Changed = !origin.inPlace() || !binary.hasMode() || a.verify(ctx) != nil
+	return append([]File{binary}, compared(origin, icon, info, job)...), nil
 }
 
 // protectedFolder names the privacy-protected folder that holds path, if any.
@@ -72,7 +72,7 @@ func bundleInfo(s Service) map[string]any {
 	}
 }
 
-func jobInfo(s Service, binary string) map[string]any {
+func jobInfo(s Service, label, binary string) map[string]any {
 	return map[string]any{
 		"Label":                       label,
 		"AssociatedBundleIdentifiers": []string{bundleID}, // its name in Login Items

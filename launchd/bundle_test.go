@@ -49,7 +49,7 @@ func TestPlistAndBundle(t *testing.T) {
 		"AbandonProcessGroup":         true,
 		"ProcessType":                 "Interactive",
 	}
-	if diff := cmp.Diff(want, parsePlist(t, launchAgent{m.host}.definition())); diff != "" {
+	if diff := cmp.Diff(want, parsePlist(t, newLaunchAgent(m.host, m.Service).definition())); diff != "" {
 		t.Error(diff)
 	}
 }

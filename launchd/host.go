@@ -8,6 +8,7 @@ import (
 	"os/exec"
 	"os/user"
 	"runtime"
+	"slices"
 	"strings"
 	"time"
 )
@@ -54,11 +55,11 @@ func Supervised() bool { return thisHost().supervised(os.Getpid()) }
 
 func (h *host) supervised(pid int) bool {
 	if h.os == "darwin" {
-		return h.getenv("XPC_SERVICE_NAME") == label
+		return slices.Contains([]string{label, trialLabel}, h.getenv("XPC_SERVICE_NAME"))
 	}
 	// The job's descendants inherit both variables. Before version 248, systemd sets no pid.
 	main := h.getenv("SYSTEMD_EXEC_PID")
-	return h.getenv(unitVariable) == unitName && (main == "" || main == fmt.Sprint(pid))
+	return slices.Contains([]string{unitName, trialUnitName}, h.getenv(unitVariable)) && (main == "" || main == fmt.Sprint(pid))
 }
 
 // HasDesktop reports whether this process can open windows. On macOS that

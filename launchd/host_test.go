@@ -12,6 +12,7 @@ func TestSupervised(t *testing.T) {
 		want bool
 	}{
 		"our launchd job":  {"darwin", map[string]string{"XPC_SERVICE_NAME": label}, true},
+		"a trial job":      {"darwin", map[string]string{"XPC_SERVICE_NAME": trialLabel}, true},
 		"Terminal":         {"darwin", map[string]string{"XPC_SERVICE_NAME": "0"}, false},
 		"our unit":         {"linux", map[string]string{unitVariable: unitName, "SYSTEMD_EXEC_PID": "7"}, true},
 		"an older systemd": {"linux", map[string]string{unitVariable: unitName}, true},

@@ -3,6 +3,7 @@ package launchd
 import (
 	"context"
 	"fmt"
+	"path/filepath"
 	"slices"
 	"time"
 )
@@ -31,19 +32,30 @@ const (
 
 // launchAgent is the manager on macOS. It avoids the library's load and
 // unload, which exit 0 when they fail and cannot revive a job after Quit.
-type launchAgent struct{ *host }
+type launchAgent struct {
+	*host
+	label  string
+	bundle string
+}
+
+func newLaunchAgent(h *host, s Service) launchAgent {
+	if s.Trial {
+		return launchAgent{h, trialLabel, filepath.Join(s.Home, "tabwarden.app")}
+	}
+	return launchAgent{h, label, filepath.Join(h.home, "Library/Application Support/tabwarden/tabwarden.app")}
+}
 
 func launchctl(args ...string) Command { return append(Command{"launchctl"}, args...) }
 
 func (a launchAgent) domain() string { return fmt.Sprintf("gui/%d", a.uid) }
-func (a launchAgent) job() string    { return a.domain() + "/" + label }
+func (a launchAgent) job() string    { return a.domain() + "/" + a.label }
 
 func (a launchAgent) bootout() Command   { return launchctl("bootout", a.job()) }
 func (a launchAgent) allow() Command     { return launchctl("enable", a.job()) }
 func (a launchAgent) bootstrap() Command { return launchctl("bootstrap", a.domain(), a.definition()) }
 
-func (a launchAgent) commands(context.Context) (stop, start []Command) {
-	return []Command{a.bootout()}, []Command{a.allow(), a.bootstrap()}
+func (a launchAgent) commands(context.Context) (stop, seal, start []Command) {
+	return []Command{a.bootout()}, []Command{a.sign()}, []Command{a.allow(), a.bootstrap()}
 }
 
 func (a launchAgent) ready(ctx context.Context) error {

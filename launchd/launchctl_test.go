@@ -28,7 +28,7 @@ func TestJobThatWillNotGo(t *testing.T) {
 func TestStartWaitsForAJobThatIsUnloading(t *testing.T) {
 	on(t, "darwin", func(t *testing.T, m *machine) {
 		m.do(Service.Install)
-		m.run(t.Context(), launchAgent{m.host}.bootout())
+		m.run(t.Context(), newLaunchAgent(m.host, m.Service).bootout())
 		m.quit()
 		m.do(Service.Start)
 		m.wantAgent("first", 2)

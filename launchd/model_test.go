@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"io/fs"
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -31,6 +32,9 @@ type machine struct {
 	disabled bool
 	refusal  int // what bootstrap exits with while the job is off in Login Items
 	noLogin  int // what launchctl exits with while nobody is logged in
+
+	sealed    map[string]string // the bundle's files as codesign left them
+	noSigning bool
 
 	noBus   bool
 	failed  bool     // systemd lists the unit as failed
@@ -84,9 +88,9 @@ func (m *machine) build(contents string) {
 
 func (m *machine) installedBinary() string {
 	if m.host.os == "darwin" {
-		return filepath.Join(launchAgent{m.host}.bundle(), "Contents/MacOS/tabwarden")
+		return filepath.Join(newLaunchAgent(m.host, m.Service).bundle, "Contents/MacOS/tabwarden")
 	}
-	return userUnit{m.host}.binary()
+	return newUserUnit(m.host, m.Service).binary
 }
 
 func (m *machine) answers(context.Context) error {
@@ -101,25 +105,53 @@ func (m *machine) spawn() {
 	if m.running != "" || !exists(m.LogDir) || m.loaded && binary != m.pinned {
 		return
 	}
-	m.running, m.answersAt = binary, time.Now().Add(m.startTime)
+	m.running, m.answersAt = strings.TrimSuffix(binary, signature), time.Now().Add(m.startTime)
 	m.starts++
 }
 
 func (m *machine) quit() { m.running = "" }
 
 func (m *machine) run(_ context.Context, c Command) result {
-	if !slices.Contains(c, "print") && !slices.Contains(c, "show-environment") {
+	if !slices.Contains(c, "print") && !slices.Contains(c, "--verify") && !slices.Contains(c, "show-environment") {
 		m.ran = append(m.ran, c)
 	}
 	switch {
 	case m.host.os == "darwin" && c[0] == "launchctl":
 		return result{c, m.launchctl(c[1], c[2:]), "said launchctl"}
+	case m.host.os == "darwin" && c[0] == "codesign":
+		return result{c, m.codesign(strings.Join(c[1:len(c)-1], " "), c[len(c)-1]), "said codesign"}
 	case m.host.os == "linux" && c[0] == "systemctl" && c[1] == "--user":
 		code, output := m.systemctl(c[2], c[3:])
 		return result{c, code, output}
 	}
 	m.t.Fatalf("unexpected command %s", c)
 	return result{}
+}
+
+const signature = ", signed"
+
+func (m *machine) codesign(flags, bundle string) int {
+	if flags == "--force --sign -" && !m.noSigning {
+		binary := m.installedBinary()
+		check(m.t, os.WriteFile(binary, []byte(strings.TrimSuffix(read(m.t, binary), signature)+signature), 0o755))
+		m.sealed = m.filesIn(bundle)
+		return 0
+	}
+	if flags == "--verify --strict" && m.sealed != nil && maps.Equal(m.sealed, m.filesIn(bundle)) {
+		return 0
+	}
+	return 1
+}
+
+func (m *machine) filesIn(folder string) map[string]string {
+	files := map[string]string{}
+	check(m.t, filepath.WalkDir(folder, func(path string, entry fs.DirEntry, err error) error {
+		if err == nil && !entry.IsDir() {
+			files[path] = read(m.t, path)
+		}
+		return nil
+	}))
+	return files
 }
 
 func (m *machine) launchctl(verb string, args []string) int {
@@ -129,8 +161,11 @@ func (m *machine) launchctl(verb string, args []string) int {
 	if !m.goneAt.IsZero() && !time.Now().Before(m.goneAt) {
 		m.loaded, m.running, m.goneAt = false, "", time.Time{}
 	}
-	const job = " gui/501/local.tabwarden.agent"
-	plist := filepath.Join(m.host.home, "Library/LaunchAgents/local.tabwarden.agent.plist")
+	name := "local.tabwarden.agent"
+	if m.Trial {
+		name = "local.tabwarden.selftest"
+	}
+	job, plist := " gui/501/"+name, filepath.Join(m.host.home, "Library/LaunchAgents", name+".plist")
 	switch verb + " " + strings.Join(args, " ") {
 	case "print gui/501":
 	case "print" + job:
@@ -179,7 +214,11 @@ func (m *machine) bootstrap(plist string) int {
 }
 
 func (m *machine) systemctl(verb string, args []string) (int, string) {
-	unit := filepath.Join(m.host.home, ".config/systemd/user/tabwarden.service")
+	name := "tabwarden.service"
+	if m.Trial {
+		name = "tabwarden-selftest.service"
+	}
+	unit := filepath.Join(m.host.home, ".config/systemd/user", name)
 	switch {
 	case m.noBus:
 		return 1, "Failed to connect to bus: No medium found"
@@ -190,7 +229,7 @@ func (m *machine) systemctl(verb string, args []string) (int, string) {
 			m.imports = append(m.imports, name+"="+m.env[name])
 		}
 		return 0, ""
-	case !slices.Equal(args, []string{"tabwarden.service"}) || !exists(unit):
+	case !slices.Equal(args, []string{name}) || !exists(unit):
 		return 5, "Unit not loaded."
 	}
 	switch verb {
@@ -235,15 +274,8 @@ func (m *machine) wantAgent(binary string, starts int) {
 // wantFiles compares the files under the user's home with paths.
 func (m *machine) wantFiles(paths ...string) {
 	m.t.Helper()
-	var found []string
-	err := filepath.WalkDir(m.host.home, func(path string, entry fs.DirEntry, err error) error {
-		if err == nil && !entry.IsDir() {
-			found = append(found, path)
-		}
-		return nil
-	})
-	check(m.t, err)
-	if slices.Sort(paths); !slices.Equal(slices.Sorted(slices.Values(found)), paths) {
+	found := slices.Sorted(maps.Keys(m.filesIn(m.host.home)))
+	if slices.Sort(paths); !slices.Equal(found, paths) {
 		m.t.Fatalf("found %q, want %q", found, paths)
 	}
 }

@@ -47,11 +47,11 @@ func (s Service) Plan() (Plan, error) {
 	if err != nil {
 		return Plan{}, err
 	}
-	stop, start := m.commands(ctx)
+	stop, seal, start := m.commands(ctx)
 	if !anyChanged(files) {
-		stop = nil
+		stop, seal = nil, nil
 	}
-	return Plan{Files: files, Commands: slices.Concat(stop, start)}, nil
+	return Plan{Files: files, Commands: slices.Concat(stop, seal, start)}, nil
 }
 
 func (p Plan) String() string {
@@ -94,11 +94,15 @@ func (s Service) files(ctx context.Context, m manager) ([]File, error) {
 	if err := s.validate(); err != nil {
 		return nil, err
 	}
-	files, err := m.files(ctx, s)
+	return m.files(ctx, s)
+}
+
+// compared marks the files that differ from the disk.
+func compared(files ...File) []File {
 	for i, f := range files {
 		files[i].Changed = !f.inPlace()
 	}
-	return files, err
+	return files
 }
 
 var variableName = regexp.MustCompile(`^[A-Za-z_]\w*$`)
@@ -134,9 +138,13 @@ func binaryFile(path, from string) (File, error) {
 	return File{Path: path, CopyOf: from, data: data, mode: 0o755}, nil
 }
 
-func (f File) inPlace() bool {
+func (f File) hasMode() bool {
 	info, err := os.Lstat(f.Path)
-	if err != nil || info.Mode() != f.mode {
+	return err == nil && info.Mode() == f.mode
+}
+
+func (f File) inPlace() bool {
+	if !f.hasMode() {
 		return false
 	}
 	data, err := os.ReadFile(f.Path)

@@ -38,6 +38,13 @@ type Service struct {
 	LogDir  string            // gets crash.log, the job's stdout and stderr
 	Env     map[string]string // added to the job's environment
 
+	// Trial makes this a job beside the real one, under a name of its own. It
+	// keeps its copy of the binary in Home.
+	Trial bool
+
+	// Warn, if set, is told of a failure that the service can run with.
+	Warn func(error)
+
 	// Answers returns nil once the agent answers on its socket.
 	Answers func(context.Context) error
 
@@ -50,10 +57,13 @@ type manager interface {
 	definition() string
 	// owned lists what Uninstall deletes.
 	owned() []string
-	// files is what an installation of s consists of, the definition last.
+	// files is what an installation of s consists of, the definition last, each
+	// marked if it differs from the disk.
 	files(ctx context.Context, s Service) ([]File, error)
-	// commands is what stop, and then enable and start, change the system with.
-	commands(ctx context.Context) (stop, start []Command)
+	// commands is what stop, seal, and then enable and start, change the system with.
+	commands(ctx context.Context) (stop, seal, start []Command)
+	// seal finishes the files that have just been written.
+	seal(ctx context.Context) error
 
 	// ready explains why the job cannot be started from here, if it cannot.
 	ready(ctx context.Context) error
@@ -86,6 +96,9 @@ func (s Service) Install(ctx context.Context) error {
 		}
 		if err := write(h, files, m.definition()); err != nil {
 			return err
+		}
+		if err := m.seal(ctx); err != nil && s.Warn != nil {
+			s.Warn(err)
 		}
 	}
 	if err := m.enable(ctx); err != nil {
@@ -204,9 +217,9 @@ func (s Service) open() (*host, manager, error) {
 	case h.uid == 0 && (h.os == "darwin" || h.getenv("SUDO_USER") != ""):
 		return nil, nil, errSudo
 	case h.os == "darwin":
-		return h, launchAgent{h}, nil
+		return h, newLaunchAgent(h, s), nil
 	case h.os == "linux":
-		return h, userUnit{h}, nil
+		return h, newUserUnit(h, s), nil
 	}
 	return nil, nil, fmt.Errorf("there is no service for %s: use `tabwarden run`", h.os)
 }

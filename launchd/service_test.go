@@ -99,6 +99,25 @@ func TestUninstallKeepsThePersonsFiles(t *testing.T) {
 	})
 }
 
+func TestTrialLeavesTheRealServiceAlone(t *testing.T) {
+	on(t, both, func(t *testing.T, m *machine) {
+		m.env["DISPLAY"] = ":0"
+		m.do(Service.Install)
+		m.do(Service.Stop) // The model runs one job at a time, and fails on a command for the other.
+		before := m.filesIn(m.host.home)
+
+		m.Trial, m.Home = true, t.TempDir()
+		m.build("second")
+		m.do(Service.Install)
+		m.do(Service.Restart)
+		m.wantAgent("second", 3)
+		m.do(Service.Uninstall)
+		if diff := cmp.Diff(before, m.filesIn(m.host.home)); diff != "" || len(m.filesIn(m.Home)) > 0 {
+			t.Errorf("the trial left %q, and changed:\n%s", m.filesIn(m.Home), diff)
+		}
+	})
+}
+
 func TestSilentAgentPointsAtTheLogs(t *testing.T) {
 	on(t, both, func(t *testing.T, m *machine) {
 		m.startTime = time.Hour

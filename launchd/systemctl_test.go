@@ -23,7 +23,7 @@ func TestDesktopWaitsForItsDisplay(t *testing.T) {
 			on(t, "linux", func(t *testing.T, m *machine) {
 				m.env, m.imports = c.caller, c.before
 				m.do(Service.Install)
-				if autostart := exists(userUnit{m.host}.autostart()); m.target != c.target || autostart != (c.target == desktop) {
+				if autostart := exists(newUserUnit(m.host, m.Service).autostart); m.target != c.target || autostart != (c.target == desktop) {
 					t.Errorf("enabled for %s with autostart %v, want %s", m.target, autostart, c.target)
 				}
 				if diff := cmp.Diff(c.after, m.imports); diff != "" {

@@ -10,8 +10,9 @@ import (
 )
 
 const (
-	unitName     = "tabwarden.service"
-	unitVariable = "TABWARDEN_UNIT" // tells our job from any other that systemd started
+	unitName      = "tabwarden.service"
+	trialUnitName = "tabwarden-selftest.service"
+	unitVariable  = "TABWARDEN_UNIT" // tells our job from any other that systemd started
 )
 
 // The shell is there because systemd rejects a program path that has a quote in it.
@@ -45,34 +46,29 @@ Exec=sh -c "systemctl --user import-environment ` + strings.Join(displayVariable
 `
 
 func (u userUnit) definition() string {
-	return filepath.Join(u.home, ".config/systemd/user", unitName)
+	return filepath.Join(u.home, ".config/systemd/user", u.name)
 }
 
-func (u userUnit) binary() string { return filepath.Join(u.home, ".local/libexec/tabwarden") }
-func (u userUnit) autostart() string {
-	return filepath.Join(u.home, ".config/autostart/tabwarden.desktop")
-}
-
-func (u userUnit) owned() []string { return []string{u.definition(), u.autostart(), u.binary()} }
+func (u userUnit) owned() []string { return []string{u.definition(), u.autostart, u.binary} }
 
 func (u userUnit) files(ctx context.Context, s Service) ([]File, error) {
-	binary, err := binaryFile(u.binary(), s.Binary)
+	binary, err := binaryFile(u.binary, s.Binary)
 	if err != nil {
 		return nil, err
 	}
 	files := []File{binary}
 	desktop := u.forDesktop() || u.display(ctx).present
-	if desktop {
-		files = append(files, textFile(u.autostart(), autostartEntry))
+	if desktop && u.autostart != "" {
+		files = append(files, textFile(u.autostart, autostartEntry))
 	}
-	return append(files, textFile(u.definition(), unitText(s, binary.Path, desktop))), nil
+	return compared(append(files, textFile(u.definition(), u.text(s, desktop)))...), nil
 }
 
 // forDesktop reports whether the service was installed for a desktop. It stays
 // so, lest an upgrade over SSH make Chrome headless.
-func (u userUnit) forDesktop() bool { return exists(u.autostart()) }
+func (u userUnit) forDesktop() bool { return exists(u.autostart) }
 
-func unitText(s Service, binary string, desktop bool) string {
+func (u userUnit) text(s Service, desktop bool) string {
 	target, order := "default.target", ""
 	if desktop {
 		// default.target is reached before there is a display, and an agent
@@ -81,13 +77,13 @@ func unitText(s Service, binary string, desktop bool) string {
 		order = fmt.Sprintf("After=%[1]s\nPartOf=%[1]s\n", target)
 	}
 	env := s.environment()
-	env[unitVariable] = unitName
+	env[unitVariable] = u.name
 	var variables strings.Builder
 	for _, name := range slices.Sorted(maps.Keys(env)) {
 		fmt.Fprintf(&variables, "Environment=%s\n", unitWord(name+"="+env[name]))
 	}
 	// Each setting has its own rules: only commands expand "$", and an output path takes no quotes.
-	program := unitWord(strings.ReplaceAll(binary, "$", "$$"))
+	program := unitWord(strings.ReplaceAll(u.binary, "$", "$$"))
 	log := strings.ReplaceAll(s.crashLog(), "%", "%%")
 	return fmt.Sprintf(unitFormat, order, program, &variables, log, int(exitTimeout.Seconds()), target)
 }

@@ -17,7 +17,7 @@ func TestSystemdAcceptsTheUnit(t *testing.T) {
 			t.Setenv("HOME", t.TempDir())
 			t.Setenv("XDG_RUNTIME_DIR", t.TempDir())
 			unit := filepath.Join(t.TempDir(), unitName)
-			check(t, os.WriteFile(unit, []byte(read(t, userUnit{m.host}.definition())), 0o644))
+			check(t, os.WriteFile(unit, []byte(read(t, newUserUnit(m.host, m.Service).definition())), 0o644))
 			verify := Command{"systemd-analyze", "--user", "--man=no", "verify", unit}
 
 			// A setting that it ignores is only a warning, with exit code 0.

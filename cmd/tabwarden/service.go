@@ -24,7 +24,8 @@ func (c *cli) service() launchd.Service {
 	program, _ := os.Executable()
 	return launchd.Service{
 		Binary: program, Home: string(c.home), Version: release(), Icon: assets.AppIcon, LogDir: c.home.Path(config.LogDir),
-		Env: map[string]string{"PATH": os.Getenv("PATH")}, // A service's own would not find the Chrome that this shell does.
+		Env:  map[string]string{"PATH": os.Getenv("PATH")}, // A service's own would not find the Chrome that this shell does.
+		Warn: func(err error) { say("tabwarden: %v", err) },
 		Answers: func(ctx context.Context) error {
 			_, err := c.askStatus(ctx)
 			return err

@@ -15,6 +15,7 @@ const DefaultSession = "default"
 const (
 	plainTitle  = "Claude"
 	titlePrefix = "Claude · "
+	shortPrefix = "· " // with `label = "short"`
 	groupColor  = "yellow"
 	maxName     = 64
 )
@@ -63,6 +64,14 @@ type Group struct {
 	Color string `json:"color"`
 }
 
+// LongTitle is the group's title, with a session's short label spelled out.
+func (g Group) LongTitle() string {
+	if name, short := strings.CutPrefix(g.Title, shortPrefix); short && CheckName(name) == nil {
+		return titlePrefix + name
+	}
+	return g.Title
+}
+
 // Session names the session that owns the group's tabs, or "" if they are the person's.
 func (g Group) Session() string {
 	if g.Color != groupColor {
@@ -71,7 +80,7 @@ func (g Group) Session() string {
 	if g.Title == plainTitle {
 		return DefaultSession
 	}
-	if name, ok := strings.CutPrefix(g.Title, titlePrefix); ok && CheckName(name) == nil {
+	if name, ok := strings.CutPrefix(g.LongTitle(), titlePrefix); ok && CheckName(name) == nil {
 		return name
 	}
 	return ""

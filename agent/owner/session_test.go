@@ -24,6 +24,12 @@ var groups = map[Group]string{
 	{"Claude · default", "yellow"}: "default",
 	{"Claude · shop", "yellow"}:    "shop",
 	{"Claude · shop", "blue"}:      "",
+	{"· shop", "yellow"}:           "shop",
+	{"· shop", "blue"}:             "",
+	{"·shop", "yellow"}:            "",
+	{"• shop", "yellow"}:           "",
+	{"· ", "yellow"}:               "",
+	{"Claude · · shop", "yellow"}:  "",
 	{"Claude", "grey"}:             "",
 	{"claude", "yellow"}:           "",
 	{"Claude ", "yellow"}:          "",
@@ -46,6 +52,14 @@ func TestGroups(t *testing.T) {
 	for group, want := range groups {
 		if got := group.Session(); got != want {
 			t.Errorf("%+v belongs to %q, want %q", group, got, want)
+		}
+	}
+}
+
+func TestLongTitle(t *testing.T) {
+	for title, want := range map[string]string{"· shop": "Claude · shop", "Claude · shop": "Claude · shop", "· a/b": "· a/b", "Reading": "Reading"} {
+		if got := (Group{Title: title}).LongTitle(); got != want {
+			t.Errorf("%q is spelled out as %q, want %q", title, got, want)
 		}
 	}
 }

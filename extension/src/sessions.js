@@ -4,14 +4,14 @@ export const DEFAULT_SESSION = 'default';
 export const GROUP_COLOR = 'yellow';
 
 const PLAIN_TITLE = 'Claude';
-const TITLE_PREFIX = 'Claude · ';
+const PREFIXES = { long: 'Claude · ', short: '· ' };
 const NAME = /^[\p{L}\p{N}_]([\p{L}\p{M}\p{N}_. -]{0,62}[\p{L}\p{M}\p{N}_.-])?$/u;
 
 /** @param {string} name */
 export const isName = (name) => NAME.test(name);
 
-/** @param {string} session */
-export const titleOf = (session) => (session === DEFAULT_SESSION ? PLAIN_TITLE : TITLE_PREFIX + session);
+/** @type {(session: string, label?: keyof typeof PREFIXES) => string} */
+export const titleOf = (session, label = 'long') => (session === DEFAULT_SESSION ? PLAIN_TITLE : PREFIXES[label] + session);
 
 /**
  * @param {{title?: string, color: string} | undefined} group
@@ -19,7 +19,9 @@ export const titleOf = (session) => (session === DEFAULT_SESSION ? PLAIN_TITLE :
  */
 export function sessionOf(group) {
   if (group?.color !== GROUP_COLOR) return '';
-  if (group.title === PLAIN_TITLE) return DEFAULT_SESSION;
-  const name = group.title?.startsWith(TITLE_PREFIX) ? group.title.slice(TITLE_PREFIX.length) : '';
+  const { title = '' } = group;
+  if (title === PLAIN_TITLE) return DEFAULT_SESSION;
+  const prefix = Object.values(PREFIXES).find((prefix) => title.startsWith(prefix));
+  const name = prefix ? title.slice(prefix.length) : '';
   return isName(name) ? name : '';
 }

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
-	"runtime"
 	"sync"
 	"time"
 
@@ -16,8 +15,8 @@ import (
 	"tabwarden/agent/config"
 	"tabwarden/agent/control"
 	"tabwarden/agent/gateway"
+	"tabwarden/agent/internal/settings"
 	"tabwarden/agent/latest"
-	"tabwarden/agent/menu"
 	"tabwarden/agent/owner"
 	"tabwarden/agent/supervisor"
 	"tabwarden/launchd"
@@ -33,18 +32,16 @@ type Options struct {
 
 type agent struct {
 	Options
-	life       context.Context
-	quit       func()
-	supervisor *supervisor.Supervisor
-	gateway    *gateway.Gateway
-	activity   *activity.Log
-	sessions   sessions
-	asks       asks
-	gate0      gate0State
-	changes    latest.Value[struct{}] // to anything in the status that the supervisor does not hold
+	doctor
+	life     context.Context
+	quit     func()
+	gateway  *gateway.Gateway
+	activity *activity.Log
+	sessions sessions
+	asks     asks
+	gate0    gate0State
+	news     latest.Value[news]
 }
-
-func (a *agent) changed() { a.changes.Set(struct{}{}) }
 
 var errQuit = errors.New("quit")
 
@@ -78,7 +75,8 @@ func Run(ctx context.Context, options Options) error {
 
 	var parts sync.WaitGroup
 	parts.Go(func() { stop(control.Serve(ctx, listener, a)) })
-	for _, part := range []func(context.Context){a.supervisor.Serve, a.followRecord, a.followSessions, a.informExtension, a.keepAwake} {
+	parts.Go(func() { stop(a.port.Serve(ctx)) })
+	for _, part := range a.parts() {
 		parts.Go(func() { part(ctx) })
 	}
 	a.showMenu(ctx, desktop)
@@ -89,6 +87,14 @@ func Run(ctx context.Context, options Options) error {
 	}
 	slog.Info("the agent has quit, and Chrome keeps running")
 	return nil
+}
+
+// parts are the loops that run for as long as the agent does.
+func (a *agent) parts() []func(context.Context) {
+	return []func(context.Context){
+		a.settings.Serve, a.supervisor.Serve, a.followRecord, a.followSessions, a.informExtension, a.keepAwake, a.logProblems,
+		spread(a, a.supervisor.Snapshot.Follow), spread(a, a.port.State.Follow), spread(a, a.recordCheck.found.Follow),
+	}
 }
 
 var errLocked = errors.New("an agent is already running")
@@ -113,64 +119,15 @@ func newAgent(ctx context.Context, options Options, desktop bool) *agent {
 		OnClients: func(session string) { a.sessions.touch(session); a.changed() },
 		OnRefusal: func(session, method, why string) { a.record(activity.Refusal(session, method, why)) },
 	}
-	a.supervisor = &supervisor.Supervisor{
+	a.doctor = newDoctor(&supervisor.Supervisor{
 		Home: options.Home, Mode: supervisor.Supervising, Headless: !desktop, Gateway: a.gateway,
 		OnStrip: func(before, after owner.Strip) { a.record(activity.Changes(before, after)...) },
+	})
+	a.port.Handle = a.gateway.Serve
+	a.settings.OnChange = func(now settings.Reading) {
+		a.gateway.SetRules(gateway.Rules(now.Rules()))
+		a.changed()
 	}
+	a.settings.Reload()
 	return a
-}
-
-func (a *agent) record(events ...activity.Event) {
-	if err := a.activity.Add(events...); err != nil {
-		slog.Warn("cannot record activity", "error", err)
-	}
-}
-
-// showMenu returns when ctx ends, or at once if there is to be no menu.
-func (a *agent) showMenu(ctx context.Context, desktop bool) {
-	if a.NoMenu {
-		return
-	}
-	err := menu.Available(ctx)
-	if err == nil && !desktop && runtime.GOOS == "darwin" {
-		err = errors.New("there is no window server")
-	}
-	if err != nil {
-		slog.Warn("running without a menu", "because", err)
-		return
-	}
-	updates := make(chan control.Status)
-	go func() {
-		for status := range a.follow(ctx) {
-			select {
-			case updates <- status:
-			case <-ctx.Done():
-			}
-		}
-	}()
-	menu.Run(ctx, menu.Host{Updates: updates, Setup: a.Setup, Logs: a.Home.Path(config.AgentLog), Do: func(ctx context.Context, action control.Action) error {
-		_, err := a.Do(ctx, action)
-		return err
-	}})
-}
-
-// keepAwake keeps the machine awake for as long as the setting is on.
-func (a *agent) keepAwake(ctx context.Context) {
-	wanted := func(on bool) func(supervisor.Snapshot) bool {
-		return func(s supervisor.Snapshot) bool { return s.Config.Agent.KeepAwake == on }
-	}
-	for ctx.Err() == nil {
-		if _, on := a.supervisor.Snapshot.Await(ctx, wanted(true)); !on {
-			return
-		}
-		awake, allowSleep := context.WithCancel(ctx)
-		go func() {
-			defer allowSleep()
-			a.supervisor.Snapshot.Await(ctx, wanted(false))
-		}()
-		if err := launchd.KeepAwake(awake); err != nil {
-			slog.Warn("cannot keep the machine awake", "error", err)
-		}
-		<-awake.Done()
-	}
 }

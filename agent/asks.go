@@ -33,6 +33,13 @@ type ask struct {
 	done func()
 }
 
+func (a *agent) askActions() actions {
+	return actions{
+		control.AskPerson: withNoResult(a.ask),
+		control.Done:      withNoResult(func(_ context.Context, action control.Action) error { return a.asks.finish(action) }),
+	}
+}
+
 func (a *agent) ask(ctx context.Context, action control.Action) error {
 	if action.Tab != 0 {
 		if _, err := a.editStrip(ctx, control.Action{Verb: control.List, Session: action.Session, Tab: action.Tab}); err != nil {

@@ -2,6 +2,7 @@ package agent
 
 import (
 	"context"
+	"errors"
 	"log/slog"
 	"sync"
 	"time"
@@ -9,6 +10,7 @@ import (
 	"tabwarden/agent/config"
 	"tabwarden/agent/control"
 	"tabwarden/agent/gate0"
+	"tabwarden/agent/internal/facts"
 	"tabwarden/agent/latest"
 	"tabwarden/agent/verdicts"
 )
@@ -47,11 +49,29 @@ func (b browser) Activate(ctx context.Context, tab int) error {
 	return err
 }
 
+func (a *agent) gate0Actions() actions {
+	return actions{
+		control.RunGate0: withNoResult(func(ctx context.Context, _ control.Action) error {
+			if verdict := Gate0(ctx, a.Home, a, gate0.Request{Phase: "menu"}); !verdict.Pass {
+				return errors.New(verdict.String())
+			}
+			return nil
+		}),
+		control.Recorded: withNoResult(func(ctx context.Context, _ control.Action) error {
+			a.readRecord(ctx)
+			return nil
+		}),
+	}
+}
+
 // Look gathers Gate 0's facts.
 func (a *agent) Look(ctx context.Context) (gate0.Facts, error) {
 	// A run that is killed never says that it has ended.
 	time.AfterFunc(time.Second, a.gate0.hint)
-	return a.supervisor.Look(ctx), nil
+	if tabs := a.supervisor.Snapshot.Get().Tabs; tabs != nil {
+		return facts.Gather(ctx, a.Home, tabs), nil
+	}
+	return facts.Gather(ctx, a.Home, nil), nil
 }
 
 // gate0State is the agent's reading of the record.
@@ -106,7 +126,7 @@ func (a *agent) readRecord(ctx context.Context) verdicts.Tally {
 	if broken := err != nil; broken != a.gate0.broken {
 		slog.Info("checking the record of verdicts", "error", err)
 		a.gate0.broken = broken
-		go a.supervisor.CheckRecord(a.life)
+		go func() { _, _ = a.recordCheck.Examine(a.life) }()
 	}
 	a.gate0.tally = tally
 	return tally

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"log/slog"
-	"maps"
 	"slices"
 	"sync"
 	"time"
@@ -44,7 +43,7 @@ func (a *agent) followSessions(ctx context.Context) {
 		if ctx.Err() != nil {
 			return
 		}
-		if age := seen.Config.TidyAfter(); age > 0 && seen.Tabs != nil {
+		if age := a.settings.Current.Get().Config.TidyAfter(); age > 0 && seen.Tabs != nil {
 			if closed, err := a.tidy(ctx, age, false); err != nil || len(closed) > 0 {
 				slog.Info("tidied", "tabs", len(closed), "error", err)
 			}
@@ -105,28 +104,12 @@ func (a *agent) tidy(ctx context.Context, age time.Duration, dryRun bool) (close
 		if now.Session() != tab.Session() || now.Origin != tab.Origin || a.gateway.Clients()[tab.Session()] > 0 {
 			continue
 		}
-		if err := editor.Close(ctx, tab); err != nil {
+		if err := editor.Close(ctx, tab); errors.Is(err, supervisor.ErrChangedHands) {
+			continue
+		} else if err != nil {
 			return closed, err
 		}
 		closed = append(closed, tab)
 	}
 	return closed, nil
-}
-
-// informExtension keeps the extension's settings up to date.
-func (a *agent) informExtension(ctx context.Context) {
-	var (
-		told      *supervisor.Tabs
-		maxTabs   int
-		connected []string
-	)
-	for range a.follow(ctx) {
-		seen, names := a.supervisor.Snapshot.Get(), slices.Sorted(maps.Keys(a.gateway.Clients()))
-		if seen.Tabs == nil || seen.Tabs == told && seen.Config.Sessions.MaxTabs == maxTabs && slices.Equal(names, connected) {
-			continue
-		}
-		if seen.Tabs.Configure(ctx, seen.Config.Sessions.MaxTabs, names) == nil {
-			told, maxTabs, connected = seen.Tabs, seen.Config.Sessions.MaxTabs, names
-		}
-	}
 }

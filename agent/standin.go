@@ -27,8 +27,13 @@ func StandIn(ctx context.Context, home config.Home, action control.Action) (cont
 		defer lock.Close()
 		s.Mode = supervisor.Repairing
 	}
+	d := newDoctor(s)
 	defer s.Start(ctx)()
-	result, err := maintain(ctx, s, action)
+	table := d.maintenance(ctx)
+	table[control.Pause] = withNoResult(func(context.Context, control.Action) error {
+		return d.settings.EditState(func(state *config.State) { pause(state, action.Session) })
+	})
+	result, err := table.do(ctx, action)
 	result.Problems = append([]health.Problem{health.AgentDown.With()}, result.Problems...)
 	return result, err
 }
@@ -36,7 +41,7 @@ func StandIn(ctx context.Context, home config.Home, action control.Action) (cont
 // StatusWhileDown is what can be said of the home without the agent, and without asking Chrome.
 func StatusWhileDown(ctx context.Context, home config.Home) control.Status {
 	seen := supervisor.Snapshot{
-		Chrome:    control.Chrome{State: "unknown"},
+		Chrome:    control.Chrome{}.In(control.ChromeUnknown),
 		Extension: control.Extension{ID: extension.ID, Path: home.Path(config.ExtensionDir)},
 		Problems:  []health.Problem{health.AgentDown.With()},
 	}

@@ -3,7 +3,6 @@ package agent
 import (
 	"cmp"
 	"context"
-	"iter"
 	"maps"
 	"os"
 	"runtime"
@@ -20,51 +19,54 @@ func (a *agent) Status(ctx context.Context) (control.Status, error) {
 	return a.status(), nil
 }
 
-// follow yields the status now and after each change.
-func (a *agent) follow(ctx context.Context) iter.Seq[control.Status] {
-	return func(yield func(control.Status) bool) {
-		for {
-			_, checked := a.supervisor.Snapshot.Watch()
-			_, changed := a.changes.Watch()
-			if !yield(a.status()) {
-				return
-			}
-			select {
-			case <-checked:
-			case <-changed:
-			case <-ctx.Done():
-				return
-			}
-		}
-	}
-}
-
 func (a *agent) status() control.Status {
 	seen := a.supervisor.Snapshot.Get()
-	status := summarise(seen, a.gateway.Clients())
+	now := a.settings.Current.Get()
+	seen.Config, seen.State, seen.Problems = now.Config, now.State, a.problems()
+	seen.Ready = seen.Ready && a.port.State.Get().Open != 0
+	status := summarise(seen, a.presence())
 	status.Agent = control.Process{PID: os.Getpid(), Version: a.Version, Goroutines: runtime.NumGoroutine()}
+	status.OwnWindow = now.Config.Strip.Window == "own"
 	status.Asks = a.asks.list()
 	status.Gate0 = a.gate0.digest(status)
 	return status
 }
 
-func summarise(seen supervisor.Snapshot, clients map[string]int) control.Status {
+// presence describes the sessions that have clients or chats, apart from their names, tabs and pauses.
+func (a *agent) presence() map[string]control.Session {
+	present := map[string]control.Session{}
+	for name, clients := range a.gateway.Clients() {
+		present[name] = control.Session{Clients: clients}
+	}
+	for _, watch := range a.news.Get().chats {
+		session := present[watch.Chat]
+		session.Chats++
+		present[watch.Chat] = session
+	}
+	return present
+}
+
+func summarise(seen supervisor.Snapshot, present map[string]control.Session) control.Status {
 	status := control.Status{
 		Ready: seen.Ready, Chrome: seen.Chrome, Extension: seen.Extension, Paused: seen.State.PausedAll,
 		Sessions: []control.Session{}, Asks: []control.Ask{}, Problems: append([]health.Problem{}, seen.Problems...),
 	}
-	status.Chrome.State = cmp.Or(status.Chrome.State, "starting")
+	if status.Chrome.State == "" {
+		status.Chrome = status.Chrome.In(control.ChromeStarting)
+	}
 	status.Extension.State = cmp.Or(status.Extension.State, "unknown")
 	tabs := map[string]int{}
 	for _, tab := range seen.Strip.Tabs {
 		tabs[tab.Session()]++
 	}
 	status.Tabs = control.Tabs{Owned: len(seen.Strip.Tabs) - tabs[""], Yours: tabs[""]}
-	names := slices.Concat(seen.Strip.Sessions(), slices.Collect(maps.Keys(clients)), seen.State.Paused)
+	names := slices.Concat(seen.Strip.Sessions(), slices.Collect(maps.Keys(present)), seen.State.Paused)
 	slices.Sort(names)
 	for _, name := range slices.Compact(names) {
-		paused := seen.State.PausedAll || slices.Contains(seen.State.Paused, name)
-		status.Sessions = append(status.Sessions, control.Session{Name: name, Tabs: tabs[name], Clients: clients[name], Paused: paused})
+		session := present[name]
+		session.Name, session.Tabs = name, tabs[name]
+		session.Paused = seen.State.PausedAll || slices.Contains(seen.State.Paused, name)
+		status.Sessions = append(status.Sessions, session)
 	}
 	return status
 }

@@ -14,7 +14,7 @@ import (
 
 func TestSummarise(t *testing.T) {
 	seen := supervisor.Snapshot{Strip: mixedStrip, State: config.State{Paused: []string{"away", "bank"}}}
-	got := summarise(seen, map[string]int{"shop": 2, "new": 1})
+	got := summarise(seen, map[string]control.Session{"shop": {Clients: 2}, "new": {Clients: 1}})
 	want := []control.Session{{Name: "away", Paused: true}, {Name: "bank", Tabs: 1, Paused: true}, {Name: "new", Clients: 1}, {Name: "shop", Tabs: 2, Clients: 2}}
 	if !slices.Equal(got.Sessions, want) || got.Tabs != (control.Tabs{Owned: 3, Yours: 1}) || got.Paused {
 		t.Errorf("got %+v", got)

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"log/slog"
 	"strings"
 	"sync"
 	"time"
@@ -16,6 +17,9 @@ const origin = "chrome-extension://" + ID + "/"
 
 // ErrOutdated means that Chrome runs another release's copy of the extension.
 var ErrOutdated = errors.New("the extension is from another release")
+
+// ErrNoAnswer is wrapped by the error of a command that the worker may have left half done.
+var ErrNoAnswer = errors.New("the extension did not answer")
 
 // Worker is a connection to the extension's service worker, which stays awake while it lasts.
 // S is the type that a reading of the tab strip is decoded into. See src/agent.js.
@@ -37,7 +41,10 @@ func Connect[S any](ctx context.Context, address string) (*Worker[S], error) {
 	w.chrome, err = cdp.Dial(ctx, address, func(m cdp.Message) {
 		switch m.Method {
 		case "Runtime.bindingCalled":
-			w.publish([]byte(cdp.Params[struct{ Payload string }](m).Payload))
+			if _, err := w.publish([]byte(cdp.Params[struct{ Payload string }](m).Payload)); err != nil {
+				slog.Warn("the tab strip is in doubt, so nothing passes until it has been read again", "because", err)
+				lose()
+			}
 		case "Inspector.targetCrashed", "Target.detachedFromTarget":
 			lose()
 		}
@@ -144,11 +151,18 @@ func poll(ctx context.Context, done func() (bool, error)) error {
 	}
 }
 
-// publish passes a strip on, unless a later reading has overtaken it.
-func (w *Worker[S]) publish(raw []byte) (strip S) {
-	var reading struct{ Serial int }
-	if json.Unmarshal(raw, &reading) != nil || json.Unmarshal(raw, &strip) != nil {
-		return strip
+// publish passes a strip on, unless a later reading has overtaken it. It fails if the worker has
+// sent its doubt in place of a strip.
+func (w *Worker[S]) publish(raw []byte) (strip S, err error) {
+	var reading struct {
+		Serial int
+		Doubt  *string
+	}
+	if err := errors.Join(json.Unmarshal(raw, &reading), json.Unmarshal(raw, &strip)); err != nil {
+		return strip, err
+	}
+	if reading.Doubt != nil {
+		return strip, errors.New(*reading.Doubt)
 	}
 	w.mu.Lock()
 	defer w.mu.Unlock()
@@ -156,7 +170,7 @@ func (w *Worker[S]) publish(raw []byte) (strip S) {
 		w.serial = reading.Serial
 		w.onStrip(strip)
 	}
-	return strip
+	return strip, nil
 }
 
 // Call runs one of the worker's commands, decodes its value unless that is nil, and returns the
@@ -168,7 +182,7 @@ func (w *Worker[S]) Call(ctx context.Context, value any, command string, args ..
 	}
 	var text string
 	if err := w.chrome.Evaluate(ctx, w.session, fmt.Sprintf("tabwarden(%q, %s)", command, list), &text); err != nil {
-		return strip, fmt.Errorf("the extension did not answer: %w", err)
+		return strip, fmt.Errorf("%w: %w", ErrNoAnswer, err)
 	}
 	answer := struct {
 		Value any
@@ -181,7 +195,10 @@ func (w *Worker[S]) Call(ctx context.Context, value any, command string, args ..
 	if answer.Error != nil {
 		return strip, errors.New(*answer.Error)
 	}
-	return w.publish(answer.Strip), nil
+	if answer.Strip == nil {
+		return strip, nil
+	}
+	return w.publish(answer.Strip)
 }
 
 // Ping checks that the worker still runs its script.
@@ -193,7 +210,7 @@ func (w *Worker[S]) Ping(ctx context.Context) error {
 	return errors.New("the worker has restarted")
 }
 
-// Done is closed when the worker has stopped, or Chrome has.
+// Done is closed when the worker has stopped or is in doubt about the strip, or Chrome has stopped.
 func (w *Worker[S]) Done() <-chan struct{} { return w.chrome.Done() }
 
 // Close ends the connection. No strip is passed on after it has returned.

@@ -1,6 +1,7 @@
 package activity
 
 import (
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -69,8 +70,19 @@ func TestRecordOfVersion1CutShort(t *testing.T) {
 	}
 }
 
+func TestOlderFileOfTheFirstReleaseIsRead(t *testing.T) {
+	log := &Log{Path: filepath.Join(t.TempDir(), "activity.jsonl")}
+	old, _ := os.ReadFile("testdata/activity-v1.jsonl")
+	if err := errors.Join(os.WriteFile(log.Path+".1", old, 0o600), log.Add(Refusal("shop", "Browser.crash", "no"))); err != nil {
+		t.Fatal(err)
+	}
+	if got, _ := log.Read("shop", 0); len(got) != 2 || got[0].Kind != "opened" || got[1].Kind != "refused" {
+		t.Errorf("got %+v", got)
+	}
+}
+
 func TestRecordIsBoundedAndKeepsTheLatest(t *testing.T) {
-	const rounds, each = 40, 200
+	const rounds, each, maxFile = 40, 200, maxMegabytes << 20
 	dir := t.TempDir()
 	log := &Log{Path: filepath.Join(dir, "activity.jsonl")}
 	for round := range rounds {
@@ -80,8 +92,11 @@ func TestRecordIsBoundedAndKeepsTheLatest(t *testing.T) {
 		}
 	}
 	files, _ := filepath.Glob(dir + "/*")
+	for deadline := time.Now().Add(10 * time.Second); len(files) > 2 && time.Now().Before(deadline); time.Sleep(time.Millisecond) {
+		files, _ = filepath.Glob(dir + "/*") // Old ones are deleted in the background.
+	}
 	for _, file := range files {
-		if data, _ := os.ReadFile(file); len(data) > maxFile+each*500 || len(files) != 2 {
+		if data, _ := os.ReadFile(file); len(data) > maxFile || len(files) != 2 {
 			t.Errorf("%s, one of %d files, has %d bytes", file, len(files), len(data))
 		}
 	}

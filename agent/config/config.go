@@ -2,22 +2,18 @@ package config
 
 import (
 	"bytes"
-	"cmp"
 	"errors"
 	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
-	"slices"
+	"strconv"
 	"strings"
 	"time"
 
 	"github.com/pelletier/go-toml/v2"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
-
-	"tabwarden/agent/gate0"
-	"tabwarden/agent/gateway"
 )
 
 // Config is config.toml, with its defaults filled in. docs/settings.md describes each key.
@@ -39,6 +35,20 @@ type Config struct {
 	Agent struct {
 		KeepAwake bool `toml:"keep_awake"`
 	} `toml:"agent"`
+
+	Strip   Strip   `toml:"-"` // from [sessions]
+	Updates Updates `toml:"-"` // from [agent]
+}
+
+// Strip is how sessions' groups sit in the tab strip.
+type Strip struct {
+	Window string `toml:"window"` // "shared" or "own"
+	Label  string `toml:"label"`  // "long" or "short"
+}
+
+// Updates is what happens once Chrome has been updated on disk.
+type Updates struct {
+	Restart bool `toml:"restart_when_updated"`
 }
 
 // Chrome is the part of the settings that takes effect when Chrome starts.
@@ -52,8 +62,17 @@ type Chrome struct {
 
 // TidyAfter is how long a session must be gone for its tabs to be closed, or 0 for never.
 func (c Config) TidyAfter() time.Duration {
-	after, _ := time.ParseDuration(c.Sessions.TidyAfter)
-	return after
+	return parseSpan(c.Sessions.TidyAfter)
+}
+
+// parseSpan reads a duration, which may be in days, or returns 0.
+func parseSpan(text string) time.Duration {
+	if days, ok := strings.CutSuffix(text, "d"); ok {
+		count, _ := strconv.ParseUint(days, 10, 16)
+		return time.Duration(count) * 24 * time.Hour
+	}
+	span, _ := time.ParseDuration(text)
+	return span
 }
 
 // Config reads the settings. A home with no config.toml has the defaults.
@@ -62,9 +81,13 @@ func (h Home) Config() (Config, error) {
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return Config{}, err
 	}
+	return h.decode(ConfigFile, data)
+}
+
+func (h Home) decode(name string, data []byte) (Config, error) {
 	c, err := parse(data)
 	if err != nil {
-		return Config{}, fmt.Errorf("%s: %w", h.Path(ConfigFile), err)
+		return Config{}, fmt.Errorf("%s: %w", h.Path(name), err)
 	}
 	c.Chrome.Profile = h.resolve(c.Chrome.Profile)
 	if strings.ContainsRune(c.Chrome.Path, '/') {
@@ -88,7 +111,7 @@ func expandTilde(path string) string {
 }
 
 func parse(data []byte) (Config, error) {
-	c := Config{Version: 1, Chrome: Chrome{Profile: "profile", Launch: "open"}}
+	c := Config{Version: 1, Chrome: Chrome{Profile: "profile", Launch: "open"}, Strip: Strip{Window: "shared", Label: "long"}}
 	c.Gateway.PopupsBehind = true
 	c.Sessions.MaxTabs = 200
 	data, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), data)
@@ -96,10 +119,28 @@ func parse(data []byte) (Config, error) {
 		return c, err
 	}
 	// A newer version may have settings that this one lacks, and then the version is the cause.
-	if err := toml.NewDecoder(bytes.NewReader(data)).DisallowUnknownFields().Decode(&c); err != nil && c.Version <= 1 {
+	if err := toml.NewDecoder(bytes.NewReader(data)).DisallowUnknownFields().Decode(c.document()); err != nil && c.Version <= 1 {
 		return c, explain(err, string(data))
 	}
 	return c, c.check()
+}
+
+// document says where each key of the file goes. Two of its sections fill more than one field.
+func (c *Config) document() any {
+	type sessions struct {
+		*Strip
+		MaxTabs   *int    `toml:"max_tabs"`
+		TidyAfter *string `toml:"tidy_after"`
+	}
+	type agent struct {
+		*Updates
+		KeepAwake *bool `toml:"keep_awake"`
+	}
+	return &struct {
+		*Config
+		Sessions sessions `toml:"sessions"`
+		Agent    agent    `toml:"agent"`
+	}{c, sessions{&c.Strip, &c.Sessions.MaxTabs, &c.Sessions.TidyAfter}, agent{&c.Updates, &c.Agent.KeepAwake}}
 }
 
 // explain names the line of a mistake, and the cause where an editor has made it invisible.
@@ -132,69 +173,4 @@ func explain(err error, text string) error {
 		cause = "the value is of the wrong kind; text needs quotes, numbers and true or false have none, and a list needs [brackets]"
 	}
 	return fmt.Errorf("line %d, %.80q: %s", number, line, cause)
-}
-
-// ourFlags are set by tabwarden, or would open Chrome to web pages or other machines.
-var ourFlags = []string{"user-data-dir", "remote-debugging-", "remote-allow-origins"}
-
-func checkArg(arg string) error {
-	// Chrome trims an argument, and opens one that is no flag as an address.
-	name := strings.TrimLeft(strings.TrimSpace(arg), "-")
-	switch {
-	case slices.ContainsFunc(ourFlags, func(flag string) bool { return strings.HasPrefix(name, flag) }):
-		return fmt.Errorf("chrome.args may not have %q; use profile and debug_port instead", arg)
-	case strings.HasPrefix(name, "—") || strings.HasPrefix(name, "–"):
-		return fmt.Errorf("chrome.args has %q, with a long dash; type two hyphens (--)", arg)
-	}
-	return nil
-}
-
-// checkPath catches the slips that would start Chrome on a new, empty profile with no word said.
-func checkPath(key, path string) error {
-	switch {
-	case path != strings.TrimSpace(path):
-		return fmt.Errorf("%s is %q, with a space at one end; delete it", key, path)
-	case strings.HasPrefix(path, "$") || strings.Contains(path, `\ `):
-		return fmt.Errorf("%s is %q, but no shell reads it; write ~/ for your home folder, and spaces with no backslash", key, path)
-	}
-	return nil
-}
-
-func (c Config) check() error {
-	if c.Version != 1 {
-		return fmt.Errorf("version is %d, and this release reads version 1; upgrade tabwarden", c.Version)
-	}
-	if err := cmp.Or(checkPath("chrome.path", c.Chrome.Path), checkPath("chrome.profile", c.Chrome.Profile)); err != nil {
-		return err
-	}
-	for _, arg := range c.Chrome.Args {
-		if err := checkArg(arg); err != nil {
-			return err
-		}
-	}
-	for key, port := range map[string]int{"chrome.debug_port": c.Chrome.DebugPort, "gateway.port": c.Gateway.Port} {
-		if port != 0 && (port < 1024 || port > 65535) {
-			return fmt.Errorf("%s is %d; use a port from 1024 to 65535, or leave it out", key, port)
-		}
-	}
-	for _, name := range c.Gateway.Allow {
-		if !slices.Contains(gateway.Allowances, name) {
-			return fmt.Errorf("gateway.allow has %q; it may list only %s", name, strings.Join(gateway.Allowances, ", "))
-		}
-	}
-	switch {
-	case c.Chrome.Profile == "":
-		return errors.New("chrome.profile is empty; name a folder, or leave it out")
-	case c.Chrome.Launch != "open" && c.Chrome.Launch != "exec":
-		return fmt.Errorf(`chrome.launch is %q; use "open" or "exec"`, c.Chrome.Launch)
-	case c.Gateway.Port != 0 && c.Gateway.Port == c.Chrome.DebugPort:
-		return errors.New("gateway.port and chrome.debug_port are the same; give each its own")
-	case c.Sessions.MaxTabs < 1:
-		return fmt.Errorf("sessions.max_tabs is %d; use 1 or more", c.Sessions.MaxTabs)
-	case c.Sessions.TidyAfter != "" && c.TidyAfter() <= 0:
-		return fmt.Errorf(`sessions.tidy_after is %q; use a duration such as "90m" or "48h"`, c.Sessions.TidyAfter)
-	case c.Gate0.Groups != nil:
-		return gate0.CheckGroups(c.Gate0.Groups)
-	}
-	return nil
 }

@@ -21,7 +21,7 @@ func homeWith(t *testing.T, name, text string) Home {
 
 func TestDefaults(t *testing.T) {
 	home := Home(t.TempDir())
-	want := Config{Version: 1, Chrome: Chrome{Profile: home.Path("profile"), Launch: "open"}}
+	want := Config{Version: 1, Chrome: Chrome{Profile: home.Path("profile"), Launch: "open"}, Strip: Strip{"shared", "long"}}
 	want.Gateway.PopupsBehind, want.Sessions.MaxTabs = true, 200
 	got, err := home.Config()
 	if diff := cmp.Diff(want, got); err != nil || diff != "" || got.TidyAfter() != 0 {
@@ -43,16 +43,20 @@ popups_behind = false
 [sessions]
 max_tabs = 5
 tidy_after = "90m"
+window = "own"
+label = "short"
 [gate0]
 groups = ["Claude"]
 [agent]
 keep_awake = true
+restart_when_updated = true
 `
 
 func TestEveryKeyHoweverItIsSaved(t *testing.T) {
 	want := Config{Version: 1, Chrome: Chrome{"chromium", "/some/café dir", 9333, []string{"--lang=en"}, "exec"}}
 	want.Gateway.Port, want.Gateway.Allow = 9444, []string{"tracing"}
 	want.Sessions.MaxTabs, want.Sessions.TidyAfter = 5, "90m"
+	want.Strip, want.Updates.Restart = Strip{"own", "short"}, true
 	want.Gate0.Groups, want.Agent.KeepAwake = []string{"Claude"}, true
 	utf16 := func(order unicode.Endianness) string {
 		text, _ := unicode.UTF16(order, unicode.UseBOM).NewEncoder().String(everyKey)

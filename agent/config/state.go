@@ -79,6 +79,21 @@ func (h Home) EditState(edit func(*State)) (State, error) {
 		return State{}, err
 	}
 	edit(&s)
+	s.complete()
+	return s, WriteJSON(h.Path(StateFile), s)
+}
+
+// PeekState reads the state as State does, but saves nothing that it had to choose.
+func (h Home) PeekState() (State, error) {
+	var s State
+	if err := ReadJSON(h.Path(StateFile), &s); err != nil {
+		return State{}, err
+	}
+	s.complete()
+	return s, nil
+}
+
+func (s *State) complete() {
 	s.Version = 1
 	if s.Secret == "" {
 		s.Secret = rand.Text()
@@ -91,7 +106,6 @@ func (h Home) EditState(edit func(*State)) (State, error) {
 			*port = freePort(s.DebugPort, s.GatewayPort)
 		}
 	}
-	return s, WriteJSON(h.Path(StateFile), s)
 }
 
 // freePort stays below the ports that the system hands to outgoing connections.

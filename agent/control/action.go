@@ -46,11 +46,12 @@ const (
 	Done          Verb = "done"   // Ask, or with no Ask those of Session, or else all
 	Repair        Verb = "repair" // Problem, or all if it is ""
 	RestartChrome Verb = "restart-chrome"
-	KeepRunning   Verb = "keep-running" // On
-	SignIn        Verb = "signin"       // On starts a sign-in, and off ends it
-	AskPerson     Verb = "ask"          // Message from Session, about Tab if it is set; returns once it is done
-	Tidy          Verb = "tidy"         // sessions gone for Age; DryRun
-	Adopt         Verb = "adopt"        // Path; Keychain, or "" to detect it
+	KeepRunning   Verb = "keep-running"  // On
+	SignIn        Verb = "signin"        // On starts a sign-in, and off ends it
+	AskPerson     Verb = "ask"           // Message from Session, about Tab if it is set; returns once it is done
+	Tidy          Verb = "tidy"          // sessions gone for Age; DryRun
+	Adopt         Verb = "adopt"         // Path; Keychain, or "" to detect it
+	OpenEveryday  Verb = "open-everyday" // the person's everyday Chrome
 	Examine       Verb = "examine"
 	Recorded      Verb = "recorded" // a verdict has been added to the record
 	RunGate0      Verb = "gate0"

@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+
+	rules "tabwarden/agent/internal/policy"
 )
 
 // action is what the gateway does with a call. The zero action refuses it.
@@ -34,7 +36,7 @@ type rule struct {
 }
 
 // Allowances are the values that the setting `allow` may list.
-var Allowances = []string{"clear_data", "permissions", "tracing"}
+var Allowances = rules.Allowances
 
 var (
 	inTab       = rule{action: pass}

@@ -47,6 +47,7 @@ var (
 	NoMachineID      = kind("no_machine_id", "This machine has no id, so Gate 0 cannot pass.", "On Linux, run `sudo systemd-machine-id-setup`.", "")
 	WrongHost        = kind("wrong_host", "This home was set up on another machine, so Gate 0 fails.", repair, "Pin it to this machine")
 	GatewayPortTaken = kind("gateway_port_taken", "Another program has the gateway's port, %d.", "Quit that program, or run `tabwarden repair` and give clients their new endpoints.", "Use another port")
+	GatewayUnlinked  = kind("gateway_unlinked", "The gateway cannot connect to Chrome: %v.", "Read `tabwarden logs`. The agent keeps trying.", "")
 
 	ChromeNotFound  = kind("chrome_not_found", "Chrome cannot be started: %v.", "Install Google Chrome, or set path under [chrome] in config.toml.", "")
 	ChromeTooOld    = kind("chrome_too_old", "%v.", "Update Chrome, or set path under [chrome] in config.toml.", "")

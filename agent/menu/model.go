@@ -74,7 +74,7 @@ func menuFor(status control.Status, now time.Time) menu {
 			list(block{room: maxProblems, height: 2 * textLines}, status.Problems, problemEntry),
 			fixed(
 				more(len(status.Problems)-maxProblems, "doctor"),
-				when(status.Chrome.State == "signin", button("Finish signing in", control.SignIn)),
+				when(status.Chrome.Is(control.ChromeSigningIn), button("Finish signing in", control.SignIn)),
 			),
 			separator,
 			fixed(

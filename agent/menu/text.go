@@ -18,9 +18,9 @@ const (
 
 func chromeLine(chrome control.Chrome, now time.Time) string {
 	switch {
-	case chrome.State == "signin":
+	case chrome.Is(control.ChromeSigningIn):
 		return "Chrome: open for signing in"
-	case chrome.State == "running" && !chrome.Since.IsZero():
+	case chrome.Is(control.ChromeRunning) && !chrome.Since.IsZero():
 		return "Chrome: running for " + span(now.Sub(chrome.Since))
 	default:
 		return "Chrome: " + words(chrome.State)

@@ -60,18 +60,18 @@ func (s *Supervisor) checkChrome(ctx context.Context, f *findings) {
 	}
 }
 
-func describe(state string, p *chrome.Process) control.Chrome {
-	return control.Chrome{State: state, PID: p.PID, Since: p.Started}
+func describe(state control.ChromeState, p *chrome.Process) control.Chrome {
+	return control.Chrome{PID: p.PID, Since: p.Started}.In(state)
 }
 
 // adopt links to the Chrome that holds the profile, whoever started it.
 func (s *Supervisor) adopt(ctx context.Context, f *findings, holder *chrome.Process) {
 	port := f.debugPort()
-	f.chrome = describe("blocked", holder)
+	f.chrome = describe(control.ChromeBlocked, holder)
 	f.recheckIn(retryEvery)
 	switch {
 	case holder.Port == 0 && f.state.SigningIn:
-		f.chrome.State, s.launches.signingIn = "signin", true
+		f.chrome, s.launches.signingIn = f.chrome.In(control.ChromeSigningIn), true
 		return
 	case holder.Port != port:
 		f.report(restartProblem(health.ChromeNoPort, holder))
@@ -86,7 +86,7 @@ func (s *Supervisor) adopt(ctx context.Context, f *findings, holder *chrome.Proc
 		s.linkTo(f, browser, holder)
 		return
 	case err == nil && browser.PID != holder.PID && holder.Proven:
-		f.report(portProblem(health.PortTaken, f.config.Chrome.DebugPort, "debug_port under [chrome]").With(port))
+		f.report(health.PortTaken.OfPort(f.config.Chrome.DebugPort, "debug_port under [chrome]").With(port))
 	case err == nil && !young:
 		f.report(health.ProfileReplaced.Manual(quitYourself).With(f.config.Chrome.Profile))
 	case young || !holder.Alive() || s.launches.unanswered < missesUntilFrozen-1:
@@ -95,7 +95,7 @@ func (s *Supervisor) adopt(ctx context.Context, f *findings, holder *chrome.Proc
 		}
 		f.stillStarting()
 	default:
-		f.chrome.State = "not_answering"
+		f.chrome = f.chrome.In(control.ChromeNotAnswering)
 		f.report(restartProblem(health.ChromeFrozen, holder))
 	}
 	if err == nil {
@@ -123,6 +123,7 @@ func (s *Supervisor) linkTo(f *findings, browser *chrome.Browser, process *chrom
 	if err := s.Gateway.SetChrome(ctx, browser.Address); err != nil {
 		cancel()
 		browser.Close()
+		f.report(health.GatewayUnlinked.With(err))
 		return
 	}
 	context.AfterFunc(ctx, browser.Close)
@@ -133,7 +134,8 @@ func (s *Supervisor) linkTo(f *findings, browser *chrome.Browser, process *chrom
 	}()
 	s.link = &link{browser: browser, process: process, settings: f.config.Chrome, close: cancel, installs: 3}
 	s.Snapshot.Update(func(snapshot *Snapshot) { snapshot.Strip = owner.Strip{} })
-	f.chrome.State, f.chrome.Version = "running", browser.Version
+	f.chrome = f.chrome.In(control.ChromeRunning)
+	f.chrome.Version = browser.Version
 	if s.Mode == Supervising {
 		slog.Info("Chrome is up", "pid", process.PID, "version", browser.Version)
 	}
@@ -159,12 +161,12 @@ func (s *Supervisor) checkLink(ctx context.Context, f *findings) bool {
 	if err != nil && probe.Err() == nil || !locked && s.seen.lock != f.lock && l.process.Await(ctx, 500*time.Millisecond) {
 		s.unlink()
 		s.Snapshot.Update(func(snapshot *Snapshot) {
-			snapshot.Chrome = control.Chrome{State: "starting", KeepRunning: !f.state.Stopped}
+			snapshot.Chrome = control.Chrome{KeepRunning: !f.state.Stopped}.In(control.ChromeStarting)
 		})
 		l.process.Await(ctx, time.Second)
 		return false
 	}
-	f.chrome = describe("running", l.process)
+	f.chrome = describe(control.ChromeRunning, l.process)
 	f.chrome.Version = l.browser.Version
 	if err != nil {
 		return s.noteMiss(ctx, f)
@@ -187,7 +189,7 @@ func (s *Supervisor) noteMiss(ctx context.Context, f *findings) (linked bool) {
 	l.misses++
 	f.recheckIn(0)
 	if l.misses >= missesUntilFrozen {
-		f.chrome.State = "not_answering"
+		f.chrome = f.chrome.In(control.ChromeNotAnswering)
 		f.report(health.ChromeFrozen.With(l.process.PID))
 	}
 	if l.misses >= missesUntilRestart && s.Mode == Supervising && !f.state.Stopped {

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"tabwarden/agent/config"
+	"tabwarden/agent/control"
 	"tabwarden/agent/health"
 	"tabwarden/chrome"
 	"tabwarden/chrome/profile"
@@ -84,7 +85,7 @@ func (s *Supervisor) checkAbsence(ctx context.Context, f *findings) {
 		return
 	}
 	if s.launches.signingIn { // Quitting that Chrome is one way to finish.
-		f.state.SigningIn = s.EditState(func(state *config.State) { state.SigningIn = false }) != nil
+		f.state.SigningIn = s.Settings.EditState(func(state *config.State) { state.SigningIn = false }) != nil
 	}
 	s.launches.sawNone(f.lock.PID != 0)
 	if time.Since(s.launches.gone) < portLinger && chrome.Listening(f.debugPort()) {
@@ -99,7 +100,7 @@ func (s *Supervisor) checkAbsence(ctx context.Context, f *findings) {
 	wanted := s.Mode == Supervising && !f.state.Stopped || s.launches.requested && (s.Mode == Supervising || !s.Headless)
 	if wait := time.Until(s.launches.notBefore); wanted && wait > 0 {
 		if !s.launches.looping() {
-			f.chrome.State = "starting"
+			f.chrome = f.chrome.In(control.ChromeStarting)
 		}
 		f.recheckIn(wait)
 		return
@@ -113,7 +114,7 @@ func (s *Supervisor) checkAbsence(ctx context.Context, f *findings) {
 	case wanted:
 		s.launch(f, install)
 	default:
-		f.chrome.State = "stopped"
+		f.chrome = f.chrome.In(control.ChromeStopped)
 	}
 }
 
@@ -124,7 +125,7 @@ func obstacle(f *findings) (health.Problem, bool) {
 		return health.ProfileLocked.With(f.lock.Host), true
 	}
 	if !f.state.SigningIn && chrome.Listening(f.debugPort()) {
-		return portProblem(health.PortTaken, f.config.Chrome.DebugPort, "debug_port under [chrome]").With(f.debugPort()), true
+		return health.PortTaken.OfPort(f.config.Chrome.DebugPort, "debug_port under [chrome]").With(f.debugPort()), true
 	}
 	return health.Problem{}, false
 }

@@ -1,23 +1,20 @@
 package supervisor
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 	"strings"
 
 	"tabwarden/agent/config"
+	"tabwarden/agent/control"
 	"tabwarden/agent/health"
-	"tabwarden/agent/verdicts"
 	"tabwarden/chrome"
 	"tabwarden/chrome/profile"
 )
 
-// Examine makes every check now, the slow ones too, and returns the problems.
+// Examine makes every check now, and returns the problems.
 func (s *Supervisor) Examine(ctx context.Context) ([]health.Problem, error) {
-	s.CheckRecord(ctx)
 	s.turn.Lock()
 	defer s.turn.Unlock()
 	s.settle(ctx)
@@ -27,29 +24,18 @@ func (s *Supervisor) Examine(ctx context.Context) ([]health.Problem, error) {
 	return s.seen.problems, ctx.Err()
 }
 
-// Repair repairs the problem with that code, or every problem, and says what it has done. One
-// repair can uncover the next problem, but none is tried twice.
+// Repair repairs the problem with that code, or every problem, and says what it has done.
 func (s *Supervisor) Repair(ctx context.Context, code string) (done []string, err error) {
 	if _, err := s.Examine(ctx); err != nil {
 		return nil, err
 	}
-	err = s.act(ctx, func() error {
-		var failures error
-		for tried := map[string]bool{}; ; s.settle(ctx) {
-			next := slices.IndexFunc(s.seen.problems, func(p health.Problem) bool {
-				return p.Repair != "" && !tried[p.Code] && cmp.Or(code, p.Code) == p.Code
-			})
-			if next < 0 {
-				return failures
-			}
-			problem := s.seen.problems[next]
-			tried[problem.Code] = true
-			if outcome, err := s.repair(ctx, problem.Code); err != nil {
-				failures = errors.Join(failures, fmt.Errorf("%s: %w", problem.Code, err))
-			} else {
-				done = append(done, problem.Code+": "+outcome)
-			}
+	err = s.act(ctx, func() (err error) {
+		examine := func() []health.Problem {
+			s.settle(ctx)
+			return s.seen.problems
 		}
+		done, err = health.RepairEach(code, examine, func(code string) (string, error) { return s.repair(ctx, code) })
+		return err
 	})
 	return done, err
 }
@@ -58,12 +44,8 @@ func (s *Supervisor) repair(ctx context.Context, code string) (outcome string, e
 	switch code {
 	case health.FileCorrupt.Code:
 		return s.moveCorruptAside(ctx)
-	case health.WrongHost.Code:
-		return "pinned this machine", s.EditState(func(state *config.State) { state.MachineID = "" })
-	case health.GatewayPortTaken.Code:
-		return "chose another port", s.EditState(func(state *config.State) { state.GatewayPort = 0 })
 	case health.PortTaken.Code:
-		if err := s.EditState(func(state *config.State) { state.DebugPort = 0 }); err != nil {
+		if err := s.Settings.EditState(func(state *config.State) { state.DebugPort = 0 }); err != nil {
 			return "", err
 		}
 		return "chose another port", s.stopChrome(ctx)
@@ -100,24 +82,15 @@ func checkUnused(dir string) error {
 
 func (s *Supervisor) moveCorruptAside(ctx context.Context) (string, error) {
 	var moved []string
-	restart := false
 	for _, path := range s.seen.corrupt {
-		move := profile.MoveAside
-		switch path {
-		case s.Home.Path(config.StateFile):
-		case s.Home.Path(config.RecordFile):
-			move, s.recordErr = func(string) (string, error) { return verdicts.At(path).MoveAside() }, nil
-		default:
-			restart = s.link != nil // As it quits, Chrome writes its settings again from memory.
-		}
-		aside, err := move(path)
+		aside, err := profile.MoveAside(path)
 		if err != nil {
 			return "", err
 		}
 		moved = append(moved, aside)
 	}
 	outcome := "moved to " + strings.Join(moved, " and ")
-	if restart {
+	if s.link != nil { // As it quits, Chrome writes its settings again from memory.
 		return outcome, s.stopChrome(ctx)
 	}
 	return outcome, nil
@@ -134,10 +107,10 @@ func (s *Supervisor) SignIn(ctx context.Context, on bool) error {
 		return errors.New("there is no display to sign in on: start the agent in a desktop session")
 	}
 	return s.act(ctx, func() error {
-		if wanted, running := s.seen.state.SigningIn, s.seen.chrome.State == "signin"; wanted == on && running == on {
+		if wanted, running := s.seen.state.SigningIn, s.seen.chrome.Is(control.ChromeSigningIn); wanted == on && running == on {
 			return nil
 		}
-		if err := s.EditState(func(state *config.State) { state.SigningIn = on }); err != nil {
+		if err := s.Settings.EditState(func(state *config.State) { state.SigningIn = on }); err != nil {
 			return err
 		}
 		return s.stopChrome(ctx)

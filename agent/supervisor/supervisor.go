@@ -1,12 +1,10 @@
-// Package supervisor keeps the shared Chrome alive with the extension in it. It makes the checks
-// behind every named problem, and their repairs.
+// Package supervisor keeps the shared Chrome alive with the extension in it. It finds and
+// repairs the problems of those two.
 package supervisor
 
 import (
 	"context"
-	"log/slog"
 	"path/filepath"
-	"slices"
 	"sync"
 	"time"
 
@@ -14,6 +12,7 @@ import (
 	"tabwarden/agent/control"
 	"tabwarden/agent/gateway"
 	"tabwarden/agent/health"
+	"tabwarden/agent/internal/settings"
 	"tabwarden/agent/latest"
 	"tabwarden/agent/owner"
 	"tabwarden/chrome/profile"
@@ -29,7 +28,7 @@ const (
 
 // Snapshot is what the supervisor has last seen.
 type Snapshot struct {
-	Config    config.Config // the last good one
+	Config    config.Config // as of the last check
 	State     config.State  // likewise
 	Ready     bool
 	Chrome    control.Chrome
@@ -46,7 +45,7 @@ type Mode int
 const (
 	Observing   Mode = iota // changes nothing
 	Repairing               // only what is asked, and what that takes
-	Supervising             // keeps Chrome running and serves the gateway
+	Supervising             // keeps Chrome running
 )
 
 // Supervisor is one loop of checks. Set its fields before use.
@@ -54,23 +53,21 @@ type Supervisor struct {
 	Home     config.Home
 	Mode     Mode
 	Headless bool
-	Gateway  *gateway.Gateway
+	Settings *settings.Store
+	Gateway  *gateway.Gateway // is told of each Chrome, and of each reading of its strip
 	// OnStrip gets every reading of the strip, with the one before it in the same Chrome.
 	OnStrip func(before, after owner.Strip)
 
 	Snapshot latest.Value[Snapshot]
 
-	hints   latest.Value[struct{}]
-	reading sync.Mutex // of the home's files
+	hints latest.Value[struct{}]
 
 	// turn is held for a check or a repair, and guards the rest.
-	turn      sync.Mutex
-	life      context.Context
-	seen      findings
-	link      *link
-	launches  launches
-	listener  listener
-	recordErr error
+	turn     sync.Mutex
+	life     context.Context
+	seen     findings
+	link     *link
+	launches launches
 }
 
 // findings is the outcome of one check.
@@ -90,7 +87,7 @@ func (f *findings) report(problem health.Problem) { f.problems = append(f.proble
 func (f *findings) recheckIn(delay time.Duration) { f.next = min(f.next, delay) }
 
 func (f *findings) stillStarting() {
-	f.chrome.State = "starting"
+	f.chrome = f.chrome.In(control.ChromeStarting)
 	f.recheckIn(startingEvery)
 }
 
@@ -98,10 +95,12 @@ func (f *findings) stillStarting() {
 // Chrome running.
 func (s *Supervisor) Start(ctx context.Context) (stop func()) {
 	s.life = ctx
+	if s.Settings == nil {
+		s.standAlone(ctx)
+	}
 	return func() {
 		s.turn.Lock()
 		defer s.turn.Unlock()
-		s.listener.close()
 		s.unlink()
 	}
 }
@@ -112,18 +111,19 @@ func (s *Supervisor) Serve(ctx context.Context) {
 	defer watcher.Close()
 	for ctx.Err() == nil {
 		_, hinted := s.hints.Watch()
+		_, changed := s.Settings.Current.Watch()
 		watcher.Watch(s.watched()...)
 		s.turn.Lock()
 		s.check(ctx)
 		seen := s.seen
 		s.turn.Unlock()
 		watcher.Watch(s.watched()...)
-		rest(ctx, seen, hinted)
+		rest(ctx, seen, hinted, changed)
 	}
 }
 
 // rest waits for a reason to check. The lock is polled, since macOS has no events for it.
-func rest(ctx context.Context, seen findings, hinted <-chan struct{}) {
+func rest(ctx context.Context, seen findings, hinted, changed <-chan struct{}) {
 	due, poll := time.After(seen.next), time.Tick(time.Second)
 	for {
 		select {
@@ -133,6 +133,7 @@ func rest(ctx context.Context, seen findings, hinted <-chan struct{}) {
 			}
 		case <-due:
 		case <-hinted:
+		case <-changed:
 		case <-ctx.Done():
 		}
 		return
@@ -140,15 +141,14 @@ func rest(ctx context.Context, seen findings, hinted <-chan struct{}) {
 }
 
 func (s *Supervisor) watched() []string {
-	patterns := []string{
-		s.Home.Path(config.ConfigFile), s.Home.Path(config.StateFile), s.Home.Path(config.ExtensionDir), s.Home.Path(config.ExtensionDir + "/*"),
+	return []string{
+		s.Home.Path(config.ExtensionDir), s.Home.Path(config.ExtensionDir + "/*"),
 		filepath.Join(s.Snapshot.Get().Config.Chrome.Profile, "Default", "*Preferences"),
 	}
-	if linked, err := filepath.EvalSymlinks(patterns[0]); err == nil && !profile.Same(filepath.Dir(linked), string(s.Home)) {
-		patterns = append(patterns, linked)
-	}
-	return patterns
 }
+
+// Problems lists what was wrong at the last check.
+func (s *Supervisor) Problems() []health.Problem { return s.Snapshot.Get().Problems }
 
 // Hint asks for a check soon.
 func (s *Supervisor) Hint() { s.hints.Set(struct{}{}) }
@@ -157,12 +157,12 @@ func (s *Supervisor) Hint() { s.hints.Set(struct{}{}) }
 func (s *Supervisor) check(ctx context.Context) {
 	f := &findings{
 		next:      checkEvery,
-		chrome:    control.Chrome{State: "blocked"},
+		chrome:    control.Chrome{}.In(control.ChromeBlocked),
 		extension: control.Extension{State: "unknown", ID: extension.ID, Path: s.Home.Path(config.ExtensionDir)},
 		problems:  []health.Problem{},
 	}
-	if s.checkHome(f) {
-		s.checkGateway(f)
+	now := s.Settings.Current.Get()
+	if f.config, f.state = now.Config, now.State; now.Known() {
 		s.checkChrome(ctx, f)
 		s.checkExtension(ctx, f)
 	}
@@ -173,21 +173,17 @@ func (s *Supervisor) check(ctx context.Context) {
 		return // Calls that were cut short prove nothing.
 	}
 	f.chrome.KeepRunning = !f.state.Stopped
-	for _, problem := range f.problems {
-		if !slices.Contains(s.seen.problems, problem) && s.Mode == Supervising {
-			slog.Warn(problem.Message, "code", problem.Code, "fix", problem.Fix)
-		}
-	}
 	s.seen = *f
 	s.Snapshot.Update(func(snapshot *Snapshot) {
+		snapshot.Config, snapshot.State = f.config, f.state
 		snapshot.Chrome, snapshot.Extension, snapshot.Problems = f.chrome, f.extension, f.problems
-		snapshot.Ready = f.chrome.State == "running" && snapshot.Tabs != nil && s.listener.port != 0
+		snapshot.Ready = f.chrome.Is(control.ChromeRunning) && snapshot.Tabs != nil
 	})
 }
 
 // settle checks until Chrome is no longer starting.
 func (s *Supervisor) settle(ctx context.Context) {
-	for s.check(ctx); s.seen.chrome.State == "starting" && ctx.Err() == nil; s.check(ctx) {
+	for s.check(ctx); s.seen.chrome.Is(control.ChromeStarting) && ctx.Err() == nil; s.check(ctx) {
 		select {
 		case <-time.After(s.seen.next):
 		case <-ctx.Done():

@@ -17,9 +17,22 @@ type Tabs struct {
 	forgotten chan struct{}
 }
 
-func (t *Tabs) do(ctx context.Context, command string, args ...any) error {
-	_, err := t.worker.Call(ctx, nil, command, args...)
+// Address is that of the Chrome that the extension runs in.
+func (t *Tabs) Address() string { return t.chrome.Address }
+
+// Do runs one of the extension's commands, and decodes its value unless that is nil.
+func (t *Tabs) Do(ctx context.Context, value any, command string, args ...any) error {
+	_, err := t.worker.Call(ctx, value, command, args...)
 	return err
+}
+
+func (t *Tabs) do(ctx context.Context, command string, args ...any) error {
+	return t.Do(ctx, nil, command, args...)
+}
+
+// Call is Do, and returns the strip as the command left it.
+func (t *Tabs) Call(ctx context.Context, value any, command string, args ...any) (owner.Strip, error) {
+	return t.worker.Call(ctx, value, command, args...)
 }
 
 // Strip reads the strip as it is now.
@@ -29,8 +42,13 @@ func (t *Tabs) Strip(ctx context.Context) (owner.Strip, error) {
 
 // Open opens a background tab in a session's group.
 func (t *Tabs) Open(ctx context.Context, session, url string) (owner.Tab, error) {
+	return t.OpenOnce(ctx, "", session, url)
+}
+
+// OpenOnce is Open for a caller that may ask again. A ticket gets one tab, however often it is shown.
+func (t *Tabs) OpenOnce(ctx context.Context, ticket, session, url string) (owner.Tab, error) {
 	var id int
-	strip, err := t.worker.Call(ctx, &id, "open", session, url)
+	strip, err := t.worker.Call(ctx, &id, "open", session, url, ticket)
 	tab, ok := strip.Tab(id)
 	if err == nil && (!ok || tab.Session() != session) {
 		err = errors.New("the new tab was closed or taken back at once")
@@ -65,8 +83,21 @@ func (t *Tabs) Configure(ctx context.Context, maxTabs int, connected []string) e
 	return t.do(ctx, "configure", cdp.Object{"maxTabs": maxTabs, "connected": append([]string{}, connected...)})
 }
 
-// Close closes a tab. Through the extension, its page could come forward to ask "Leave site?".
+// ErrChangedHands is the error of closing a tab whose owner is no longer the one that was seen.
+var ErrChangedHands = errors.New("the tab has just changed hands, so it stays open")
+
+// Close closes a tab, unless it has changed hands since it was read.
 func (t *Tabs) Close(ctx context.Context, tab owner.Tab) error {
+	strip, err := t.Strip(ctx)
+	switch now, open := strip.Tab(tab.ID); {
+	case err != nil || !open:
+		return err
+	case now.Session() != tab.Session():
+		return ErrChangedHands
+	default:
+		tab = now
+	}
+	// Through the extension, its page could come forward to ask "Leave site?".
 	if err := t.chrome.Call(ctx, "", "Target.closeTarget", cdp.Object{"targetId": tab.Target}, nil); err != nil {
 		return err
 	}

@@ -116,5 +116,5 @@ func (c *cli) awaitSignIn(ctx context.Context) {
 			finished()
 		}
 	}()
-	_ = c.awaitStatus(ctx, func(s control.Status, err error) bool { return err == nil && s.Chrome.State != "signin" })
+	_ = c.awaitStatus(ctx, func(s control.Status, err error) bool { return err == nil && !s.Chrome.Is(control.ChromeSigningIn) })
 }

@@ -18,41 +18,11 @@ import (
 	"tabwarden/agent/chat"
 	"tabwarden/agent/config"
 	"tabwarden/agent/control"
-	"tabwarden/agent/gateway"
 	"tabwarden/agent/owner"
 )
 
-const setupLine = "claude mcp add playwright -- tabwarden mcp"
-
 //go:embed guide.md
 var guideText string
-
-// endpointOf works with the agent down, since an endpoint outlasts it.
-func (c *cli) endpointOf(session string) (endpoint, token string, err error) {
-	settings, err := c.home.Config()
-	if err != nil {
-		return "", "", err
-	}
-	state, err := c.home.State()
-	if err != nil {
-		return "", "", fmt.Errorf("%w: run `tabwarden doctor`", err)
-	}
-	return gateway.Endpoint(cmp.Or(settings.Gateway.Port, state.GatewayPort), state.Secret, session), gateway.Token(state.Secret, session), nil
-}
-
-func (c *cli) endpoint() *cobra.Command {
-	return c.withJSON(c.withSession(`the session (default "default")`, c.command("endpoint",
-		"Print a session's DevTools address\n\nIt holds a token that is good for that session alone, and stays the same across restarts.",
-		"tabwarden endpoint --session research", cobra.NoArgs,
-		func(context.Context, []string) error {
-			session := cmp.Or(c.session, owner.DefaultSession)
-			endpoint, _, err := c.endpointOf(session)
-			if err != nil {
-				return err
-			}
-			return c.report(map[string]string{"session": session, "endpoint": endpoint}, func(w io.Writer) { row(w, endpoint) })
-		})))
-}
 
 func (c *cli) mcp() *cobra.Command {
 	cmd := c.withSession("the session (default: the working folder's name, numbered if a live chat has it)", c.command("mcp [-- COMMAND...]",
@@ -93,22 +63,6 @@ func (c *cli) holdSession() (string, io.Closer, error) {
 	}
 	folder, _ := os.Getwd()
 	return names.Take(owner.NameFrom(filepath.Base(folder)))
-}
-
-func (c *cli) setup() *cobra.Command {
-	return c.withJSON(c.command("setup",
-		"Print how to register tabwarden with a client\n\nThat is one line for Claude Code, or with --json the entry for Claude Desktop's\nclaude_desktop_config.json.",
-		"tabwarden setup\ntabwarden setup --json", cobra.NoArgs,
-		func(context.Context, []string) error {
-			program, err := os.Executable()
-			if err != nil {
-				return err
-			}
-			// Claude Desktop does not have a shell's PATH, and npx needs to find node.
-			env := map[string]string{"PATH": os.Getenv("PATH"), "TABWARDEN_HOME": string(c.home)}
-			server := map[string]any{"command": program, "args": []string{"mcp", "--session", "desktop"}, "env": env}
-			return c.report(map[string]any{"mcpServers": map[string]any{"playwright": server}}, func(w io.Writer) { row(w, setupLine) })
-		}))
 }
 
 func (c *cli) guide() *cobra.Command {

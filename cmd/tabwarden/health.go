@@ -16,6 +16,10 @@ import (
 	"tabwarden/launchd"
 )
 
+func (c *cli) healthCommands() []*cobra.Command {
+	return []*cobra.Command{c.status(), c.doctor(), c.repair(), c.chrome(), c.extension(), c.adopt(), c.signin(), c.logs()}
+}
+
 func (c *cli) status() *cobra.Command {
 	return c.withJSON(c.command("status", "Show Chrome, the extension, the sessions and any problems\n\nExits 0 once clients can work.",
 		"tabwarden status\ntabwarden status --json", cobra.NoArgs,

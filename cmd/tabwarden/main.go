@@ -75,7 +75,7 @@ func (c *cli) root() *cobra.Command {
 	}{
 		{"For agents:", []*cobra.Command{c.mcp(), c.endpoint(), c.setup(), c.guide(), c.ask(), c.gate0(), c.verdicts()}},
 		{"Tabs and sessions:", append(c.tabCommands(), c.pause(), c.resume(), c.done(), c.tidy(), c.activity())},
-		{"Health:", []*cobra.Command{c.status(), c.doctor(), c.repair(), c.chrome(), c.extension(), c.adopt(), c.signin(), c.logs()}},
+		{"Health:", c.healthCommands()},
 		{"The agent:", append(c.serviceCommands(), c.run(), c.quit(), c.version())},
 	} {
 		root.AddGroup(&cobra.Group{ID: group.title, Title: group.title})

@@ -3,6 +3,7 @@ package main
 import (
 	"context"
 	"io"
+	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -17,17 +18,22 @@ func (c *cli) pause() *cobra.Command {
 		"Refuse a session's actions until you resume it\n\nIts clients stay connected. The pause survives a restart.",
 		"tabwarden pause --session shop\ntabwarden pause", cobra.NoArgs,
 		func(ctx context.Context, _ []string) error {
-			_, err := c.doAnyway(ctx, control.Action{Verb: control.Pause, Session: c.session})
-			return err
+			return sayNotes(c.doAnyway(ctx, control.Action{Verb: control.Pause, Session: c.session}))
 		}))
 }
 
 func (c *cli) resume() *cobra.Command {
 	return c.withSession("the session (default: all)", c.command("resume", "End a pause", "tabwarden resume --session shop", cobra.NoArgs,
 		func(ctx context.Context, _ []string) error {
-			_, err := c.do(ctx, control.Action{Verb: control.Resume, Session: c.session})
-			return err
+			return sayNotes(c.do(ctx, control.Action{Verb: control.Resume, Session: c.session}))
 		}))
+}
+
+func sayNotes(result control.Result, err error) error {
+	for _, note := range result.Done {
+		say("tabwarden: %s", note)
+	}
+	return err
 }
 
 func (c *cli) done() *cobra.Command {
@@ -52,9 +58,9 @@ func (c *cli) activity() *cobra.Command {
 			return c.report(events, func(w io.Writer) {
 				for _, e := range events {
 					if when := e.Time.Local().Format(time.DateTime); e.Tab != 0 {
-						row(w, when, e.Session, e.Kind, e.Tab, e.URL)
+						row(w, when, e.Session, e.Kind, e.Tab, strings.TrimSpace(e.URL+" "+e.Why))
 					} else {
-						row(w, when, e.Session, e.Kind, e.Method, e.Why)
+						row(w, when, e.Session, e.Kind, e.Method, e.Why+e.Path)
 					}
 				}
 			})

@@ -1,6 +1,9 @@
 // Measures tabwarden and the same Chrome's bare debugging port side by side. See docs/figures.md.
+import { readdirSync } from 'node:fs';
 import { World } from '../world/world.js';
-import { MEASURES } from './measures.js';
+
+const MEASURES = {};
+for (const file of readdirSync(new URL('.', import.meta.url))) if (file !== 'main.js') Object.assign(MEASURES, (await import(`./${file}`)).MEASURES);
 
 const wanted = process.argv[2]?.split(',') ?? Object.keys(MEASURES);
 const number = (value) => String(Number(value.toPrecision(value >= 100 ? 4 : 3)));

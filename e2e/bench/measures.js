@@ -1,42 +1,9 @@
-import { execFile } from 'node:child_process';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { promisify } from 'node:util';
 import { chromium } from 'playwright-core';
 import { cpuSeconds, residentMB } from '../world/usage.js';
 import { eventually } from '../world/wait.js';
 import { Wire } from '../world/wire.js';
-import { inProject } from '../world/world.js';
-
-const median = (values) => values.toSorted((a, b) => a - b)[Math.floor(values.length / 2)];
-
-/**
- * The median milliseconds of each action. They take turns, so that noise falls on all alike. An
- * action may return a function that cleans up outside the timing.
- */
-async function race(rounds, ...actions) {
-  const samples = actions.map(() => []);
-  for (let round = 0; round < rounds; round++)
-    for (const [i, action] of actions.entries()) {
-      const start = performance.now();
-      const cleanUp = await action();
-      samples[i].push(performance.now() - start);
-      if (typeof cleanUp === 'function') await cleanUp();
-    }
-  return samples.map(median);
-}
-
-/** Waits for Chrome to finish what it does after starting or opening tabs. */
-async function quiet(world) {
-  await eventually(async () => (await chromeLoad(world, 1000)) < 0.05, 120_000);
-}
-
-/** The share of one core that all of Chrome's processes use. */
-async function chromeLoad(world, span) {
-  const used = async () => new Map((await world.person.wire.call('SystemInfo.getProcessInfo')).processInfo.map(({ id, cpuTime }) => [id, cpuTime]));
-  const before = await used();
-  await sleep(span);
-  return [...(await used())].reduce((sum, [id, time]) => sum + time - (before.get(id) ?? 0), 0) / (span / 1000);
-}
+import { chromeLoad, median, quiet, race } from './timing.js';
 
 async function background(world, report) {
   const mine = await world.person.opens(world.site.url('mine'));
@@ -116,16 +83,6 @@ async function tabs(world, report) {
   report('New grouped tab, over a bare `newPage`', median(ours) / median(bare), '×', 1.5, `${median(ours)} over ${median(bare)} ms`);
 }
 
-async function gate0(world, report) {
-  await world.ok('show', await world.ok('open', world.site.url('work')));
-  await quiet(world);
-  const script = `const browser = await (await import('playwright-core')).chromium.connectOverCDP(process.argv[1]);
-    console.log(browser.contexts()[0].pages().map((page) => page.url())); await browser.close();`;
-  const node = () => promisify(execFile)(process.execPath, ['--input-type=module', '-e', script, world.person.address], { cwd: inProject('') });
-  const [ours, theirs] = await race(15, () => world.ok('gate0'), node);
-  report('`gate0`, whole process, over a Node script that lists tabs', ours / theirs, '×', 0.1, `${ours} over ${theirs} ms`);
-}
-
 async function idle(world, report) {
   const restless = world.site.url('restless', '<button>0</button><p id=p></p><script>(function draw(t) { p.textContent = t; requestAnimationFrame(draw) })(); setInterval(() => {}, 10)</script>');
   for (let i = 0; i < 6; i++) await (await world.page(`chat-${i}`, restless)).click('button');
@@ -161,26 +118,4 @@ async function scale(world, report) {
   report("The agent's memory, likewise", many.memory / few.memory, '×', 10, `${many.memory} over ${few.memory} MB`);
 }
 
-async function keystrokes(world, report) {
-  const url = world.site.url('opener', `<a target=_blank href=/popup>link</a> <button onclick="window.open('/popup')">open</button>`);
-  const popup = (control) => async (page) => (await Promise.all([page.waitForEvent('popup'), page.click(control)]))[0];
-  for (const [what, limit, open] of [['new tabs', 0, (page) => page.context().newPage()], ['link popups', 0, popup('a')], ['`window.open` popups', 25, popup('button')]]) {
-    const lose = async (endpoint, count) => {
-      const page = await world.page(endpoint, url);
-      const opened = [];
-      const typing = await world.person.typesDuring(world.site.url('letter'), async () => {
-        for (let i = 0; i < count; i++) {
-          opened.push(await open(page));
-          if (opened.length > 10) await opened.shift().close();
-        }
-      });
-      await world.endTest();
-      await world.clearStrip();
-      return typing;
-    };
-    const [ours, bare] = [await lose('one', 100), await lose(world.person.address, 10)];
-    report(`Keystrokes lost to 100 ${what}`, ours.lost, '', limit, `of ${ours.sent}; bare port loses ${bare.lost} of ${bare.sent} to 10`);
-  }
-}
-
-export const MEASURES = { background, connect, calls, tabs, gate0, idle, scale, keystrokes };
+export const MEASURES = { background, connect, calls, tabs, idle, scale };

@@ -1,6 +1,7 @@
 // The service worker. Each module adds its own listeners as it loads, as Chrome requires.
 import './agent.js';
 import './newborns.js';
+import './orders.js';
 import { answer, reachOpenTabs } from './bridge.js';
 import { refreshMenu, servePopup } from './handover.js';
 import { shakeHands } from './handshake.js';

@@ -1,4 +1,5 @@
-package supervisor
+// Package facts gathers what Gate 0 judges.
+package facts
 
 import (
 	"cmp"
@@ -8,12 +9,20 @@ import (
 
 	"tabwarden/agent/config"
 	"tabwarden/agent/gate0"
+	"tabwarden/agent/owner"
 	"tabwarden/chrome"
 	"tabwarden/chrome/profile"
 )
 
-// Look gathers Gate 0's facts. It reads each one afresh, and never waits for a check or a repair.
-func (s *Supervisor) Look(ctx context.Context) gate0.Facts {
+// Extension is the running extension.
+type Extension interface {
+	Address() string // of its Chrome
+	Strip(ctx context.Context) (owner.Strip, error)
+}
+
+// Gather reads each fact afresh, and never waits for a check or a repair. The extension is nil
+// while it is out of reach.
+func Gather(ctx context.Context, home config.Home, tabs Extension) gate0.Facts {
 	fault := func(reason gate0.Reason, format string, args ...any) gate0.Facts {
 		return gate0.Facts{Fault: reason, Detail: fmt.Sprintf(format, args...) + "; see `tabwarden doctor`"}
 	}
@@ -24,9 +33,9 @@ func (s *Supervisor) Look(ctx context.Context) gate0.Facts {
 		defer cancel()
 	}
 	var state config.State
-	settings, err := s.Home.Config()
+	settings, err := home.Config()
 	if err == nil {
-		err = config.ReadJSON(s.Home.Path(config.StateFile), &state)
+		err = config.ReadJSON(home.Path(config.StateFile), &state)
 	}
 	if err != nil {
 		return fault(gate0.BadConfig, "%v", err)
@@ -51,8 +60,7 @@ func (s *Supervisor) Look(ctx context.Context) gate0.Facts {
 	if holder, _ := chrome.Holder(settings.Chrome.Profile); holder == nil || holder.PID != browser.PID || !holder.Proven {
 		return fault(gate0.WrongChrome, "process %d on this machine is not the profile's Chrome", browser.PID)
 	}
-	tabs := s.Snapshot.Get().Tabs
-	if tabs == nil || tabs.chrome.Address != browser.Address {
+	if tabs == nil || tabs.Address() != browser.Address {
 		return fault(gate0.ExtensionDown, "the extension is not running")
 	}
 	if facts.Strip, err = tabs.Strip(ctx); err != nil {

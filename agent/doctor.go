@@ -1,0 +1,111 @@
+package agent
+
+import (
+	"context"
+	"errors"
+	"log/slog"
+	"slices"
+
+	"tabwarden/agent/config"
+	"tabwarden/agent/control"
+	"tabwarden/agent/health"
+	"tabwarden/agent/internal/port"
+	"tabwarden/agent/internal/settings"
+	"tabwarden/agent/supervisor"
+	"tabwarden/chrome/profile"
+)
+
+// patient is a part that can have problems.
+type patient interface {
+	// Problems lists them as they were last seen, and never waits.
+	Problems() []health.Problem
+	// Examine makes every check now, the slow ones too.
+	Examine(ctx context.Context) ([]health.Problem, error)
+	// Repair repairs the problem with that code, or every problem, and says what it has done.
+	Repair(ctx context.Context, code string) (done []string, err error)
+}
+
+// doctor holds the parts that are examined and repaired, with the agent up or down.
+type doctor struct {
+	settings    *settings.Store
+	port        *port.Port
+	recordCheck *recordCheck
+	supervisor  *supervisor.Supervisor
+}
+
+func newDoctor(s *supervisor.Supervisor) doctor {
+	s.Settings = &settings.Store{Home: s.Home, ReadOnly: s.Mode == supervisor.Observing}
+	return doctor{settings: s.Settings, port: &port.Port{Settings: s.Settings}, recordCheck: &recordCheck{home: s.Home}, supervisor: s}
+}
+
+// patients come in the order in which they depend on each other.
+func (d doctor) patients() []patient {
+	return []patient{d.settings, d.port, d.recordCheck, d.supervisor}
+}
+
+func (d doctor) problems() []health.Problem {
+	problems := []health.Problem{}
+	for _, p := range d.patients() {
+		problems = append(problems, p.Problems()...)
+	}
+	return problems
+}
+
+func (d doctor) examine(ctx context.Context, _ control.Action) (done []string, failures error) {
+	for _, p := range d.patients() {
+		_, err := p.Examine(ctx)
+		failures = errors.Join(failures, err)
+	}
+	return nil, failures
+}
+
+func (d doctor) repair(ctx context.Context, action control.Action) (done []string, failures error) {
+	for _, p := range d.patients() {
+		more, err := p.Repair(ctx, action.Problem)
+		done, failures = append(done, more...), errors.Join(failures, err)
+	}
+	return done, failures
+}
+
+// maintenance is the actions that work with the agent down. They last as long as life does, since a
+// restart or a repair that stopped halfway, because its caller left, could lose tabs.
+func (d doctor) maintenance(life context.Context) actions {
+	table := actions{}
+	for verb, do := range map[control.Verb]func(context.Context, control.Action) ([]string, error){
+		control.Examine: d.examine,
+		control.Repair:  d.repair,
+		control.RestartChrome: func(ctx context.Context, _ control.Action) ([]string, error) {
+			return nil, d.supervisor.RestartChrome(ctx)
+		},
+		control.SignIn: func(ctx context.Context, action control.Action) ([]string, error) {
+			return nil, d.supervisor.SignIn(ctx, action.On)
+		},
+		control.Adopt: func(ctx context.Context, action control.Action) ([]string, error) {
+			return d.supervisor.Adopt(ctx, action.Path, profile.Keychain(action.Keychain))
+		},
+		control.KeepRunning: func(_ context.Context, action control.Action) ([]string, error) {
+			return nil, d.settings.EditState(func(state *config.State) { state.Stopped = !action.On })
+		},
+	} {
+		table[verb] = func(_ context.Context, action control.Action) (control.Result, error) {
+			d.settings.Reload() // The person may have saved the file an instant ago.
+			done, err := do(life, action)
+			return control.Result{Done: done, Problems: d.problems()}, err
+		}
+	}
+	return table
+}
+
+// logProblems logs each problem as it appears.
+func (a *agent) logProblems(ctx context.Context) {
+	var known []health.Problem
+	for range a.news.Follow(ctx) {
+		now := a.problems()
+		for _, problem := range now {
+			if !slices.Contains(known, problem) {
+				slog.Warn(problem.Message, "code", problem.Code, "fix", problem.Fix)
+			}
+		}
+		known = now
+	}
+}

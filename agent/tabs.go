@@ -1,0 +1,113 @@
+package agent
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"tabwarden/agent/control"
+	"tabwarden/agent/owner"
+	"tabwarden/agent/supervisor"
+)
+
+func (a *agent) tabActions() actions {
+	edit := func(ctx context.Context, action control.Action) (control.Result, error) {
+		tabs, err := a.editStrip(ctx, action)
+		return control.Result{Tabs: tabs}, err
+	}
+	tidy := func(ctx context.Context, action control.Action) (control.Result, error) {
+		tabs, err := a.tidy(ctx, action.Age, action.DryRun)
+		return control.Result{Tabs: tabs}, err
+	}
+	return actions{
+		control.List: edit, control.Open: edit, control.Claim: edit, control.Show: edit, control.Release: edit, control.Close: edit,
+		control.Tidy: tidy,
+	}
+}
+
+// stripPatience covers a restart of Chrome.
+const stripPatience = 15 * time.Second
+
+// readStrip reads the strip, and waits for Chrome if it is on its way.
+func (a *agent) readStrip(ctx context.Context) (*supervisor.Tabs, owner.Strip, error) {
+	wait, cancel := context.WithTimeout(ctx, stripPatience)
+	defer cancel()
+	seen, _ := a.supervisor.Snapshot.Await(wait, func(s supervisor.Snapshot) bool {
+		return s.Tabs != nil || len(a.problems()) > 0 || s.Chrome.Is(control.ChromeStopped, control.ChromeSigningIn)
+	})
+	if seen.Tabs == nil {
+		return nil, owner.Strip{}, errors.New("the tab strip is out of reach, as Chrome or its extension is not ready: see `tabwarden status`")
+	}
+	strip, err := seen.Tabs.Strip(wait)
+	return seen.Tabs, strip, err
+}
+
+// editStrip carries out an action on tabs, and returns those tabs as it left them.
+func (a *agent) editStrip(ctx context.Context, action control.Action) ([]owner.Tab, error) {
+	editor, strip, err := a.readStrip(ctx)
+	if err != nil {
+		return nil, err
+	}
+	if action.Verb == control.Open {
+		a.sessions.touch(action.Session)
+		tab, err := editor.Open(ctx, action.Session, action.URL)
+		return []owner.Tab{tab}, err
+	}
+	tabs, err := choose(strip, action, a.tabToShow(action.Session))
+	if err != nil || action.Verb == control.List {
+		return tabs, err
+	}
+	for _, tab := range tabs {
+		switch action.Verb {
+		case control.Claim:
+			err = errors.Join(err, editor.Claim(ctx, tab.ID, action.Session))
+		case control.Show:
+			err = errors.Join(err, editor.Show(ctx, tab.ID))
+		case control.Release:
+			err = errors.Join(err, editor.Release(ctx, tab.ID))
+		default:
+			// "Close its tabs" does not mean one that has been taken back meanwhile.
+			if failure := editor.Close(ctx, tab); action.Tab != 0 || !errors.Is(failure, supervisor.ErrChangedHands) {
+				err = errors.Join(err, failure)
+			}
+		}
+	}
+	strip = a.supervisor.Snapshot.Get().Strip
+	for i, tab := range tabs {
+		if now, open := strip.Tab(tab.ID); open {
+			tabs[i] = now
+		}
+	}
+	return tabs, err
+}
+
+// choose finds the tabs that an action is about.
+func choose(strip owner.Strip, action control.Action, preferred int) ([]owner.Tab, error) {
+	if action.Tab == 0 {
+		tabs := strip.Of(action.Session)
+		switch {
+		case action.Session == "" && action.Verb == control.List:
+			return strip.Tabs, nil
+		case action.Session == "" || action.Verb == control.Claim:
+			return nil, errors.New("name a tab or a session")
+		case action.Verb != control.Show:
+			return tabs, nil
+		case len(tabs) == 0:
+			return nil, fmt.Errorf("session %q has no tabs", action.Session)
+		}
+		at := max(0, slices.IndexFunc(tabs, func(tab owner.Tab) bool { return tab.ID == preferred }))
+		return tabs[at : at+1], nil
+	}
+	switch tab, open := strip.Tab(action.Tab); {
+	case !open:
+		return nil, fmt.Errorf("there is no tab %d: `tabwarden tabs` lists them", action.Tab)
+	case action.Verb == control.Close && tab.Session() == "":
+		return nil, fmt.Errorf("tab %d is the person's, and only they close their tabs", tab.ID)
+	case action.Verb != control.Claim && action.Session != "" && tab.Session() != action.Session:
+		return nil, fmt.Errorf("tab %d does not belong to session %q", tab.ID, action.Session)
+	default:
+		return []owner.Tab{tab}, nil
+	}
+}

@@ -1,0 +1,95 @@
+package agent
+
+import (
+	"context"
+	"iter"
+	"log/slog"
+	"slices"
+	"time"
+
+	"tabwarden/agent/activity"
+	"tabwarden/agent/control"
+	"tabwarden/agent/owner"
+)
+
+// maxRecent is how many events a watcher may fall behind by, and still get them all.
+const maxRecent = 512
+
+// news is what has happened lately. It changes whenever anything in the status may have.
+type news struct {
+	recent []activity.Event
+	total  int              // events since the agent started
+	chats  []*control.Watch // the live ones, oldest first
+}
+
+// changed tells every watcher to look at the status again.
+func (a *agent) changed() { a.news.Update(func(*news) {}) }
+
+// record adds events to the activity record, and tells every watcher.
+func (a *agent) record(events ...activity.Event) {
+	if len(events) == 0 {
+		return
+	}
+	for i := range events {
+		events[i].Version, events[i].Time = 1, time.Now()
+	}
+	if err := a.activity.Add(events...); err != nil {
+		slog.Warn("cannot record activity", "error", err)
+	}
+	a.news.Update(func(n *news) {
+		n.recent = slices.Concat(n.recent[max(0, len(n.recent)-maxRecent):], events)
+		n.total += len(events)
+	})
+}
+
+// Watch yields the status now, and after each change.
+func (a *agent) Watch(ctx context.Context, watch control.Watch) iter.Seq2[control.Update, error] {
+	return func(yield func(control.Update, error) bool) {
+		if watch.Chat != "" {
+			if err := owner.CheckName(watch.Chat); err != nil {
+				yield(control.Update{}, err)
+				return
+			}
+			defer a.listChat(&watch)()
+		}
+		told := a.news.Get().total
+		for n := range a.news.Follow(ctx) {
+			update := control.Update{Status: a.status(), Events: n.recent[max(0, len(n.recent)-(n.total-told)):]}
+			if watch.Chat != "" {
+				update.Tabs, update.LastUsed = a.supervisor.Snapshot.Get().Strip.Of(watch.Chat), a.gateway.LastUsed(watch.Chat)
+			}
+			if told = n.total; !yield(update, nil) {
+				return
+			}
+		}
+	}
+}
+
+func (a *agent) listChat(chat *control.Watch) (unlist func()) {
+	a.news.Update(func(n *news) { n.chats = append(slices.Clip(n.chats), chat) })
+	return func() {
+		a.news.Update(func(n *news) {
+			n.chats = slices.DeleteFunc(slices.Clone(n.chats), func(other *control.Watch) bool { return other == chat })
+		})
+	}
+}
+
+// follow yields the status now and after each change.
+func (a *agent) follow(ctx context.Context) iter.Seq[control.Status] {
+	return func(yield func(control.Status) bool) {
+		for range a.news.Follow(ctx) {
+			if !yield(a.status()) {
+				return
+			}
+		}
+	}
+}
+
+// spread tells every watcher of each change to one of the agent's parts.
+func spread[T any](a *agent, follow func(context.Context) iter.Seq[T]) func(context.Context) {
+	return func(ctx context.Context) {
+		for range follow(ctx) {
+			a.changed()
+		}
+	}
+}

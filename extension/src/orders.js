@@ -1,0 +1,36 @@
+// The commands with which the agent edits the strip.
+import { anchor, load } from './anchor.js';
+import { offer, offerEdits } from './commands.js';
+import { giveFrontBack, show } from './front.js';
+import { give, open, release } from './groups.js';
+import { refreshMenu } from './handover.js';
+import { settings } from './settings.js';
+
+offerEdits({
+  open,
+  release,
+  show,
+  giveFrontBack,
+  load,
+  anchor,
+  claim: (tabId, session) => give(tabId, session, 'given'),
+  /** Returns once a closing tab has left the strip. */
+  closed: (tabId) =>
+    new Promise((gone) => {
+      const removed = (/** @type {number} */ id) => id === tabId && (chrome.tabs.onRemoved.removeListener(removed), gone(null));
+      chrome.tabs.onRemoved.addListener(removed);
+      chrome.tabs.get(tabId).catch(() => removed(tabId));
+    }),
+  /** Brings back a tab of a lost profile. It counts as given, so that it is never tidied away. */
+  async reopen(url, session) {
+    const { id = 0 } = await chrome.tabs.create({ url, active: false });
+    if (session) await give(id, session, 'given');
+  },
+});
+
+offer({
+  configure(values) {
+    Object.assign(settings, values);
+    return refreshMenu();
+  },
+});

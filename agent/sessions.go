@@ -22,12 +22,15 @@ const ledgerEvery = 15 * time.Second
 // sessions follows which sessions are at work, for tidying.
 type sessions struct {
 	touched sync.Map // when each name was last at work, if that is later than the ledger has it
+	used    sync.Map // likewise, when each tab was last worked in
 
 	mu     sync.Mutex
 	ledger tidy.Ledger
 }
 
 func (s *sessions) touch(session string) { s.touched.Store(session, time.Now()) }
+
+func (s *sessions) use(tab int) { s.used.Store(tab, time.Now()) }
 
 // followSessions keeps the ledger, and tidies by itself if that is switched on.
 func (a *agent) followSessions(ctx context.Context) {

@@ -13,6 +13,8 @@ type Gate0 struct {
 	Last     *Verdict `json:"last"` // nil if there has been no run
 	Passes   int      `json:"passes_today"`
 	Failures int      `json:"failures_today"`
+	Streak   int      `json:"failures_in_a_row"`
+	Failing  bool     `json:"failing"` // the streak is long enough to need attention
 }
 
 // Verdict is the gist of one run of Gate 0.

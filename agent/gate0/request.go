@@ -53,7 +53,7 @@ func (t target) owns(tab owner.Tab) bool {
 	if t.session != "" {
 		return tab.Session() == t.session
 	}
-	return t.groups.MatchString(tab.Group.Title)
+	return t.groups.MatchString(tab.Group.LongTitle())
 }
 
 func (t target) matches(tab owner.Tab) bool {

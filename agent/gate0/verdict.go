@@ -80,3 +80,6 @@ func (t *Tab) place() string {
 	}
 	return fmt.Sprintf("%s, in group %q", place, t.Group)
 }
+
+// Ended is when the run reached its verdict.
+func (v Verdict) Ended() time.Time { return v.Time.Add(time.Duration(v.DurationMS) * time.Millisecond) }

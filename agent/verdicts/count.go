@@ -76,7 +76,16 @@ func (d *Day) add(b batch) {
 type Tally struct {
 	Last             *gate0.Verdict // of any day; nil if there has been no run
 	Passes, Failures int
+	Streak           int  // failures since the last pass, of any day
+	Running          bool // a run is in progress, and will count once it ends or is killed
 }
+
+// Each of these ends in the condition for a run that is over. The plus keeps SQLite from reading
+// every pass out of an index, when the last one is a few rows from the end.
+const (
+	runningQuery = "SELECT EXISTS (SELECT 1 FROM verdicts WHERE running_until > ? AND NOT "
+	streakQuery  = "SELECT count(*) FROM verdicts WHERE id > ifnull((SELECT id FROM verdicts WHERE +pass = 1 ORDER BY id DESC LIMIT 1), 0) AND "
+)
 
 // Today counts the runs of the day that now is in. Runs in progress are left out.
 func (r *Record) Today(ctx context.Context, now time.Time) (Tally, error) {
@@ -86,12 +95,18 @@ func (r *Record) Today(ctx context.Context, now time.Time) (Tally, error) {
 		if err != nil {
 			return err
 		}
+		if err := db.QueryRowContext(ctx, runningQuery+over+")", time.Now().UnixMicro()).Scan(&tally.Running); err != nil {
+			return err
+		}
 		// By id, so that a clock that was set back cannot keep an old pass on show.
 		last, err := collect(ctx, db, query{text: "SELECT " + columns + " FROM verdicts WHERE " + over + " ORDER BY id DESC LIMIT 1"}, scanVerdict)
 		if err != nil || len(last) == 0 {
 			return err
 		}
 		tally.Last = &last[0]
+		if err := db.QueryRowContext(ctx, streakQuery+over).Scan(&tally.Streak); err != nil {
+			return err
+		}
 		q := tallyQuery(now, over)
 		return db.QueryRowContext(ctx, q.text, q.args...).Scan(&tally.Passes, &tally.Failures)
 	})

@@ -142,7 +142,7 @@ func TestRunIsHiddenInProgressAndInterruptedOnceKilled(t *testing.T) {
 	same(t, "runs", list(t, record, Filter{}), []gate0.Verdict{})
 	tally, err := record.Today(t.Context(), time.Now())
 	ok(t, err)
-	same(t, "tally", tally, Tally{})
+	same(t, "tally", tally, Tally{Running: true})
 
 	ok(t, c.Process.Kill())
 	c.rest()
@@ -152,7 +152,7 @@ func TestRunIsHiddenInProgressAndInterruptedOnceKilled(t *testing.T) {
 	}
 	tally, err = record.Today(t.Context(), runs[0].Time)
 	ok(t, err)
-	same(t, "tally", tally, Tally{Last: &runs[0], Failures: 1})
+	same(t, "tally", tally, Tally{Last: &runs[0], Failures: 1, Streak: 1})
 }
 
 // The children do nothing but write, and each is killed at another's cue, so the kills fall all

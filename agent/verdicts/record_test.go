@@ -152,3 +152,19 @@ func TestVersion1FileIsReadAndExtended(t *testing.T) {
 	same(t, "a new run", runOnce(record.path, browser{}, "").Reason, gate0.OK)
 	same(t, "runs", len(list(t, record, Filter{})), 5)
 }
+
+func TestStreakCountsFailuresSinceTheLastPass(t *testing.T) {
+	record := newRecord(t)
+	for i, c := range []struct {
+		pass   bool
+		streak int
+	}{{false, 1}, {false, 2}, {true, 0}, {false, 1}} {
+		v := gate0.Verdict{Pass: c.pass, Time: march(1+i, 8, 0)}
+		id, err := record.Begin(t.Context(), v)
+		ok(t, err)
+		ok(t, record.Finish(t.Context(), id, v))
+		tally, err := record.Today(t.Context(), v.Time)
+		ok(t, err)
+		same(t, "streak", tally.Streak, c.streak)
+	}
+}

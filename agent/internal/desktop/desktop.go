@@ -1,0 +1,90 @@
+// Package desktop knows which app has the keyboard and whether the person is typing, and can give
+// the keyboard back. It works on macOS and X11, asks for no permission and never sees what is typed.
+//
+// Wayland lets no program see or move the focus, so there Open returns ErrUnsupported.
+package desktop
+
+import (
+	"context"
+	"errors"
+	"time"
+)
+
+// ErrUnsupported means that this desktop cannot be asked about its keyboard.
+var ErrUnsupported = errors.New("only macOS and X11 say which app has the keyboard")
+
+// Focus is what has the keyboard. The zero Focus is nothing.
+type Focus struct {
+	PID    int    // 0 if an X11 window does not name its process
+	Window uint32 // 0 on macOS, which gives the keyboard to an app as a whole
+}
+
+// system is what differs between macOS and X11.
+type system interface {
+	focus() (Focus, error)
+	give(to Focus) error
+	sinceKey() (time.Duration, error)
+	// steering says whether a mouse button is down, or a key with which people switch windows.
+	steering() bool
+	close()
+}
+
+// Desktop is the person's screen and keyboard. A nil Desktop is an unsupported one: it reports
+// ErrUnsupported, waits for nothing and guards nothing.
+type Desktop struct{ system system }
+
+// Open connects to the desktop that this process runs on.
+func Open() (*Desktop, error) {
+	s, err := open()
+	if err != nil {
+		return nil, err
+	}
+	return &Desktop{s}, nil
+}
+
+// Close ends the connection.
+func (d *Desktop) Close() {
+	if d != nil {
+		d.system.close()
+	}
+}
+
+// Focus says what has the keyboard.
+func (d *Desktop) Focus() (Focus, error) {
+	if d == nil {
+		return Focus{}, ErrUnsupported
+	}
+	return d.system.focus()
+}
+
+// Give asks for the keyboard to go to what had it earlier. It does not wait to see it move.
+func (d *Desktop) Give(to Focus) error {
+	if d == nil {
+		return ErrUnsupported
+	}
+	return d.system.give(to)
+}
+
+// SinceKey is the time since the person last pressed a key. X11 counts the mouse too.
+func (d *Desktop) SinceKey() (time.Duration, error) {
+	if d == nil {
+		return 0, ErrUnsupported
+	}
+	return d.system.sinceKey()
+}
+
+// AwaitPause waits until no key has been pressed for as long as pause. It returns false if ctx ends
+// first. A desktop that cannot tell counts as paused.
+func (d *Desktop) AwaitPause(ctx context.Context, pause time.Duration) bool {
+	for {
+		since, err := d.SinceKey()
+		if err != nil || since >= pause {
+			return true
+		}
+		select {
+		case <-ctx.Done():
+			return false
+		case <-time.After(pause - since):
+		}
+	}
+}

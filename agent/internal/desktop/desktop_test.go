@@ -1,0 +1,139 @@
+package desktop
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"sync"
+	"testing"
+	"testing/synctest"
+	"time"
+)
+
+const ms = time.Millisecond
+
+var (
+	terminal  = Focus{PID: 7, Window: 70}
+	editor    = Focus{Window: 80}
+	chrome    = Focus{PID: 9, Window: 90}
+	incognito = Focus{PID: 9, Window: 91}
+	popup     = Focus{PID: 9, Window: 92}
+)
+
+type fake struct {
+	mu      sync.Mutex
+	current Focus
+	held    bool
+	deaf    bool
+	lastKey time.Time
+	given   []Focus
+}
+
+func (f *fake) with(change func()) {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	change()
+}
+
+func (f *fake) focus() (focus Focus, _ error) {
+	f.with(func() { focus = f.current })
+	return focus, nil
+}
+
+func (f *fake) give(to Focus) error {
+	f.with(func() {
+		if f.given = append(f.given, to); !f.deaf {
+			f.current = to
+		}
+	})
+	return nil
+}
+
+func (f *fake) sinceKey() (since time.Duration, _ error) {
+	f.with(func() { since = time.Since(f.lastKey) })
+	return since, nil
+}
+
+func (f *fake) steering() (held bool) {
+	f.with(func() { held = f.held })
+	return held
+}
+
+func (f *fake) close() {}
+
+func TestGuard(t *testing.T) {
+	type step = any // a Focus that gets the keyboard, a time that passes, or one of these
+	const expect, press, letGo, deaf = "expect", "press", "let go", "deaf"
+	for name, c := range map[string]struct {
+		from  Focus
+		steps []step
+		want  []Focus
+	}{
+		"a theft":                         {terminal, []step{expect, 50 * ms, chrome}, []Focus{terminal}},
+		"a theft that is reported late":   {terminal, []step{chrome, 200 * ms, expect}, []Focus{terminal}},
+		"by way of nothing":               {terminal, []step{expect, Focus{}, 10 * ms, chrome}, []Focus{terminal}},
+		"from a window with no pid":       {editor, []step{expect, chrome}, []Focus{editor}},
+		"from another window of Chrome's": {incognito, []step{expect, chrome}, []Focus{incognito}},
+		"twice":                           {terminal, []step{expect, chrome, 20 * ms, popup}, []Focus{terminal, terminal}},
+		"after the person has moved on":   {terminal, []step{expect, editor, 20 * ms, chrome}, []Focus{editor}},
+		"after a return to Chrome":        {terminal, []step{chrome, time.Second, expect, popup}, []Focus{chrome}},
+		"a deaf window manager":           {terminal, []step{deaf, expect, chrome, 20 * ms, popup}, []Focus{terminal, terminal, terminal}},
+		"no theft was expected":           {terminal, []step{chrome}, nil},
+		"the person came earlier":         {terminal, []step{chrome, time.Second, expect}, nil},
+		"the person comes later":          {terminal, []step{expect, 2 * time.Second, chrome}, nil},
+		"the person clicks on Chrome":     {terminal, []step{expect, press, 50 * ms, letGo, 50 * ms, chrome}, nil},
+		"the person goes to another app":  {chrome, []step{expect, terminal}, nil},
+	} {
+		t.Run(name, func(t *testing.T) {
+			synctest.Test(t, func(t *testing.T) {
+				f := &fake{current: c.from}
+				guard := (&Desktop{f}).Guard(t.Context(), chrome.PID)
+				for _, s := range append(c.steps, 5*time.Second) {
+					switch s := s.(type) {
+					case Focus:
+						f.with(func() { f.current = s })
+					case time.Duration:
+						time.Sleep(s)
+					case string:
+						f.with(func() { f.held, f.deaf = s == press, f.deaf || s == deaf })
+						if s == expect {
+							guard.Expect()
+						}
+					}
+					synctest.Wait()
+				}
+				f.with(func() {
+					if !slices.Equal(f.given, c.want) {
+						t.Errorf("the keyboard was given to %v, want %v", f.given, c.want)
+					}
+				})
+			})
+		})
+	}
+}
+
+func TestAwaitPause(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		start := time.Now()
+		f := &fake{lastKey: start}
+		d := &Desktop{f}
+		time.AfterFunc(200*ms, func() { f.with(func() { f.lastKey = time.Now() }) })
+		if !d.AwaitPause(t.Context(), 300*ms) || time.Since(start) != 500*ms {
+			t.Errorf("the pause came after %v, want 500ms", time.Since(start))
+		}
+		ctx, cancel := context.WithTimeout(t.Context(), 100*ms)
+		defer cancel()
+		if d.AwaitPause(ctx, time.Second) {
+			t.Error("a pause was reported too soon")
+		}
+	})
+}
+
+func TestAnUnsupportedDesktopHoldsNothingUp(t *testing.T) {
+	var d *Desktop
+	defer d.Close()
+	d.Guard(t.Context(), 1).Expect()
+	if _, err := d.Focus(); !errors.Is(err, ErrUnsupported) || !d.AwaitPause(t.Context(), time.Hour) {
+		t.Errorf("Focus: %v", err)
+	}
+}

@@ -68,7 +68,10 @@ func (c *cli) install() *cobra.Command {
 				_, err := fmt.Print(plan)
 				return err
 			}
-			return c.report(plan, func(w io.Writer) { row(w, "The agent is running. To use it from Claude Code: "+setupLine) })
+			return c.report(plan, func(w io.Writer) {
+				row(w, "The agent is running. To use it from Claude Code and Claude Desktop, run `tabwarden setup --apply`.")
+				row(w, "For Claude Code alone: "+c.codeEntry().Line())
+			})
 		}))
 	cmd.Flags().BoolVar(&dryRun, "dry-run", false, "print the files and commands, and change nothing")
 	return cmd
@@ -88,12 +91,12 @@ func (c *cli) uninstall(ctx context.Context, _ []string) error {
 }
 
 func (c *cli) run() *cobra.Command {
-	options := agent.Options{Version: release(), Setup: setupLine}
+	options := agent.Options{Version: release()}
 	cmd := c.command("run", "Run the agent in the foreground", "tabwarden run\ntabwarden run --no-menu", cobra.NoArgs,
 		func(ctx context.Context, _ []string) error {
 			// New tabs wait a moment for the agent, so Ctrl-Z would hang them. Nor may a closed stderr end it.
 			signal.Notify(make(chan os.Signal, 1), syscall.SIGTSTP, syscall.SIGPIPE)
-			options.Home = c.home
+			options.Home, options.Setup = c.home, c.codeEntry().Line()
 			return agent.Run(ctx, options)
 		})
 	cmd.Flags().BoolVar(&options.NoMenu, "no-menu", false, "show no menu")

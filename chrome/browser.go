@@ -9,6 +9,7 @@ import (
 	"net/http"
 	"net/url"
 	"strconv"
+	"syscall"
 	"time"
 
 	"tabwarden/chrome/cdp"
@@ -30,6 +31,15 @@ func Listening(port int) bool {
 	}
 	defer conn.Close()
 	return true
+}
+
+// Shut says whether a loopback port is known to have no listener. A frozen program's is not.
+func Shut(port int) bool {
+	conn, err := net.DialTimeout("tcp", loopback(port), time.Second)
+	if err == nil {
+		_ = conn.Close()
+	}
+	return errors.Is(err, syscall.ECONNREFUSED)
 }
 
 func loopback(port int) string { return "127.0.0.1:" + strconv.Itoa(port) }

@@ -10,6 +10,7 @@ import (
 	"path/filepath"
 	"regexp"
 	"runtime"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -68,36 +69,65 @@ func candidates(goos, home string) []string {
 	return apps
 }
 
-func inspect(ctx context.Context, path string) (Install, error) {
+// bundleOf returns the .app that a path names, or that it names the program of.
+func bundleOf(path string) (bundle string, ok bool) {
 	if bundle, _, inside := strings.Cut(path, ".app/Contents/MacOS/"); inside {
-		return inspectBundle(bundle + ".app")
+		return bundle + ".app", true
 	}
-	if path = filepath.Clean(path); strings.HasSuffix(path, ".app") {
-		return inspectBundle(path)
+	path = filepath.Clean(path)
+	return path, strings.HasSuffix(path, ".app")
+}
+
+func inspect(ctx context.Context, path string) (Install, error) {
+	if bundle, isBundle := bundleOf(path); isBundle {
+		return inspectBundle(bundle)
 	}
-	program, err := exec.LookPath(path)
+	program, err := exec.LookPath(filepath.Clean(path))
 	if err != nil {
 		return Install{}, err
+	}
+	install := Install{Program: program}
+	version, err := install.Version(ctx)
+	if err != nil {
+		return Install{}, err
+	}
+	return install, checkVersion(program, version)
+}
+
+// Version is the version that is on disk now, or "" if the program reports none of Chrome's kind.
+func (i Install) Version(ctx context.Context) (string, error) {
+	if i.Bundle != "" {
+		info, err := readInfo(i.Bundle)
+		return info.CFBundleShortVersionString, err
 	}
 	ctx, cancel := context.WithTimeout(ctx, 20*time.Second)
 	defer cancel()
-	cmd := exec.CommandContext(ctx, program, "--version")
+	cmd := exec.CommandContext(ctx, i.Program, "--version")
 	cmd.WaitDelay = time.Second
-	version, err := cmd.Output()
+	text, err := cmd.Output()
 	if err != nil {
-		return Install{}, fmt.Errorf("%s --version: %w", program, err)
+		return "", fmt.Errorf("%s --version: %w", i.Program, err)
 	}
-	return Install{Program: program}, checkVersion(program, string(version))
+	return versionPattern.FindString(string(text)), nil
+}
+
+type bundleInfo struct{ CFBundleExecutable, CFBundleShortVersionString string }
+
+func readInfo(bundle string) (info bundleInfo, err error) {
+	data, err := os.ReadFile(filepath.Join(bundle, "Contents", "Info.plist"))
+	if err != nil {
+		return info, err
+	}
+	if _, err := plist.Unmarshal(data, &info); err != nil {
+		return info, fmt.Errorf("%s: %w", bundle, err)
+	}
+	return info, nil
 }
 
 func inspectBundle(bundle string) (Install, error) {
-	data, err := os.ReadFile(filepath.Join(bundle, "Contents", "Info.plist"))
+	info, err := readInfo(bundle)
 	if err != nil {
 		return Install{}, err
-	}
-	var info struct{ CFBundleExecutable, CFBundleShortVersionString string }
-	if _, err := plist.Unmarshal(data, &info); err != nil {
-		return Install{}, fmt.Errorf("%s: %w", bundle, err)
 	}
 	install := Install{Program: filepath.Join(bundle, "Contents", "MacOS", info.CFBundleExecutable), Bundle: bundle}
 	return install, checkVersion(bundle, info.CFBundleShortVersionString)
@@ -112,4 +142,16 @@ func checkVersion(name, text string) error {
 		return fmt.Errorf("%s is version %s, and %w", name, match[0], ErrTooOld)
 	}
 	return nil
+}
+
+// Newer says whether one version of Chrome is later than another.
+func Newer(version, than string) bool {
+	numbers := func(version string) (parts []int) {
+		for part := range strings.SplitSeq(version, ".") {
+			n, _ := strconv.Atoi(part)
+			parts = append(parts, n)
+		}
+		return parts
+	}
+	return than != "" && slices.Compare(numbers(version), numbers(than)) > 0
 }

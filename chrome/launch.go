@@ -1,7 +1,9 @@
 package chrome
 
 import (
+	"bytes"
 	"fmt"
+	"io"
 	"os"
 	"os/exec"
 	"strconv"
@@ -13,12 +15,14 @@ import (
 const (
 	profileFlag = "--user-data-dir="
 	portFlag    = "--remote-debugging-port="
+	noSandbox   = "--no-sandbox" // Chrome refuses to run as root without it.
 )
 
 // Launch says how to start Chrome.
 type Launch struct {
 	Install  Install
 	Profile  string
+	Pinned   string // the folder inside Profile to open, or "" for the one that was used last
 	Keychain profile.Keychain
 	Port     int // 0 for none. Chrome's own port 0, like a pipe, would set navigator.webdriver.
 	Headless bool
@@ -33,6 +37,9 @@ func (l Launch) command(root bool) []string {
 		"--restore-last-session", "--hide-crash-restore-bubble", // Only the two together restore after a crash.
 		"--disable-backgrounding-occluded-windows",
 	}
+	if l.Pinned != "" {
+		args = append(args, "--"+pinnedSwitch+"="+l.Pinned)
+	}
 	if l.Port != 0 {
 		args = append(args, portFlag+strconv.Itoa(l.Port))
 	}
@@ -43,9 +50,10 @@ func (l Launch) command(root bool) []string {
 		args = append(args, "--headless")
 	}
 	if root {
-		args = append(args, "--no-sandbox") // Chrome refuses to run as root without it.
+		args = append(args, noSandbox)
 	}
-	args = append(args, l.Args...)
+	// On a Mac Chrome outlives its last window, and would unload the profile and the extension with it.
+	args = append(args, mergeFeatures(l.Args, "DestroyProfileOnBrowserClose")...)
 	if l.Install.Bundle == "" || l.Exec || l.Headless {
 		return append([]string{l.Install.Program}, args...)
 	}
@@ -63,10 +71,25 @@ func (l Launch) Start() (<-chan struct{}, error) {
 		return nil, err
 	}
 	defer log.Close()
-	argv := l.command(os.Geteuid() == 0)
+	return detach(l.command(os.Geteuid() == 0), log)
+}
+
+// OpenWindow has the Chrome that already runs on the profile open a blank window of the pinned one.
+// Make sure that it answers first, since a second launch kills a Chrome that stays silent.
+func (l Launch) OpenWindow() error {
+	// Should that Chrome have just ended, this takes its place, so it needs every flag.
+	l.Exec = true
+	_, err := detach(append(l.command(os.Geteuid() == 0), "--new-window", "about:blank"), nil)
+	return err
+}
+
+// detach starts a program that outlives us. Its output goes to a file, as a pipe would break when we exit.
+func detach(argv []string, log *os.File) (<-chan struct{}, error) {
 	cmd := exec.Command(argv[0], argv[1:]...)
-	cmd.Dir = "/"
-	cmd.Stdout, cmd.Stderr = log, log // A pipe would break when we exit.
+	cmd.Dir, cmd.Env = "/", environment()
+	if log != nil {
+		cmd.Stdout, cmd.Stderr = log, log
+	}
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
 	if err := cmd.Start(); err != nil {
 		return nil, fmt.Errorf("starting %s: %w", argv[0], err)
@@ -77,4 +100,15 @@ func (l Launch) Start() (<-chan struct{}, error) {
 		_ = cmd.Wait()
 	}()
 	return ended, nil
+}
+
+// ForbidsDebugging says whether the Chrome that wrote a log kept its port shut because of a policy.
+func ForbidsDebugging(log string) bool {
+	file, err := os.Open(log)
+	if err != nil {
+		return false
+	}
+	defer file.Close()
+	start, _ := io.ReadAll(io.LimitReader(file, 1<<20))
+	return bytes.Contains(start, []byte("remote debugging is disallowed by the system admin"))
 }

@@ -15,6 +15,18 @@ type Home string
 
 // FindHome returns the home, and makes it if need be.
 func FindHome() (Home, error) {
+	home, err := LocateHome()
+	if err != nil {
+		return "", err
+	}
+	if err := makePrivate(string(home)); err != nil {
+		return "", fmt.Errorf("cannot use the home folder: %w: set TABWARDEN_HOME to a folder of your own", err)
+	}
+	return home, nil
+}
+
+// LocateHome says where the home is or would be, and touches nothing.
+func LocateHome() (Home, error) {
 	dir := os.Getenv("TABWARDEN_HOME")
 	if dir == "" {
 		root, err := os.UserConfigDir()
@@ -24,11 +36,8 @@ func FindHome() (Home, error) {
 		dir = filepath.Join(root, "tabwarden")
 	}
 	dir, err := filepath.Abs(expandTilde(dir))
-	if err == nil {
-		err = makePrivate(dir)
-	}
 	if err != nil {
-		return "", fmt.Errorf("cannot use the home folder: %w: set TABWARDEN_HOME to a folder of your own", err)
+		return "", fmt.Errorf("%w: set TABWARDEN_HOME to a whole path", err)
 	}
 	return Home(dir), nil
 }
@@ -56,6 +65,8 @@ const (
 	SessionsFile = "sessions.json"
 	RecordFile   = "verdicts.db"
 	ActivityFile = "activity.jsonl"
+	JournalFile  = "journal.json"
+	ChromeFile   = "chrome.json"
 	AgentLock    = "agent.lock"
 	ChatsDir     = "chats"
 	ExtensionDir = "extension"

@@ -12,13 +12,21 @@ import (
 	"github.com/otiai10/copy"
 )
 
+// ourExtension is extension.ID.
+const ourExtension = "chhnjimbcfffjnbpdmpphodgjhdmllhp"
+
 // firstPreferences starts a new profile. Chrome restores no tabs after a crash until this file
-// exists, and would otherwise pin every session's group to the bookmarks bar.
-const firstPreferences = `{"auto_pin_new_tab_groups":false}`
+// exists. It keeps sessions' groups off the bookmarks bar, puts our icon in the toolbar, and makes
+// the window teal (0xff00897b), so that it is not taken for the everyday Chrome's.
+const firstPreferences = `{
+	"auto_pin_new_tab_groups": false,
+	"browser": {"theme": {"user_color2": -16742021, "color_variant2": 3}},
+	"extensions": {"pinned_extensions": ["` + ourExtension + `"], "theme": {"id": "user_color_theme_id"}}
+}`
 
 // Create makes a profile, or gives one that has lost its preferences the first ones again.
 func Create(dir string) error {
-	inner := filepath.Join(dir, "Default")
+	inner := Inner(dir)
 	preferences := filepath.Join(inner, "Preferences")
 	if fileExists(preferences) || Used(dir) && !fileExists(inner) {
 		return nil

@@ -68,8 +68,8 @@ func DetectKeychain(dir, goos string) (Keychain, error) {
 	if fileExists(filepath.Join(dir, noteFile)) {
 		return ReadKeychain(dir)
 	}
-	for _, name := range []string{"Default/Network/Cookies", "Default/Cookies"} {
-		if path := filepath.Join(dir, name); fileExists(path) {
+	for _, name := range []string{"Network/Cookies", "Cookies"} {
+		if path := filepath.Join(Inner(dir), name); fileExists(path) {
 			return keychainOfCookies(path, goos)
 		}
 	}

@@ -15,9 +15,12 @@ type Record struct {
 
 // Inspect finds an extension's record, and the settings files that are corrupt.
 func Inspect(dir, extensionID string) (record Record, corrupt []string) {
+	return inspect(dir, Inner(dir), extensionID)
+}
+
+func inspect(dir, inner, extensionID string) (record Record, corrupt []string) {
 	// Extensions are in Secure Preferences on macOS, and in Preferences on Linux.
-	for _, name := range []string{"Local State", "Default/Preferences", "Default/Secure Preferences"} {
-		path := filepath.Join(dir, name)
+	for _, path := range []string{filepath.Join(dir, "Local State"), filepath.Join(inner, "Preferences"), filepath.Join(inner, "Secure Preferences")} {
 		data, err := os.ReadFile(path)
 		if err != nil {
 			continue
@@ -40,4 +43,36 @@ func Inspect(dir, extensionID string) (record Record, corrupt []string) {
 		}
 	}
 	return record, corrupt
+}
+
+// localState is the settings that all of a folder's profiles share.
+type localState struct {
+	Profile struct {
+		LastUsed string              `json:"last_used"`
+		Known    map[string]struct{} `json:"info_cache"`
+	}
+	Was struct{ Restarted bool }
+}
+
+// peek decodes what it can of one of Chrome's settings files. Inspect names those that are corrupt.
+func peek[T any](path string) (settings T) {
+	data, _ := os.ReadFile(path)
+	_ = json.Unmarshal(data, &settings)
+	return settings
+}
+
+func readLocalState(dir string) localState {
+	return peek[localState](filepath.Join(dir, "Local State"))
+}
+
+// Relaunching says whether the Chrome that has quit means to start itself again, as for an update.
+func Relaunching(dir string) bool { return readLocalState(dir).Was.Restarted }
+
+// Plain says whether the pinned profile has Chrome's own colours.
+func Plain(dir string) bool {
+	type preferences struct {
+		Extensions *struct{ Theme struct{ ID string } }
+	}
+	extensions := peek[preferences](filepath.Join(Inner(dir), "Preferences")).Extensions
+	return extensions != nil && extensions.Theme.ID == ""
 }

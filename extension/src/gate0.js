@@ -1,0 +1,59 @@
+// What Gate 0 needs to know beyond the strip. See agent/internal/facts.
+import { offer, offerEdits } from './commands.js';
+import { afterDrag } from './drag.js';
+import { NO_GROUP, changed, readStrip } from './strip.js';
+
+/** @typedef {'' | 'loading' | 'pending' | 'unloaded' | 'failed' | 'crashed'} Page see agent/gate0/page.go */
+
+const SCRIPT_PATIENCE_MS = 500;
+
+/** @type {Map<number, number>} the tab whose page opened each popup */
+const openers = new Map();
+
+/** No script can be run in one of Chrome's error pages. */
+const runsScripts = (/** @type {number} */ tabId) =>
+  new Promise((answer) => {
+    setTimeout(answer, SCRIPT_PATIENCE_MS, false);
+    chrome.scripting.executeScript({ target: { tabId }, injectImmediately: true, func: () => {} }).then(
+      () => answer(true),
+      () => answer(false),
+    );
+  });
+
+/**
+ * @param {chrome.tabs.Tab} tab
+ * @returns {Promise<Page>}
+ */
+async function pageOf({ id: tabId = 0, url, pendingUrl, status, discarded }) {
+  const frame = await chrome.webNavigation.getFrame({ tabId, frameId: 0 }).catch(() => null);
+  // Chrome calls a crashed tab unloaded too, but only that kind has had a document.
+  if (status === 'unloaded') return frame && !discarded ? 'crashed' : 'unloaded';
+  if (pendingUrl || !url) return 'pending';
+  // A page whose loading was stopped has had an error too, and a blob: page has no frame here.
+  if ((!frame || frame.errorOccurred) && !(await runsScripts(tabId))) return status === 'loading' ? 'pending' : 'failed';
+  return status === 'loading' ? 'loading' : '';
+}
+
+/**
+ * The page in each grouped tab, whether a window of this profile has the keyboard, and then the strip.
+ * The strip is not passed on as news, or a gate that holds would wake itself with each look.
+ */
+async function survey() {
+  const [tabs, window] = await Promise.all([chrome.tabs.query({}), chrome.windows.getLastFocused().catch(() => undefined)]);
+  const grouped = tabs.filter(({ groupId }) => groupId !== NO_GROUP);
+  const pages = await Promise.all(grouped.map(async (tab) => [tab.id, { url: tab.url || tab.pendingUrl, state: await pageOf(tab) }]));
+  return { pages: Object.fromEntries(pages), openers: Object.fromEntries(openers), focused: window?.focused, strip: await readStrip() };
+}
+
+offer({ survey });
+offerEdits({
+  /** Makes a tab the one that its window shows, and leaves the focus where it is. */
+  select: async (tabId) => void (await afterDrag(() => chrome.tabs.update(tabId, { active: true }))),
+});
+
+chrome.webNavigation.onCreatedNavigationTarget.addListener(({ tabId, sourceTabId }) => openers.set(tabId, sourceTabId));
+chrome.tabs.onRemoved.addListener((tabId) => openers.delete(tabId));
+
+// A gate that holds must hear at once that the front has changed.
+chrome.tabs.onActivated.addListener(changed);
+chrome.windows.onFocusChanged.addListener(changed);

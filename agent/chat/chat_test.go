@@ -1,139 +1,106 @@
 package chat
 
 import (
-	"bufio"
 	"context"
 	"fmt"
-	"io"
 	"os"
-	"os/exec"
-	"slices"
+	"path/filepath"
 	"strings"
-	"sync"
 	"testing"
+
+	"tabwarden/agent/activity"
+	"tabwarden/agent/control"
+	"tabwarden/agent/owner"
 )
 
-func take(t *testing.T, names Names, base string) (string, io.Closer) {
-	session, hold, err := names.Take(base)
-	if err != nil {
-		t.Error(err)
-	}
-	t.Cleanup(func() { _ = hold.Close() })
-	return session, hold
+func (w *world) ownChat() *client {
+	return w.chat(os.Getenv("CHAT_SERVER"), "serve", "own").lists("own")
 }
 
-func TestChatsAtOnceGetTheirOwnNames(t *testing.T) {
-	names, got := Names(t.TempDir()+"/chats"), make([]string, 4)
-	var chats sync.WaitGroup
-	for i := range got {
-		chats.Go(func() { got[i], _ = take(t, names, "shop") })
+func TestChatWatchesFromItsStartAndHearsOfADownload(t *testing.T) {
+	w := newWorld(t)
+	w.startAgent()
+	t.Setenv("PLAYWRIGHT_MCP_OUTPUT_DIR", "/out")
+	c := w.ownChat()
+	if watch := <-w.watches; watch != (control.Watch{Chat: "shop", Downloads: "/out"}) {
+		t.Errorf("watches as %+v", watch)
 	}
-	chats.Wait()
-	if slices.Sort(got); !slices.Equal(got, []string{"shop", "shop-2", "shop-3", "shop-4"}) {
-		t.Errorf("got %q", got)
-	}
-	if session, _ := take(t, names, "Shop"); session != "Shop" {
-		t.Errorf("a name in another case became %q", session)
-	}
-}
-
-func TestNameIsHeldUntilItsLastChatEnds(t *testing.T) {
-	names := Names(t.TempDir())
-	_, first := take(t, names, "shop")
-	second, err := names.Share("shop")
-	if err != nil {
-		t.Fatal(err)
-	}
-	if _ = first.Close(); !names.Held("shop") {
-		t.Error("free while one chat has it")
-	}
-	if _ = second.Close(); names.Held("shop") {
-		t.Error("held by no chat")
+	update := running(1)
+	update.Events = []activity.Event{activity.Downloaded("other", "/theirs.txt"), activity.Downloaded("shop", "/out/a.txt")}
+	w.updates <- update
+	eventually(t, func() bool {
+		result := c.calls("click", "{}")
+		return strings.Contains(result, "/out/a.txt") && !strings.Contains(result, "theirs")
+	})
+	if result := c.calls("click", "{}"); strings.Contains(result, noticeHeading) {
+		t.Errorf("told twice: %s", result)
 	}
 }
 
-func TestKilledChatFreesItsName(t *testing.T) {
-	if dir := os.Getenv("CHAT_TO_KILL"); dir != "" {
-		session, _ := take(t, Names(dir), "shop")
-		fmt.Println(session)
-		_, _ = io.ReadAll(os.Stdin)
-		return
+func TestAgentDownIsExplainedAndItsReturnStopsOneCall(t *testing.T) {
+	w := newWorld(t)
+	c := w.ownChat()
+	contains(t, c.calls("failing", "{}"), "agent is not running", "tabwarden start")
+	if result := c.calls("click", "{}"); strings.Contains(result, noticeHeading) {
+		t.Errorf("a call that needed no agent got %s", result)
 	}
-	names := Names(t.TempDir())
-	child := exec.CommandContext(t.Context(), os.Args[0], "-test.run=^"+t.Name()+"$")
-	child.Env = append(os.Environ(), "CHAT_TO_KILL="+string(names))
-	_, _ = child.StdinPipe()
-	out, _ := child.StdoutPipe()
-	if err := child.Start(); err != nil {
-		t.Fatal(err)
+	contains(t, c.calls("ask_person", `{"message":"Help"}`), `"isError":true`, "tabwarden start")
+	contains(t, (<-c.warning).Error(), "agent is not running")
+
+	stop := w.startAgent()
+	if result := c.calls("failing", "{}"); strings.Contains(result, noticeHeading) || len(w.watches) != 1 {
+		t.Errorf("with the agent up: %s", result)
 	}
-	theirs, _ := bufio.NewReader(out).ReadString('\n')
-	beside, _ := take(t, names, "shop")
-	_, _ = child.Process.Kill(), child.Wait()
-	if after, _ := take(t, names, "shop"); theirs != "shop\n" || beside != "shop-2" || after != "shop" {
-		t.Errorf("the child had %q; beside it came %q, and after it %q", theirs, beside, after)
-	}
+	stop()
+	contains(t, (<-c.warning).Error(), "agent is not running")
+	contains(t, c.calls("type", "{}"), "did not make this call", "tabwarden start")
+	w.startAgent()
+	contains(t, c.calls("type", "{}"), "did not make this call", "tabwarden restarted")
+	contains(t, c.calls("type", "{}"), `"failing click failing type"`)
 }
 
-func shell(script string) Server {
-	return Server{Command: []string{"sh", "-c", script}, Endpoint: "ws://gateway?token=SECRET", Token: "SECRET"}
+func TestOwnToolsGoToTheAgent(t *testing.T) {
+	w := newWorld(t)
+	actions, gone := make(chan control.Action, 1), make(chan bool)
+	w.do = func(ctx context.Context, action control.Action) (control.Result, error) {
+		if actions <- action; action.Message == "Wait" {
+			<-ctx.Done()
+			close(gone)
+		}
+		return control.Result{Tabs: []owner.Tab{cart}}, nil
+	}
+	w.startAgent()
+	c := w.ownChat()
+	for _, bad := range []string{`null`, `{"message":" "}`, `{"message":7}`} {
+		contains(t, c.calls("ask_person", bad), `"isError":true`, "needs a message")
+	}
+	contains(t, c.calls("ask_person", `{"message":"Sign in"}`), "marked it done")
+	if action := <-actions; action != (control.Action{Verb: control.AskPerson, Session: "shop", Message: "Sign in"}) {
+		t.Errorf("asked with %+v", action)
+	}
+	contains(t, c.calls("show_tab", "{}"), "now sees", "shop.example/cart")
+	if action := <-actions; action != (control.Action{Verb: control.Show, Session: "shop"}) {
+		t.Errorf("showed with %+v", action)
+	}
+	fmt.Fprintln(c.to, `{"id":2,"method":"tools/call","params":{"name":"ask_person","arguments":{"message":"Wait"}}}`)
+	<-actions
+	fmt.Fprintln(c.to, `{"method":"notifications/cancelled","params":{"requestId":2}}`)
+	<-gone
 }
 
-func TestRun(t *testing.T) {
-	for _, c := range []struct {
-		script, stdout, stderr string
-		code                   int
-	}{
-		{`echo "$PLAYWRIGHT_MCP_CDP_ENDPOINT"`, "ws://gateway?token=hidden\n", "", 0},
-		{`printf 'at {endpoint}' >&2; exit 3`, "", "at ws://gateway?token=hidden", 3},
-		{`echo '{endpoint}' | tr A-Z a-z`, "ws://gateway?token=secret\n", "", 0},
-		{`kill -9 $$`, "", "", 137},
+func TestOutputFolder(t *testing.T) {
+	here := t.TempDir()
+	for _, c := range []struct{ dir, variable, command, want string }{
+		{here, "", "", here + "/.playwright-mcp"},
+		{"/", "", "--output-dir", filepath.Join(os.TempDir(), ".playwright-mcp")},
+		{here, "out", "", here + "/out"},
+		{here, "out", "--output-dir /files", "/files"},
+		{"/", "", "node cli.js --output-dir=files", "/files"},
 	} {
-		var stdout, stderr strings.Builder
-		code, err := shell(c.script).Run(t.Context(), os.Stdin, &stdout, &stderr)
-		if err != nil || code != c.code || stdout.String() != c.stdout || stderr.String() != c.stderr {
-			t.Errorf("%s: got %d, %v, %q and %q", c.script, code, err, &stdout, &stderr)
-		}
-	}
-}
-
-func TestMissingCommandIsNamed(t *testing.T) {
-	_, err := Server{Command: []string{"no-such-server"}, Token: "SECRET"}.Run(t.Context(), os.Stdin, io.Discard, io.Discard)
-	if err == nil || !strings.Contains(err.Error(), `"no-such-server" is not on PATH`) {
-		t.Errorf("got %v", err)
-	}
-}
-
-type onWrite func()
-
-func (do onWrite) Write(p []byte) (int, error) {
-	do()
-	return len(p), nil
-}
-
-func TestServerIsAskedToEnd(t *testing.T) {
-	ctx, cancel := context.WithCancel(t.Context())
-	defer cancel()
-	if code, err := shell("echo ready; exec sleep 600").Run(ctx, os.Stdin, onWrite(cancel), io.Discard); code != 143 || err != nil {
-		t.Errorf("got %d, %v; want the code of SIGTERM", code, err)
-	}
-}
-
-func TestTokenIsHiddenAcrossWrites(t *testing.T) {
-	// The padding puts the token across the end of a buffer too.
-	for _, padding := range []string{"", strings.Repeat("x", 4093), strings.Repeat("x", 1<<20-3)} {
-		var (
-			filters sync.WaitGroup
-			out     strings.Builder
-		)
-		w := shell("").redacted(&filters, &out)
-		for _, piece := range []string{padding + "SEC", "RET SECRET\nS", "ECRE", "T"} {
-			_, _ = io.WriteString(w, piece)
-		}
-		_ = w.Close()
-		filters.Wait()
-		if got := strings.TrimPrefix(out.String(), padding); got != "hidden hidden\nhidden" {
-			t.Errorf("after %d bytes: got %.80q", len(padding), got)
+		t.Chdir(c.dir)
+		t.Setenv("PLAYWRIGHT_MCP_OUTPUT_DIR", c.variable)
+		if got := outputFolder(strings.Fields(c.command)); got != c.want {
+			t.Errorf("%+v: got %s", c, got)
 		}
 	}
 }

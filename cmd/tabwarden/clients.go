@@ -9,7 +9,6 @@ import (
 	"io"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 	"time"
 
@@ -26,7 +25,7 @@ var guideText string
 
 func (c *cli) mcp() *cobra.Command {
 	cmd := c.withSession("the session (default: the working folder's name, numbered if a live chat has it)", c.command("mcp [-- COMMAND...]",
-		"Run an MCP server that sees only one session's tabs\n\nCOMMAND is Playwright MCP unless you give one. It finds the endpoint in\nPLAYWRIGHT_MCP_CDP_ENDPOINT, and in place of {endpoint} in its arguments.",
+		"Run an MCP server that sees only one session's tabs\n\nCOMMAND is Playwright MCP unless you give one. It finds the endpoint in\nPLAYWRIGHT_MCP_CDP_ENDPOINT, and in place of {endpoint} in its arguments. {port}\nthere is a port that looks like Chrome's own. tabwarden adds the tools ask_person\nand show_tab, and tells the chat what happens to its tabs.",
 		setupLine+"\ntabwarden mcp --session research -- npx -y chrome-devtools-mcp --wsEndpoint {endpoint}", cobra.ArbitraryArgs,
 		func(ctx context.Context, command []string) error {
 			session, hold, err := c.holdSession()
@@ -35,17 +34,12 @@ func (c *cli) mcp() *cobra.Command {
 			}
 			defer hold.Close()
 			server := chat.Server{Command: command}
-			if len(command) == 0 || strings.HasPrefix(command[0], "-") {
-				server.Command = slices.Concat(chat.DefaultCommand, command)
-			}
 			if server.Endpoint, server.Token, err = c.endpointOf(session); err != nil {
 				return err
 			}
 			say("tabwarden: this chat is session %q", session)
-			if _, err := c.askStatus(ctx); err != nil {
-				say("tabwarden: %v", err)
-			}
-			code, err := server.Run(ctx, os.Stdin, os.Stdout, os.Stderr)
+			warn := func(err error) { say("tabwarden: %v", err) }
+			code, err := chat.Chat{Home: c.home, Agent: c.agent, Session: session, Server: server, Warn: warn}.Run(ctx, os.Stdin, os.Stdout, os.Stderr)
 			if err == nil && code != 0 {
 				return exit(code)
 			}

@@ -1,0 +1,70 @@
+// What a chat costs, beside the same Playwright MCP started by npx on the bare port. npx finds the
+// package in the working folder and so asks no registry, which is npx at its fastest.
+import assert from 'node:assert/strict';
+import fs from 'node:fs';
+import path from 'node:path';
+import { Client } from '@modelcontextprotocol/sdk/client/index.js';
+import { StdioClientTransport } from '@modelcontextprotocol/sdk/client/stdio.js';
+import { localNpm } from '../world/npm.js';
+import { times } from '../world/wait.js';
+import { BINARY, inProject } from '../world/world.js';
+import { quiet, race } from './timing.js';
+
+/** The proportional set size of a process and all below it, in MB. */
+function treeMB(pid) {
+  const own = Number(fs.readFileSync(`/proc/${pid}/smaps_rollup`, 'utf8').match(/^Pss:\s+(\d+)/m)[1]) / 1024;
+  const children = fs.readdirSync(`/proc/${pid}/task`).flatMap((thread) => fs.readFileSync(`/proc/${pid}/task/${thread}/children`, 'utf8').match(/\d+/g) ?? []);
+  return children.reduce((sum, child) => sum + treeMB(child), own);
+}
+
+/** Starts a server and lists its tools, as a chat does. */
+async function open(options) {
+  const [client, transport] = [new Client({ name: 'bench', version: '1' }), new StdioClientTransport({ ...options, stderr: 'ignore' })];
+  await client.connect(transport);
+  assert.ok((await client.listTools()).tools.some(({ name }) => name === 'browser_navigate'));
+  const use = async (name, input = {}) => {
+    const { content, isError } = await client.callTool({ name, arguments: input });
+    assert.ok(!isError, content[0].text);
+  };
+  return { use, pid: transport.pid, close: () => client.close() };
+}
+
+async function chats(world, report) {
+  const npm = localNpm(world);
+  fs.symlinkSync(inProject('node_modules'), path.join(world.dir, 'node_modules'));
+  const ours = () => open({ command: BINARY, args: ['mcp'], cwd: world.dir, env: { ...world.env, PATH: npm.path } });
+  const bare = () =>
+    open({ command: 'npx', args: ['--offline', '@playwright/mcp', '--cdp-endpoint', world.person.address], cwd: world.dir, env: { ...world.env, npm_config_update_notifier: 'false' } });
+  const both = (action) => [ours, bare].map((start) => () => action(start));
+  const compare = (measure, [a, b], limit, unit = 'ms') => report(`${measure}, over npx`, a / b, '×', limit, `${a} over ${b} ${unit}`);
+  for (const start of [ours, bare]) await (await start()).close();
+  await quiet(world);
+
+  compare('Chat start to tool list', await race(7, ...both(async (start) => (await start()).close)), 0.05);
+
+  const memory = [];
+  for (const start of [ours, bare]) {
+    const six = await Promise.all(times(6, start));
+    memory.push(six.reduce((sum, { pid }) => sum + treeMB(pid), 0));
+    await Promise.all(six.map(({ close }) => close()));
+  }
+  compare('Memory of six chats that have not browsed', memory, 0.1, 'MB');
+
+  // Each finds one tab to navigate: the session's, or on the bare port the person's.
+  await world.ok('open', world.site.url('earlier'), '--session', path.basename(world.dir));
+  const navigate = async (start) => {
+    const chat = await start();
+    await chat.use('browser_navigate', { url: world.site.url('work') });
+    return chat;
+  };
+  const first = await race(7, ...both((start) => navigate(start).then((chat) => () => chat.close().then(() => quiet(world)))));
+  compare('Chat start to the end of the first navigation', first, 0.8);
+
+  const working = [await navigate(ours), await navigate(bare)];
+  await quiet(world);
+  compare('A later tool call (a snapshot)', await race(301, ...working.map((chat) => () => chat.use('browser_snapshot'))), 1.05);
+  await Promise.all(working.map(({ close }) => close()));
+  assert.equal(npm.runs(), 1, 'a later chat ran npm, so these figures would not hold with no network');
+}
+
+export const MEASURES = { chats };

@@ -6,7 +6,6 @@ import (
 	"context"
 	"io"
 	"os"
-	"slices"
 	"sync"
 
 	"tabwarden/agent/config"
@@ -44,7 +43,7 @@ func (c Chat) Run(ctx context.Context, stdin io.Reader, stdout, stderr io.Writer
 	}
 	defer program.release()
 	relay := &mcp.Relay{
-		Server: c.runner(program.command, stderr), Memory: program.memory, Warn: c.Warn,
+		Server: c.runner(program, stderr), Memory: program.memory, Warn: c.Warn,
 		Voice: mcp.Voice{Instructions: c.instructions(), Tools: c.tools(), Guard: news},
 	}
 	background.Go(func() {
@@ -61,10 +60,10 @@ func (c Chat) Run(ctx context.Context, stdin io.Reader, stdout, stderr io.Writer
 	return code, err
 }
 
-// runner runs a command as this chat's server.
-func (c Chat) runner(command []string, stderr io.Writer) mcp.Server {
+// runner runs a program as this chat's server.
+func (c Chat) runner(p program, stderr io.Writer) mcp.Server {
 	server := c.Server
-	server.Command = slices.Clone(command)
+	server.Command, server.env = p.command, p.env
 	return func(ctx context.Context, stdin *os.File, stdout io.Writer) (int, error) {
 		return server.Run(ctx, stdin, stdout, stderr)
 	}

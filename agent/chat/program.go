@@ -34,6 +34,7 @@ const (
 // program is the server that a chat runs.
 type program struct {
 	command []string
+	env     []string
 	memory  mcp.Memory
 	copy    npm.Copy  // if it is the default server, installed in the home
 	hold    io.Closer // keeps that copy on disk
@@ -58,6 +59,7 @@ func (c Chat) findProgram(ctx context.Context) (program, error) {
 		}
 		c.Warn(fmt.Errorf("using npx, which is slower: %w", err))
 		command = slices.Concat(DefaultCommand, command)
+		return program{command: command, env: []string{npm.NoRetries}, memory: c.memory(command, "")}, nil
 	}
 	return program{command: command, memory: c.memory(command, "")}, nil
 }
@@ -72,11 +74,11 @@ func (c Chat) installed(installed npm.Copy) program {
 }
 
 func (c Chat) store() npm.Store {
-	return npm.Store{Dir: c.Home.Path(copiesDir), Package: defaultPackage, Try: func(ctx context.Context, program string) error {
+	return npm.Store{Dir: c.Home.Path(copiesDir), Package: defaultPackage, Try: func(ctx context.Context, path string) error {
 		ctx, cancel := context.WithTimeout(ctx, trialPatience)
 		defer cancel()
 		var said bytes.Buffer
-		if err := mcp.Try(ctx, c.runner([]string{program}, &said)); err != nil {
+		if err := mcp.Try(ctx, c.runner(program{command: []string{path}}, &said)); err != nil {
 			return fmt.Errorf("%w: %s", err, plain.Line(said.String(), 400))
 		}
 		return nil
@@ -93,7 +95,7 @@ func (c Chat) refresh(ctx context.Context, running program, relay *mcp.Relay) {
 		trial, cancel := context.WithTimeout(ctx, trialPatience)
 		defer cancel()
 		next := c.installed(latest)
-		err = relay.Rehearse(trial, c.runner(next.command, io.Discard), next.memory)
+		err = relay.Rehearse(trial, c.runner(next, io.Discard), next.memory)
 	}
 	if err != nil && ctx.Err() == nil {
 		c.Warn(fmt.Errorf("cannot refresh the default server: %w", err))

@@ -9,6 +9,7 @@ import (
 	"io"
 	"os"
 	"os/exec"
+	"slices"
 	"sync"
 	"syscall"
 	"time"
@@ -21,6 +22,7 @@ type Server struct {
 	Command  []string
 	Endpoint string
 	Token    string // is removed from all that the server prints, since a model or a log gets that
+	env      []string
 }
 
 // Run runs the server on the given streams until it ends, and returns its exit code.
@@ -31,7 +33,7 @@ func (s Server) Run(ctx context.Context, stdin *os.File, stdout, stderr io.Write
 	}
 	defer closePort()
 	cmd := exec.CommandContext(ctx, command[0], command[1:]...)
-	cmd.Env = append(os.Environ(), "PLAYWRIGHT_MCP_CDP_ENDPOINT="+s.Endpoint, devport.Variable+"="+s.Endpoint)
+	cmd.Env = slices.Concat(os.Environ(), s.env, []string{"PLAYWRIGHT_MCP_CDP_ENDPOINT=" + s.Endpoint, devport.Variable + "=" + s.Endpoint})
 	cmd.Cancel = func() error { return cmd.Process.Signal(syscall.SIGTERM) }
 	cmd.WaitDelay = 5 * time.Second
 	var filters sync.WaitGroup

@@ -8,14 +8,18 @@ import (
 	"os"
 	"path/filepath"
 	"reflect"
+	"slices"
 
 	"tabwarden/agent/config"
 )
 
+// maxMemories is how many servers a folder remembers.
+const maxMemories = 100
+
 // Memory is the file that holds one server's answers to the questions with which a chat opens.
 // The zero Memory holds nothing and keeps nothing.
 type Memory struct {
-	Path    string // is particular to the server's command and settings
+	Path    string // is particular to the server's command and settings, in a folder of only such files
 	Edition string // changes with the server's version, which voids what the file holds
 }
 
@@ -47,7 +51,26 @@ func (m Memory) learn(topic string, request, reply message) error {
 	if err := os.MkdirAll(filepath.Dir(m.Path), 0o700); err != nil {
 		return err
 	}
-	return config.WriteJSON(m.Path, answers{Version: 1, Edition: m.Edition, Replies: replies})
+	if err := config.WriteJSON(m.Path, answers{Version: 1, Edition: m.Edition, Replies: replies}); err != nil {
+		return err
+	}
+	return prune(filepath.Dir(m.Path))
+}
+
+// prune removes the oldest memories of a folder that has too many.
+func prune(dir string) error {
+	entries, err := os.ReadDir(dir)
+	var files []fs.FileInfo
+	for _, entry := range entries {
+		if info, err := entry.Info(); err == nil {
+			files = append(files, info)
+		}
+	}
+	slices.SortFunc(files, func(a, b fs.FileInfo) int { return b.ModTime().Compare(a.ModTime()) })
+	for _, old := range files[min(len(files), maxMemories):] {
+		err = errors.Join(err, Memory{Path: filepath.Join(dir, old.Name())}.forget())
+	}
+	return err
 }
 
 func (m Memory) forget() error {

@@ -1,9 +1,12 @@
 package mcp
 
 import (
+	"fmt"
 	"os"
+	"path/filepath"
 	"strings"
 	"testing"
+	"time"
 )
 
 func TestLaterChatOpensWithNoServer(t *testing.T) {
@@ -89,6 +92,22 @@ func TestAnotherClientOrEditionAsksTheServer(t *testing.T) {
 		play(t, memory, guard{}).open()
 		play(t, memory, guard{}).reopen()
 	}
+}
+
+func TestOldestMemoriesAreDropped(t *testing.T) {
+	memory := Memory{Path: filepath.Join(t.TempDir(), "new")}
+	for age := 1; age <= maxMemories; age++ {
+		old := fmt.Sprint(memory.Path, age)
+		if os.WriteFile(old, nil, 0o600) != nil || os.Chtimes(old, time.Time{}, time.Now().AddDate(0, 0, -age)) != nil {
+			t.Fatal("cannot write", old)
+		}
+	}
+	play(t, memory, guard{}).open()
+	kept, _ := filepath.Glob(memory.Path + "*")
+	if _, err := os.Stat(fmt.Sprint(memory.Path, maxMemories)); err == nil || len(kept) != maxMemories {
+		t.Errorf("kept %d, and of the oldest: %v", len(kept), err)
+	}
+	play(t, memory, guard{}).reopen()
 }
 
 func TestServerThatCannotStartIsForgotten(t *testing.T) {

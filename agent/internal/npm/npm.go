@@ -20,6 +20,9 @@ import (
 
 const installPatience = 3 * time.Minute
 
+// NoRetries is a variable for npm and npx, which otherwise take over a minute to see that there is no network.
+const NoRetries = "npm_config_fetch_retries=0"
+
 // Copy is one installation of the package.
 type Copy struct {
 	Version string `json:"version"`
@@ -38,9 +41,9 @@ func (s Store) install(ctx context.Context) (Copy, error) {
 	}
 	ctx, cancel := context.WithTimeout(ctx, installPatience)
 	defer cancel()
-	// With no network, npm's retries take over a minute.
-	cmd := exec.CommandContext(ctx, "npm", "install", "--prefix", dir, "--global=false", "--fetch-retries=0",
+	cmd := exec.CommandContext(ctx, "npm", "install", "--prefix", dir, "--global=false",
 		"--ignore-scripts", "--no-audit", "--no-fund", "--no-update-notifier", "--loglevel=error", s.Package+"@latest")
+	cmd.Env = append(os.Environ(), NoRetries)
 	cmd.Dir = dir // Every chat runs this copy, so one project's .npmrc must not choose where it comes from.
 	cmd.Cancel = func() error { return cmd.Process.Signal(syscall.SIGTERM) }
 	cmd.WaitDelay = time.Second

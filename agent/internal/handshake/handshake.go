@@ -15,14 +15,20 @@ func Check(r *http.Request, port string) error {
 	if _, fromPage := r.Header["Origin"]; fromPage {
 		return errors.New("web pages may not connect: send no Origin header")
 	}
-	// A navigation or an image has no Origin, but a browser marks every request to loopback with this.
-	if _, fromPage := r.Header["Sec-Fetch-Site"]; fromPage {
+	if madeForPage(r.Header) {
 		return errors.New("web pages may not connect: send no Sec-Fetch-Site header")
 	}
 	if r.Host != "127.0.0.1:"+port && r.Host != "localhost:"+port {
 		return errors.New("unexpected Host header: connect to 127.0.0.1:" + port)
 	}
 	return nil
+}
+
+// madeForPage recognises a navigation, an image and the like, which have no Origin. Chrome's network
+// code describes every request to loopback, and in chromedriver it says that no page is involved.
+func madeForPage(h http.Header) bool {
+	_, described := h["Sec-Fetch-Site"]
+	return described && (h.Get("Sec-Fetch-Site") != "none" || h.Get("Sec-Fetch-Mode") != "no-cors" || h.Get("Sec-Fetch-Dest") != "empty")
 }
 
 const (

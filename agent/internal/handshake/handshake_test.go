@@ -7,21 +7,27 @@ import (
 )
 
 func TestCheck(t *testing.T) {
-	for _, c := range []struct {
-		host, header string
-		welcome      bool
+	fetch := func(site, mode, dest string) http.Header {
+		return http.Header{"Sec-Fetch-Site": {site}, "Sec-Fetch-Mode": {mode}, "Sec-Fetch-Dest": {dest}}
+	}
+	for name, c := range map[string]struct {
+		host    string
+		header  http.Header
+		welcome bool
 	}{
-		{"127.0.0.1:7000", "Accept", true},
-		{"localhost:7000", "Accept", true},
-		{"127.0.0.1:7000", "Sec-Fetch-Mode", true}, // Node's fetch sends it.
-		{"127.0.0.1:7000", "Origin", false},
-		{"127.0.0.1:7000", "Sec-Fetch-Site", false},
-		{"127.0.0.1:7001", "Accept", false},
-		{"rebound.test:7000", "Accept", false},
+		"by address":       {"127.0.0.1:7000", nil, true},
+		"by name":          {"localhost:7000", nil, true},
+		"Node's fetch":     {"127.0.0.1:7000", http.Header{"Sec-Fetch-Mode": {"cors"}}, true},
+		"chromedriver":     {"127.0.0.1:7000", fetch("none", "no-cors", "empty"), true},
+		"a page's socket":  {"127.0.0.1:7000", http.Header{"Origin": {""}}, false},
+		"a page's fetch":   {"127.0.0.1:7000", fetch("cross-site", "no-cors", "empty"), false},
+		"an image":         {"127.0.0.1:7000", fetch("same-site", "no-cors", "image"), false},
+		"a tab sent there": {"127.0.0.1:7000", fetch("none", "navigate", "document"), false},
+		"another port":     {"127.0.0.1:7001", nil, false},
+		"a rebound name":   {"rebound.test:7000", nil, false},
 	} {
-		r := &http.Request{Host: c.host, Header: http.Header{c.header: {""}}}
-		if err := Check(r, "7000"); (err == nil) != c.welcome {
-			t.Errorf("%s with %s: %v", c.host, c.header, err)
+		if err := Check(&http.Request{Host: c.host, Header: c.header}, "7000"); (err == nil) != c.welcome {
+			t.Errorf("%s: %v", name, err)
 		}
 	}
 }

@@ -6,6 +6,7 @@ import (
 	"encoding/base64"
 	"errors"
 	"net/http"
+	"strings"
 
 	"github.com/coder/websocket"
 )
@@ -18,7 +19,8 @@ func Check(r *http.Request, port string) error {
 	if madeForPage(r.Header) {
 		return errors.New("web pages may not connect: send no Sec-Fetch-Site header")
 	}
-	if r.Host != "127.0.0.1:"+port && r.Host != "localhost:"+port {
+	// A page that has rebound its name to loopback still sends that name. chromedriver leaves the port out.
+	if name := strings.TrimSuffix(r.Host, ":"+port); name != "127.0.0.1" && name != "localhost" {
 		return errors.New("unexpected Host header: connect to 127.0.0.1:" + port)
 	}
 	return nil

@@ -15,16 +15,18 @@ func TestCheck(t *testing.T) {
 		header  http.Header
 		welcome bool
 	}{
-		"by address":       {"127.0.0.1:7000", nil, true},
-		"by name":          {"localhost:7000", nil, true},
-		"Node's fetch":     {"127.0.0.1:7000", http.Header{"Sec-Fetch-Mode": {"cors"}}, true},
-		"chromedriver":     {"127.0.0.1:7000", fetch("none", "no-cors", "empty"), true},
-		"a page's socket":  {"127.0.0.1:7000", http.Header{"Origin": {""}}, false},
-		"a page's fetch":   {"127.0.0.1:7000", fetch("cross-site", "no-cors", "empty"), false},
-		"an image":         {"127.0.0.1:7000", fetch("same-site", "no-cors", "image"), false},
-		"a tab sent there": {"127.0.0.1:7000", fetch("none", "navigate", "document"), false},
-		"another port":     {"127.0.0.1:7001", nil, false},
-		"a rebound name":   {"rebound.test:7000", nil, false},
+		"by address":          {"127.0.0.1:7000", nil, true},
+		"with no port":        {"127.0.0.1", nil, true},
+		"a name with no port": {"rebound.test", nil, false},
+		"by name":             {"localhost:7000", nil, true},
+		"Node's fetch":        {"127.0.0.1:7000", http.Header{"Sec-Fetch-Mode": {"cors"}}, true},
+		"chromedriver":        {"127.0.0.1:7000", fetch("none", "no-cors", "empty"), true},
+		"a page's socket":     {"127.0.0.1:7000", http.Header{"Origin": {""}}, false},
+		"a page's fetch":      {"127.0.0.1:7000", fetch("cross-site", "no-cors", "empty"), false},
+		"an image":            {"127.0.0.1:7000", fetch("same-site", "no-cors", "image"), false},
+		"a tab sent there":    {"127.0.0.1:7000", fetch("none", "navigate", "document"), false},
+		"another port":        {"127.0.0.1:7001", nil, false},
+		"a rebound name":      {"rebound.test:7000", nil, false},
 	} {
 		if err := Check(&http.Request{Host: c.host, Header: c.header}, "7000"); (err == nil) != c.welcome {
 			t.Errorf("%s: %v", name, err)

@@ -2,28 +2,137 @@ package agent
 
 import (
 	"context"
-	"maps"
+	"fmt"
+	"log/slog"
+	"reflect"
 	"slices"
+	"sync"
+	"time"
 
+	"tabwarden/agent/control"
+	"tabwarden/agent/internal/desktop"
+	"tabwarden/agent/internal/policy"
+	"tabwarden/agent/internal/settings"
 	"tabwarden/agent/supervisor"
 )
 
-func (a *agent) stripActions() actions { return actions{} }
+func (a *agent) stripActions() actions {
+	return actions{control.OwnWindow: withNoResult(func(_ context.Context, action control.Action) error {
+		defer a.settings.Reload()
+		return a.Home.SetOwnWindow(action.On)
+	})}
+}
 
-// informExtension keeps the extension's settings up to date.
+// briefing is what the extension is told. See extension/src/settings.js.
+type briefing struct {
+	Preferences preferences    `json:"preferences"`
+	MaxTabs     int            `json:"maxTabs"`
+	Sessions    []string       `json:"sessions"`
+	Connected   []string       `json:"connected"`
+	Working     []string       `json:"working"`
+	Paused      []string       `json:"paused"`
+	PrivateTabs map[string]int `json:"privateTabs"`
+	Asks        []control.Ask  `json:"asks"`
+}
+
+type preferences struct {
+	Window string `json:"window"`
+	Label  string `json:"label"`
+	Sound  bool   `json:"sound"`
+}
+
+func brief(status control.Status, now settings.Reading) briefing {
+	names := func(is func(control.Session) bool) []string {
+		names := []string{}
+		for _, session := range status.Sessions {
+			if is(session) {
+				names = append(names, session.Name)
+			}
+		}
+		return names
+	}
+	privateTabs := map[string]int{}
+	for _, session := range status.Sessions {
+		privateTabs[session.Name] = session.Private
+	}
+	return briefing{
+		Preferences: preferences{now.Config.Strip.Window, now.Config.Strip.Label, now.Rules().Allows(policy.Sound)},
+		MaxTabs:     now.Config.Sessions.MaxTabs,
+		Sessions:    names(func(control.Session) bool { return true }),
+		Connected:   names(func(s control.Session) bool { return s.Clients+s.Chats > 0 }),
+		Working:     names(func(s control.Session) bool { return s.Working }),
+		Paused:      names(func(s control.Session) bool { return s.Paused }),
+		PrivateTabs: privateTabs,
+		Asks:        status.Asks,
+	}
+}
+
+// informExtension keeps each of the extension's workers up to date, and serves its requests.
 func (a *agent) informExtension(ctx context.Context) {
 	var (
-		told      *supervisor.Tabs
-		maxTabs   int
-		connected []string
+		worker  *supervisor.Tabs
+		told    briefing
+		serving sync.WaitGroup
 	)
-	for range a.follow(ctx) {
-		seen, names := a.supervisor.Snapshot.Get(), slices.Sorted(maps.Keys(a.gateway.Clients()))
-		if seen.Tabs == nil || seen.Tabs == told && seen.Config.Sessions.MaxTabs == maxTabs && slices.Equal(names, connected) {
+	defer serving.Wait()
+	for status := range a.follow(ctx) {
+		tabs := a.supervisor.Snapshot.Get().Tabs
+		if tabs == nil {
 			continue
 		}
-		if seen.Tabs.Configure(ctx, seen.Config.Sessions.MaxTabs, names) == nil {
-			told, maxTabs, connected = seen.Tabs, seen.Config.Sessions.MaxTabs, names
+		if tabs != worker {
+			worker, told = tabs, briefing{}
+			serving.Go(func() { a.serveExtension(ctx, tabs) })
+		}
+		if news := brief(status, a.settings.Current.Get()); !reflect.DeepEqual(news, told) {
+			if err := tabs.Do(ctx, nil, "configure", news); err != nil {
+				slog.Info("the extension has missed an update", "because", err)
+				continue
+			}
+			told = news
 		}
 	}
+}
+
+// guardKeyboard is the extension's word that it is about to make a window.
+const guardKeyboard control.Verb = "guard-keyboard"
+
+// serveExtension carries out one worker's requests until it goes. See extension/src/requests.js.
+func (a *agent) serveExtension(ctx context.Context, worker *supervisor.Tabs) {
+	for failure := ""; ; {
+		var request control.Action
+		if worker.Do(ctx, &request, "nextRequest", failure) != nil {
+			return
+		}
+		failure = ""
+		if err := a.serveRequest(ctx, request); err != nil {
+			failure = err.Error()
+		}
+	}
+}
+
+func (a *agent) serveRequest(ctx context.Context, request control.Action) error {
+	if request.Verb == guardKeyboard {
+		return guardAgainst(ctx, a.supervisor.Snapshot.Get().Chrome.PID)
+	}
+	if !slices.Contains([]control.Verb{control.Pause, control.Resume, control.Done}, request.Verb) {
+		return fmt.Errorf("the extension may not %q", request.Verb)
+	}
+	_, err := a.Do(ctx, request)
+	return err
+}
+
+// guardAgainst gives the keyboard back if Chrome takes it in the next moment.
+func guardAgainst(ctx context.Context, chromePID int) error {
+	screen, err := desktop.Open()
+	if err != nil {
+		return err
+	}
+	ctx, cancel := context.WithTimeout(ctx, 2*time.Second)
+	screen.Guard(ctx, chromePID).Expect()
+	context.AfterFunc(ctx, func() {
+		cancel()
+		screen.Close()
+	})
+	return nil
 }

@@ -14,10 +14,11 @@ const (
 // Tab is one tab of the strip.
 type Tab struct {
 	ID       int    `json:"id"`
-	Target   string `json:"target"` // its DevTools page target
-	Window   int    `json:"window"` // its window's id
-	Index    int    `json:"index"`  // its place in the window, from 0
-	Active   bool   `json:"active"` // whether its window shows it
+	Target   string `json:"target"`  // its DevTools page target
+	Window   int    `json:"window"`  // its window's id
+	Index    int    `json:"index"`   // its place in the window, from 0
+	Active   bool   `json:"active"`  // whether its window shows it
+	Watched  bool   `json:"watched"` // it is the active tab of the window that has the keyboard
 	Pinned   bool   `json:"pinned"`
 	Unloaded bool   `json:"unloaded"` // discarded, or restored and not yet shown
 	Adrift   bool   `json:"adrift"`   // it draws nothing until it has been shown

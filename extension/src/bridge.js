@@ -1,6 +1,7 @@
 // Answers the page bridge. Pages are untrusted: each gets answers only about its own session.
 import { give, open } from './groups.js';
 import { sessionOf } from './sessions.js';
+import { settings } from './settings.js';
 import { ownerOf, readStrip } from './strip.js';
 
 /**
@@ -22,6 +23,11 @@ const ownedBy = (tabs, session) => tabs.filter((tab) => sessionOf(tab.group) ===
 /** @param {string | undefined} url */
 const isChromePage = (url) => Boolean(url?.startsWith('chrome://'));
 
+/** @param {string} session */
+function refuseIfPaused(session) {
+  if (settings.paused.includes(session)) throw new Error(`the person has paused session "${session}": wait until they resume it`);
+}
+
 /** @type {Record<string, (caller: Caller, payload: Record<string, unknown>) => Promise<object>>} */
 const commands = {
   ping: async ({ tabId }) => ({ pong: true, tabId, version: chrome.runtime.getManifest().version }),
@@ -36,6 +42,7 @@ const commands = {
   },
 
   async 'open-tab'({ session }, { url }) {
+    refuseIfPaused(session);
     const address = typeof url === 'string' ? URL.parse(url) : null;
     if (!address || !['http:', 'https:'].includes(address.protocol)) throw misuse('open-tab needs a url that starts with http:// or https://');
     const recent = (opens.get(session) ?? []).filter((time) => Date.now() - time < 60_000);
@@ -45,6 +52,7 @@ const commands = {
   },
 
   async 'move-to-claude-group'({ session }, { tabId }) {
+    refuseIfPaused(session);
     if (typeof tabId !== 'number' || tabId !== (tabId | 0) || tabId < 0) throw misuse('move-to-claude-group needs a tabId that is a whole number');
     const tab = await chrome.tabs.get(tabId).catch(() => undefined);
     const spare = tab && !tab.active && !tab.pinned && isChromePage(tab.url) && isChromePage(tab.pendingUrl ?? tab.url);

@@ -1,24 +1,40 @@
-// The person's ways to give a tab away and take it back: popup, context menu and shortcut.
+// The person's controls in Chrome: the popup, the context menu and the shortcut.
 import { show } from './front.js';
 import { give, release } from './groups.js';
+import { request } from './requests.js';
 import { DEFAULT_SESSION, sessionOf } from './sessions.js';
 import { settings } from './settings.js';
-import { allGroups, ownerOf, readStrip, watchStrip } from './strip.js';
+import { allGroups, ownerOf, readTabs, watchStrip } from './strip.js';
 
 /**
- * @typedef {{name: string, connected: boolean, tabs: import('./strip.js').Tab[]}} Session
- * @typedef {{action: 'look' | 'give' | 'release' | 'show', tabId?: number, session?: string}} Request
- * @typedef {{sessions: Session[], error?: string}} Reply
+ * @typedef {object} Session
+ * @property {string} name
+ * @property {'asking' | 'paused' | 'working' | 'idle'} state
+ * @property {boolean} connected
+ * @property {boolean} paused
+ * @property {{id: number, title?: string}[]} tabs
+ * @property {number} privateTabs
+ *
+ * @typedef {'look' | 'give' | 'release' | 'show' | 'pause' | 'resume' | 'done'} Action
+ * @typedef {{action: Action, tabId?: number, session?: string, ask?: number}} Request
+ * @typedef {{sessions: Session[], asks: import('./settings.js').Ask[], error?: string}} Reply
  */
 
 const GIVE = 'give ';
 const TAKE_BACK = 'take-back';
 
-/** The sessions that have a group or a client, or else the default one. */
+/** The sessions that the agent lists or that have a group, or else the default one. */
 async function sessionNames() {
-  const names = new Set([...settings.connected, ...(await allGroups()).map(sessionOf)]);
+  const names = new Set([...settings.sessions, ...settings.connected, ...(await allGroups()).map(sessionOf).sort()]);
   names.delete('');
-  return names.size ? [...names].sort() : [DEFAULT_SESSION];
+  return names.size ? [...names] : [DEFAULT_SESSION];
+}
+
+/** @type {(session: string) => Session['state']} */
+function stateOf(session) {
+  if (settings.asks.some((ask) => ask.session === session)) return 'asking';
+  if (settings.paused.includes(session)) return 'paused';
+  return settings.working.includes(session) ? 'working' : 'idle';
 }
 
 /** @param {number} tabId @param {string} session */
@@ -27,23 +43,44 @@ async function handOver(tabId, session) {
   await chrome.storage.session.set({ lastGivenTo: session });
 }
 
+/** @type {string | undefined} what the popup is being opened to say */
+let explanation;
+
+/** Opens the popup, to say what went wrong or to ask which session is meant. */
+export function explain(/** @type {string | undefined} */ why = undefined) {
+  explanation = why;
+  chrome.action.openPopup().catch(console.warn); // If it cannot open now, it says so when it next does.
+}
+
 /**
  * @param {Request} request from the popup
  * @returns {Promise<Reply>}
  */
-export async function servePopup({ action, tabId = 0, session = '' }) {
-  const actions = { look: async () => {}, give: handOver, release, show };
-  const error = await actions[action](tabId, session).then(
-    () => undefined,
+export async function servePopup({ action, tabId = 0, session = '', ask }) {
+  const actions = {
+    look: async () => {},
+    give: () => handOver(tabId, session),
+    release: () => release(tabId),
+    show: () => show(tabId),
+    pause: () => request({ verb: 'pause', session }),
+    resume: () => request({ verb: 'resume', session }),
+    done: () => request({ verb: 'done', ask }),
+  };
+  const error = await actions[action]().then(
+    () => explanation,
     (error) => error.message,
   );
-  const { tabs } = await readStrip();
-  const sessions = (await sessionNames()).map((name) => ({
+  explanation = undefined;
+  const [reading, names] = await Promise.all([readTabs(), sessionNames()]);
+  const sessions = names.map((name) => ({
     name,
+    state: stateOf(name),
     connected: settings.connected.includes(name),
-    tabs: tabs.filter((tab) => sessionOf(tab.group) === name),
+    paused: settings.paused.includes(name),
+    tabs: reading.filter(({ group }) => sessionOf(group) === name).map(({ tab }) => ({ id: tab.id, title: tab.title || tab.url })),
+    privateTabs: Object.hasOwn(settings.privateTabs, name) ? settings.privateTabs[name] : 0,
   }));
-  return { sessions, error };
+  return { sessions, asks: settings.asks, error };
 }
 
 let listed = '';
@@ -57,14 +94,14 @@ export async function refreshMenu() {
   chrome.contextMenus.create({ id: TAKE_BACK, title: 'Take this tab back', contexts: ['page'] });
 }
 
-/** The popup explains what went wrong, or asks which session is meant. */
-const askInPopup = () => chrome.action.openPopup().catch(console.warn);
+/** The popup has its own words for a pinned tab. */
+const explainFor = (/** @type {chrome.tabs.Tab} */ tab) => (/** @type {Error} */ error) => explain(tab.pinned ? undefined : error.message);
 
 watchStrip(refreshMenu);
 
 chrome.contextMenus.onClicked.addListener(({ menuItemId }, tab) => {
   if (!tab?.id) return;
-  (menuItemId === TAKE_BACK ? release(tab.id) : handOver(tab.id, String(menuItemId).slice(GIVE.length))).catch(askInPopup);
+  (menuItemId === TAKE_BACK ? release(tab.id) : handOver(tab.id, String(menuItemId).slice(GIVE.length))).catch(explainFor(tab));
 });
 
 chrome.commands.onCommand.addListener(async (_, tab) => {
@@ -73,5 +110,5 @@ chrome.commands.onCommand.addListener(async (_, tab) => {
   const names = await sessionNames();
   const { lastGivenTo } = await chrome.storage.session.get('lastGivenTo');
   const session = names.length === 1 ? names[0] : names.find((name) => name === lastGivenTo);
-  await (session ? handOver(tab.id, session).catch(askInPopup) : askInPopup());
+  await (session ? handOver(tab.id, session).catch(explainFor(tab)) : explain());
 });

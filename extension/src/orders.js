@@ -1,10 +1,12 @@
 // The commands with which the agent edits the strip.
 import { anchor, load } from './anchor.js';
+import { announceAsks } from './badge.js';
 import { offer, offerEdits } from './commands.js';
 import { giveFrontBack, show } from './front.js';
-import { give, open, release } from './groups.js';
+import { gather, give, open, relabel, release } from './groups.js';
 import { refreshMenu } from './handover.js';
-import { settings } from './settings.js';
+import { prefer, settings } from './settings.js';
+import { keepUp } from './upkeep.js';
 
 offerEdits({
   open,
@@ -25,12 +27,18 @@ offerEdits({
   async reopen(url, session) {
     const { id = 0 } = await chrome.tabs.create({ url, active: false });
     if (session) await give(id, session, 'given');
+    return id;
   },
 });
 
 offer({
-  configure(values) {
+  async configure({ preferences, ...values }) {
     Object.assign(settings, values);
-    return refreshMenu();
+    announceAsks();
+    const news = await prefer(preferences ?? {});
+    if (news.label) relabel().catch(console.warn);
+    if (news.window === 'own') gather().catch(console.warn);
+    if ('sound' in news) keepUp();
+    await refreshMenu();
   },
 });

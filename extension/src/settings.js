@@ -1,7 +1,46 @@
-// What the agent has told us. These defaults hold when there is no agent.
+// What the agent has told us. These defaults hold until there has been an agent.
+
+/** @typedef {{id: number, session: string, message: string}} Ask */
+
+/** The person's choices. They are kept, so that they hold from a new worker's first moment. */
+export const preferences = {
+  /** @type {'shared' | 'own'} */
+  window: 'shared',
+  /** @type {'long' | 'short'} */
+  label: 'long',
+  /** whether a session's tab may be heard while it is behind */
+  sound: false,
+};
 
 export const settings = {
   maxTabs: 200,
-  /** @type {string[]} sessions that have a client, whether or not they have tabs */
+  /** @type {string[]} every session, with or without tabs, in the menu's order */
+  sessions: [],
+  /** @type {string[]} those that have a client or a live chat */
   connected: [],
+  /** @type {string[]} those that have just acted */
+  working: [],
+  /** @type {string[]} */
+  paused: [],
+  /** @type {Record<string, number>} how many tabs a session has in its private Chrome */
+  privateTabs: {},
+  /** @type {Ask[]} */
+  asks: [],
 };
+
+const KEY = 'preferences 1';
+
+/** Resolves once `preferences` are the ones that were kept. */
+export const recalled = chrome.storage.local.get(KEY).then((kept) => void Object.assign(preferences, kept[KEY]), console.warn);
+
+/**
+ * @param {typeof preferences} chosen
+ * @returns {Promise<Partial<typeof preferences>>} those that have changed
+ */
+export async function prefer(chosen) {
+  await recalled;
+  const news = Object.entries(chosen).filter(([name, value]) => Reflect.get(preferences, name) !== value);
+  Object.assign(preferences, chosen);
+  if (news.length) chrome.storage.local.set({ [KEY]: preferences }).catch(console.warn);
+  return Object.fromEntries(news);
+}

@@ -1,7 +1,9 @@
 // Reads the tab strip, which is the only record of who owns what.
 import { dragging, drop } from './drag.js';
+import { floodOf, watchFloods } from './floods.js';
 import { allNotes } from './notes.js';
 import { sessionOf } from './sessions.js';
+import { isSplit, seeThroughSplits } from './splits.js';
 
 /**
  * @typedef {object} Tab
@@ -10,6 +12,7 @@ import { sessionOf } from './sessions.js';
  * @property {number} window
  * @property {number} index
  * @property {boolean} active
+ * @property {boolean} watched it is the active tab of the window that has the keyboard
  * @property {boolean} pinned
  * @property {boolean} unloaded
  * @property {boolean} adrift see anchor.js
@@ -17,6 +20,14 @@ import { sessionOf } from './sessions.js';
  * @property {string} url
  * @property {{title?: string, color: string}} [group]
  * @property {string} [origin]
+ * @property {boolean} [calmed] see floods.js
+ * @property {boolean} [flooding]
+ *
+ * @typedef {object} Placed a tab as Chrome describes it, with the group that says whose it is
+ * @property {chrome.tabs.Tab & {id: number}} tab
+ * @property {Tab['group']} group
+ * @property {boolean} hidden its owner is being decided, so it has no group
+ * @property {boolean} [astray] it sits in another owner's group, see splits.js
  *
  * @typedef {{serial: number, tabs: Tab[], focused_window: number}} Strip
  */
@@ -69,37 +80,51 @@ function hideWhileDragged(/** @type {number} */ tabId, /** @type {number} */ gro
 export const allGroups = () =>
   chrome.tabGroups.query({}).catch((error) => (error.message.includes('No current window') ? [] : Promise.reject(error)));
 
+/** @returns {Promise<Placed[]>} */
+export async function readTabs() {
+  const wasUnsettled = new Set(unsettled.keys());
+  const [tabs, groups] = await Promise.all([chrome.tabs.query({}), allGroups()]);
+  await dragsChecked;
+  const groupOf = new Map(groups.map(({ id, title, color }) => [id, { title, color }]));
+  /** @type {Placed[]} */
+  const reading = /** @type {Placed['tab'][]} */ (tabs).map((tab) => ({
+    tab,
+    group: groupOf.get(tab.groupId),
+    hidden: wasUnsettled.has(tab.id) || unsettled.has(tab.id),
+  }));
+  seeThroughSplits(reading);
+  return reading.map((placed) => (placed.hidden ? { ...placed, group: undefined, astray: false } : placed));
+}
+
 /** @returns {Promise<Strip>} */
 export async function readStrip() {
   const mine = ++serial;
-  const hidden = new Set(unsettled.keys());
-  const [tabs, groups, targets, focused, noted] = await Promise.all([
-    chrome.tabs.query({}),
-    allGroups(),
+  const [reading, targets, focused, noted] = await Promise.all([
+    readTabs(),
     chrome.debugger.getTargets(),
     chrome.windows.getLastFocused().catch(() => undefined),
     allNotes(),
   ]);
-  await dragsChecked;
-  const groupOf = new Map(groups.map(({ id, title, color }) => [id, { title, color }]));
   const targetOf = new Map(targets.filter((target) => target.type === 'page').map(({ tabId, id }) => [tabId, id]));
-  const windows = new Set(tabs.map(({ windowId }) => windowId));
+  const windows = new Set(reading.map(({ tab }) => tab.windowId));
   return {
     serial: mine,
     focused_window: focused?.id ?? 0,
-    tabs: tabs.map(({ id = 0, windowId, index, active, pinned, title = '', url, pendingUrl, groupId, status }) => ({
+    tabs: reading.map(({ tab: { id, windowId, index, active, pinned, title = '', url, pendingUrl, status }, group }) => ({
       id,
       target: targetOf.get(id) ?? '',
       window: windowId,
       index,
       active,
+      watched: active && windowId === focused?.id && focused.focused,
       pinned,
       unloaded: status === 'unloaded',
       adrift: !windows.has(Number(noted('drawsThrough', id) || windowId)),
       title,
       url: (url || pendingUrl || '').slice(0, MAX_URL),
-      group: hidden.has(id) || unsettled.has(id) ? undefined : groupOf.get(groupId),
+      group,
       origin: noted('origin', id),
+      ...floodOf(id),
     })),
   };
 }
@@ -117,7 +142,7 @@ export const sessionOfGroup = async (groupId) =>
  */
 export const ownerOf = (tabId) =>
   chrome.tabs.get(tabId).then(
-    (tab) => sessionOfGroup(tab.groupId),
+    async (tab) => (isSplit(tab) ? sessionOf((await readTabs()).find(({ tab }) => tab.id === tabId)?.group) : sessionOfGroup(tab.groupId)),
     () => '',
   );
 
@@ -131,6 +156,7 @@ for (const event of [
   chrome.tabGroups.onRemoved,
 ])
   event.addListener(changed);
+watchFloods(changed);
 
 // A page can change its address many times a second, so those changes are passed on slowly.
 let navigated = 0;

@@ -3,9 +3,11 @@ import './agent.js';
 import './gate0.js';
 import './newborns.js';
 import './orders.js';
+import { drawBadge } from './badge.js';
 import { answer, reachOpenTabs } from './bridge.js';
 import { refreshMenu, servePopup } from './handover.js';
 import { shakeHands } from './handshake.js';
+import { keepUp } from './upkeep.js';
 
 chrome.runtime.onMessage.addListener((message, sender, reply) => {
   if (sender.origin === location.origin) {
@@ -27,3 +29,5 @@ chrome.runtime.onStartup.addListener(() => {});
 
 reachOpenTabs();
 refreshMenu();
+drawBadge();
+keepUp();

@@ -4,7 +4,9 @@ import { execFile } from 'node:child_process';
 import { once } from 'node:events';
 import { test } from 'node:test';
 import { promisify } from 'node:util';
+import { asker } from './world/bridge.js';
 import { linuxOnly } from './world/desktop.js';
+import { ourWorker } from './world/extension.js';
 import { eventually, soon } from './world/wait.js';
 import { EXTENSION_ID, sharedWorld } from './world/world.js';
 
@@ -26,10 +28,7 @@ async function popup() {
 }
 
 async function openPopup() {
-  const { wire } = world.person;
-  const worker = await wire.enter((await wire.targets('service_worker')).find(({ url }) => url.includes(EXTENSION_ID)).targetId);
-  await eventually(() => worker.run(() => chrome.action.openPopup().then(() => true)));
-  await worker.leave();
+  await eventually(() => ourWorker(world, () => chrome.action.openPopup().then(() => true)));
   return popup();
 }
 
@@ -52,6 +51,56 @@ test('the popup gives a tab and takes it back by keyboard, and shows titles as t
   await press('BackSpace', 'n', 'e', 'w', 'Return');
   await person.seesIn('Claude · new', mine);
   await view.close();
+});
+
+test('the popup follows each session, pauses and resumes it, and ends its ask', linuxOnly, async () => {
+  const long = `shop-frontend-${'with-a-long-name-'.repeat(2)}and-an-end-2`;
+  const page = await world.page('worker', world.site.url('work'));
+  await world.chat(['--session', long]);
+  const view = await openPopup();
+  const click = (id) => eventually(() => view.run((id) => (document.getElementById(id).click(), true), id));
+  const badge = (text) => eventually(async () => (await ourWorker(world, () => chrome.action.getBadgeText({}))) === text);
+  await view.shows(new RegExp(`${long}\\s+0 tabs · connected · idle[^]*worker\\s+1 tab`));
+  const cut = () => [...document.querySelectorAll('h2')].filter((name) => name.scrollWidth > name.clientWidth || name.getBoundingClientRect().right > innerWidth);
+  assert.deepEqual(await view.run(cut), []);
+
+  await click('pause worker');
+  await view.shows(/worker\s+1 tab · connected · paused/);
+  await assert.rejects(page.click('button'), /the person has paused session "worker"/);
+  const askBridge = await asker(world, { evaluate: (code) => world.person.inside('work', `() => ${code}`) });
+  assert.match((await askBridge({ command: 'open-tab', url: world.site.url('more') })).error, /paused/);
+  await click('pause worker');
+  await view.shows(/worker\s+1 tab · connected · (idle|working)/);
+  assert.equal((await askBridge({ command: 'open-tab', url: world.site.url('more') })).ok, true);
+
+  const asking = world.cli('ask', '--session', 'worker', '<b>Sign in</b>');
+  await view.shows(/worker asks\s+<b>Sign in<\/b>[^]*connected · asking/);
+  await badge('1');
+  await click(`done ${(await world.json('status')).asks[0].id}`);
+  assert.equal((await asking).code, 0);
+  await badge('');
+
+  await world.stopAgent();
+  await click('pause worker');
+  await view.shows(/The agent does not answer/);
+  await view.close();
+  assert.deepEqual((await world.startAgent()).sessions.filter(({ paused }) => paused), []);
+});
+
+test('with no notifications, an ask marks the pinned icon and a window behind, and leaves the keyboard', linuxOnly, async () => {
+  const { person, desktop } = world;
+  assert.equal((await ourWorker(world, () => chrome.action.getUserSettings())).isOnToolbar, true);
+  const behind = await desktop.xdotool('getactivewindow');
+  const { tabId } = await person.opensWindow(world.site.url('letter'));
+  const marked = async () => (await promisify(execFile)('xprop', ['-id', behind, '_NET_WM_STATE', 'WM_HINTS'], { env: desktop.env })).stdout.match(/DEMANDS_ATTENTION|urgency/);
+  assert.equal(await marked(), null);
+  const asking = world.cli('ask', '--session', 'one', 'Help');
+  await eventually(marked);
+  assert.match(await ourWorker(world, () => chrome.action.getTitle({})), /Waiting for you: one/);
+  assert.equal(await person.front(), tabId);
+  await world.ok('done');
+  await asking;
+  await eventually(async () => !(await marked()));
 });
 
 test('the shortcut gives and takes back, and explains a pinned tab', linuxOnly, async () => {
@@ -140,7 +189,8 @@ test('the real menu follows the agent, and its items act on Chrome', linuxOnly, 
   await world.startAgent([]);
   const call = (...args) =>
     promisify(execFile)('busctl', ['--user', '--json=short', 'call', '--', `org.kde.StatusNotifierItem-${world.agent.pid}-1`, '/StatusNotifierItem/menu', 'com.canonical.dbusmenu', ...args], { env: world.env });
-  const flatten = ([id, { label, visible }, children]) => (visible?.data === false ? [] : [{ id, label: label?.data ?? '' }, ...children.flatMap(({ data }) => flatten(data))]);
+  const flatten = ([id, { label, visible, 'toggle-state': toggle }, children]) =>
+    visible?.data === false ? [] : [{ id, label: label?.data ?? '', checked: toggle?.data === 1 }, ...children.flatMap(({ data }) => flatten(data))];
   const item = (pattern) => eventually(async () => flatten(JSON.parse((await call('GetLayout', 'iias', '0', '-1', '0')).stdout).data[1]).find(({ label }) => pattern.test(label)));
   const click = async (pattern) => call('Event', 'isvu', String((await item(pattern)).id), 'clicked', 's', '', '0');
 
@@ -159,6 +209,11 @@ test('the real menu follows the agent, and its items act on Chrome', linuxOnly, 
   await click(/Install the extension/);
   await item(/^1 agent tab/);
   await world.ready();
+  for (const own of [true, false]) {
+    await eventually(async () => (await item(/their own window/)).checked !== own);
+    await click(/their own window/);
+    await eventually(async () => (await world.json('status')).own_window === own);
+  }
   await click(/Take back its tabs/);
   await world.person.seesIn(undefined, id);
   await click(/^Quit/).catch(() => {});

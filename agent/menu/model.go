@@ -1,10 +1,10 @@
 package menu
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
 	"strconv"
+	"strings"
 	"time"
 
 	"tabwarden/agent/control"
@@ -27,6 +27,7 @@ type block struct {
 	room     int
 	height   int  // the most rows that an entry has
 	submenu  bool // an entry's first row opens the others
+	nested   bool // it is the submenu of the block before it
 	checkbox bool
 	entries  []entry
 }
@@ -50,71 +51,81 @@ const (
 	openLogs  control.Verb = "open-logs"
 )
 
-const (
-	maxAsks     = 3
-	maxProblems = 3
-	maxSessions = 10
-	textLines   = 3 // for an ask, a problem or its remedy
-)
-
 func menuFor(status control.Status, now time.Time) menu {
 	icon, headline := overview(status)
-	tabs := fmt.Sprintf("%s · %d yours", count(status.Tabs.Owned, "agent tab", "agent tabs"), status.Tabs.Yours)
-	sessionEntry := func(session control.Session) entry { return sessionEntry(session, status.Paused) }
-	var separator block
-
 	return menu{
 		icon:    icon,
-		title:   strconv.Itoa(status.Tabs.Owned),
-		tooltip: "tabwarden: " + headline + " · " + tabs,
-		blocks: []block{
-			fixed(row{label: headline}),
-			list(block{room: maxAsks, height: textLines + 1}, status.Asks, askEntry),
-			fixed(more(len(status.Asks)-maxAsks, "status")),
-			list(block{room: maxProblems, height: 2 * textLines}, status.Problems, problemEntry),
-			fixed(
-				more(len(status.Problems)-maxProblems, "doctor"),
-				when(status.Chrome.Is(control.ChromeSigningIn), button("Finish signing in", control.SignIn)),
-			),
-			separator,
-			fixed(
-				row{label: chromeLine(status.Chrome, now)},
-				row{label: "Extension: " + words(status.Extension.State)},
-			),
-			separator,
-			fixed(row{label: tabs}),
-			list(block{room: maxSessions, height: 6, submenu: true}, activeFirst(status.Sessions), sessionEntry),
-			fixed(
-				more(len(status.Sessions)-maxSessions, "status"),
-				when(!status.Paused, button("Pause all", control.Pause)),
-				when(anyPaused(status), button("Resume all", control.Resume)),
-			),
-			separator,
-			fixed(
-				row{label: verdictLine(status, now)},
-				row{label: fmt.Sprintf("Today: %d passed · %d failed", status.Gate0.Passes, status.Gate0.Failures)},
-				button("Run Gate 0 now", control.RunGate0),
-			),
-			separator,
-			fixed(button("Repair all", control.Repair), button("Restart Chrome", control.RestartChrome)),
-			checkbox("Keep Chrome running", control.KeepRunning, status.Chrome.KeepRunning),
-			fixed(button("Copy MCP setup", copySetup), button("Open logs", openLogs)),
-			separator,
-			fixed(button("Quit (Chrome keeps running)", control.Quit)),
-		},
+		title:   title(status),
+		tooltip: "tabwarden: " + headline + " · " + tabsLine(status),
+		blocks:  fit(func(l layout) []block { return blocksFor(status, l, headline, now) }),
+	}
+}
+
+func blocksFor(status control.Status, l layout, headline string, now time.Time) []block {
+	askEntry := func(ask control.Ask) entry { return askEntry(ask, l.lines) }
+	problemEntry := func(problem health.Problem) entry { return problemEntry(problem, l.lines) }
+	sessionEntry := func(session control.Session) entry { return sessionEntry(session, status.Paused) }
+	listed := mostActive(status.Sessions, l.sessions+maxMoreSessions)
+	shown, folded := cut(listed, l.sessions)
+	asks, moreAsks := cut(status.Asks, l.asks)
+	problems, moreProblems := cut(status.Problems, l.problems)
+	var separator block
+
+	return []block{
+		fixed(row{label: headline}),
+		list(block{room: maxAsks, height: textLines + 1}, asks, askEntry),
+		fixed(more(len(moreAsks), "status")),
+		list(block{room: maxProblems, height: 2 * textLines}, problems, problemEntry),
+		fixed(
+			more(len(moreProblems), "doctor"),
+			when(status.Chrome.Is(control.ChromeSigningIn), button("Finish signing in", control.SignIn)),
+		),
+		separator,
+		fixed(
+			row{label: chromeLine(status.Chrome, now)},
+			row{label: "Extension: " + words(status.Extension.State)},
+			button("Open my everyday Chrome", control.OpenEveryday),
+		),
+		separator,
+		fixed(row{label: tabsLine(status)}),
+		list(block{room: maxSessions, height: 6, submenu: true}, shown, sessionEntry),
+		opener(when(len(folded) > 0, row{label: foldedLine(len(shown), len(status.Sessions))})),
+		list(block{room: maxMoreSessions, height: 6, submenu: true, nested: true}, folded, sessionEntry),
+		nested(fixed(more(len(status.Sessions)-len(listed), "status"))),
+		fixed(
+			when(!status.Paused, button("Pause all", control.Pause)),
+			when(anyPaused(status), button("Resume all", control.Resume)),
+		),
+		checkbox("Sessions in their own window", control.OwnWindow, status.OwnWindow),
+		separator,
+		fixed(
+			row{label: verdictLine(status, now)},
+			row{label: fmt.Sprintf("Today: %d passed · %d failed", status.Gate0.Passes, status.Gate0.Failures)},
+			button("Run Gate 0 now", control.RunGate0),
+		),
+		separator,
+		fixed(button("Repair all", control.Repair), button("Restart Chrome", control.RestartChrome)),
+		checkbox("Keep Chrome running", control.KeepRunning, status.Chrome.KeepRunning),
+		fixed(button("Copy MCP setup", copySetup), button("Open logs", openLogs)),
+		separator,
+		fixed(button("Quit (Chrome keeps running)", control.Quit)),
 	}
 }
 
 func overview(status control.Status) (icon *assets.TrayIcon, headline string) {
-	asks := count(len(status.Asks), "request", "requests") + " for you"
-	problems := count(len(status.Problems), "problem", "problems")
+	var needs []string
+	if len(status.Asks) > 0 {
+		needs = append(needs, count(len(status.Asks), "request", "requests")+" for you")
+	}
+	if len(status.Problems) > 0 {
+		needs = append(needs, count(len(status.Problems), "problem", "problems"))
+	}
+	if status.Gate0.Failing {
+		needs = append(needs, fmt.Sprintf("Gate 0 has failed %d times in a row", status.Gate0.Streak))
+	}
 	switch {
-	case len(status.Asks) > 0 && len(status.Problems) > 0:
-		return assets.Attention, asks + " · " + problems
-	case len(status.Asks) > 0:
-		return assets.Attention, asks
-	case len(status.Problems) > 0:
-		return assets.Attention, problems
+	case len(needs) > 0:
+		return assets.Attention, plain.Line(strings.Join(needs, " · "), lineWidth+10)
 	case status.Paused:
 		return assets.Paused, "All sessions are paused"
 	case anyPaused(status):
@@ -130,19 +141,19 @@ func anyPaused(status control.Status) bool {
 	return status.Paused || slices.ContainsFunc(status.Sessions, func(s control.Session) bool { return s.Paused })
 }
 
-func askEntry(ask control.Ask) entry {
+func askEntry(ask control.Ask, lines int) entry {
 	show := control.Action{Verb: control.Show, Session: ask.Session}
 	done := control.Action{Verb: control.Done, Ask: ask.ID}
-	rows := paragraph("", plain.Line(ask.Session, nameWidth)+" asks: "+ask.Message, show)
+	rows := paragraph("", shortName(ask.Session, nameWidth)+" asks: "+ask.Message, lines, show)
 	return entry{strconv.Itoa(ask.ID), append(rows, row{label: indent + "Mark as done", action: done})}
 }
 
-func problemEntry(problem health.Problem) entry {
-	remedy := paragraph(indent, problem.Fix, control.Action{})
+func problemEntry(problem health.Problem, lines int) entry {
+	remedy := paragraph(indent, problem.Fix, lines, control.Action{})
 	if problem.Repair != "" {
-		remedy = paragraph(indent, problem.Repair, control.Action{Verb: control.Repair, Problem: problem.Code})
+		remedy = paragraph(indent, problem.Repair, lines, control.Action{Verb: control.Repair, Problem: problem.Code})
 	}
-	return entry{problem.Code, append(paragraph("", problem.Message, control.Action{}), remedy...)}
+	return entry{problem.Code, append(paragraph("", problem.Message, lines, control.Action{}), remedy...)}
 }
 
 func sessionEntry(session control.Session, allPaused bool) entry {
@@ -164,21 +175,24 @@ func sessionEntry(session control.Session, allPaused bool) entry {
 	}}
 }
 
-// activeFirst orders sessions by their claim to a place in a full menu.
-func activeFirst(sessions []control.Session) []control.Session {
-	rank := func(session control.Session) int {
-		if session.Clients > 0 || session.Paused {
-			return 0
+// mostActive leaves out sessions until the rest fit, beginning with those that are neither present nor paused.
+func mostActive(sessions []control.Session, room int) []control.Session {
+	kept := slices.Clone(sessions)
+	for i := len(kept) - 1; i >= 0 && len(kept) > room; i-- {
+		if !connected(kept[i]) && !kept[i].Paused {
+			kept = slices.Delete(kept, i, i+1)
 		}
-		return 1
 	}
-	return slices.SortedStableFunc(slices.Values(sessions), func(a, b control.Session) int {
-		return cmp.Compare(rank(a), rank(b))
-	})
+	return kept[:min(len(kept), room)]
+}
+
+func cut[T any](things []T, n int) (first, rest []T) {
+	n = min(n, len(things))
+	return things[:n], things[n:]
 }
 
 func list[T any](shape block, things []T, entryFor func(T) entry) block {
-	for _, thing := range things[:min(len(things), shape.room)] {
+	for _, thing := range things {
 		shape.entries = append(shape.entries, entryFor(thing))
 	}
 	return shape
@@ -186,6 +200,18 @@ func list[T any](shape block, things []T, entryFor func(T) entry) block {
 
 func fixed(rows ...row) block {
 	return block{room: 1, height: len(rows), entries: []entry{{rows: rows}}}
+}
+
+// opener is a row that opens the nested blocks after it.
+func opener(r row) block {
+	b := fixed(r)
+	b.submenu = true
+	return b
+}
+
+func nested(b block) block {
+	b.nested = true
+	return b
 }
 
 func checkbox(label string, verb control.Verb, on bool) block {
@@ -198,8 +224,8 @@ func button(label string, verb control.Verb) row {
 	return row{label: label, action: control.Action{Verb: verb}}
 }
 
-func paragraph(prefix, text string, action control.Action) (rows []row) {
-	for _, line := range wrap(text, lineWidth, textLines) {
+func paragraph(prefix, text string, lines int, action control.Action) (rows []row) {
+	for _, line := range wrap(text, lineWidth, lines) {
 		rows = append(rows, row{label: prefix + line, action: action})
 	}
 	return rows

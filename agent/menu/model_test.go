@@ -65,6 +65,7 @@ func TestWholeMenu(t *testing.T) {
 		"Ready",
 		"Chrome: running for 2 h 5 min",
 		"Extension: ok",
+		"Open my everyday Chrome → open-everyday",
 		"7 agent tabs · 12 yours",
 		"research · 6 tabs · connected",
 		"Show → show research", "Pause → pause research",
@@ -73,6 +74,7 @@ func TestWholeMenu(t *testing.T) {
 		"Show → show shop", "Pause → pause shop",
 		"Take back its tabs → release shop", "Close its tabs → close shop",
 		"Pause all → pause",
+		"Sessions in their own window → own-window on",
 		"Gate 0: passed just now",
 		"Today: 41 passed · 2 failed",
 		"Run Gate 0 now → gate0",
@@ -101,7 +103,7 @@ func TestStates(t *testing.T) {
 		want   []string // consecutive rows
 	}{
 		"nothing known": {func(s *status) { *s = status{} }, assets.Fine,
-			[]string{"Not ready", "Chrome: unknown", "Extension: unknown", "0 agent tabs · 0 yours"}},
+			[]string{"Not ready", "Chrome: unknown", "Extension: unknown"}},
 		"ask": {func(s *status) { s.Asks = []control.Ask{ask} }, assets.Attention,
 			[]string{"1 request for you", "shop asks: Solve the CAPTCHA → show shop", "    Mark as done → done 4"}},
 		"an ask outranks a pause": {func(s *status) { s.Asks, s.Paused = []control.Ask{ask}, true }, assets.Attention,
@@ -125,6 +127,17 @@ func TestStates(t *testing.T) {
 			[]string{"Finish signing in → signin", "Chrome: open for signing in"}},
 		"frozen": {func(s *status) { s.Chrome.State, s.Extension.State = "not_answering", "wrong_path" }, assets.Fine,
 			[]string{"Chrome: not answering", "Extension: wrong path"}},
+		"own window": {func(s *status) { s.OwnWindow = true }, assets.Fine,
+			[]string{"Sessions in their own window → own-window"}},
+		"a chat that has not browsed": {func(s *status) { s.Sessions[1] = control.Session{Name: "shop", Chats: 1} }, assets.Fine,
+			[]string{"shop · 0 tabs · connected"}},
+		"private tabs": {func(s *status) { s.Sessions[0].Private, s.Sessions[1].Private = 2, 1 }, assets.Fine,
+			[]string{"7 agent tabs · 3 private · 12 yours", "research · 6 tabs · 2 private · connected"}},
+		"a long name": {func(s *status) { s.Sessions[1].Name = "shop-frontend-with-the-new-checkout-2" }, assets.Fine,
+			[]string{"shop-frontend-…ew-checkout-2 · 1 tab · no client"}},
+		"a short streak": {func(s *status) { s.Gate0.Streak = 2 }, assets.Fine, []string{"Ready"}},
+		"a failing streak": {func(s *status) { s.Gate0.Streak, s.Gate0.Failing, s.Paused = 12, true, true }, assets.Attention,
+			[]string{"Gate 0 has failed 12 times in a row"}},
 		"not kept running": {func(s *status) { s.Chrome.KeepRunning = false }, assets.Fine,
 			[]string{"Keep Chrome running → keep-running on"}},
 		"no verdict": {func(s *status) { s.Gate0.Last = nil }, assets.Fine,
@@ -162,13 +175,43 @@ func TestAFullMenuKeepsTheActiveSessions(t *testing.T) {
 	status.Sessions[58].Clients, status.Sessions[59].Paused = 1, true
 	got := lines(menuFor(status, noon))
 	for line, want := range map[string]bool{
-		"Show → show s58": true, "Show → show s59": true, "Show → show s7": true, "Show → show s8": false,
-		"and 50 more: see `tabwarden status`": true,
+		"Show → show s58": true, "Show → show s59": true, "Show → show s22": true, "Show → show s23": false,
+		"50 more sessions": true, "and 35 more: see `tabwarden status`": true,
 	} {
 		if slices.Contains(got, line) != want {
 			t.Errorf("%q shown: want %v in %q", line, want, got)
 		}
 	}
+}
+
+func TestTheTitleNamesWhoAsks(t *testing.T) {
+	status := busy(noon)
+	status.Sessions[0].Private = 2
+	for _, want := range []string{"9", "shop-fro…ckout-2 needs you", "2 requests for you"} {
+		if got := menuFor(status, noon).title; got != want {
+			t.Errorf("with %d asks the title is %q, want %q", len(status.Asks), got, want)
+		}
+		status.Asks = append(status.Asks, control.Ask{Session: "shop-frontend-checkout-2"})
+	}
+}
+
+func TestTheMenuFitsASmallScreenAndKeepsSessionsInOrder(t *testing.T) {
+	long := strings.Repeat("many words ", 40)
+	rapid.Check(t, func(t *rapid.T) {
+		status := control.Status{
+			Chrome:   control.Chrome{State: rapid.SampledFrom([]string{"running", "signin"}).Draw(t, "state")},
+			Asks:     slices.Repeat([]control.Ask{{Message: long}}, rapid.IntRange(0, 5).Draw(t, "asks")),
+			Problems: slices.Repeat([]health.Problem{{Message: long, Fix: long}}, rapid.IntRange(0, 5).Draw(t, "problems")),
+		}
+		for i := range rapid.IntRange(0, 99).Draw(t, "sessions") {
+			status.Sessions = append(status.Sessions, control.Session{Name: fmt.Sprintf("s%02d", i), Tabs: 1, Paused: i%7 == 3})
+		}
+		m := menuFor(status, noon)
+		shown := slices.DeleteFunc(lines(m), func(line string) bool { return !strings.HasPrefix(line, "Show") })
+		if rows := height(m.blocks); rows > 28 || !slices.IsSorted(shown) || len(shown) < min(len(status.Sessions), 15) {
+			t.Fatalf("%d rows, with %q", rows, shown)
+		}
+	})
 }
 
 func TestWrap(t *testing.T) {

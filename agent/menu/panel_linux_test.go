@@ -157,7 +157,7 @@ func (p *panel) visible() map[string]node {
 			check(p.t, child.Store(&n))
 			if label, ok := n.Properties["label"].Value().(string); ok && n.Properties["visible"].Value() != false {
 				found[prefix+strings.TrimSpace(label)] = n
-				walk(label+" > ", n)
+				walk(prefix+label+" > ", n)
 			}
 		}
 	}

@@ -9,8 +9,8 @@ import (
 // way finds nothing there.
 const seatRest = 10 * time.Second
 
-// seats keeps each entry of a block on the same menu items for as long as it is shown. If entries
-// moved up to fill a gap, an open submenu's Close its tabs would silently change its session.
+// seats puts the entries of a block on its menu items, in their order. A seat never passes straight
+// from one entry to another, or an open submenu's Close its tabs would silently change its session.
 type seats []seat
 
 type seat struct {
@@ -18,45 +18,98 @@ type seat struct {
 	left  time.Time
 }
 
-// seatsFor has spares, so that even a wholly new list takes no seat from the one before it.
+func (s seat) holds(e entry) bool        { return s.entry != nil && s.entry.key == e.key }
+func (s seat) rested(now time.Time) bool { return s.entry == nil && now.Sub(s.left) >= seatRest }
+
+// seatsFor has spares, so that a newcomer can sit between two others, and even a wholly new list
+// takes no seat from the one before it.
 func seatsFor(b block) seats {
 	if b.room <= 1 {
 		return make(seats, b.room)
 	}
-	return make(seats, 2*b.room)
+	return make(seats, 3*b.room)
 }
 
+// assign seats the entries. After a burst of changes they may be out of order until seats have rested.
 func (s seats) assign(entries []entry, now time.Time) {
-	waiting := slices.Clone(entries)
-	for i := range s {
-		if s[i].entry == nil {
-			continue
-		}
-		at := slices.IndexFunc(waiting, func(e entry) bool { return e.key == s[i].entry.key })
-		if at < 0 {
-			s[i] = seat{left: now}
-			continue
-		}
-		s[i].entry = new(waiting[at])
-		waiting = slices.Delete(waiting, at, at+1)
+	plan := s.inOrder(entries, now, seats.nearest)
+	if plan == nil {
+		plan = s.inOrder(entries, now, seats.first)
 	}
-	for _, newcomer := range waiting {
-		s.vacant(now).entry = &newcomer
+	if plan == nil {
+		plan = s.inAnyOrder(entries)
+	}
+	for i := range s {
+		if at := slices.Index(plan, i); at >= 0 {
+			s[i].entry = &entries[at]
+		} else if s[i].entry != nil {
+			s[i] = seat{left: now}
+		}
 	}
 }
 
-// vacant returns the first rested seat, or failing that the one that has been empty longest.
-func (s seats) vacant(now time.Time) (best *seat) {
-	for i := range s {
-		switch {
-		case s[i].entry != nil:
-		case now.Sub(s[i].left) >= seatRest:
-			return &s[i]
-		case best == nil || s[i].left.Before(best.left):
-			best = &s[i]
+// inOrder returns a seat for each entry, or nil. pick chooses one for the first of those left, or -1.
+func (s seats) inOrder(entries []entry, now time.Time, pick func(seats, []entry, time.Time) int) (plan []int) {
+	next := 0
+	for i := range entries {
+		at := pick(s[next:], entries[i:], now)
+		if at < 0 {
+			return nil
+		}
+		plan = append(plan, next+at)
+		next += at + 1
+	}
+	return plan
+}
+
+// nearest leaves an entry where it is. Newcomers spread out over the gap before the next that is seated.
+func (s seats) nearest(entries []entry, now time.Time) int {
+	newcomers, end := len(entries), len(s)
+	for i, e := range entries {
+		if at := slices.IndexFunc(s, func(seat seat) bool { return seat.holds(e) }); at >= 0 {
+			newcomers, end = i, at
+			break
 		}
 	}
-	return best
+	if newcomers == 0 {
+		return end
+	}
+	var gap []int
+	for i := range end {
+		if s[i].rested(now) {
+			gap = append(gap, i)
+		}
+	}
+	if len(gap) == 0 {
+		return s.first(entries, now)
+	}
+	return gap[len(gap)/(newcomers+1)]
+}
+
+// first moves an entry as far up as it can go.
+func (s seats) first(entries []entry, now time.Time) int {
+	return slices.IndexFunc(s, func(seat seat) bool { return seat.holds(entries[0]) || seat.rested(now) })
+}
+
+// inAnyOrder leaves each entry where it is, and gives newcomers the seats that have been empty longest.
+func (s seats) inAnyOrder(entries []entry) (plan []int) {
+	for _, e := range entries {
+		best := -1
+		for i, seat := range s {
+			if slices.Contains(plan, i) {
+				continue
+			}
+			if seat.holds(e) {
+				best = i
+				break
+			}
+			if seat.entry == nil && (best < 0 || seat.left.Before(s[best].left)) {
+				best = i
+			}
+		}
+		plan = append(plan, best)
+	}
+	return plan
 }
 
 func (s seat) row(i int) row {

@@ -3,6 +3,7 @@ package menu
 import (
 	"cmp"
 	"fmt"
+	"strconv"
 	"strings"
 	"time"
 
@@ -11,9 +12,10 @@ import (
 )
 
 const (
-	lineWidth = 56
-	nameWidth = 28
-	indent    = "    "
+	lineWidth  = 56
+	nameWidth  = 28
+	titleWidth = 16 // a crowded menu bar hides a wide item
+	indent     = "    "
 )
 
 func chromeLine(chrome control.Chrome, now time.Time) string {
@@ -27,9 +29,58 @@ func chromeLine(chrome control.Chrome, now time.Time) string {
 	}
 }
 
+// title stands beside the icon. It names who asks, because a notification may never be shown.
+func title(status control.Status) string {
+	switch len(status.Asks) {
+	case 0:
+		return strconv.Itoa(status.Tabs.Owned + privateTabs(status))
+	case 1:
+		return shortName(status.Asks[0].Session, titleWidth) + " needs you"
+	default:
+		return fmt.Sprintf("%d requests for you", len(status.Asks))
+	}
+}
+
+func tabsLine(status control.Status) string {
+	return fmt.Sprintf("%s%s · %d yours", count(status.Tabs.Owned, "agent tab", "agent tabs"), andPrivate(privateTabs(status)), status.Tabs.Yours)
+}
+
+func privateTabs(status control.Status) (tabs int) {
+	for _, session := range status.Sessions {
+		tabs += session.Private
+	}
+	return tabs
+}
+
+func andPrivate(tabs int) string {
+	if tabs == 0 {
+		return ""
+	}
+	return fmt.Sprintf(" · %d private", tabs)
+}
+
+func foldedLine(shown, all int) string {
+	if shown == 0 {
+		return count(all, "session", "sessions")
+	}
+	return count(all-shown, "more session", "more sessions")
+}
+
+// shortName cuts from the middle, because names such as shop-2 and shop-3 differ at the end.
+func shortName(name string, width int) string {
+	runes := []rune(plain.Line(name, len(name)))
+	if len(runes) <= width {
+		return string(runes)
+	}
+	head := width / 2
+	return string(runes[:head]) + "…" + string(runes[len(runes)-(width-head-1):])
+}
+
+func connected(session control.Session) bool { return session.Clients+session.Chats > 0 }
+
 func sessionLine(session control.Session, paused bool) string {
-	line := plain.Line(session.Name, nameWidth) + " · " + count(session.Tabs, "tab", "tabs")
-	if session.Clients > 0 {
+	line := shortName(session.Name, nameWidth) + " · " + count(session.Tabs, "tab", "tabs") + andPrivate(session.Private)
+	if connected(session) {
 		line += " · connected"
 	} else {
 		line += " · no client"

@@ -96,13 +96,20 @@ type part struct {
 func newTray(ctx context.Context, host Host) *tray {
 	t := &tray{}
 	clicks := &clicks{host: host}
+	var opener *systray.MenuItem
 	for _, b := range menuFor(control.Status{}, time.Now()).blocks {
 		if b.room == 0 {
 			systray.AddSeparator()
 		}
 		p := part{seats: seatsFor(b)}
 		for range p.seats {
-			items := addItems(b)
+			var items []*item
+			if b.nested {
+				items = addItems(b, opener.AddSubMenuItem)
+			} else {
+				items = addItems(b, systray.AddMenuItem)
+				opener = items[0].native
+			}
 			for _, it := range items {
 				go it.listen(ctx, clicks)
 			}
@@ -170,7 +177,7 @@ type item struct {
 }
 
 // addItems adds the hidden items of one seat.
-func addItems(b block) []*item {
+func addItems(b block, add func(title, tooltip string) *systray.MenuItem) []*item {
 	items := make([]*item, b.height)
 	for i := range items {
 		it := &item{opens: b.submenu && i == 0}
@@ -180,7 +187,7 @@ func addItems(b block) []*item {
 		case b.submenu && i > 0:
 			it.native = items[0].native.AddSubMenuItem("", "")
 		default:
-			it.native = systray.AddMenuItem("", "")
+			it.native = add("", "")
 		}
 		it.native.Hide()
 		it.shown.Store(&row{})

@@ -49,6 +49,8 @@ func TestClicksReachTheHost(t *testing.T) {
 		shop + " · paused > Resume":        {Verb: control.Resume, Session: "shop"},
 		"Pause all":                        {Verb: control.Pause},
 		"Resume all":                       {Verb: control.Resume},
+		"Open my everyday Chrome":          {Verb: control.OpenEveryday},
+		"Sessions in their own window":     {Verb: control.OwnWindow, On: true},
 		"Repair all":                       {Verb: control.Repair},
 		"Keep Chrome running":              {Verb: control.KeepRunning, On: false},
 	} {
@@ -95,7 +97,17 @@ func TestALateClickNeverReachesAnotherSession(t *testing.T) {
 		status.Sessions = append(status.Sessions, control.Session{Name: fmt.Sprint("s", i), Tabs: 1})
 	}
 	p.publish(status)
-	p.find("and 50 more: see `tabwarden status`")
+	p.find("50 more sessions > and 35 more: see `tabwarden status`")
+	p.expect(p.find("50 more sessions > s20 · 1 tab · no client > Show"), control.Action{Verb: control.Show, Session: "s20"})
+	rows := 0
+	for path := range p.visible() {
+		if !strings.Contains(path, " > ") {
+			rows++
+		}
+	}
+	if rows > maxRows {
+		t.Errorf("the menu has %d rows", rows)
+	}
 
 	p.click(closeResearch)
 	p.expect(closeShop, control.Action{Verb: control.Close, Session: "shop"})

@@ -3,13 +3,37 @@ package agent
 import (
 	"context"
 	"errors"
+	"log/slog"
+	"sync"
 
 	"tabwarden/agent/config"
 	"tabwarden/agent/control"
 	"tabwarden/agent/gate0"
+	"tabwarden/agent/internal/desktop"
 	"tabwarden/agent/internal/facts"
+	"tabwarden/agent/internal/lease"
 	"tabwarden/agent/verdicts"
 )
+
+// gate0State is what the agent keeps for Gate 0.
+type gate0State struct {
+	tally
+	leases lease.Table
+
+	opening sync.Once
+	desk    *desktop.Desktop
+}
+
+// desktop is nil, which knows nothing, where the keyboard cannot be asked about.
+func (g *gate0State) desktop() *desktop.Desktop {
+	g.opening.Do(func() {
+		var err error
+		if g.desk, err = desktop.Open(); err != nil {
+			slog.Info("Gate 0 cannot wait for a pause in typing", "because", err)
+		}
+	})
+	return g.desk
+}
 
 // Gate0 runs Gate 0 against an agent, which may be down, and records the verdict in the home.
 func Gate0(ctx context.Context, home config.Home, agent control.Agent, request gate0.Request) gate0.Verdict {
@@ -17,10 +41,15 @@ func Gate0(ctx context.Context, home config.Home, agent control.Agent, request g
 	request.Groups = settings.Gate0.Groups
 	record := verdicts.At(home.Path(config.RecordFile))
 	defer record.Close()
+	if client, remote := agent.(control.Client); remote && err == nil {
+		lease := client.Lease(request.Within)
+		defer lease.Close()
+		return gate0.Run(ctx, lease, record, request)
+	}
 	return gate0.Run(ctx, browser{agent, err}, record, request)
 }
 
-// browser is an agent as Gate 0 sees it.
+// browser is an agent as Gate 0 sees it with no lease.
 type browser struct {
 	agent     control.Agent
 	configErr error
@@ -53,13 +82,14 @@ func (a *agent) gate0Actions() actions {
 
 // Look gathers Gate 0's facts.
 func (a *agent) Look(ctx context.Context) (gate0.Facts, error) {
+	var extension facts.Extension
 	if tabs := a.supervisor.Snapshot.Get().Tabs; tabs != nil {
-		return facts.Gather(ctx, a.Home, tabs), nil
+		extension = tabs
 	}
-	return facts.Gather(ctx, a.Home, nil), nil
-}
-
-// gate0State is what the agent keeps for Gate 0.
-type gate0State struct {
-	tally
+	found := facts.Gather(ctx, a.Home, extension)
+	state := a.settings.Current.Get().State
+	found.Edition, found.PausedAll, found.Paused = gate0.Edition, state.PausedAll, state.Paused
+	sinceKey, err := a.gate0.desktop().SinceKey()
+	found.Typing = err == nil && sinceKey < gate0.TypingPause
+	return found, nil
 }

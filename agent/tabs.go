@@ -51,8 +51,7 @@ func (a *agent) editStrip(ctx context.Context, action control.Action) ([]owner.T
 		return nil, err
 	}
 	if action.Verb == control.Open {
-		a.sessions.touch(action.Session)
-		tab, err := editor.Open(ctx, action.Session, action.URL)
+		tab, err := a.open(ctx, editor, action.Session, action.URL)
 		return []owner.Tab{tab}, err
 	}
 	tabs, err := choose(strip, action, a.tabToShow(action.Session))
@@ -81,6 +80,14 @@ func (a *agent) editStrip(ctx context.Context, action control.Action) ([]owner.T
 		}
 	}
 	return tabs, err
+}
+
+// open opens a tab for a session that is not paused.
+func (a *agent) open(ctx context.Context, editor *supervisor.Tabs, session, url string) (owner.Tab, error) {
+	if state := a.settings.Current.Get().State; state.PausedAll || slices.Contains(state.Paused, session) {
+		return owner.Tab{}, fmt.Errorf("session %q is paused: run `tabwarden resume --session %[1]q`", session)
+	}
+	return editor.Open(ctx, session, url)
 }
 
 // choose finds the tabs that an action is about.

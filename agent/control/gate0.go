@@ -28,6 +28,10 @@ type Verdict struct {
 
 func routeGate0(routes *http.ServeMux, agent Agent) {
 	routes.Handle("POST /v1/look", handler(func(ctx context.Context, _ any) (gate0.Facts, error) { return agent.Look(ctx) }))
+	if lessor, ok := agent.(Lessor); ok {
+		routes.Handle("POST /v1/lease", streamHandler(lessor.Lease))
+		routes.Handle("POST /v1/lease/step", handler(lessor.Step))
+	}
 }
 
 // Look returns Gate 0's facts.

@@ -1,30 +1,56 @@
 package gate0
 
-import "strings"
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	whatwg "github.com/nlnwa/whatwg-url/url"
+)
+
+// chromeParser follows the URL standard, and escapes ^ and | in a path as Chrome does. net/url
+// refuses addresses that Chrome takes, and escapes others differently.
+var chromeParser = whatwg.NewParser(whatwg.WithPathPercentEncodeSet(whatwg.PathPercentEncodeSet.Set('^', '|')))
+
+// Openable returns an address as Chrome writes it, or explains why no tab may be opened at it.
+func Openable(url string) (string, error) {
+	parsed, err := chromeParser.Parse(url)
+	if err != nil || !slices.Contains([]string{"http", "https", "file", "about", "chrome"}, parsed.Scheme()) {
+		return "", fmt.Errorf("%q is not a URL that a tab can open: give it whole, such as https://example.com", safeAddress(url))
+	}
+	return parsed.String(), nil
+}
 
 // An address is a URL in the parts that are compared. Each keeps its leading delimiter, so an empty
-// query ("?") differs from none. net/url is no use here: it refuses URLs that Chrome shows.
+// query ("?") differs from none.
 type address struct{ origin, path, query, fragment string }
 
-var defaultPorts = map[string]string{"http": ":80", "https": ":443"}
-
 func isAddress(url string) bool {
-	origin := splitAddress(url).origin
+	origin := readAddress(url).origin
 	return strings.Contains(origin, "://") || strings.HasPrefix(origin, "about:") || strings.HasPrefix(origin, "data:")
 }
 
 // addressMatches reports whether a tab's URL has the wanted origin, and exactly the wanted path,
 // query and fragment where those are given.
 func addressMatches(wantURL, tabURL string) bool {
-	want, tab := splitAddress(wantURL), splitAddress(tabURL)
+	want, tab := readAddress(wantURL), readAddress(tabURL)
 	return want.origin == tab.origin &&
-		(want.path == "" || want.path == tab.path) &&
+		(want.path == "" || want.path == tab.path || isBareOrigin(wantURL)) &&
 		(want.query == "" || want.query == tab.query) &&
 		(want.fragment == "" || want.fragment == tab.fragment)
 }
 
-func splitAddress(url string) address {
-	var a address
+// isBareOrigin tells https://example.com from https://example.com/, which Chrome reads alike.
+func isBareOrigin(url string) bool {
+	_, rest, ok := strings.Cut(url, "://")
+	return ok && !strings.ContainsAny(rest, `/\?#`)
+}
+
+// readAddress leaves an address as it is if the standard refuses it, since Chrome shows a few of those.
+func readAddress(url string) (a address) {
+	if parsed, err := chromeParser.Parse(url); err == nil {
+		url = parsed.String()
+	}
 	url, a.fragment = cutBefore(url, "#")
 	url, a.query = cutBefore(url, "?")
 	scheme, rest, ok := strings.Cut(url, "://")
@@ -33,12 +59,7 @@ func splitAddress(url string) address {
 		return a
 	}
 	rest, a.path = cutBefore(rest, "/")
-	if a.path == "" && a.query+a.fragment != "" {
-		a.path = "/"
-	}
-	scheme = strings.ToLower(scheme)
-	host := strings.ToLower(rest[strings.LastIndex(rest, "@")+1:])
-	a.origin = scheme + "://" + strings.TrimSuffix(host, defaultPorts[scheme])
+	a.origin = scheme + "://" + strings.ToLower(rest[strings.LastIndex(rest, "@")+1:])
 	return a
 }
 

@@ -1,39 +1,102 @@
 package gate0
 
-import "tabwarden/agent/owner"
+import (
+	"slices"
 
-// Facts is the live state that the check judges. The zero value fails.
-type Facts struct {
-	Fault           Reason      `json:"fault,omitempty"`  // set if the facts could not be established
-	Detail          string      `json:"detail,omitempty"` // the fault's cause and the next step
-	AnsweringPID    int         `json:"answering_pid"`    // the process behind the debugging port
-	LockPID         int         `json:"lock_pid"`         // the process that holds the profile's lock
-	MachineID       string      `json:"machine_id"`
-	PinnedMachineID string      `json:"pinned_machine_id"`
-	Strip           owner.Strip `json:"strip"`
-}
+	"tabwarden/agent/owner"
+)
 
-// check is the one judge of a run: the search only changes what is in front of it. It returns the
+// check is the one judge of the front: the search only changes what is before it. It returns the
 // front tab too, if it came as far as that.
 func check(facts Facts, want target) (finding, *Tab) {
-	if identity := checkIdentity(facts); identity.reason != OK {
-		return identity, nil
+	if setting := checkSetting(facts, want.session); !setting.ok() {
+		return setting, nil
 	}
 	front, ok := facts.Strip.Front()
 	if !ok {
 		return found(NoWindow, "Chrome has no window in front: open one"), nil
 	}
 	tab := describe(facts.Strip, front)
-	_, known := facts.Strip.Tab(want.tab)
-	switch {
-	case want.tab != 0 && !known:
-		return found(WrongChrome, "this Chrome has no tab with id %d, so the driver sees another Chrome or a closed tab: reconnect the driver", want.tab), tab
+	switch known := checkKnown(facts, want); {
+	case !known.ok():
+		return known, tab
 	case !want.owns(front):
 		return found(FrontTabNotOwned, "the front tab (%s) is not in %s: bring one forward, or name one with --title, --url or --tab", tab.place(), want.group()), tab
 	case !want.matches(front):
 		return found(FrontTabMismatch, "the front tab (%s) is not the one with %s: bring that forward, or leave out --no-recover", tab.place(), want.name()), tab
+	case facts.Covered:
+		return found(ForeignWindow, "an incognito window or another profile's may be in front of %s: bring that tab forward, or close the other window", tab.place()), tab
+	}
+	if use := checkUse(facts, front); !use.ok() {
+		return use, tab
 	}
 	return found(OK, "the front tab is %s", tab.place()), tab
+}
+
+// checkBehind judges a run that does not care what is in front.
+func checkBehind(facts Facts, want target) (finding, *Tab) {
+	if setting := checkSetting(facts, want.session); !setting.ok() {
+		return setting, nil
+	}
+	if known := checkKnown(facts, want); !known.ok() {
+		return known, nil
+	}
+	for _, tab := range facts.Strip.Tabs {
+		if want.fits(tab) && checkUse(facts, tab).ok() {
+			judged := describe(facts.Strip, tab)
+			return found(OK, "in the background, %s", judged.place()), judged
+		}
+	}
+	return checkAbsence(facts, want)
+}
+
+// checkAbsence explains why no tab can pass.
+func checkAbsence(facts Facts, want target) (finding, *Tab) {
+	for _, tab := range facts.Strip.Tabs {
+		if want.fits(tab) && !checkUse(facts, tab).ok() {
+			return checkUse(facts, tab), describe(facts.Strip, tab)
+		}
+	}
+	switch {
+	case !want.namesTab():
+		return found(NoOwnedMatch, "there is no tab in %s: open one", want.group()), nil
+	case slices.ContainsFunc(facts.Strip.Tabs, want.matches):
+		return found(NoOwnedMatch, "no tab with %s is in %s: drag one in, or use `tabwarden claim`", want.name(), want.group()), nil
+	}
+	return found(NoOwnedMatch, "there is no tab with %s: open one in %s", want.name(), want.group()), nil
+}
+
+// checkUse says whether work may be done in an owned tab.
+func checkUse(facts Facts, tab owner.Tab) finding {
+	if pause := checkPause(facts, tab.Session()); !pause.ok() {
+		return pause
+	}
+	return checkPage(facts, tab)
+}
+
+func checkKnown(facts Facts, want target) finding {
+	if _, known := facts.Strip.Tab(want.tab); want.tab != 0 && !known {
+		return found(WrongChrome, "this Chrome has no tab with id %d, so the driver sees another Chrome or a closed tab: reconnect the driver", want.tab)
+	}
+	return allWell
+}
+
+// checkSetting checks all that does not depend on a tab.
+func checkSetting(facts Facts, session string) finding {
+	if identity := checkIdentity(facts); !identity.ok() {
+		return identity
+	}
+	return checkPause(facts, session)
+}
+
+func checkPause(facts Facts, session string) finding {
+	switch {
+	case facts.PausedAll:
+		return found(Paused, "every session is paused: run `tabwarden resume`")
+	case slices.Contains(facts.Paused, session):
+		return found(Paused, "session %q is paused: run `tabwarden resume --session %[1]q`", session)
+	}
+	return allWell
 }
 
 func checkIdentity(facts Facts) finding {
@@ -49,5 +112,5 @@ func checkIdentity(facts Facts) finding {
 	case facts.MachineID != facts.PinnedMachineID:
 		return found(WrongHost, "this home is not pinned to this machine: if it belongs here, run `tabwarden repair`")
 	}
-	return finding{reason: OK}
+	return allWell
 }

@@ -1,5 +1,6 @@
 // Package gate0 proves, before a worker acts, that Chrome is this host's own and that the tab in
-// front is in a Claude group. Whatever it cannot prove is a failure, and every run is recorded.
+// front is a live page in a Claude group. It can keep proving that while the worker's command runs.
+// Whatever it cannot prove is a failure, and every run is recorded.
 package gate0
 
 import "fmt"
@@ -25,6 +26,17 @@ const (
 	Panic            Reason = "panic"
 	RecordFailed     Reason = "record_failed"
 	Interrupted      Reason = "interrupted"
+	Misuse           Reason = "misuse"
+	Paused           Reason = "paused"
+	ForeignWindow    Reason = "foreign_window"
+	PageNotReady     Reason = "page_not_ready"
+	OpenFailed       Reason = "open_failed"
+	NoTurn           Reason = "no_turn"
+	PersonTyping     Reason = "person_typing"
+	CommandNotRun    Reason = "command_not_run"
+	FrontTaken       Reason = "front_taken"
+	TabTaken         Reason = "tab_taken"
+	HoldTooLong      Reason = "hold_too_long"
 )
 
 // Failure is an error that names its own reason.
@@ -40,6 +52,10 @@ type finding struct {
 	reason  Reason
 	message string
 }
+
+var allWell = finding{reason: OK}
+
+func (f finding) ok() bool { return f.reason == OK }
 
 func found(reason Reason, format string, args ...any) finding {
 	return finding{reason, fmt.Sprintf(format, args...)}

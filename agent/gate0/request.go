@@ -1,6 +1,7 @@
 package gate0
 
 import (
+	"cmp"
 	"fmt"
 	"regexp"
 	"strings"
@@ -9,8 +10,12 @@ import (
 	"tabwarden/agent/owner"
 )
 
-// DefaultTimeout bounds a run whose request sets no timeout.
-const DefaultTimeout = 5 * time.Second
+const (
+	// DefaultTimeout bounds a run whose request sets no timeout.
+	DefaultTimeout = 5 * time.Second
+	// DefaultMaxHold bounds the work of a request that sets no MaxHold.
+	DefaultMaxHold = 10 * time.Minute
+)
 
 // Request says what a run must prove. If Title, URL or Tab is set, the front tab must match each
 // one that is, and a run that finds another tab in front searches for one that does.
@@ -23,6 +28,29 @@ type Request struct {
 	NoRecover bool          // change nothing on screen
 	Timeout   time.Duration // 0 means DefaultTimeout
 	Groups    []string      // patterns of the group titles that count; nil means DefaultGroups
+
+	Open       string        // an address to open in a new tab, which is then the tab to prove
+	Background bool          // prove the tab wherever it is, and take no turn
+	MaxWait    time.Duration // for a turn at the front, on top of Timeout; 0 means within it
+	Within     string        // the Held.Turn of the run whose work makes this one
+	Work       Work          // runs after a pass, for as long as the gate holds
+	MaxHold    time.Duration // bounds Work; 0 means DefaultMaxHold
+	Mistake    error         // in the command line: the run only records it
+}
+
+func (r Request) session() string {
+	if r.Session == "" && r.Open != "" {
+		return owner.DefaultSession
+	}
+	return r.Session
+}
+
+// maxHold is how long the run may go on after a pass.
+func (r Request) maxHold() time.Duration {
+	if r.Work == nil {
+		return 0
+	}
+	return cmp.Or(r.MaxHold, DefaultMaxHold)
 }
 
 // A target is a valid request's description of the tab that should be in front.
@@ -40,13 +68,21 @@ func (r Request) target() (target, error) {
 		}
 	}
 	if r.URL != "" && !isAddress(r.URL) {
-		return target{}, fmt.Errorf("--url %q has no scheme: start it with one, such as https", safeAddress(r.URL))
+		return target{}, fmt.Errorf("--url %q is not a whole address: start it with a scheme, such as https", safeAddress(r.URL))
+	}
+	if r.Open != "" {
+		address, err := Openable(r.Open)
+		if err != nil {
+			return target{}, err
+		}
+		// A tab that has been sent elsewhere, such as to a login, is not the page that was asked for.
+		r.URL = cmp.Or(r.URL, address)
 	}
 	if r.Groups == nil {
 		r.Groups = DefaultGroups
 	}
 	groups, err := compileGroups(r.Groups)
-	return target{session: r.Session, groups: groups, title: r.Title, url: r.URL, tab: r.Tab}, err
+	return target{session: r.session(), groups: groups, title: r.Title, url: r.URL, tab: r.Tab}, err
 }
 
 func (t target) owns(tab owner.Tab) bool {
@@ -61,6 +97,9 @@ func (t target) matches(tab owner.Tab) bool {
 		(t.url == "" || addressMatches(t.url, tab.URL)) &&
 		(t.tab == 0 || t.tab == tab.ID)
 }
+
+// fits says whether a tab is both owned and the one named.
+func (t target) fits(tab owner.Tab) bool { return t.owns(tab) && t.matches(tab) }
 
 func (t target) namesTab() bool { return t.title != "" || t.url != "" || t.tab != 0 }
 

@@ -3,14 +3,18 @@ package gate0
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"os"
 	"time"
+
+	"tabwarden/agent/owner"
 )
 
 // grace is what each write to the record, and putting the front tab back, get even when the run's
 // time is up.
 const grace = time.Second
+
+// endPatience covers closing a tab, whose page gets a moment to unload.
+const endPatience = 3 * time.Second
 
 // Browser is the live side of a run. A call that outlasts its context is abandoned, so the next
 // call may overlap it.
@@ -23,6 +27,24 @@ type Browser interface {
 	Activate(ctx context.Context, tabID int) error
 }
 
+// Lease is a Browser that is shared with other runs. It remembers what this run has changed, and
+// undoes that if the run dies. Its Activate works only during the run's turn.
+type Lease interface {
+	Browser
+	// Open opens a background tab in a session's group.
+	Open(ctx context.Context, session, url string) (tabID int, err error)
+	// Load loads a tab that Chrome has unloaded, without showing it.
+	Load(ctx context.Context, tabID int) error
+	// TakeTurn waits for at most wait, behind the runs that asked earlier. The turn lasts until End,
+	// or for about as long as keep. Runs that are given its name take their turns within it.
+	TakeTurn(ctx context.Context, wait, keep time.Duration) (name string, err error)
+	// Watch is Look for a run that holds a tab. If patient, it first waits a moment for a change.
+	Watch(ctx context.Context, tabID int, patient bool) (Facts, error)
+	// End gives up the turn. With undo, it first puts the front back, unless the person has moved
+	// on, and closes the tab that Open made, unless they have taken it.
+	End(ctx context.Context, undo bool) error
+}
+
 // Record keeps verdicts.
 type Record interface {
 	// Begin keeps the verdict that stands if the run is killed. The deadline of ctx is the run's.
@@ -31,39 +53,155 @@ type Record interface {
 	Finish(ctx context.Context, id int64, v Verdict) error
 }
 
-// Run makes the check, searches for the tab that the request names if another is in front, and
-// records the verdict. A run that fails leaves the front as it found it.
+// A lastingRecord can be told that a run goes on past the deadline that it began with.
+type lastingRecord interface {
+	// Extend replaces the verdict that stands if the run is killed.
+	Extend(ctx context.Context, id int64, v Verdict, until time.Time) error
+}
+
+// A run is one verdict in the making.
+type run struct {
+	*search
+	record  Record
+	id      int64
+	verdict Verdict
+	turn    string    // its name, once the run has it
+	held    owner.Tab // once the work has begun
+}
+
+// Run makes the check, searches for the tab that the request names if another is in front, does
+// the request's work, and records the verdict. A run that fails leaves the front as it found it.
+// Only a browser that is a Lease takes turns, opens a page or holds a gate.
 func Run(ctx context.Context, browser Browser, record Record, req Request) Verdict {
-	start := time.Now()
-	timeout := cmp.Or(req.Timeout, DefaultTimeout)
-	deadline := start.Add(timeout)
 	host, _ := os.Hostname() // only a label: the machine's id is the proof
-	v := Verdict{Time: start, Host: safeText(host), Session: safeText(req.Session), Phase: safeText(req.Phase), Attempts: []Attempt{}}
-	v.conclude(found(Interrupted, "the run was stopped before it reached a verdict"))
-
-	id, err := begin(ctx, deadline, record, v)
-	if err != nil {
-		v.conclude(found(RecordFailed, "the run could not be recorded: %s", explain(err)))
-		v.DurationMS = time.Since(start).Milliseconds()
-		return v
+	r := &run{search: newSearch(browser, req), record: record, verdict: Verdict{
+		Time: time.Now(), Host: safeText(host), Session: safeText(req.session()), Phase: safeText(req.Phase), Background: req.Background,
+	}}
+	r.conclude(found(Interrupted, "the run was stopped before it reached a verdict"))
+	var err error
+	if r.id, err = begin(ctx, r.deadline, record, r.verdict); err != nil {
+		r.conclude(found(RecordFailed, "the run could not be recorded: %s", explain(err)))
+		return r.verdict
 	}
 
-	s := &search{browser: browser, deadline: deadline, timeout: timeout}
-	outcome := s.run(ctx, req)
-	v.Attempts, v.Tab = append(v.Attempts, s.attempts...), s.judged
-	v.conclude(outcome)
-	if !v.Pass {
-		v.Message += s.restore(ctx)
+	outcome := r.attempt(ctx)
+	// A pass with no work leaves its tab in front, for the work that comes after.
+	stays := outcome.ok() && req.Work == nil
+	if !stays {
+		outcome.message += r.undo(ctx)
 	}
-	v.DurationMS = time.Since(start).Milliseconds()
-
-	switch err := finish(ctx, deadline, record, id, v); {
-	case err != nil && v.Pass:
-		v.conclude(found(RecordFailed, "the check passed, but could not be recorded: %s%s", explain(err), s.restore(ctx)))
+	r.conclude(outcome)
+	switch err := finish(ctx, r.deadline, record, r.id, r.verdict); {
+	case err != nil && stays:
+		r.conclude(found(RecordFailed, "the check passed, but could not be recorded: %s%s", explain(err), r.undo(ctx)))
+	case err != nil && outcome.ok():
+		r.conclude(found(RecordFailed, "%s, but that could not be recorded: %s", outcome.message, explain(err)))
 	case err != nil:
-		v.Message += "; nor could this be recorded: " + explain(err)
+		r.verdict.Message += "; nor could this be recorded: " + explain(err)
+	case stays:
+		_ = r.endLease(ctx, false) // The verdict is on record, and it was true.
 	}
-	return v
+	return r.verdict
+}
+
+func (r *run) attempt(ctx context.Context) (outcome finding) {
+	defer func() {
+		if cause := recover(); cause != nil {
+			outcome = r.blame(ctx, panicked(cause))
+		}
+	}()
+	if r.req.Mistake != nil {
+		return fault(Misuse, r.req.Mistake.Error())
+	}
+	var err error
+	if r.want, err = r.req.target(); err != nil {
+		return fault(BadConfig, err.Error())
+	}
+	if r.lease == nil && (r.req.Open != "" || r.req.Work != nil) {
+		return found(BadConfig, "this browser cannot open a page or hold a gate")
+	}
+	outcome, needsFront := r.survey(ctx)
+	if needsFront {
+		if turn := r.takeTurn(ctx); !turn.ok() {
+			return turn
+		}
+		outcome = r.bringForward(ctx)
+	}
+	if outcome.ok() && r.req.Work != nil {
+		return r.hold(ctx)
+	}
+	return outcome
+}
+
+// takeTurn waits until no other run may change the front.
+func (r *run) takeTurn(ctx context.Context) finding {
+	if r.lease == nil {
+		return allWell
+	}
+	limit := r.req.MaxWait
+	if limit == 0 {
+		limit = time.Until(r.deadline) * 4 / 5
+	} else if noted := r.extend(ctx, "as it waited for its turn", r.deadline.Add(limit)); !noted.ok() {
+		return noted
+	}
+	start := time.Now()
+	ctx, cancel := context.WithTimeout(ctx, limit+time.Until(r.deadline)/5)
+	defer cancel()
+	var err error
+	r.turn, err = await(ctx, func() (string, error) { return r.lease.TakeTurn(ctx, limit, r.timeout+r.req.maxHold()) })
+	waited := time.Since(start)
+	r.verdict.WaitedMS = waited.Milliseconds()
+	if r.req.MaxWait > 0 {
+		r.deadline = r.deadline.Add(waited)
+	}
+	if err != nil {
+		return r.blame(ctx, err)
+	}
+	return allWell
+}
+
+// extend records how far a long run has come, in case it is killed.
+func (r *run) extend(ctx context.Context, stage string, until time.Time) finding {
+	record, lasting := r.record.(lastingRecord)
+	if !lasting {
+		return allWell
+	}
+	r.conclude(found(Interrupted, "the run was killed %s", stage))
+	ctx, cancel := withGrace(ctx, r.deadline)
+	defer cancel()
+	v := r.verdict
+	if err := awaitDone(ctx, func() error { return record.Extend(ctx, r.id, v, until) }); err != nil {
+		return found(RecordFailed, "the run could not be recorded: %s", explain(err))
+	}
+	return allWell
+}
+
+func (r *run) conclude(outcome finding) {
+	r.verdict.Attempts, r.verdict.Tab = append([]Attempt{}, r.attempts...), r.judged
+	r.verdict.DurationMS = time.Since(r.verdict.Time).Milliseconds()
+	r.verdict.conclude(outcome)
+}
+
+// undo leaves the screen as the run found it. It returns what the verdict's message must add if
+// that failed.
+func (r *run) undo(ctx context.Context) string {
+	var err error
+	if r.held.ID == 0 { // During a hold the person may have moved on, and only the lease has seen that.
+		err = r.restore(ctx)
+	}
+	if err := cmp.Or(err, r.endLease(ctx, true)); err != nil {
+		return "; the tabs could not be put back as they were: " + explain(err)
+	}
+	return ""
+}
+
+func (r *run) endLease(ctx context.Context, undo bool) error {
+	if r.lease == nil {
+		return nil
+	}
+	ctx, cancel := withGrace(ctx, time.Now().Add(endPatience))
+	defer cancel()
+	return awaitDone(ctx, func() error { return r.lease.End(ctx, undo) })
 }
 
 func begin(ctx context.Context, deadline time.Time, record Record, v Verdict) (int64, error) {
@@ -76,54 +214,4 @@ func finish(ctx context.Context, deadline time.Time, record Record, id int64, v 
 	ctx, cancel := withGrace(ctx, deadline)
 	defer cancel()
 	return awaitDone(ctx, func() error { return record.Finish(ctx, id, v) })
-}
-
-// withGrace gives work that must be done, even for a cancelled run, until the deadline or for the
-// grace period, whichever is longer.
-func withGrace(ctx context.Context, deadline time.Time) (context.Context, context.CancelFunc) {
-	return context.WithTimeout(context.WithoutCancel(ctx), max(time.Until(deadline), grace))
-}
-
-// await makes a call that is trusted neither to heed ctx nor to return without a panic.
-func await[T any](ctx context.Context, call func() (T, error)) (T, error) {
-	type result struct {
-		value T
-		err   error
-	}
-	var none T
-	if err := ctx.Err(); err != nil {
-		return none, err
-	}
-	done := make(chan result, 1)
-	go func() {
-		defer func() {
-			if cause := recover(); cause != nil {
-				done <- result{err: panicked(cause)}
-			}
-		}()
-		value, err := call()
-		done <- result{value, err}
-	}()
-	select {
-	case r := <-done:
-		return r.value, r.err
-	case <-ctx.Done():
-		return none, ctx.Err()
-	}
-}
-
-func awaitDone(ctx context.Context, call func() error) error {
-	_, err := await(ctx, func() (struct{}, error) { return struct{}{}, call() })
-	return err
-}
-
-func panicked(cause any) *Failure {
-	return &Failure{Panic, fmt.Sprintf("tabwarden has a bug, please report it: %v", cause)}
-}
-
-func explain(err error) string {
-	if err == context.DeadlineExceeded { //nolint:errorlint // a wrapped one explains itself
-		return "time ran out; run `tabwarden doctor`"
-	}
-	return safeText(err.Error())
 }

@@ -1,115 +1,87 @@
 package gate0
 
 import (
+	"cmp"
 	"context"
 	"errors"
-	"slices"
 	"time"
 
 	"tabwarden/agent/owner"
 )
 
-// A search is one run's dealings with the browser.
+// A search is one run's dealings with the browser. survey finds out what there is, and
+// bringForward changes what is in front.
 type search struct {
 	browser  Browser
+	lease    Lease // the same browser, or nil if it is no Lease
+	req      Request
+	want     target
 	timeout  time.Duration
 	deadline time.Time
-	want     target
 
-	before   owner.Strip // as the run found it
-	strip    owner.Strip // at the last look
+	facts    Facts       // at the last look that reached the strip
+	before   owner.Strip // just before the first activation
 	tried    []owner.Tab
 	attempts []Attempt
 	judged   *Tab
 }
 
-func (s *search) run(ctx context.Context, req Request) (outcome finding) {
-	defer func() {
-		if cause := recover(); cause != nil {
-			outcome = s.blame(ctx, panicked(cause))
-		}
-	}()
-	var err error
-	if s.want, err = req.target(); err != nil {
-		return fault(BadConfig, err.Error())
-	}
-	ctx, cancel := context.WithDeadline(ctx, s.deadline)
-	defer cancel()
-	outcome = s.look(ctx, Attempt{})
-	if !wrongTab(outcome) || !s.want.namesTab() || req.NoRecover {
-		return outcome
-	}
-	s.before = s.strip
-	return s.tryCandidates(ctx)
+func newSearch(browser Browser, req Request) *search {
+	timeout := cmp.Or(req.Timeout, DefaultTimeout)
+	lease, _ := browser.(Lease)
+	return &search{browser: browser, lease: lease, req: req, timeout: timeout, deadline: time.Now().Add(timeout)}
 }
 
-func wrongTab(f finding) bool { return f.reason == FrontTabNotOwned || f.reason == FrontTabMismatch }
-
-func (s *search) tryCandidates(ctx context.Context) finding {
-	// Stopping early leaves time to put the front back before the deadline.
-	ctx, cancel := context.WithDeadline(ctx, s.deadline.Add(-min(s.timeout/5, grace)))
-	defer cancel()
-	for {
-		tab, ok := s.next()
-		if !ok {
-			return s.exhausted()
-		}
-		if ctx.Err() != nil {
-			return s.blame(ctx, ctx.Err())
-		}
-		outcome := s.try(ctx, tab)
-		if outcome.reason == OK && s.judged.ID == tab.ID {
-			return found(OK, "activated %s", s.judged.place())
-		}
-		if !wrongTab(outcome) {
-			return outcome
-		}
+// elsewhere says whether another tab, or the same one a little later, might yet pass.
+func (f finding) elsewhere() bool {
+	switch f.reason {
+	case FrontTabNotOwned, FrontTabMismatch, ForeignWindow, PageNotReady, NoOwnedMatch:
+		return true
 	}
+	return false
 }
 
-// next is the first owned match not yet tried. It reads the latest strip, because tabs open, close
-// and change hands during a search.
-func (s *search) next() (owner.Tab, bool) {
-	for _, tab := range s.strip.Tabs {
-		tried := slices.ContainsFunc(s.tried, func(t owner.Tab) bool { return t.ID == tab.ID })
-		if !tried && s.want.matches(tab) && s.want.owns(tab) {
-			return tab, true
-		}
-	}
-	return owner.Tab{}, false
-}
-
-func (s *search) try(ctx context.Context, tab owner.Tab) finding {
-	s.tried = append(s.tried, tab)
-	attempt := Attempt{Activated: tab.ID}
-	if err := s.activate(ctx, tab); err != nil {
-		attempt.Error = explain(err)
-		if failure, ok := errors.AsType[*Failure](err); ok && failure.Reason == Panic {
-			return s.note(attempt, s.blame(ctx, err))
-		}
-		// The tab may merely have closed. The look tells that from a Chrome that has gone.
-	}
-	return s.look(ctx, attempt)
-}
-
-func (s *search) activate(ctx context.Context, tab owner.Tab) error {
-	return awaitDone(ctx, func() error { return s.browser.Activate(ctx, tab.ID) })
-}
-
-func (s *search) look(ctx context.Context, attempt Attempt) finding {
+// look judges fresh facts.
+func (s *search) look(ctx context.Context) finding {
 	facts, err := await(ctx, func() (Facts, error) { return s.browser.Look(ctx) })
 	if err != nil || ctx.Err() != nil {
-		return s.note(attempt, s.blame(ctx, err))
+		return s.blame(ctx, err)
 	}
-	outcome, front := check(facts, s.want)
-	if front != nil {
-		s.strip, s.judged, attempt.Tab = facts.Strip, front, front
+	if !checkIdentity(facts).ok() {
+		return checkIdentity(facts)
 	}
-	return s.note(attempt, outcome)
+	judge := check
+	if s.req.Background {
+		judge = checkBehind
+	}
+	outcome, tab := judge(facts, s.want)
+	s.facts, s.judged = facts, tab
+	if _, open := facts.Strip.Tab(s.want.tab); s.req.Open != "" && s.want.tab != 0 && !open {
+		return found(TabTaken, "the new tab has closed: if the address is a download, it has no page to prove")
+	}
+	return outcome
 }
 
+// lookWhile looks again and again while there is something to wait for. It stops short of the
+// deadline of ctx, so that the last look is a whole one, and says what was still wrong.
+func (s *search) lookWhile(ctx context.Context, waiting func(finding) bool) finding {
+	deadline, _ := ctx.Deadline()
+	giveUp := shortOf(deadline, 6, grace/2)
+	for {
+		outcome := s.look(ctx)
+		if !outcome.ok() && !outcome.elsewhere() || !waiting(outcome) || time.Now().After(giveUp) {
+			return outcome
+		}
+		pause(ctx)
+	}
+}
+
+// note keeps the outcome of the last look as an attempt.
 func (s *search) note(attempt Attempt, outcome finding) finding {
 	attempt.Reason = outcome.reason
+	if outcome.ok() || outcome.elsewhere() {
+		attempt.Tab = s.judged
+	}
 	s.attempts = append(s.attempts, attempt)
 	return outcome
 }
@@ -125,45 +97,4 @@ func (s *search) blame(ctx context.Context, err error) finding {
 		return found(Interrupted, "the run was cancelled before it reached a verdict")
 	}
 	return fault(AgentUnreachable, err.Error())
-}
-
-func (s *search) exhausted() finding {
-	switch {
-	case len(s.tried) > 0:
-		return found(NoOwnedMatch, "no tab with %s stayed in front and in %s (%d tried): try again, or run `tabwarden doctor`", s.want.name(), s.want.group(), len(s.tried))
-	case slices.ContainsFunc(s.strip.Tabs, s.want.matches):
-		return found(NoOwnedMatch, "no tab with %s is in %s: drag one in, or use `tabwarden claim`", s.want.name(), s.want.group())
-	}
-	return found(NoOwnedMatch, "there is no tab with %s: open one in %s", s.want.name(), s.want.group())
-}
-
-// restore undoes the search's activations. It returns what the verdict's message must add if that
-// failed.
-func (s *search) restore(ctx context.Context) string {
-	ctx, cancel := withGrace(ctx, time.Now())
-	defer cancel()
-	var trouble string
-	for _, tab := range s.displaced() {
-		if err := s.activate(ctx, tab); err != nil {
-			trouble = "; the tabs could not be put back as they were: " + explain(err)
-		}
-	}
-	return trouble
-}
-
-// displaced lists the tabs that were active in the windows that the search touched. The front tab
-// comes last, because each activation takes the focus.
-func (s *search) displaced() []owner.Tab {
-	if len(s.tried) == 0 {
-		return nil
-	}
-	front, _ := s.before.Front()
-	var tabs []owner.Tab
-	for _, tab := range s.before.Tabs {
-		touched := slices.ContainsFunc(s.tried, func(t owner.Tab) bool { return t.Window == tab.Window })
-		if touched && tab.Active && tab.ID != front.ID {
-			tabs = append(tabs, tab)
-		}
-	}
-	return append(tabs, front)
 }

@@ -38,7 +38,7 @@ func TestNextCandidate(t *testing.T) {
 		t.Fatal(err)
 	}
 	strip := browserWith([]owner.Tab{twin, newTab, twin}).facts.Strip
-	s := search{want: want, strip: strip, tried: strip.Tabs[:1:1]}
+	s := search{want: want, facts: Facts{Strip: strip}, tried: strip.Tabs[:1:1]}
 	third, _ := s.next()
 	same(t, "with the first tried", third.ID, 3)
 	s.tried = append(s.tried, third)

@@ -2,6 +2,7 @@ package gate0
 
 import (
 	"fmt"
+	"slices"
 	"time"
 
 	"tabwarden/agent/owner"
@@ -21,10 +22,19 @@ type Verdict struct {
 	Recovered  bool      `json:"recovered"` // it passed, but only after a search
 	Tab        *Tab      `json:"tab"`       // the last tab judged, or nil if none was
 	Attempts   []Attempt `json:"attempts"`
+	Background bool      `json:"background"` // it says nothing of what was in front
+	WaitedMS   int64     `json:"waited_ms"`  // for its turn at the front
+	Command    *Command  `json:"command"`    // nil unless one ran, and was seen to end
 }
 
-// Attempt is one look at Chrome. The first finds it as it was, and each later one follows an
-// activation.
+// Command is how the work under a gate ended.
+type Command struct {
+	ExitCode   int   `json:"exit_code"`
+	DurationMS int64 `json:"duration_ms"`
+	Stopped    bool  `json:"stopped"` // by a break in the gate
+}
+
+// Attempt is one look at Chrome: as the run found it, after an activation, or as a hold broke.
 type Attempt struct {
 	Activated int    `json:"activated,omitempty"` // the id of the tab that was to come forward
 	Error     string `json:"error,omitempty"`     // why it did not
@@ -52,7 +62,7 @@ func (v Verdict) String() string {
 
 func (v *Verdict) conclude(f finding) {
 	v.Pass, v.Reason, v.Message = f.reason == OK, f.reason, f.message
-	v.Recovered = v.Pass && len(v.Attempts) > 1
+	v.Recovered = v.Pass && slices.ContainsFunc(v.Attempts, func(a Attempt) bool { return a.Activated != 0 })
 }
 
 func describe(strip owner.Strip, tab owner.Tab) *Tab {

@@ -99,7 +99,7 @@ func (r *Record) Today(ctx context.Context, now time.Time) (Tally, error) {
 			return err
 		}
 		// By id, so that a clock that was set back cannot keep an old pass on show.
-		last, err := collect(ctx, db, query{text: "SELECT " + columns + " FROM verdicts WHERE " + over + " ORDER BY id DESC LIMIT 1"}, scanVerdict)
+		last, err := readVerdicts(ctx, db, query{text: selectVerdicts + over + " ORDER BY id DESC LIMIT 1"})
 		if err != nil || len(last) == 0 {
 			return err
 		}

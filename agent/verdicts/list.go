@@ -16,10 +16,11 @@ import (
 
 // Filter chooses verdicts. The zero value chooses all.
 type Filter struct {
-	Since  time.Time
-	Failed bool
-	Phase  string
-	Limit  int // the most to list; 0 means all
+	Since   time.Time
+	Failed  bool
+	Phase   string
+	Session string
+	Limit   int // the most to list; 0 means all
 }
 
 // List returns verdicts newest first, and never nil. Runs in progress are left out.
@@ -28,7 +29,7 @@ func (r *Record) List(ctx context.Context, filter Filter) ([]gate0.Verdict, erro
 	err := r.read(ctx, func(db querier) error {
 		over, err := overCondition(ctx, db)
 		if err == nil {
-			list, err = collect(ctx, db, listQuery(filter, over), scanVerdict)
+			list, err = readVerdicts(ctx, db, listQuery(filter, over))
 		}
 		return err
 	})
@@ -43,7 +44,7 @@ type query struct {
 
 func listQuery(filter Filter, over string) query {
 	q := filter.where(over)
-	q.text = "SELECT " + columns + " FROM verdicts WHERE " + q.text + " ORDER BY time DESC, id DESC"
+	q.text = selectVerdicts + q.text + " ORDER BY time DESC, id DESC"
 	if filter.Limit > 0 {
 		q.text += " LIMIT " + strconv.Itoa(filter.Limit)
 	}
@@ -64,6 +65,9 @@ func (f Filter) where(over string) query {
 	}
 	if f.Phase != "" {
 		and("phase = ?", f.Phase)
+	}
+	if f.Session != "" {
+		and("session = ?", f.Session)
 	}
 	return q
 }
@@ -109,16 +113,39 @@ func collect[T any](ctx context.Context, db querier, q query, scan func(*sql.Row
 	return all, rows.Err()
 }
 
+const (
+	selectVerdicts = "SELECT " + columns + ", " + extraColumns + " FROM verdicts LEFT JOIN extras USING (id) WHERE "
+	noExtras       = "WITH extras (id, " + extraColumns + ") AS (SELECT NULL, NULL, NULL, NULL, NULL, NULL) "
+)
+
+// readVerdicts runs a query that starts with selectVerdicts. Only a writer can migrate a file, so
+// it reads one of version 1 as it is.
+func readVerdicts(ctx context.Context, db querier, q query) ([]gate0.Verdict, error) {
+	switch found, err := versionOf(ctx, db); {
+	case err != nil:
+		return []gate0.Verdict{}, err
+	case found == 1:
+		q.text = noExtras + q.text
+	}
+	return collect(ctx, db, q, scanVerdict)
+}
+
 func scanVerdict(rows *sql.Rows) (gate0.Verdict, error) {
 	var (
-		v             gate0.Verdict
-		micros        int64
-		tab, attempts []byte
+		v                       gate0.Verdict
+		micros                  int64
+		tab, attempts           []byte
+		background, stopped     sql.NullBool
+		waited, code, commandMS sql.NullInt64
 	)
-	if err := rows.Scan(&micros, &v.Pass, &v.Reason, &v.Message, &v.Host, &v.Session, &v.Phase, &v.DurationMS, &v.Recovered, &tab, &attempts); err != nil {
+	if err := rows.Scan(&micros, &v.Pass, &v.Reason, &v.Message, &v.Host, &v.Session, &v.Phase, &v.DurationMS, &v.Recovered, &tab, &attempts,
+		&background, &waited, &code, &commandMS, &stopped); err != nil {
 		return v, err
 	}
-	v.Time = time.UnixMicro(micros)
+	v.Time, v.Background, v.WaitedMS = time.UnixMicro(micros), background.Bool, waited.Int64
+	if code.Valid {
+		v.Command = &gate0.Command{ExitCode: int(code.Int64), DurationMS: commandMS.Int64, Stopped: stopped.Bool}
+	}
 	if err := errors.Join(json.Unmarshal(tab, &v.Tab), json.Unmarshal(attempts, &v.Attempts)); err != nil {
 		return v, fmt.Errorf("%w: %w", ErrCorrupt, err)
 	}

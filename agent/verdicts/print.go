@@ -35,8 +35,14 @@ func WriteTable(w io.Writer, list []gate0.Verdict) error {
 
 func result(v gate0.Verdict) string {
 	switch {
+	case !v.Pass && v.Command != nil:
+		return "broken"
 	case !v.Pass:
 		return "fail"
+	case v.Background:
+		return "background"
+	case v.Command != nil:
+		return "held"
 	case v.Recovered:
 		return "recovered"
 	}
@@ -48,6 +54,7 @@ func WriteCSV(w io.Writer, list []gate0.Verdict) error {
 	rows := [][]string{{
 		"time", "pass", "reason", "recovered", "host", "session", "phase", "duration_ms", "attempts",
 		"tab_id", "tab_title", "tab_url", "tab_group", "message",
+		"background", "waited_ms", "exit_code", "command_ms", "stopped",
 	}}
 	for _, v := range list {
 		tab, id := gate0.Tab{}, ""
@@ -58,6 +65,12 @@ func WriteCSV(w io.Writer, list []gate0.Verdict) error {
 			v.Time.Format(time.RFC3339), strconv.FormatBool(v.Pass), string(v.Reason), strconv.FormatBool(v.Recovered),
 			v.Host, v.Session, v.Phase, strconv.FormatInt(v.DurationMS, 10), strconv.Itoa(len(v.Attempts)),
 			id, tab.Title, tab.URL, tab.Group, v.Message,
+			strconv.FormatBool(v.Background), strconv.FormatInt(v.WaitedMS, 10),
+		}
+		if c := v.Command; c != nil {
+			row = append(row, strconv.Itoa(c.ExitCode), strconv.FormatInt(c.DurationMS, 10), strconv.FormatBool(c.Stopped))
+		} else {
+			row = append(row, "", "", "")
 		}
 		for i := range row {
 			row[i] = inert(row[i])

@@ -24,12 +24,13 @@ TIME                 RESULT     REASON      SESSION  PHASE  MS    MESSAGE
 func TestWriteCSV(t *testing.T) {
 	runs := history()[:2]
 	runs[0].Tab.Title = `=HYPERLINK("x",1)`
+	runs[0].WaitedMS, runs[0].Command = 12, &gate0.Command{ExitCode: 7, DurationMS: 30}
 	var out strings.Builder
 	ok(t, WriteCSV(&out, runs))
 	same(t, "csv", "\n"+out.String(), `
-time,pass,reason,recovered,host,session,phase,duration_ms,attempts,tab_id,tab_title,tab_url,tab_group,message
-2026-03-02T09:30:00+05:45,true,ok,true,mac,mail,send,41,2,8,"'=HYPERLINK(""x"",1)",https://mail.test/,Claude · mail,activated
-2026-03-02T00:00:00+05:45,false,timeout,false,mac,,send,5000,1,,,,,late
+time,pass,reason,recovered,host,session,phase,duration_ms,attempts,tab_id,tab_title,tab_url,tab_group,message,background,waited_ms,exit_code,command_ms,stopped
+2026-03-02T09:30:00+05:45,true,ok,true,mac,mail,send,41,2,8,"'=HYPERLINK(""x"",1)",https://mail.test/,Claude · mail,activated,false,12,7,30,false
+2026-03-02T00:00:00+05:45,false,timeout,false,mac,,send,5000,1,,,,,late,false,0,,,
 `)
 }
 

@@ -71,12 +71,12 @@ func (r *Record) readOnce(ctx context.Context, work func(querier) error) error {
 	if err := touch(r.path + "-shm"); err != nil {
 		return err
 	}
-	switch empty, err := isEmpty(ctx, db); {
+	switch found, err := versionOf(ctx, db); {
 	case resultCode(err) == sqlite3.SQLITE_CANTOPEN: // the last writer took the index away as it left
 		return fmt.Errorf("%w: %w", errNoIndex, err)
 	case extendedCode(err) == sqlite3.SQLITE_READONLY_ROLLBACK && file.Size() <= pageSize:
 		return nil // the first run was killed before it made the table
-	case empty, err != nil:
+	case found == 0, err != nil:
 		return err
 	}
 	return work(db)

@@ -1,6 +1,7 @@
 package verdicts
 
 import (
+	"bytes"
 	"context"
 	"os"
 	"path/filepath"
@@ -149,8 +150,43 @@ func TestVersion1FileIsReadAndExtended(t *testing.T) {
 	ok(t, os.WriteFile(record.path, data, 0o600))
 	ok(t, record.Check(t.Context()))
 	same(t, "verdicts", list(t, record, Filter{}), history())
-	same(t, "a new run", runOnce(record.path, browser{}, "").Reason, gate0.OK)
-	same(t, "runs", len(list(t, record, Filter{})), 5)
+	tally, err := record.Today(t.Context(), march(2, 12, 0))
+	ok(t, err)
+	same(t, "tally", tally, Tally{Last: &history()[0], Passes: 1, Failures: 1})
+	same(t, "the file after reading", bytes.Equal(contents(t, record.path), data), true)
+
+	var crowd sync.WaitGroup
+	for range 4 {
+		crowd.Go(func() { same(t, "a new run", runOnce(record.path, browser{}, "").Reason, gate0.OK) })
+	}
+	crowd.Wait()
+	same(t, "the old runs", list(t, record, Filter{})[4:], history())
+	ok(t, record.Check(t.Context()))
+	execute(t, record, "SELECT count(*) FROM extras")
+}
+
+func TestWaitsAndCommandsAreKept(t *testing.T) {
+	record, runs := newRecord(t), history()
+	runs[0].WaitedMS, runs[0].Command = 250, &gate0.Command{DurationMS: 9}
+	runs[1].Command = &gate0.Command{ExitCode: 137, DurationMS: 4000, Stopped: true}
+	runs[2].Background = true
+	for _, v := range runs {
+		id, err := record.Begin(t.Context(), gate0.Verdict{Time: v.Time})
+		ok(t, err)
+		ok(t, record.Finish(t.Context(), id, v))
+	}
+	same(t, "verdicts", list(t, record, Filter{}), runs)
+	same(t, "one session's", list(t, record, Filter{Session: "mail"}), runs[:1])
+}
+
+func TestExtendedRunIsHiddenUntilItsNewDeadline(t *testing.T) {
+	record, v := newRecord(t), history()[1]
+	id, err := record.Begin(t.Context(), v)
+	ok(t, err)
+	ok(t, record.Extend(t.Context(), id, v, time.Now().Add(-time.Minute)))
+	same(t, "past it", list(t, record, Filter{}), []gate0.Verdict{v})
+	ok(t, record.Extend(t.Context(), id, v, time.Now().Add(time.Hour)))
+	same(t, "before it", list(t, record, Filter{}), []gate0.Verdict{})
 }
 
 func TestStreakCountsFailuresSinceTheLastPass(t *testing.T) {

@@ -24,7 +24,7 @@ func (r *Record) Check(ctx context.Context) error {
 		}
 		over, err := overCondition(ctx, db)
 		if err == nil {
-			_, err = collect(ctx, db, listQuery(Filter{Limit: 50}, over), scanVerdict)
+			_, err = readVerdicts(ctx, db, listQuery(Filter{Limit: 50}, over))
 		}
 		if resultCode(err) == sqlite3.SQLITE_ERROR { // a table or a column is missing
 			return fmt.Errorf("%w: %w", ErrCorrupt, err)

@@ -4,12 +4,16 @@ import (
 	"context"
 	"database/sql"
 	"fmt"
+	"strings"
 )
 
 // version is the schema's number, kept in the file's user_version.
-const version = 1
+const version = len(migrations)
 
-const schema = `
+// Each migration takes a file from the version that is its index to the next.
+var migrations = [...]string{createVerdicts, addExtras}
+
+const createVerdicts = `
 CREATE TABLE verdicts (
 	id            INTEGER PRIMARY KEY,
 	time          INTEGER NOT NULL, -- microseconds since 1970
@@ -33,41 +37,60 @@ CREATE INDEX running  ON verdicts (running_until) WHERE running_until IS NOT NUL
 PRAGMA user_version = 1;
 `
 
-// upgrade gives an empty file the schema, and refuses a file that it does not know before anything
-// is written to it.
+// A table of its own is added in an instant. For each new column, SQLite would read every row.
+const addExtras = `
+CREATE TABLE extras ( -- only for a run that has any
+	id         INTEGER PRIMARY KEY REFERENCES verdicts,
+	background INTEGER NOT NULL,
+	waited_ms  INTEGER NOT NULL,
+	exit_code  INTEGER, -- these three are NULL unless a command was seen to end
+	command_ms INTEGER,
+	stopped    INTEGER
+) STRICT;
+PRAGMA user_version = 2;
+`
+
+// upgrade brings a file to this version, and refuses one that it does not know before anything is
+// written to it.
 func upgrade(ctx context.Context, db *sql.DB) error {
-	if empty, err := isEmpty(ctx, db); !empty {
+	if found, err := versionOf(ctx, db); err != nil || found == version {
 		return err
 	}
 	if _, err := db.ExecContext(ctx, "PRAGMA journal_mode = WAL"); err != nil {
 		return err
 	}
+	return transact(ctx, db, func(tx *sql.Tx) error {
+		found, err := versionOf(ctx, tx) // Another process may have come first.
+		if err == nil && found < version {
+			_, err = tx.ExecContext(ctx, strings.Join(migrations[found:], ""))
+		}
+		return err
+	})
+}
+
+func transact(ctx context.Context, db *sql.DB, work func(*sql.Tx) error) error {
 	tx, err := db.BeginTx(ctx, nil)
 	if err != nil {
 		return err
 	}
 	defer func() { _ = tx.Rollback() }()
-	// Another process may have come first.
-	if empty, err := isEmpty(ctx, tx); !empty {
-		return err
-	}
-	if _, err := tx.ExecContext(ctx, schema); err != nil {
+	if err := work(tx); err != nil {
 		return err
 	}
 	return tx.Commit()
 }
 
-// isEmpty tells a new file from a record of this version. Anything else is an error.
-func isEmpty(ctx context.Context, db querier) (bool, error) {
+// versionOf is 0 for a new file. Anything but that or a record that this release knows is an error.
+func versionOf(ctx context.Context, db querier) (int, error) {
 	var found, objects int
 	const query = "SELECT user_version, (SELECT count(*) FROM sqlite_schema) FROM pragma_user_version"
 	switch err := db.QueryRowContext(ctx, query).Scan(&found, &objects); {
 	case err != nil:
-		return false, err
+		return 0, err
 	case found > version:
-		return false, fmt.Errorf("%w (its version is %d, and this release knows %d)", ErrNewer, found, version)
-	case found < version && objects > 0:
-		return false, fmt.Errorf("%w: it is some other database", ErrCorrupt)
+		return 0, fmt.Errorf("%w (its version is %d, and this release knows %d)", ErrNewer, found, version)
+	case found < 0, found == 0 && objects > 0:
+		return 0, fmt.Errorf("%w: it is some other database", ErrCorrupt)
 	}
-	return found < version, nil
+	return found, nil
 }

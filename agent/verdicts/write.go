@@ -1,6 +1,7 @@
 package verdicts
 
 import (
+	"cmp"
 	"context"
 	"database/sql"
 	"encoding/json"
@@ -11,12 +12,14 @@ import (
 )
 
 const (
-	columns = "time, pass, reason, message, host, session, phase, duration_ms, recovered, tab, attempts"
-	slots   = "?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11"
+	columns      = "time, pass, reason, message, host, session, phase, duration_ms, recovered, tab, attempts"
+	extraColumns = "background, waited_ms, exit_code, command_ms, stopped"
+	slots        = "?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11"
 
 	insertRun = "INSERT INTO verdicts (" + columns + ", pid, running_until) VALUES (" + slots + ", ?12, ?13)"
 	// The time is compared because the id may be another run's, if the file was replaced.
-	finishRun = "UPDATE verdicts SET (" + columns + ", running_until) = (" + slots + ", NULL) WHERE id = ?12 AND time = ?1"
+	updateRun = "UPDATE verdicts SET (" + columns + ", running_until) = (" + slots + ", ?13) WHERE id = ?12 AND time = ?1"
+	putExtras = "INSERT OR REPLACE INTO extras (id, " + extraColumns + ") VALUES (?, ?, ?, ?, ?, ?)"
 )
 
 // overtime is how long after its deadline a run may still be tidying up.
@@ -32,33 +35,59 @@ func (r *Record) Begin(ctx context.Context, v gate0.Verdict) (id int64, err erro
 	if err := r.create(); err != nil {
 		return 0, r.explain(err)
 	}
-	err = r.use(ctx, func(db *sql.DB) error {
-		result, err := write(ctx, db, insertRun, v, os.Getpid(), deadline.Add(overtime).UnixMicro())
-		if err == nil {
-			id, err = result.LastInsertId()
+	err = r.change(ctx, func(tx *sql.Tx) error {
+		result, err := write(ctx, tx, insertRun, v, os.Getpid(), deadline.Add(overtime).UnixMicro())
+		if err != nil {
+			return err
 		}
-		return err
+		if id, err = result.LastInsertId(); err != nil {
+			return err
+		}
+		return writeExtras(ctx, tx, id, v)
 	})
 	return id, err
 }
 
+// Extend replaces the verdict that Begin added, and keeps it from readers until a later deadline.
+func (r *Record) Extend(ctx context.Context, id int64, v gate0.Verdict, until time.Time) error {
+	return r.update(ctx, id, v, until.Add(overtime).UnixMicro())
+}
+
 // Finish replaces the verdict that Begin added with one that has the same time.
 func (r *Record) Finish(ctx context.Context, id int64, v gate0.Verdict) error {
-	return r.use(ctx, func(db *sql.DB) error {
-		result, err := write(ctx, db, finishRun, v, id)
+	return r.update(ctx, id, v, nil)
+}
+
+func (r *Record) update(ctx context.Context, id int64, v gate0.Verdict, runningUntil any) error {
+	return r.change(ctx, func(tx *sql.Tx) error {
+		result, err := write(ctx, tx, updateRun, v, id, runningUntil)
 		if err != nil {
 			return err
 		}
-		changed, err := result.RowsAffected()
-		if err == nil && changed == 0 {
-			return errGone
+		if changed, err := result.RowsAffected(); err != nil || changed == 0 {
+			return cmp.Or(err, errGone)
 		}
-		return err
+		return writeExtras(ctx, tx, id, v)
 	})
 }
 
+func (r *Record) change(ctx context.Context, work func(*sql.Tx) error) error {
+	return r.use(ctx, func(db *sql.DB) error { return transact(ctx, db, work) })
+}
+
+func writeExtras(ctx context.Context, tx *sql.Tx, id int64, v gate0.Verdict) error {
+	command := []any{nil, nil, nil}
+	if c := v.Command; c != nil {
+		command = []any{c.ExitCode, c.DurationMS, c.Stopped}
+	} else if !v.Background && v.WaitedMS == 0 {
+		return nil
+	}
+	_, err := tx.ExecContext(ctx, putExtras, append([]any{id, v.Background, v.WaitedMS}, command...)...)
+	return err
+}
+
 // write runs a statement whose parameters are the verdict's columns and then the rest.
-func write(ctx context.Context, db *sql.DB, statement string, v gate0.Verdict, rest ...any) (sql.Result, error) {
+func write(ctx context.Context, tx *sql.Tx, statement string, v gate0.Verdict, rest ...any) (sql.Result, error) {
 	tab, err := json.Marshal(v.Tab)
 	if err != nil {
 		return nil, err
@@ -68,5 +97,5 @@ func write(ctx context.Context, db *sql.DB, statement string, v gate0.Verdict, r
 		return nil, err
 	}
 	args := []any{v.Time.UnixMicro(), v.Pass, v.Reason, v.Message, v.Host, v.Session, v.Phase, v.DurationMS, v.Recovered, string(tab), string(attempts)}
-	return db.ExecContext(ctx, statement, append(args, rest...)...)
+	return tx.ExecContext(ctx, statement, append(args, rest...)...)
 }

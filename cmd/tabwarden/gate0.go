@@ -1,101 +1,167 @@
 package main
 
 import (
+	"cmp"
 	"context"
+	"errors"
+	"fmt"
 	"io"
 	"os"
+	"strconv"
 	"time"
 
 	"github.com/spf13/cobra"
 
 	"tabwarden/agent"
-	"tabwarden/agent/config"
 	"tabwarden/agent/gate0"
-	"tabwarden/agent/verdicts"
+	"tabwarden/agent/owner"
 )
 
+const (
+	openTimeout    = 15 * time.Second // a page has to load too
+	defaultMaxWait = 10 * time.Minute
+
+	// turnVariable tells a gate that is run by another's command whose turn it is within.
+	turnVariable = "TABWARDEN_TURN"
+)
+
+const gate0Help = `Prove that this is the right Chrome, with a live page of a Claude group in front
+
+Exits 0 on a pass and 1 on anything else. Every run is recorded.
+
+With COMMAND, the gate holds while it runs, and it is killed if the gate breaks. It finds
+TABWARDEN_ENDPOINT and TABWARDEN_TAB in its environment, and its exit code is the run's.`
+
+// gate0Flags keeps as text what may be mistyped, so that the flags after a mistake still label its record.
+type gate0Flags struct {
+	request                        gate0.Request
+	tab, timeout, maxWait, maxHold string
+}
+
 func (c *cli) gate0() *cobra.Command {
-	var (
-		request gate0.Request
-		tab     string
-		cmd     *cobra.Command
-	)
-	cmd = c.withJSON(c.withSession("accept only this session's group", c.command("gate0",
-		"Prove that this is the right Chrome, with a Claude tab in front\n\nExits 0 on a pass and 1 on anything else. Every run is recorded.",
-		"tabwarden gate0 || exit\ntabwarden gate0 --title Threads --phase post", cobra.NoArgs,
-		func(ctx context.Context, _ []string) (err error) {
-			// A script's empty variable must not turn into a weaker check.
-			for name, value := range map[string]string{"title": request.Title, "url": request.URL, "tab": tab} {
-				if cmd.Flags().Changed(name) && value == "" {
-					return misusef("--%s is empty: give it a value, or leave it out", name)
-				}
-			}
-			if request.Timeout <= 0 {
-				return misusef("--timeout must be above 0, such as 5s")
-			}
-			if tab != "" {
-				if request.Tab, err = parseTab(tab); err != nil {
-					return err
-				}
-			}
-			request.Session = c.session
-			verdict := agent.Gate0(ctx, c.home, c.agent, request)
-			return answer(verdict.Pass, c.report(verdict, func(w io.Writer) { row(w, verdict) }))
-		})))
-	flags := cmd.Flags()
-	flags.StringVar(&request.Title, "title", "", "the tab's title must contain this")
-	flags.StringVar(&request.URL, "url", "", "the tab must be at this address")
-	flags.StringVar(&tab, "tab", "", "the tab must have this id")
-	flags.StringVar(&request.Phase, "phase", "", "a label for the record")
-	flags.BoolVar(&request.NoRecover, "no-recover", false, "change nothing on screen")
-	flags.DurationVar(&request.Timeout, "timeout", gate0.DefaultTimeout, "the limit for the whole run")
-	return cmd
-}
-
-func (c *cli) verdicts() *cobra.Command {
-	var (
-		filter       verdicts.Filter
-		since        string
-		csv, summary bool
-	)
-	cmd := c.withJSON(c.command("verdicts", "List Gate 0's verdicts, newest first",
-		"tabwarden verdicts --failed --since 24h\ntabwarden verdicts --summary --since 7d\ntabwarden verdicts --csv --limit 0 > verdicts.csv", cobra.NoArgs,
-		func(ctx context.Context, _ []string) (err error) {
-			if filter.Since, err = verdicts.ParseSince(since, time.Now()); err != nil {
-				return misuse{err}
-			}
-			if filter.Limit < 0 {
-				return misusef("--limit may not be negative; 0 lists all")
-			}
-			record := verdicts.At(c.home.Path(config.RecordFile))
-			if summary {
-				days, err := record.Summary(ctx, filter)
-				return write(c, days, err, verdicts.WriteSummary)
-			}
-			list, err := record.List(ctx, filter)
-			if csv {
-				return write(c, list, err, verdicts.WriteCSV)
-			}
-			return write(c, list, err, verdicts.WriteTable)
-		}))
-	flags := cmd.Flags()
-	flags.StringVar(&since, "since", "", "from when: 90m, 7d, today, or a date")
-	flags.BoolVar(&filter.Failed, "failed", false, "only failures")
-	flags.StringVar(&filter.Phase, "phase", "", "only runs with this label")
-	flags.IntVar(&filter.Limit, "limit", 50, "the most to list; 0 for all")
-	flags.BoolVar(&csv, "csv", false, "print CSV")
-	flags.BoolVar(&summary, "summary", false, "count each day's runs")
-	cmd.MarkFlagsMutuallyExclusive("csv", "json")
-	cmd.MarkFlagsMutuallyExclusive("csv", "summary")
-	return cmd
-}
-
-func write[T any](c *cli, value T, err error, asText func(io.Writer, T) error) error {
-	switch {
-	case err != nil:
-		return err
-	case c.json:
-		return c.report(value, nil)
+	var f gate0Flags
+	cmd := c.withJSON(c.withSession("accept only this session's group", c.command("gate0 [-- COMMAND...]", gate0Help,
+		"tabwarden gate0 --session poster --open https://example.com/compose -- ./publish\ntabwarden gate0 --title Threads --phase post || exit",
+		cobra.ArbitraryArgs, nil)))
+	// An unset variable in a script is just the kind of failure that the record must show.
+	refuse := func(cmd *cobra.Command, mistake error) error {
+		if err := c.findHome(); err != nil {
+			return misuse{errors.Join(mistake, err)}
+		}
+		request := gate0.Request{Session: c.session, Phase: f.request.Phase, Background: f.request.Background, Mistake: mistake}
+		if verdict := agent.Gate0(cmd.Context(), c.home, c.agent, request); verdict.Reason != gate0.Misuse {
+			say("tabwarden: %s", verdict.Message)
+		}
+		return misuse{mistake}
 	}
-	return asText(os.Stdout, value)
+	cmd.SetFlagErrorFunc(refuse)
+	cmd.RunE = func(cmd *cobra.Command, command []string) error {
+		if err := f.read(cmd, c.session, command); err != nil {
+			return refuse(cmd, err)
+		}
+		c.started = true
+		if err := c.findHome(); err != nil {
+			return err
+		}
+		return c.runGate0(cmd.Context(), f.request, command)
+	}
+
+	flags := cmd.Flags()
+	flags.StringVar(&f.request.Open, "open", "", "open this address in a new tab, and prove that tab")
+	flags.StringVar(&f.request.Title, "title", "", "the tab's title must contain this")
+	flags.StringVar(&f.request.URL, "url", "", "the tab must be at this address")
+	flags.StringVar(&f.tab, "tab", "", "the tab must have this `id`")
+	flags.StringVar(&f.request.Phase, "phase", "", "a label for the record")
+	flags.BoolVar(&f.request.Background, "background", false, "prove the tab without showing it")
+	flags.BoolVar(&f.request.NoRecover, "no-recover", false, "change nothing on screen")
+	flags.StringVar(&f.timeout, "timeout", "", "the `duration` that the proof may take (default 5s, or 15s with --open)")
+	flags.StringVar(&f.maxWait, "max-wait", "", "a further `duration` to wait for a turn at the front (default 10m with COMMAND and no --timeout)")
+	flags.StringVar(&f.maxHold, "max-hold", "", "the `duration` that COMMAND may take (default 10m)")
+	return cmd
+}
+
+// read completes the request, or finds the mistake in the command line.
+func (f *gate0Flags) read(cmd *cobra.Command, session string, command []string) (err error) {
+	r, given := &f.request, cmd.Flags().Changed
+	// A script's empty variable must not turn into a weaker check.
+	for _, name := range []string{"open", "title", "url", "tab"} {
+		if given(name) && cmd.Flag(name).Value.String() == "" {
+			return fmt.Errorf("--%s is empty: give it a value, or leave it out", name)
+		}
+	}
+	if r.Session, r.Within = session, os.Getenv(turnVariable); given("session") {
+		err = owner.CheckName(session)
+	}
+	if err == nil && given("tab") {
+		r.Tab, err = parseTab(f.tab)
+	}
+	if err == nil && given("open") {
+		r.Timeout = openTimeout
+		_, err = gate0.Openable(r.Open)
+	}
+	if len(command) > 0 && !given("timeout") {
+		r.MaxWait = defaultMaxWait
+	}
+	duration := func(name string, value *time.Duration) (err error) {
+		text := cmd.Flag(name).Value.String()
+		if !given(name) {
+			return nil
+		}
+		if *value, err = time.ParseDuration(text); err != nil || *value <= 0 || *value > 366*24*time.Hour {
+			return fmt.Errorf("--%s is %q: give a time above 0 and within a year, with its unit, such as 5s or 10m", name, text)
+		}
+		return nil
+	}
+	return cmp.Or(err, duration("timeout", &r.Timeout), duration("max-wait", &r.MaxWait), duration("max-hold", &r.MaxHold), f.conflict(cmd, command))
+}
+
+func (f *gate0Flags) conflict(cmd *cobra.Command, command []string) error {
+	switch r, dash := f.request, cmd.ArgsLenAtDash(); {
+	case len(command) > 0 && dash != 0:
+		return fmt.Errorf("%q is neither a flag nor after `--`: see whether a flag before it has lost its value", command[0])
+	case dash == 0 && (len(command) == 0 || command[0] == ""):
+		return errors.New("there is no command after `--`: give one, or leave that out")
+	case r.MaxHold != 0 && len(command) == 0:
+		return errors.New("--max-hold limits a command: give one after `--`")
+	case r.Open != "" && r.Tab != 0:
+		return errors.New("--open makes the tab to prove: leave out --tab")
+	case r.Open != "" && r.NoRecover && !r.Background:
+		return errors.New("--open has to bring its tab forward: leave out --no-recover, or use --background")
+	}
+	return nil
+}
+
+func (c *cli) runGate0(ctx context.Context, request gate0.Request, command []string) error {
+	if len(command) > 0 {
+		request.Work = func(gate context.Context, held gate0.Held) (int, error) { return c.runHeld(ctx, gate, held, command) }
+	}
+	verdict := agent.Gate0(ctx, c.home, c.agent, request)
+	if len(command) > 0 && !c.json {
+		say("%s", verdict) // The command's output is the result.
+	} else if err := c.report(verdict, func(w io.Writer) { row(w, verdict) }); err != nil {
+		return err
+	}
+	if verdict.Pass && verdict.Command != nil && verdict.Command.ExitCode != 0 {
+		return exit(verdict.Command.ExitCode)
+	}
+	return answer(verdict.Pass, nil)
+}
+
+// runHeld runs a command as a client of the held tab's session.
+func (c *cli) runHeld(ctx, gate context.Context, held gate0.Held, command []string) (int, error) {
+	session := cmp.Or(held.Tab.Session(), owner.DefaultSession)
+	endpoint, _, err := c.endpointOf(session)
+	if err != nil {
+		return 0, err
+	}
+	cmd, closePort, err := clientCommand(command, session, endpoint)
+	if err != nil {
+		return 0, err
+	}
+	defer closePort()
+	cmd.Env = append(cmd.Env, "TABWARDEN_TAB="+strconv.Itoa(held.Tab.ID), "TABWARDEN_TARGET="+held.Tab.Target)
+	if held.Turn != "" {
+		cmd.Env = append(cmd.Env, turnVariable+"="+held.Turn)
+	}
+	return exitCodeOf(cmd, runInGroup(ctx, gate, cmd))
 }

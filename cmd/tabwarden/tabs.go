@@ -5,13 +5,12 @@ import (
 	"context"
 	"fmt"
 	"io"
-	"net/url"
-	"slices"
 	"time"
 
 	"github.com/spf13/cobra"
 
 	"tabwarden/agent/control"
+	"tabwarden/agent/gate0"
 	"tabwarden/agent/owner"
 	"tabwarden/agent/plain"
 )
@@ -24,8 +23,7 @@ func (c *cli) tabCommands() []*cobra.Command {
 			func(ctx context.Context, _ []string) error {
 				return c.listTabs(ctx, control.Action{Verb: control.List, Session: c.session})
 			}))),
-		c.withJSON(c.withSession(forDefault, c.command("open URL", "Open a background tab in a session's group, and print its id",
-			"tabwarden open https://example.com --session research", cobra.ExactArgs(1), c.open))),
+		c.withSession(forDefault, c.open()),
 		c.tabCommand(control.Claim, "claim TAB", "Give a tab to a session", "tabwarden claim 1207 --session research", forDefault),
 		c.tabCommand(control.Release, "release [TAB]", "Take a tab back, or all of a session's",
 			"tabwarden release 1207\ntabwarden release --session research", "the tab's session"),
@@ -65,20 +63,50 @@ func (c *cli) tabCommand(verb control.Verb, use, help, example, sessionHelp stri
 	return cmd
 }
 
-func (c *cli) open(ctx context.Context, args []string) error {
-	address, err := url.Parse(args[0])
+func (c *cli) open() *cobra.Command {
+	var (
+		wait    bool
+		timeout time.Duration
+		cmd     *cobra.Command
+	)
+	cmd = c.withJSON(c.command("open URL", "Open a background tab in a session's group, and print its id",
+		"tabwarden open https://example.com --session research\ntab=$(tabwarden open https://example.com --wait)", cobra.ExactArgs(1),
+		func(ctx context.Context, args []string) error {
+			if _, err := gate0.Openable(args[0]); err != nil {
+				return misuse{err}
+			}
+			if timeout <= 0 || !wait && cmd.Flags().Changed("timeout") {
+				return misusef("--timeout goes with --wait, and must be above 0, such as 30s")
+			}
+			result, err := c.do(ctx, control.Action{Verb: control.Open, Session: cmp.Or(c.session, owner.DefaultSession), URL: args[0]})
+			if err != nil {
+				return err
+			}
+			tab := result.Tabs[0]
+			if wait {
+				if tab, err = c.awaitPage(ctx, tab, timeout); err != nil {
+					return err
+				}
+			}
+			return c.report(present(tab), func(w io.Writer) { row(w, tab.ID) })
+		}))
+	cmd.Flags().BoolVar(&wait, "wait", false, "wait for the page; if it does not come, close the tab and exit 1")
+	cmd.Flags().DurationVar(&timeout, "timeout", 30*time.Second, "the limit for --wait")
+	return cmd
+}
+
+// awaitPage closes a tab whose page does not come, since the caller never learns its id.
+func (c *cli) awaitPage(ctx context.Context, opened owner.Tab, timeout time.Duration) (owner.Tab, error) {
+	lease := c.agent.Lease("")
+	defer lease.Close()
+	tab, err := gate0.AwaitPage(ctx, lease.Look, opened.ID, timeout)
 	if err != nil {
-		return misuse{err}
+		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), briefPatience)
+		defer cancel()
+		// This is refused if the person has taken the tab, and `tidy` gets one that is out of reach.
+		_, _ = c.do(ctx, control.Action{Verb: control.Close, Session: opened.Session(), Tab: opened.ID})
 	}
-	web := address.Scheme == "http" || address.Scheme == "https"
-	if web && address.Hostname() == "" || !web && !slices.Contains([]string{"file", "about", "chrome"}, address.Scheme) {
-		return misusef("%q is not a URL that a tab can open: give it whole, such as https://example.com", args[0])
-	}
-	result, err := c.do(ctx, control.Action{Verb: control.Open, Session: cmp.Or(c.session, owner.DefaultSession), URL: args[0]})
-	if err != nil {
-		return err
-	}
-	return c.report(present(result.Tabs[0]), func(w io.Writer) { row(w, result.Tabs[0].ID) })
+	return tab, err
 }
 
 // shownTab is a tab as the commands print it.
@@ -123,7 +151,7 @@ func (c *cli) listTabs(ctx context.Context, action control.Action) error {
 func (c *cli) tidy() *cobra.Command {
 	action := control.Action{Verb: control.Tidy}
 	cmd := c.withJSON(c.command("tidy",
-		"Close the tabs that sessions opened and have not been back for\n\nIt spares your tabs, the tabs that you handed over, and a tab that a window is showing.",
+		"Close the tabs that sessions opened and no longer use\n\nIt spares your tabs, the tabs that you handed over, and a tab that a window is showing.",
 		"tabwarden tidy --dry-run\ntabwarden tidy --older-than 10m", cobra.NoArgs,
 		func(ctx context.Context, _ []string) error {
 			if action.Age < 0 {
@@ -134,7 +162,7 @@ func (c *cli) tidy() *cobra.Command {
 			}
 			return c.listTabs(ctx, action)
 		}))
-	cmd.Flags().DurationVar(&action.Age, "older-than", time.Hour, "how long a session must have been gone")
+	cmd.Flags().DurationVar(&action.Age, "older-than", time.Hour, "how long a tab must have gone unused")
 	cmd.Flags().BoolVar(&action.DryRun, "dry-run", false, "list the tabs, and close nothing")
 	return cmd
 }

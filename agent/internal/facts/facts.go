@@ -9,7 +9,6 @@ import (
 
 	"tabwarden/agent/config"
 	"tabwarden/agent/gate0"
-	"tabwarden/agent/owner"
 	"tabwarden/chrome"
 	"tabwarden/chrome/profile"
 )
@@ -17,7 +16,7 @@ import (
 // Extension is the running extension.
 type Extension interface {
 	Address() string // of its Chrome
-	Strip(ctx context.Context) (owner.Strip, error)
+	Do(ctx context.Context, value any, command string, args ...any) error
 }
 
 // Gather reads each fact afresh, and never waits for a check or a repair. The extension is nil
@@ -63,8 +62,11 @@ func Gather(ctx context.Context, home config.Home, tabs Extension) gate0.Facts {
 	if tabs == nil || tabs.Address() != browser.Address {
 		return fault(gate0.ExtensionDown, "the extension is not running")
 	}
-	if facts.Strip, err = tabs.Strip(ctx); err != nil {
+	if err := ReadTabs(ctx, tabs, &facts); err != nil {
 		return fault(gate0.ExtensionDown, "%v", err)
+	}
+	if facts.Covered, err = covered(ctx, browser.Conn, facts); err != nil {
+		return fault(gate0.ChromeFrozen, "Chrome does not list its windows: %v", err)
 	}
 	return facts
 }

@@ -1,0 +1,127 @@
+package gate0
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"time"
+
+	"tabwarden/agent/owner"
+)
+
+// TypingPause is how long the keyboard must have been still before a run changes what is in front.
+const TypingPause = 1500 * time.Millisecond
+
+// focusPatience is how long the window manager gets to raise a window.
+const focusPatience = time.Second
+
+// bringForward tries each owned match in front, until one passes. The run has its turn.
+func (s *search) bringForward(ctx context.Context) finding {
+	// Stopping early leaves time to put the front back before the deadline.
+	ctx, cancel := context.WithDeadline(ctx, shortOf(s.deadline, 5, grace))
+	defer cancel()
+	outcome := s.lookWhile(ctx, func(outcome finding) bool { return !outcome.ok() && s.maySearch() && s.facts.Typing })
+	if outcome.elsewhere() && s.maySearch() && s.facts.Typing {
+		outcome = found(PersonTyping, "the person did not stop typing, and their keys would have gone to the worker's page: try later, raise --timeout, or use --background")
+	}
+	if !outcome.elsewhere() || !s.maySearch() {
+		return s.note(Attempt{}, outcome)
+	}
+	s.before = s.facts.Strip
+	for {
+		tab, ok := s.next()
+		switch {
+		case !ok && len(s.tried) > 0 && (outcome.reason == PageNotReady || outcome.reason == ForeignWindow):
+			return outcome
+		case !ok:
+			return s.exhausted()
+		case ctx.Err() != nil:
+			return s.blame(ctx, ctx.Err())
+		}
+		if outcome = s.try(ctx, tab); outcome.ok() && s.judged.ID == tab.ID {
+			return found(OK, "activated %s", s.judged.place())
+		} else if !outcome.elsewhere() {
+			return outcome
+		}
+	}
+}
+
+// next is the first owned match, not yet tried, that would pass in front. It reads the latest
+// strip, because tabs open, close and change hands during a search.
+func (s *search) next() (owner.Tab, bool) {
+	for _, tab := range s.facts.Strip.Tabs {
+		tried := slices.ContainsFunc(s.tried, func(t owner.Tab) bool { return t.ID == tab.ID })
+		page := s.facts.Pages[tab.ID]
+		if !tried && s.want.fits(tab) && (page.live() || page == Unloaded) && checkPause(s.facts, tab.Session()).ok() {
+			return tab, true
+		}
+	}
+	return owner.Tab{}, false
+}
+
+func (s *search) try(ctx context.Context, tab owner.Tab) finding {
+	s.tried = append(s.tried, tab)
+	attempt := Attempt{Activated: tab.ID}
+	if err := s.activate(ctx, tab); err != nil {
+		attempt.Error = explain(err)
+		if failure, ok := errors.AsType[*Failure](err); ok && (failure.Reason == Panic || failure.Reason == NoTurn) {
+			return s.note(attempt, s.blame(ctx, err))
+		}
+		// The tab may merely have closed. The look tells that from a Chrome that has gone.
+	}
+	shown := time.Now()
+	return s.note(attempt, s.lookWhile(ctx, func(outcome finding) bool {
+		now, _ := s.facts.Strip.Tab(tab.ID)
+		if outcome.ok() || !now.Active || attempt.Error != "" {
+			return false
+		}
+		if now.Window != s.facts.Strip.FocusedWindow || s.facts.Covered {
+			return time.Since(shown) < focusPatience
+		}
+		return s.promising(now)
+	}))
+}
+
+func (s *search) activate(ctx context.Context, tab owner.Tab) error {
+	return awaitDone(ctx, func() error { return s.browser.Activate(ctx, tab.ID) })
+}
+
+func (s *search) exhausted() finding {
+	if len(s.tried) > 0 {
+		return found(NoOwnedMatch, "no tab with %s stayed in front and in %s (%d tried): try again, or run `tabwarden doctor`", s.want.name(), s.want.group(), len(s.tried))
+	}
+	outcome, tab := checkAbsence(s.facts, s.want)
+	if tab != nil {
+		s.judged = tab
+	}
+	return outcome
+}
+
+// restore undoes the search's activations.
+func (s *search) restore(ctx context.Context) (err error) {
+	ctx, cancel := withGrace(ctx, time.Now())
+	defer cancel()
+	for _, tab := range s.displaced() {
+		if trouble := s.activate(ctx, tab); trouble != nil {
+			err = trouble
+		}
+	}
+	return err
+}
+
+// displaced lists the tabs that were active in the windows that the search touched. The front tab
+// comes last, because each activation takes the focus.
+func (s *search) displaced() []owner.Tab {
+	if len(s.tried) == 0 {
+		return nil
+	}
+	front, _ := s.before.Front()
+	var tabs []owner.Tab
+	for _, tab := range s.before.Tabs {
+		touched := slices.ContainsFunc(s.tried, func(t owner.Tab) bool { return t.Window == tab.Window })
+		if touched && tab.Active && tab.ID != front.ID {
+			tabs = append(tabs, tab)
+		}
+	}
+	return append(tabs, front)
+}

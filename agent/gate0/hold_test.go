@@ -1,0 +1,282 @@
+package gate0
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"strings"
+	"testing"
+	"testing/synctest"
+	"time"
+
+	"tabwarden/agent/owner"
+)
+
+const compose = "https://a.test/compose"
+
+// fakeLease is a fakeBrowser whose turn comes after a delay, and whose new tabs are pending.
+type fakeLease struct {
+	*fakeBrowser
+	turnAfter time.Duration
+	calls     []string
+}
+
+func leaseWith(tabs ...owner.Tab) *fakeLease { return &fakeLease{fakeBrowser: browserWith(tabs)} }
+
+func (l *fakeLease) change(edit func(*Facts)) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	edit(&l.facts)
+}
+
+// after makes a change a little later.
+func (l *fakeLease) after(delay time.Duration, edit func(*Facts)) {
+	time.AfterFunc(delay, func() { l.change(edit) })
+}
+
+func (l *fakeLease) called(name string) { l.change(func(*Facts) { l.calls = append(l.calls, name) }) }
+
+func page(id int, state Page) func(*Facts) {
+	return func(f *Facts) { f.Pages = map[int]Page{id: state} }
+}
+
+func (l *fakeLease) Open(_ context.Context, session, url string) (id int, _ error) {
+	l.called("open")
+	l.change(func(f *Facts) {
+		id = len(f.Strip.Tabs) + 1
+		f.Strip.Tabs = append(f.Strip.Tabs, owner.Tab{ID: id, Window: 100, URL: url, Group: owner.Group{Title: owner.Title(session), Color: "yellow"}})
+		page(id, Pending)(f)
+	})
+	return id, nil
+}
+
+func (l *fakeLease) Load(_ context.Context, id int) error {
+	l.called("load")
+	l.after(time.Second, page(id, Loaded))
+	return nil
+}
+
+func (l *fakeLease) TakeTurn(_ context.Context, wait, _ time.Duration) (string, error) {
+	l.called("turn")
+	if time.Sleep(min(wait, l.turnAfter)); wait < l.turnAfter {
+		return "", &Failure{Reason: NoTurn}
+	}
+	return "its turn", nil
+}
+
+func (l *fakeLease) Watch(ctx context.Context, _ int, patient bool) (Facts, error) {
+	if patient {
+		pause(ctx)
+	}
+	return l.Look(ctx)
+}
+
+func (l *fakeLease) End(_ context.Context, undo bool) error {
+	l.called(map[bool]string{true: "undo", false: "end"}[undo])
+	return nil
+}
+
+// workFor is work that takes so long unless it is stopped.
+func workFor(span time.Duration) Work {
+	return func(gate context.Context, _ Held) (int, error) {
+		select {
+		case <-time.After(span):
+			return 7, nil
+		case <-gate.Done():
+			return 137, nil
+		}
+	}
+}
+
+// inFakeTime runs a subtest in which waits cost nothing.
+func inFakeTime(t *testing.T, name string, test func(*testing.T)) {
+	t.Run(name, func(t *testing.T) { synctest.Test(t, test) })
+}
+
+func TestPagesOnTheirWay(t *testing.T) {
+	redirect := func(f *Facts) { f.Strip.Tabs[1].URL, f.Pages = "https://a.test/login?secret", nil }
+	for name, c := range map[string]struct {
+		then func(*Facts)
+		want Reason
+	}{
+		"arrives":       {page(2, Loaded), OK},
+		"loads forever": {page(2, Loading), OK},
+		"never comes":   {page(2, Pending), PageNotReady},
+		"fails":         {page(2, Failed), PageNotReady},
+		"crashes":       {page(2, Crashed), PageNotReady},
+		"redirects":     {redirect, PageNotReady},
+	} {
+		for way, req := range map[string]Request{"found": {URL: compose}, "behind": {URL: compose, Background: true}, "opened": {Open: compose}} {
+			inFakeTime(t, way+" and "+name, func(t *testing.T) {
+				lease := leaseWith(diary)
+				if req.Open == "" {
+					_, _ = lease.Open(t.Context(), "default", compose)
+				}
+				lease.after(3*time.Second, c.then)
+				v := expect(t.Context(), t, c.want, lease, req)
+				same(t, "it took the front", len(lease.activated) > 0, v.Pass && !req.Background)
+				same(t, "it took a turn", slices.Contains(lease.calls, "turn"), v.Pass && !req.Background)
+				same(t, "it was undone", slices.Contains(lease.calls, "undo"), !v.Pass)
+				if v.DurationMS < 3000 || v.DurationMS > 5000 || strings.Contains(v.Message, "secret") {
+					t.Errorf("%q after %d ms", v, v.DurationMS)
+				}
+			})
+		}
+	}
+}
+
+func TestOpenProvesItsOwnTab(t *testing.T) {
+	inFakeTime(t, "not the last run's", func(t *testing.T) {
+		lease := leaseWith(owner.Tab{URL: compose, Group: claude})
+		expect(t.Context(), t, PageNotReady, lease, Request{Open: compose})
+	})
+	inFakeTime(t, "not one that a script sends on as it loads", func(t *testing.T) {
+		lease := leaseWith(diary)
+		lease.after(time.Second, page(2, Loading))
+		lease.after(2*time.Second, func(f *Facts) { f.Strip.Tabs[1].URL, f.Pages = "https://a.test/login", nil })
+		expect(t.Context(), t, PageNotReady, lease, Request{Open: compose})
+	})
+	inFakeTime(t, "wherever --url says that it may end", func(t *testing.T) {
+		lease := leaseWith(diary)
+		lease.after(time.Second, func(f *Facts) { f.Strip.Tabs[1].URL, f.Pages = "https://a.test/home", nil })
+		same(t, "tab", expect(t.Context(), t, OK, lease, Request{Open: compose, URL: "https://a.test"}).Tab.ID, 2)
+	})
+	inFakeTime(t, "and only in a Chrome that is proved", func(t *testing.T) {
+		lease := leaseWith(diary)
+		lease.facts.MachineID = "there"
+		expect(t.Context(), t, WrongHost, lease, Request{Open: compose})
+		same(t, "opened", slices.Contains(lease.calls, "open"), false)
+	})
+}
+
+func TestSearchPassesOverADeadTwin(t *testing.T) {
+	browser := browserWith([]owner.Tab{twin, twin, twin})
+	browser.facts.Pages = map[int]Page{1: Crashed, 2: Failed}
+	expect(t.Context(), t, OK, browser, threads)
+	same(t, "activated", browser.activated, []int{3})
+}
+
+func TestBackgroundLoadsAnUnloadedTab(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		lease := leaseWith(diary, twin)
+		lease.change(page(2, Unloaded))
+		v := expect(t.Context(), t, OK, lease, Request{Title: "Threads", Background: true})
+		same(t, "marked", v.Background, true)
+		same(t, "calls", lease.calls, []string{"load", "end"})
+		expect(t.Context(), t, NoOwnedMatch, lease, Request{Title: "Diary", Background: true})
+	})
+}
+
+func TestWaitingForATurn(t *testing.T) {
+	for name, c := range map[string]struct {
+		turnAfter, maxWait time.Duration
+		want               Reason
+		waited             int64
+	}{
+		"within the timeout": {2 * time.Second, 0, OK, 2000},
+		"past the timeout":   {time.Minute, 0, NoTurn, 4000},
+		"within its limit":   {time.Minute, time.Hour, OK, 60_000},
+		"past its limit":     {time.Hour, time.Minute, NoTurn, 60_000},
+	} {
+		inFakeTime(t, name, func(t *testing.T) {
+			lease := leaseWith(diary, twin)
+			lease.turnAfter = c.turnAfter
+			v := expect(t.Context(), t, c.want, lease, Request{Title: "Threads", MaxWait: c.maxWait})
+			same(t, "waited", v.WaitedMS, c.waited)
+			same(t, "it took the front", len(lease.activated) > 0, v.Pass)
+		})
+	}
+}
+
+func TestRecoveryWaitsForAPauseInTyping(t *testing.T) {
+	for want, stops := range map[Reason]time.Duration{OK: 2 * time.Second, PersonTyping: time.Minute} {
+		inFakeTime(t, string(want), func(t *testing.T) {
+			lease := leaseWith(diary, twin)
+			lease.facts.Typing = true
+			lease.after(stops, func(f *Facts) { f.Typing = false })
+			lease.onActivate = func(context.Context, int) error {
+				same(t, "typing at the activation", lease.snapshot().Typing, false)
+				return nil
+			}
+			expect(t.Context(), t, want, lease, threads)
+		})
+	}
+}
+
+func TestHold(t *testing.T) {
+	otherInFront := func(f *Facts) { f.Strip.Tabs[0].Active, f.Strip.Tabs[1].Active = true, false }
+	for name, c := range map[string]struct {
+		harm         func(*Facts)
+		front, aback Reason
+	}{
+		"nothing happens":     {func(*Facts) {}, OK, OK},
+		"the tab moves on":    {func(f *Facts) { f.Strip.Tabs[1].Title, f.Pages = "Sent", map[int]Page{2: Pending} }, OK, OK},
+		"the front is lent":   {func(f *Facts) { otherInFront(f); f.Lent = true }, OK, OK},
+		"the front is taken":  {otherInFront, FrontTaken, OK},
+		"incognito":           {func(f *Facts) { f.Covered = true }, ForeignWindow, OK},
+		"taken back":          {func(f *Facts) { f.Strip.Tabs[1].Group = owner.Group{} }, TabTaken, TabTaken},
+		"given to another":    {func(f *Facts) { f.Strip.Tabs[1].Group = research }, TabTaken, TabTaken},
+		"closed":              {func(f *Facts) { f.Strip.Tabs = f.Strip.Tabs[:1] }, TabTaken, TabTaken},
+		"paused":              {func(f *Facts) { f.Paused = []string{"default"} }, Paused, Paused},
+		"another is paused":   {func(f *Facts) { f.Paused = []string{"research"} }, OK, OK},
+		"Chrome goes":         {func(f *Facts) { f.Fault = ChromeDown }, ChromeDown, ChromeDown},
+		"the profile is gone": {func(f *Facts) { f.LockPID = 0 }, WrongChrome, WrongChrome},
+	} {
+		for background, want := range map[bool]Reason{false: c.front, true: c.aback} {
+			inFakeTime(t, name, func(t *testing.T) {
+				lease := leaseWith(diary, twin)
+				lease.after(time.Minute, c.harm)
+				v := expect(t.Context(), t, want, lease, Request{Title: "Threads", Background: background, Work: workFor(2 * time.Minute)})
+				if v.Pass {
+					same(t, "command", *v.Command, Command{ExitCode: 7, DurationMS: 120_000})
+				} else if !v.Command.Stopped || v.Command.DurationMS > 60_050 {
+					t.Errorf("the command: %+v", v.Command)
+				}
+				same(t, "the last call", lease.calls[len(lease.calls)-1], "undo")
+			})
+		}
+	}
+}
+
+func TestHoldEnds(t *testing.T) {
+	inFakeTime(t, "at its limit", func(t *testing.T) {
+		v := expect(t.Context(), t, HoldTooLong, leaseWith(twin), Request{Work: workFor(time.Hour)})
+		same(t, "command", *v.Command, Command{ExitCode: 137, DurationMS: DefaultMaxHold.Milliseconds(), Stopped: true})
+	})
+	inFakeTime(t, "when the agent falls silent", func(t *testing.T) {
+		lease, frozen := leaseWith(twin), time.Now().Add(time.Second)
+		lease.onLook = func(context.Context) error {
+			if time.Now().After(frozen) {
+				return hang(t)
+			}
+			return nil
+		}
+		same(t, "duration", expect(t.Context(), t, Timeout, lease, Request{Work: workFor(time.Hour)}).Command.DurationMS, 5000)
+	})
+	inFakeTime(t, "in a failure if it broke at the last moment", func(t *testing.T) {
+		lease := leaseWith(twin)
+		v := expect(t.Context(), t, Paused, lease, Request{Work: func(context.Context, Held) (int, error) {
+			lease.change(func(f *Facts) { f.PausedAll = true })
+			return 0, nil
+		}})
+		same(t, "command", *v.Command, Command{})
+	})
+	inFakeTime(t, "only once cancelled work has wound up", func(t *testing.T) {
+		ctx, cancel := context.WithTimeout(t.Context(), 10*time.Second)
+		defer cancel()
+		same(t, "exit code", expect(ctx, t, Interrupted, leaseWith(twin), Request{Work: workFor(time.Minute)}).Command.ExitCode, 7)
+	})
+	inFakeTime(t, "if the work cannot begin", func(t *testing.T) {
+		work := func(context.Context, Held) (int, error) { return 0, errors.New("no such program") }
+		same(t, "command", expect(t.Context(), t, CommandNotRun, leaseWith(twin), Request{Work: work}).Command, nil)
+	})
+}
+
+func TestWorkNeedsAPassAndALease(t *testing.T) {
+	req := Request{Work: func(context.Context, Held) (int, error) {
+		t.Error("the work ran")
+		return 0, nil
+	}}
+	expect(t.Context(), t, FrontTabNotOwned, leaseWith(diary), req)
+	expect(t.Context(), t, BadConfig, browserWith([]owner.Tab{twin}), req)
+}

@@ -19,7 +19,7 @@ import (
 
 const ledgerEvery = 15 * time.Second
 
-// sessions follows which sessions are at work, for tidying.
+// sessions follows which sessions are at work, and in which tabs, for tidying.
 type sessions struct {
 	touched sync.Map // when each name was last at work, if that is later than the ledger has it
 	used    sync.Map // likewise, when each tab was last worked in
@@ -32,26 +32,44 @@ func (s *sessions) touch(session string) { s.touched.Store(session, time.Now()) 
 
 func (s *sessions) use(tab int) { s.used.Store(tab, time.Now()) }
 
-// followSessions keeps the ledger, and tidies by itself if that is switched on.
+// followSessions keeps the ledger, and tidies by itself if that is switched on. A change to a
+// session's tabs is saved at once, since Chrome may restart and forget who opened them.
 func (a *agent) followSessions(ctx context.Context) {
-	for tick := time.Tick(ledgerEvery); ; {
-		select {
-		case <-tick:
-		case <-ctx.Done():
-		}
-		seen := a.supervisor.Snapshot.Get()
-		if seen.Tabs != nil {
+	var saved []owner.Tab
+	tick := time.Tick(ledgerEvery)
+	for due := false; ; {
+		seen, changed := a.supervisor.Snapshot.Watch()
+		if now := ledgerView(seen.Strip); seen.Tabs != nil && (due || !slices.Equal(now, saved)) {
+			saved = now
 			a.updateLedger(seen.Strip)
 		}
 		if ctx.Err() != nil {
 			return
 		}
-		if age := a.settings.Current.Get().Config.TidyAfter(); age > 0 && seen.Tabs != nil {
+		if age := a.settings.Current.Get().Config.TidyAfter(); due && age > 0 && seen.Tabs != nil {
 			if closed, err := a.tidy(ctx, age, false); err != nil || len(closed) > 0 {
 				slog.Info("tidied", "tabs", len(closed), "error", err)
 			}
 		}
+		select {
+		case <-changed:
+			due = false
+		case <-tick:
+			due = true
+		case <-ctx.Done():
+			due = true
+		}
 	}
+}
+
+// ledgerView is as much of the strip as the ledger cares about.
+func ledgerView(strip owner.Strip) (tabs []owner.Tab) {
+	for _, tab := range strip.Tabs {
+		if tab.Session() != "" {
+			tabs = append(tabs, owner.Tab{ID: tab.ID, URL: tab.URL, Group: tab.Group, Origin: tab.Origin, Active: tab.Active})
+		}
+	}
+	return tabs
 }
 
 func (a *agent) updateLedger(strip owner.Strip) tidy.Ledger {
@@ -74,23 +92,23 @@ func (a *agent) updateLedger(strip owner.Strip) tidy.Ledger {
 			slices.ContainsFunc(status.Asks, func(ask control.Ask) bool { return ask.Session == name }) ||
 			chat.Names(a.Home.Path(config.ChatsDir)).Held(name)
 	}
-	a.sessions.ledger = a.sessions.ledger.Updated(strip, a.sessions.takeTouched(), busy, time.Now())
+	a.sessions.ledger = a.sessions.ledger.Using(takeTimes[int](&a.sessions.used)).Updated(strip, takeTimes[string](&a.sessions.touched), busy, time.Now())
 	if err := config.WriteJSON(path, a.sessions.ledger); err != nil {
-		slog.Warn("cannot save when sessions were last at work", "error", err)
+		slog.Warn("cannot save when tabs were last used", "error", err)
 	}
 	return a.sessions.ledger
 }
 
-func (s *sessions) takeTouched() map[string]time.Time {
-	touched := map[string]time.Time{}
-	for name := range s.touched.Range {
-		when, _ := s.touched.LoadAndDelete(name)
-		touched[name.(string)] = when.(time.Time)
+func takeTimes[K comparable](from *sync.Map) map[K]time.Time {
+	times := map[K]time.Time{}
+	for key := range from.Range {
+		when, _ := from.LoadAndDelete(key)
+		times[key.(K)] = when.(time.Time)
 	}
-	return touched
+	return times
 }
 
-// tidy closes the tabs that sessions opened and have not been back for within age.
+// tidy closes the tabs that sessions opened and have not used within age.
 func (a *agent) tidy(ctx context.Context, age time.Duration, dryRun bool) (closed []owner.Tab, err error) {
 	cutoff := time.Now().Add(-age)
 	editor, strip, err := a.readStrip(ctx)
@@ -98,13 +116,14 @@ func (a *agent) tidy(ctx context.Context, age time.Duration, dryRun bool) (close
 		return nil, err
 	}
 	leftovers := a.updateLedger(strip).Leftovers(strip, cutoff)
+	leftovers = slices.DeleteFunc(leftovers, func(tab owner.Tab) bool { return a.gate0.leases.Uses(tab.ID) })
 	if dryRun {
 		return leftovers, nil
 	}
 	for _, tab := range leftovers {
 		// Closing takes a while, and the person may have taken the next tab back by now.
 		now, _ := a.supervisor.Snapshot.Get().Strip.Tab(tab.ID)
-		if now.Session() != tab.Session() || now.Origin != tab.Origin || a.gateway.Clients()[tab.Session()] > 0 {
+		if now.Session() != tab.Session() || now.Origin != tab.Origin || now.Active || a.gate0.leases.Uses(tab.ID) || a.gateway.Clients()[tab.Session()] > 0 {
 			continue
 		}
 		if err := editor.Close(ctx, tab); errors.Is(err, supervisor.ErrChangedHands) {

@@ -47,7 +47,7 @@ func (w Watchdog) Serve(ctx context.Context) error {
 	seconds := strconv.FormatFloat(w.Interval.Seconds(), 'f', -1, 64)
 	shell := exec.CommandContext(ctx, "/bin/sh", "-c", script, "tabwarden-watchdog", seconds, strconv.Itoa(wakeAt), strconv.Itoa(killAt))
 	shell.Dir, shell.Env = "/", []string{"PATH=/usr/bin:/bin:" + os.Getenv("PATH")}
-	shell.SysProcAttr = &syscall.SysProcAttr{Setsid: true} // or what suspends our group would suspend it too
+	shell.SysProcAttr = &syscall.SysProcAttr{Setsid: true}                                   // or what suspends our group would suspend it too
 	shell.Cancel = func() error { return syscall.Kill(-shell.Process.Pid, syscall.SIGKILL) } // with its sleep
 	questions, err := shell.StdoutPipe()
 	if err == nil {

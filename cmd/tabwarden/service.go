@@ -49,6 +49,7 @@ func (c *cli) serviceCommands() []*cobra.Command {
 		simple("start", "Start the service", "The agent is running.", launchd.Service.Start),
 		simple("stop", "Stop the service until the next login; Chrome keeps running", "The service has stopped.", launchd.Service.Stop),
 		simple("restart", "Restart the service; Chrome keeps running", "The agent has restarted.", launchd.Service.Restart),
+		c.selftest(),
 	}
 }
 

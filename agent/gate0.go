@@ -82,14 +82,18 @@ func (a *agent) gate0Actions() actions {
 
 // Look gathers Gate 0's facts.
 func (a *agent) Look(ctx context.Context) (gate0.Facts, error) {
+	return a.look(ctx, facts.Gather), nil
+}
+
+func (a *agent) look(ctx context.Context, gather func(context.Context, config.Home, facts.Extension) gate0.Facts) gate0.Facts {
 	var extension facts.Extension
 	if tabs := a.supervisor.Snapshot.Get().Tabs; tabs != nil {
 		extension = tabs
 	}
-	found := facts.Gather(ctx, a.Home, extension)
+	found := gather(ctx, a.Home, extension)
 	state := a.settings.Current.Get().State
 	found.Edition, found.PausedAll, found.Paused = gate0.Edition, state.PausedAll, state.Paused
 	sinceKey, err := a.gate0.desktop().SinceKey()
 	found.Typing = err == nil && sinceKey < gate0.TypingPause
-	return found, nil
+	return found
 }

@@ -70,8 +70,13 @@ func (c leasedChrome) with(do func(*supervisor.Tabs) error) error {
 	return do(tabs)
 }
 
+func (c leasedChrome) Glance(ctx context.Context) gate0.Facts { return c.look(ctx, facts.Glance) }
+
 func (c leasedChrome) Tabs(ctx context.Context) (found gate0.Facts, err error) {
-	err = c.with(func(tabs *supervisor.Tabs) error { return facts.ReadTabs(ctx, tabs, &found) })
+	err = c.with(func(tabs *supervisor.Tabs) (err error) {
+		found, err = facts.Tabs(ctx, tabs)
+		return err
+	})
 	return found, err
 }
 

@@ -38,7 +38,7 @@ type Lease interface {
 	// TakeTurn waits for at most wait, behind the runs that asked earlier. The turn lasts until End,
 	// or for about as long as keep. Runs that are given its name take their turns within it.
 	TakeTurn(ctx context.Context, wait, keep time.Duration) (name string, err error)
-	// Watch is Look for a run that holds a tab. If patient, it first waits a moment for a change.
+	// Watch is Look, less the pages, for a run that holds a tab. If patient, it first waits a moment for a change.
 	Watch(ctx context.Context, tabID int, patient bool) (Facts, error)
 	// End gives up the turn. With undo, it first puts the front back, unless the person has moved
 	// on, and closes the tab that Open made, unless they have taken it.

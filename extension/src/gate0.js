@@ -37,9 +37,10 @@ async function pageOf({ id: tabId = 0, url, pendingUrl, status, discarded }) {
 /**
  * The page in each grouped tab, whether a window of this profile has the keyboard, and then the strip.
  * The strip is not passed on as news, or a gate that holds would wake itself with each look.
+ * @param {boolean} withPages
  */
-async function survey() {
-  const [tabs, window] = await Promise.all([chrome.tabs.query({}), chrome.windows.getLastFocused().catch(() => undefined)]);
+async function survey(withPages) {
+  const [tabs, window] = await Promise.all([withPages ? chrome.tabs.query({}) : [], chrome.windows.getLastFocused().catch(() => undefined)]);
   const grouped = tabs.filter(({ groupId }) => groupId !== NO_GROUP);
   const pages = await Promise.all(grouped.map(async (tab) => [tab.id, { url: tab.url || tab.pendingUrl, state: await pageOf(tab) }]));
   return { pages: Object.fromEntries(pages), openers: Object.fromEntries(openers), focused: window?.focused, strip: await readStrip() };

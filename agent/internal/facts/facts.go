@@ -22,6 +22,15 @@ type Extension interface {
 // Gather reads each fact afresh, and never waits for a check or a repair. The extension is nil
 // while it is out of reach.
 func Gather(ctx context.Context, home config.Home, tabs Extension) gate0.Facts {
+	return gather(ctx, home, tabs, true)
+}
+
+// Glance is Gather without a call for each grouped tab's page. They all count as pending.
+func Glance(ctx context.Context, home config.Home, tabs Extension) gate0.Facts {
+	return gather(ctx, home, tabs, false)
+}
+
+func gather(ctx context.Context, home config.Home, tabs Extension, withPages bool) gate0.Facts {
 	fault := func(reason gate0.Reason, format string, args ...any) gate0.Facts {
 		return gate0.Facts{Fault: reason, Detail: fmt.Sprintf(format, args...) + "; see `tabwarden doctor`"}
 	}
@@ -62,7 +71,7 @@ func Gather(ctx context.Context, home config.Home, tabs Extension) gate0.Facts {
 	if tabs == nil || tabs.Address() != browser.Address {
 		return fault(gate0.ExtensionDown, "the extension is not running")
 	}
-	if err := ReadTabs(ctx, tabs, &facts); err != nil {
+	if err := readTabs(ctx, tabs, withPages, &facts); err != nil {
 		return fault(gate0.ExtensionDown, "%v", err)
 	}
 	if facts.Covered, err = covered(ctx, browser.Conn, facts); err != nil {

@@ -24,10 +24,15 @@ type surveyedPage struct {
 	State gate0.Page
 }
 
-// ReadTabs fills in the facts that the extension knows.
-func ReadTabs(ctx context.Context, tabs Extension, facts *gate0.Facts) error {
+// Tabs is the part of Glance that the extension knows.
+func Tabs(ctx context.Context, tabs Extension) (facts gate0.Facts, err error) {
+	err = readTabs(ctx, tabs, false, &facts)
+	return facts, err
+}
+
+func readTabs(ctx context.Context, tabs Extension, withPages bool, facts *gate0.Facts) error {
 	var seen survey
-	err := tabs.Do(ctx, &seen, "survey")
+	err := tabs.Do(ctx, &seen, "survey", withPages)
 	facts.Strip, facts.Pages, facts.Openers, facts.Focused = seen.Strip, seen.pages(), seen.Openers, seen.Focused
 	return err
 }

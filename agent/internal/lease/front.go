@@ -138,10 +138,7 @@ func (l *Lease) Watch(ctx context.Context, held int, patient bool) (gate0.Facts,
 	}
 	for giveUp := time.Now().Add(flicker); ; {
 		await = l.chrome.Watch()
-		facts, err := l.chrome.Look(ctx)
-		if err != nil {
-			return facts, err
-		}
+		facts := l.chrome.Glance(ctx)
 		var hadTurn, hasTurn bool
 		inFront, _ := facts.Strip.Front()
 		l.locked(func() {

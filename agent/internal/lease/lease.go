@@ -20,8 +20,9 @@ const endPatience = 5 * time.Second
 
 // Chrome is the shared browser.
 type Chrome interface {
-	Look(ctx context.Context) (gate0.Facts, error)
-	// Tabs is the part of Look that the extension knows.
+	// Glance gathers the facts, apart from the state of each page.
+	Glance(ctx context.Context) gate0.Facts
+	// Tabs is the part of Glance that the extension knows.
 	Tabs(ctx context.Context) (gate0.Facts, error)
 	// Watch returns a function that waits until the facts may have changed since Watch was called.
 	Watch() (await func(context.Context))

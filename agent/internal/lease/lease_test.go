@@ -47,7 +47,7 @@ func (c *fakeChrome) change(edit func(*gate0.Facts)) {
 	})
 }
 
-func (c *fakeChrome) Look(context.Context) (gate0.Facts, error) { return c.facts.Get(), nil }
+func (c *fakeChrome) Glance(context.Context) gate0.Facts        { return c.facts.Get() }
 func (c *fakeChrome) Tabs(context.Context) (gate0.Facts, error) { return c.facts.Get(), nil }
 func (c *fakeChrome) Keyboard() func()                          { return func() { c.gaveBack = true } }
 

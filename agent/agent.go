@@ -92,7 +92,7 @@ func Run(ctx context.Context, options Options) error {
 // parts are the loops that run for as long as the agent does.
 func (a *agent) parts() []func(context.Context) {
 	return []func(context.Context){
-		a.settings.Serve, a.supervisor.Serve, a.followRecord, a.followSessions, a.informExtension, a.keepAwake, a.logProblems,
+		a.settings.Serve, a.supervisor.Serve, a.followRecord, a.followSessions, a.informExtension, a.keepAwake, a.keepWatchdog, a.logProblems,
 		spread(a, a.supervisor.Snapshot.Follow), spread(a, a.port.State.Follow), spread(a, a.recordCheck.found.Follow),
 	}
 }
@@ -118,6 +118,7 @@ func newAgent(ctx context.Context, options Options, desktop bool) *agent {
 	a.gateway = &gateway.Gateway{
 		OnClients: func(session string) { a.sessions.touch(session); a.changed() },
 		OnRefusal: func(session, method, why string) { a.record(activity.Refusal(session, method, why)) },
+		OnWork:    a.sessions.use, OnActivity: a.record, DownloadFolder: a.downloadFolder,
 	}
 	a.doctor = newDoctor(&supervisor.Supervisor{
 		Home: options.Home, Mode: supervisor.Supervising, Headless: !desktop, Gateway: a.gateway,

@@ -36,7 +36,7 @@ func (a *agent) status() control.Status {
 func (a *agent) presence() map[string]control.Session {
 	present := map[string]control.Session{}
 	for name, clients := range a.gateway.Clients() {
-		present[name] = control.Session{Clients: clients}
+		present[name] = control.Session{Clients: clients, Working: a.gateway.Working(name)}
 	}
 	for _, watch := range a.news.Get().chats {
 		session := present[watch.Chat]

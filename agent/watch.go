@@ -4,6 +4,7 @@ import (
 	"context"
 	"iter"
 	"log/slog"
+	"path/filepath"
 	"slices"
 	"time"
 
@@ -72,6 +73,16 @@ func (a *agent) listChat(chat *control.Watch) (unlist func()) {
 			n.chats = slices.DeleteFunc(slices.Clone(n.chats), func(other *control.Watch) bool { return other == chat })
 		})
 	}
+}
+
+// downloadFolder is where a session's newest chat wants its downloads, or "".
+func (a *agent) downloadFolder(session string) string {
+	for _, chat := range slices.Backward(a.news.Get().chats) {
+		if chat.Chat == session && filepath.IsAbs(chat.Downloads) {
+			return chat.Downloads
+		}
+	}
+	return ""
 }
 
 // follow yields the status now and after each change.

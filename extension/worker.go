@@ -27,6 +27,7 @@ type Worker[S any] struct {
 	chrome  *cdp.Conn
 	session string
 	onStrip func(S)
+	lose    func()
 
 	mu     sync.Mutex
 	serial int
@@ -36,17 +37,14 @@ type Worker[S any] struct {
 func Connect[S any](ctx context.Context, address string) (*Worker[S], error) {
 	w := &Worker[S]{}
 	lost := make(chan struct{})
-	lose := sync.OnceFunc(func() { close(lost) })
+	w.lose = sync.OnceFunc(func() { close(lost) })
 	var err error
 	w.chrome, err = cdp.Dial(ctx, address, func(m cdp.Message) {
 		switch m.Method {
 		case "Runtime.bindingCalled":
-			if _, err := w.publish([]byte(cdp.Params[struct{ Payload string }](m).Payload)); err != nil {
-				slog.Warn("the tab strip is in doubt, so nothing passes until it has been read again", "because", err)
-				lose()
-			}
+			_, _ = w.publish([]byte(cdp.Params[struct{ Payload string }](m).Payload)) // It deals with a failure.
 		case "Inspector.targetCrashed", "Target.detachedFromTarget":
-			lose()
+			w.lose()
 		}
 	})
 	if err != nil {
@@ -151,18 +149,20 @@ func poll(ctx context.Context, done func() (bool, error)) error {
 	}
 }
 
-// publish passes a strip on, unless a later reading has overtaken it. It fails if the worker has
-// sent its doubt in place of a strip.
+// publish passes a strip on, unless a later reading has overtaken it. If the worker has sent its
+// doubt in place of a strip, it ends the connection, so that the last strip is trusted no longer.
 func (w *Worker[S]) publish(raw []byte) (strip S, err error) {
 	var reading struct {
 		Serial int
 		Doubt  *string
 	}
-	if err := errors.Join(json.Unmarshal(raw, &reading), json.Unmarshal(raw, &strip)); err != nil {
-		return strip, err
+	if err = errors.Join(json.Unmarshal(raw, &reading), json.Unmarshal(raw, &strip)); reading.Doubt != nil {
+		err = errors.New(*reading.Doubt)
 	}
-	if reading.Doubt != nil {
-		return strip, errors.New(*reading.Doubt)
+	if err != nil {
+		slog.Warn("the tab strip is in doubt, so nothing passes until it has been read again", "because", err)
+		w.lose()
+		return strip, fmt.Errorf("%w with the tab strip: %w", ErrNoAnswer, err)
 	}
 	w.mu.Lock()
 	defer w.mu.Unlock()
@@ -192,13 +192,13 @@ func (w *Worker[S]) Call(ctx context.Context, value any, command string, args ..
 	if err := json.Unmarshal([]byte(text), &answer); err != nil {
 		return strip, err
 	}
-	if answer.Error != nil {
-		return strip, errors.New(*answer.Error)
+	if answer.Strip != nil {
+		strip, err = w.publish(answer.Strip)
 	}
-	if answer.Strip == nil {
-		return strip, nil
+	if err == nil && answer.Error != nil {
+		err = errors.New(*answer.Error)
 	}
-	return w.publish(answer.Strip)
+	return strip, err
 }
 
 // Ping checks that the worker still runs its script.

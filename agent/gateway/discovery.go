@@ -2,133 +2,177 @@ package gateway
 
 import (
 	"cmp"
+	"log/slog"
+	"maps"
+	"slices"
+	"sync"
 
+	"tabwarden/agent/internal/targets"
 	"tabwarden/chrome/cdp"
 )
 
-// discovery is a DevTools session's wish to hear of targets as they come and go. For a client, a
-// tab comes when its session gains it, and goes when its session loses it.
-type discovery struct {
-	filter filter
-	known  map[string]int // the tab of each target that the client has heard of; 0 for a browser
-	tabs   map[int]bool   // the session's tabs at the last update, guarded by the client's updating
+// discoveries tells a client of targets as they come and go. For a client, a tab comes when its
+// session gains it, and goes when its session loses it.
+type discoveries struct {
+	c *client
+
+	mu   sync.Mutex // also guards each discovery's known
+	byOn map[*attachment]*discovery
 }
 
-func (c *client) setDiscovery(r *request) error {
+// discovery is a DevTools session's call of Target.setDiscoverTargets.
+type discovery struct {
+	on     *attachment
+	filter targets.Filter
+	known  map[string]targets.Place // the targets that the client has heard of
+	tabs   map[int]bool             // the session's at the last update
+}
+
+func newDiscoveries(c *client) *discoveries {
+	return &discoveries{c: c, byOn: map[*attachment]*discovery{}}
+}
+
+func setDiscovery(r *request) (any, error) {
 	var (
 		on     bool
-		wanted filter
+		filter targets.Filter
 	)
-	if _, err := r.read(cdp.Object{"discover": &on, "filter": &wanted}); err != nil {
-		return err
+	if _, err := r.read(cdp.Object{"discover": &on, "filter": &filter}); err != nil {
+		return nil, err
 	}
-	params := cdp.Object{"discover": on}
-	c.updating.Lock()
-	c.mu.Lock()
-	if r.on.discovery = nil; on {
-		r.on.discovery = &discovery{filter: wanted, known: map[string]int{}}
-		params["filter"] = wanted.orDefault()
+	if !on {
+		r.c.discoveries.stop(r.on)
+		return nil, r.ask(r.method, cdp.Object{"discover": false}, nil)
 	}
-	c.mu.Unlock()
-	err := c.chrome.Call(c.ctx, r.session, r.method, params, nil)
-	c.updating.Unlock()
-	c.update()
-	return err
+	r.c.discoveries.start(&discovery{on: r.on, filter: filter, known: map[string]targets.Place{}})
+	err := r.ask(r.method, cdp.Object{"discover": true, "filter": filter.OrDefault()}, nil)
+	r.c.update()
+	return nil, err
 }
 
-// announceTabs reports the tabs that the session has lost as destroyed, and new ones as created.
-func (c *client) announceTabs(v view, on *attachment) {
-	var lost []string
-	c.mu.Lock()
-	d := on.discovery
-	if d != nil {
-		for target, tab := range d.known {
-			if tab != 0 && !c.owns(v, tab) {
-				lost = append(lost, target)
-				delete(d.known, target)
+func (ds *discoveries) start(d *discovery) {
+	ds.mu.Lock()
+	defer ds.mu.Unlock()
+	ds.byOn[d.on] = d
+}
+
+func (ds *discoveries) stop(on *attachment) {
+	ds.mu.Lock()
+	defer ds.mu.Unlock()
+	delete(ds.byOn, on)
+}
+
+// announce reports what the session has lost as destroyed, and what it has gained as created.
+func (ds *discoveries) announce(v targets.View) {
+	ds.mu.Lock()
+	all := slices.Collect(maps.Values(ds.byOn))
+	ds.mu.Unlock()
+	for _, d := range all {
+		if !ds.c.mayUse(v, d.on) {
+			continue
+		}
+		for _, target := range ds.forgetLost(v, d) {
+			ds.c.emit(d.on.id, "Target.targetDestroyed", cdp.Object{"targetId": target})
+		}
+		ds.announceTabs(v, d)
+		for _, worker := range v.Workers(ds.c.session) {
+			if d.filter.Matches(worker.Type) {
+				ds.announceOne(d, worker.Target, v.PlaceOf(worker.Target))
 			}
 		}
 	}
-	c.mu.Unlock()
-	if d == nil {
+}
+
+func (ds *discoveries) forgetLost(v targets.View, d *discovery) (lost []string) {
+	ds.mu.Lock()
+	defer ds.mu.Unlock()
+	for target, place := range d.known {
+		if !v.Admits(ds.c.session, place) {
+			lost = append(lost, target)
+			delete(d.known, target)
+		}
+	}
+	return lost
+}
+
+func (ds *discoveries) announceTabs(v targets.View, d *discovery) {
+	c, tabs, gained := ds.c, map[int]bool{}, false
+	for _, tab := range v.Tabs(c.session) {
+		tabs[tab.ID], gained = true, gained || !d.tabs[tab.ID]
+		if d.filter.Matches("tab") {
+			if outer, err := c.index.TabAround(c.ctx, tab); err == nil {
+				ds.announceOne(d, outer, targets.InTab(tab.ID))
+			}
+		}
+		if d.filter.Matches("page") {
+			ds.announceOne(d, tab.Target, targets.InTab(tab.ID))
+		}
+	}
+	if d.tabs = tabs; !gained {
 		return
 	}
-	for _, target := range lost {
-		c.emit(on.id, "Target.targetDestroyed", cdp.Object{"targetId": target})
+	// Chrome spoke of these frames and workers before their tab was the session's.
+	parts, err := c.index.Of(c.ctx, v, c.session, targets.Only("iframe", "worker"))
+	if err != nil && c.ctx.Err() == nil {
+		slog.Warn("cannot list a tab's frames and workers", "session", c.session, "error", err)
 	}
-	tabs, gained := map[int]bool{}, false
-	for _, tab := range v.bySession[c.session] {
-		tabs[tab.ID], gained = true, gained || !d.tabs[tab.ID]
-		if d.filter.matches("tab") {
-			if target, err := c.keeper.tabAround(c.ctx, v, tab.Target); err == nil {
-				c.announce(on, d, tab.ID, target)
-			}
-		}
-		if d.filter.matches("page") {
-			c.announce(on, d, tab.ID, tab.Target)
-		}
-	}
-	if d.tabs = tabs; gained {
-		c.announceParts(on, d)
-	}
-}
-
-// announceParts reports the frames and workers that Chrome spoke of before their tab was the session's.
-func (c *client) announceParts(on *attachment, d *discovery) {
-	parts, _ := c.ownedTargets(filter{{Type: "iframe"}, {Type: "worker"}})
 	for _, part := range parts {
-		if d.tabs[part.tab] && d.filter.matches(part.Type) {
-			c.announce(on, d, part.tab, part.ID)
+		if d.filter.Matches(part.Type) {
+			ds.announceOne(d, part.ID, part.Place)
 		}
 	}
 }
 
-func (c *client) announce(on *attachment, d *discovery, tab int, target string) {
-	c.mu.Lock()
+func (ds *discoveries) announceOne(d *discovery, target string, place targets.Place) {
+	c := ds.c
+	ds.mu.Lock()
 	_, known := d.known[target]
-	c.mu.Unlock()
+	ds.mu.Unlock()
 	if known {
 		return
 	}
-	info, _, err := c.describe(target)
-	if err != nil || !c.owns(c.ownership(), tab) {
-		return
+	// On the client's own connection, the answer comes in order with the events about that target.
+	var described struct{ TargetInfo targets.Info }
+	if c.chrome.Call(c.ctx, "", "Target.getTargetInfo", cdp.Object{"targetId": target}, &described) != nil || !c.view().Admits(c.session, place) {
+		return // It has gone again.
 	}
-	c.emit(on.id, "Target.targetCreated", cdp.Object{"targetInfo": info})
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	d.known[target] = tab
+	c.emit(d.on.id, "Target.targetCreated", cdp.Object{"targetInfo": described.TargetInfo})
+	ds.mu.Lock()
+	defer ds.mu.Unlock()
+	d.known[target] = place
 }
 
-// screenDiscovery says whether one of Chrome's events about a target is for this client.
-func (c *client) screenDiscovery(v view, on *attachment, m cdp.Message) bool {
+// screen says whether one of Chrome's events about a target is for this client.
+func (ds *discoveries) screen(v targets.View, on *attachment, m cdp.Message) bool {
 	event := cdp.Params[struct {
 		TargetID   string
 		TargetInfo cdp.Target
 	}](m)
 	info, target := event.TargetInfo, cmp.Or(event.TargetID, event.TargetInfo.ID)
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	d := on.discovery
+	ds.mu.Lock()
+	defer ds.mu.Unlock()
+	d := ds.byOn[on]
 	if d == nil {
 		return false
 	}
-	tab, known := d.known[target]
+	place, known := d.known[target]
 	switch {
 	case m.Method == "Target.targetDestroyed":
 		delete(d.known, target)
 		return known
 	case m.Method != "Target.targetCreated":
-		return known && (tab == 0 || c.owns(v, tab))
+		return v.Admits(ds.c.session, place)
+	case known:
+		return false
 	case info.Type == "iframe" || info.Type == "worker":
 		parent := cmp.Or(info.Parent, info.ParentFrame)
-		tab = cmp.Or(c.tabOfPage(v, parent), d.known[parent])
-		known = c.owns(v, tab)
-	default:
-		known = info.Type == "browser"
+		place = cmp.Or(v.PlaceOf(parent), d.known[parent])
+	case info.Type == "browser":
+		place = targets.Place{Kind: targets.Browser}
 	}
-	if known {
-		d.known[target] = tab
+	if !v.Admits(ds.c.session, place) {
+		return false
 	}
-	return known
+	d.known[target] = place
+	return true
 }

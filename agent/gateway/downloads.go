@@ -3,137 +3,157 @@ package gateway
 import (
 	"cmp"
 	"log/slog"
-	"os"
 	"path/filepath"
+	"slices"
 	"sync"
-	"time"
 
-	"github.com/otiai10/copy"
-
+	"tabwarden/agent/activity"
+	"tabwarden/agent/internal/mover"
+	"tabwarden/agent/internal/targets"
 	"tabwarden/chrome/cdp"
 )
 
-// downloads is what a client wants done with its tabs' downloads. Chrome has one such setting for
-// the whole profile, so it stays at its default, and each finished file is moved.
+// maxEnded is how many finished downloads are remembered for each client.
+const maxEnded = 1000
+
+// downloads carries out what a client wants done with its tabs' downloads. Chrome has one such
+// setting for the whole profile, so it stays at its default, and each finished file is moved.
 type downloads struct {
-	behavior string
+	c *client
+
+	mu       sync.Mutex
+	wish     downloadWish
+	underWay map[string]string // the suggested name of each, by guid
+	ended    []string
+}
+
+type downloadWish struct {
+	behavior string // "" until the client has named one
 	folder   string
 	events   bool
-	names    map[string]string // the suggested name of each download under way, by guid
 }
 
-func (c *client) routeDownloads(r *request) error {
-	var (
-		behavior, folder string
-		events           bool
-	)
-	if _, err := r.read(cdp.Object{"behavior": &behavior, "downloadPath": &folder, "eventsEnabled": &events}); err != nil {
-		return err
+func (w downloadWish) moves() bool { return w.behavior == "allow" || w.behavior == "allowAndName" }
+
+func newDownloads(c *client) *downloads { return &downloads{c: c, underWay: map[string]string{}} }
+
+var reportDownloads = cdp.Object{"behavior": "default", "eventsEnabled": true}
+
+// start hears of downloads from the first, if the session has a folder for them.
+func (d *downloads) start() {
+	if d.sessionFolder() != "" {
+		d.c.chrome.Send("", "Browser.setDownloadBehavior", reportDownloads)
 	}
-	if (behavior == "allow" || behavior == "allowAndName") && !filepath.IsAbs(folder) {
-		return c.refusal(r, "downloadPath must be an absolute path")
+}
+
+func (d *downloads) sessionFolder() string {
+	if d.c.gateway.DownloadFolder == nil {
+		return ""
 	}
-	c.mu.Lock()
-	c.downloads.behavior, c.downloads.folder, c.downloads.events = behavior, folder, events
-	c.mu.Unlock()
+	return d.c.gateway.DownloadFolder(d.c.session)
+}
+
+func routeDownloads(r *request) (any, error) {
+	var wish downloadWish
+	if _, err := r.read(cdp.Object{"behavior": &wish.behavior, "downloadPath": &wish.folder, "eventsEnabled": &wish.events}); err != nil {
+		return nil, err
+	}
+	if wish.moves() && !filepath.IsAbs(wish.folder) {
+		return nil, r.refusal("downloadPath must be an absolute path")
+	}
+	d := r.c.downloads
+	d.mu.Lock()
+	d.wish = wish
+	d.mu.Unlock()
 	on := r.session
-	if r.on.tab != 0 {
+	if r.on.place.Kind != targets.Browser {
 		on = "" // Only a browser session is told where a file went.
 	}
-	return c.chrome.Call(c.ctx, on, "Browser.setDownloadBehavior", cdp.Object{"behavior": "default", "eventsEnabled": true}, nil)
+	return nil, r.c.chrome.Call(r.c.ctx, on, "Browser.setDownloadBehavior", reportDownloads, nil)
 }
 
-func (c *client) cancelDownload(r *request) error {
+func cancelDownload(r *request) (any, error) {
 	var guid string
 	if _, err := r.read(cdp.Object{"guid": &guid}); err != nil {
-		return err
+		return nil, err
 	}
-	c.mu.Lock()
-	_, ours := c.downloads.names[guid]
-	c.mu.Unlock()
-	if !ours {
-		return &cdp.Error{Code: codeBadParams, Message: "No download item found for the given GUID"}
+	d := r.c.downloads
+	d.mu.Lock()
+	_, underWay := d.underWay[guid]
+	ended := slices.Contains(d.ended, guid)
+	d.mu.Unlock()
+	switch {
+	case ended:
+		return nil, nil
+	case !underWay:
+		return nil, &cdp.Error{Code: codeBadParams, Message: "No download item found for the given GUID"}
 	}
-	return c.forward(r)
+	return r.inProfile()
 }
 
-// downloadBegan says whether a download is the session's. Chrome tells the tab's own DevTools
-// session first, which is how one from an inner frame is recognised.
-func (c *client) downloadBegan(v view, on *attachment, m cdp.Message) bool {
-	event := cdp.Params[struct{ GUID, FrameID, SuggestedFilename string }](m)
-	c.mu.Lock()
-	d := c.downloads
-	_, ours := d.names[event.GUID]
-	ours = ours || c.owns(v, on.tab) || c.tabOfPage(v, event.FrameID) != 0
-	if ours && d.behavior != "" {
-		d.names[event.GUID] = event.SuggestedFilename
+// began says whether the client is to hear of a download. Chrome tells the tab's own DevTools session
+// first, which is how one from an inner frame is recognised.
+func (d *downloads) began(v targets.View, on *attachment, m cdp.Message) bool {
+	c, event := d.c, cdp.Params[struct{ GUID, FrameID, SuggestedFilename string }](m)
+	ours := v.Owner(on.place) == c.session || v.Owner(v.PlaceOf(event.FrameID)) == c.session
+	followed := d.sessionFolder() != ""
+	d.mu.Lock()
+	wish := d.wish
+	if _, known := d.underWay[event.GUID]; known {
+		ours = true
+	} else if ours && (followed || wish.behavior != "") {
+		d.underWay[event.GUID] = event.SuggestedFilename
 	}
-	c.mu.Unlock()
-	if ours && d.behavior == "deny" {
+	d.mu.Unlock()
+	if ours && wish.behavior == "deny" {
 		c.chrome.Send("", "Browser.cancelDownload", cdp.Object{"guid": event.GUID})
 	}
-	return ours && (on.tab != 0 || d.events)
+	return ours && (on.place.Kind != targets.Browser || wish.events)
 }
 
-func (c *client) downloadProgressed(on *attachment, m cdp.Message) bool {
-	if on.tab != 0 {
+func (d *downloads) progressed(on *attachment, m cdp.Message) bool {
+	if on.place.Kind != targets.Browser {
 		return true
 	}
 	event := cdp.Params[struct{ GUID, State, FilePath string }](m)
-	c.mu.Lock()
-	d := c.downloads
-	name, ours := d.names[event.GUID]
-	if event.State != "inProgress" {
-		delete(d.names, event.GUID)
+	d.mu.Lock()
+	wish := d.wish
+	name, ours := d.underWay[event.GUID]
+	if ours && event.State != "inProgress" {
+		delete(d.underWay, event.GUID)
+		d.ended = append(d.ended[max(0, len(d.ended)-maxEnded+1):], event.GUID)
 	}
-	c.mu.Unlock()
-	if !ours || event.State != "completed" || d.behavior != "allow" && d.behavior != "allowAndName" {
-		return ours && d.events
+	d.mu.Unlock()
+	if !ours || event.State != "completed" {
+		return ours && wish.events
 	}
-	if d.behavior == "allowAndName" {
+	if wish.behavior == "allowAndName" {
 		name = event.GUID
 	}
-	params, to := cdp.Params[fields](m), filepath.Join(d.folder, filepath.Base(cmp.Or(name, event.GUID)))
-	if err := c.gateway.moves.deliver(event.GUID, event.FilePath, to); err != nil {
-		slog.Warn("a download stays where Chrome put it", "session", c.session, "error", err)
-		params["state"] = encode("canceled")
-	} else {
-		params["filePath"] = encode(to)
+	order, name := mover.Order{GUID: event.GUID, From: event.FilePath, To: event.FilePath}, filepath.Base(cmp.Or(name, event.GUID))
+	if wish.moves() {
+		order.To = filepath.Join(wish.folder, name)
+	} else if folder := d.sessionFolder(); folder != "" {
+		order.To, order.KeepOthers = filepath.Join(folder, name), true
 	}
-	if d.events {
-		c.emit(on.id, m.Method, params)
-	}
+	params := cdp.Params[fields](m)
+	d.c.tasks.Go(func() {
+		if d.deliver(order, params); wish.events {
+			d.c.emit(on.id, m.Method, params)
+		}
+	})
 	return false
 }
 
-// moves remembers for a while where downloads went, because each client of a session wants the file.
-type moves struct {
-	recent sync.Map // of *move, by guid
-}
-
-type move struct {
-	sync.Mutex
-	to string
-}
-
-func (ms *moves) deliver(guid, from, to string) error {
-	entry, _ := ms.recent.LoadOrStore(guid, &move{})
-	time.AfterFunc(time.Minute, func() { ms.recent.Delete(guid) })
-	m := entry.(*move)
-	m.Lock()
-	defer m.Unlock()
-	switch {
-	case m.to == to || from == to:
-		return nil
-	case m.to != "":
-		return copy.Copy(m.to, to)
+// deliver moves a finished download, and puts the outcome in the parameters of its last event.
+func (d *downloads) deliver(order mover.Order, params fields) {
+	g := d.c.gateway
+	path, first, err := g.Mover.Move(d.c.ctx, order)
+	if params["filePath"] = encode(path); err != nil {
+		slog.Warn("a download stays where Chrome put it", "session", d.c.session, "error", err)
+		params["state"] = encode("canceled")
 	}
-	if err := os.Rename(from, to); err != nil { // The folder may be new, or on another disk.
-		if err := copy.Copy(from, to); err != nil {
-			return err
-		}
-		_ = os.Remove(from)
+	if first {
+		g.record(activity.Downloaded(d.c.session, path))
 	}
-	m.to = to
-	return nil
 }

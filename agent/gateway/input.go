@@ -24,19 +24,19 @@ type press struct {
 
 // pressKey keeps a key in its page. With a native code, Chrome would also take it as a shortcut for
 // the window, and close or switch the person's tab.
-func (c *client) pressKey(r *request) error {
+func pressKey(r *request) (any, error) {
 	params, err := r.read(nil)
 	if err != nil {
-		return err
+		return nil, err
 	}
 	delete(params, "nativeVirtualKeyCode")
 	r.params = encode(params)
-	return c.forward(r)
+	return forward(r)
 }
 
 // useMouse makes the popups of a plain click open behind. Chrome does that when the button comes up
 // with Ctrl (Cmd on macOS) held, so the key is added, and behind.js hides it from the page.
-func (c *client) useMouse(r *request, popupsBehind bool) error {
+func useMouse(r *request) (any, error) {
 	var (
 		kind, button string
 		x, y         float64
@@ -44,26 +44,24 @@ func (c *client) useMouse(r *request, popupsBehind bool) error {
 	)
 	params, err := r.read(cdp.Object{"type": &kind, "button": &button, "x": &x, "y": &y, "modifiers": &modifiers})
 	if err != nil {
-		return err
+		return nil, err
 	}
-	if !popupsBehind || button != "left" || modifiers != 0 {
-		return c.forward(r)
+	if !r.c.gateway.rules.Get().PopupsBehind || button != "left" || modifiers != 0 {
+		return forward(r)
 	}
-	c.mu.Lock()
 	down, next := r.on.press, &press{x, y, make(chan struct{})}
 	if r.on.press = nil; kind == "mousePressed" {
 		r.on.press = next
 	}
-	c.mu.Unlock()
 	bit, key := behindKey(runtime.GOOS)
 	switch {
 	case kind == "mousePressed":
-		c.whenAnswered(r, func() { close(next.landed) })
-	case kind == "mouseReleased" && down != nil && down.x == x && down.y == y && c.arm(r, down, key):
+		r.c.whenAnswered(r.key, func() { close(next.landed) })
+	case kind == "mouseReleased" && down != nil && down.x == x && down.y == y && arm(r, down, key):
 		params["modifiers"] = encode(bit)
 		r.params = encode(params)
 	}
-	return c.forward(r)
+	return forward(r)
 }
 
 // behindKey is the key that opens tabs behind: its bit in the protocol, and its name in a page.
@@ -75,8 +73,8 @@ func behindKey(goos string) (bit int, name string) {
 }
 
 // arm prepares the page for the added key, and says whether the click will be the same with it.
-func (c *client) arm(r *request, down *press, key string) (safe bool) {
-	ctx, cancel := context.WithTimeout(c.ctx, armPatience)
+func arm(r *request, down *press, key string) (safe bool) {
+	ctx, cancel := context.WithTimeout(r.c.ctx, armPatience)
 	defer cancel()
 	select {
 	case <-down.landed: // The press may have changed what is under the pointer.
@@ -84,5 +82,5 @@ func (c *client) arm(r *request, down *press, key string) (safe bool) {
 		return false
 	}
 	script := fmt.Sprintf("%s(%v, %v, %q)", behindScript, down.x, down.y, key)
-	return c.chrome.Evaluate(ctx, r.session, script, &safe) == nil && safe
+	return r.c.chrome.Evaluate(ctx, r.session, script, &safe) == nil && safe
 }

@@ -5,8 +5,8 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"log/slog"
 	"math"
-	"net/http"
 	"sync"
 
 	"github.com/coder/websocket"
@@ -20,12 +20,6 @@ const maxMessage = 256 << 20
 
 // ErrClosed is the result of a call on a connection that has ended.
 var ErrClosed = errors.New("the connection to Chrome has closed")
-
-// Loopback is an HTTP client for Chrome's port. It uses no proxy and follows no redirect.
-var Loopback = &http.Client{
-	Transport:     &http.Transport{DisableKeepAlives: true, DialContext: dialQuick},
-	CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
-}
 
 // Object is a JSON object, such as a call's parameters.
 type Object = map[string]any
@@ -48,6 +42,7 @@ type Target struct {
 	CanAccessOpener bool   `json:"canAccessOpener"`
 	Parent          string `json:"parentId"`
 	ParentFrame     string `json:"parentFrameId"`
+	Context         string `json:"browserContextId"` // its profile, or other browser context
 }
 
 // Params decodes an event's parameters. Fields that do not fit keep their zero values.
@@ -61,6 +56,7 @@ func Params[T any](m Message) T {
 type Conn struct {
 	socket *websocket.Conn
 	done   chan struct{}
+	err    error // set before done is closed
 
 	mu      sync.Mutex
 	calls   int
@@ -84,11 +80,13 @@ func Dial(ctx context.Context, address string, handle func(Message)) (*Conn, err
 	go func() {
 		defer close(c.done)
 		defer c.Close()
-		_ = ReadEach(socket, func(raw []byte) {
-			switch m, ok := peek(raw); {
-			case ok && m.ID <= ReservedID:
+		c.err = ReadEach(socket, func(raw []byte) {
+			switch m, err := Read(raw); {
+			case err != nil:
+				slog.Warn("dropped a message from Chrome", "because", err, "bytes", len(raw))
+			case m.ID <= ReservedID:
 				c.deliver(m)
-			case ok && handle != nil:
+			case handle != nil:
 				handle(m)
 			}
 		})
@@ -209,6 +207,16 @@ func (c *Conn) Evaluate(ctx context.Context, session, expression string, value a
 
 // Done is closed once the connection has ended and the last message has been handled.
 func (c *Conn) Done() <-chan struct{} { return c.done }
+
+// Err is nil until Done is closed, and then says why.
+func (c *Conn) Err() error {
+	select {
+	case <-c.done:
+		return fmt.Errorf("%w: %w", ErrClosed, c.err)
+	default:
+		return nil
+	}
+}
 
 // Close ends the connection. Chrome then undoes all that its sessions had set up.
 func (c *Conn) Close() { _ = c.socket.CloseNow() }

@@ -4,6 +4,8 @@ package cdp
 import (
 	"bytes"
 	"context"
+	"encoding/json"
+	"errors"
 	"strconv"
 	"sync"
 
@@ -37,6 +39,29 @@ type Message struct {
 	Method  string // of an event; "" in a reply
 	Session string
 	Raw     []byte
+}
+
+// Read reads the envelope of a message from Chrome.
+func Read(raw []byte) (Message, error) {
+	if m, ok := peek(raw); ok {
+		return m, nil
+	}
+	var whole struct {
+		ID                *int
+		Method, SessionID string
+		Error             *Error
+	}
+	switch err := json.Unmarshal(raw, &whole); {
+	case err != nil:
+		return Message{}, err
+	case whole.ID != nil:
+		return Message{ID: *whole.ID, Session: whole.SessionID, Raw: raw}, nil
+	case whole.Method != "":
+		return Message{Method: whole.Method, Session: whole.SessionID, Raw: raw}, nil
+	case whole.Error != nil:
+		return Message{}, whole.Error
+	}
+	return Message{}, errors.New("it has neither an id nor a method")
 }
 
 // peek reads a message's envelope without scanning its body. That is sound only for what Chrome

@@ -61,8 +61,8 @@ func (c *cli) root() *cobra.Command {
 	root := &cobra.Command{
 		Use:   "tabwarden",
 		Short: "Share one Chrome between you and several AI agents",
-		Example: `  tabwarden install                            start the agent now and at each login
-  ` + setupLine + `   give each Claude Code chat its own tabs
+		Example: `  tabwarden install          start the agent now and at each login
+  tabwarden setup --apply    give each Claude chat its own tabs
   tabwarden status`,
 		Version:       release(),
 		SilenceErrors: true,
@@ -73,7 +73,7 @@ func (c *cli) root() *cobra.Command {
 		title    string
 		commands []*cobra.Command
 	}{
-		{"For agents:", []*cobra.Command{c.mcp(), c.endpoint(), c.setup(), c.guide(), c.ask(), c.gate0(), c.verdicts()}},
+		{"For agents:", []*cobra.Command{c.mcp(), c.exec(), c.endpoint(), c.setup(), c.guide(), c.ask(), c.gate0(), c.verdicts()}},
 		{"Tabs and sessions:", append(c.tabCommands(), c.pause(), c.resume(), c.done(), c.tidy(), c.activity())},
 		{"Health:", c.healthCommands()},
 		{"The agent:", append(c.serviceCommands(), c.run(), c.quit(), c.version())},

@@ -1,4 +1,6 @@
 // How the agent calls the worker over DevTools, and how it hears of changes. See extension/worker.go.
+import './arrivals.js';
+import './glimpse.js';
 import { commands, offerEdits } from './commands.js';
 import { readStrip, watchStrip } from './strip.js';
 
@@ -10,19 +12,21 @@ const scope = /** @type {object} */ (globalThis);
 
 const describe = (/** @type {unknown} */ error) => (error instanceof Error ? error.message : String(error));
 
-/** The agent then lets nothing pass, until it has connected again and read the strip afresh. */
-const doubt = (/** @type {unknown} */ why) => scope.tabwardenStrip?.(JSON.stringify({ doubt: describe(why) }));
+/** Stands in for a strip. The agent then lets nothing pass, until it has connected again and read one. */
+const doubt = (/** @type {unknown} */ why) => ({ doubt: describe(why) });
+
+const push = (/** @type {object} */ strip) => scope.tabwardenStrip?.(JSON.stringify(strip));
 
 offerEdits({ strip: () => {} });
 
 scope.tabwarden = async (/** @type {string} */ name, /** @type {unknown[]} */ args) => {
-  try {
-    const command = commands.get(name);
-    if (!command) throw new Error(`the extension has no command named ${name}`);
-    return JSON.stringify({ value: await command.run(...args), strip: command.editsStrip ? await readStrip() : undefined });
-  } catch (error) {
-    return JSON.stringify({ error: describe(error) });
-  }
+  const command = commands.get(name);
+  if (!command) return JSON.stringify({ error: `the extension has no command named ${name}` });
+  const outcome = await Promise.try(command.run, ...args).then(
+    (value) => ({ value }),
+    (error) => ({ error: describe(error) }),
+  );
+  return JSON.stringify({ ...outcome, strip: command.editsStrip ? await readStrip().catch(doubt) : undefined });
 };
 
 let pushing = false;
@@ -34,8 +38,8 @@ watchStrip(async () => {
   pushing = true;
   while (stale && scope.tabwardenStrip) {
     stale = false;
-    const overdue = setTimeout(doubt, DOUBT_MS, 'reading the strip takes too long');
-    await readStrip().then((strip) => scope.tabwardenStrip?.(JSON.stringify(strip)), doubt);
+    const overdue = setTimeout(push, DOUBT_MS, doubt('reading the strip takes too long'));
+    push(await readStrip().catch(doubt));
     clearTimeout(overdue);
   }
   pushing = false;

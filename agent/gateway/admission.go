@@ -1,0 +1,43 @@
+package gateway
+
+import (
+	"crypto/hmac"
+	"crypto/sha256"
+	"encoding/hex"
+	"errors"
+	"fmt"
+	"net/http"
+	"net/url"
+	"strings"
+
+	"tabwarden/agent/owner"
+)
+
+// Endpoint is the address at which a session's clients connect.
+func Endpoint(port int, secret, session string) string {
+	// Playwright leaves the query out of its logs and errors.
+	return fmt.Sprintf("ws://127.0.0.1:%d/session/%s?token=%s", port, url.PathEscape(session), Token(secret, session))
+}
+
+// Token is the part of an endpoint that proves the right to its session.
+func Token(secret, session string) string {
+	mac := hmac.New(sha256.New, []byte(secret))
+	mac.Write([]byte(session))
+	return hex.EncodeToString(mac.Sum(nil)[:16])
+}
+
+// admit names the session that a request has the right to.
+func admit(r *http.Request, port, secret string) (string, error) {
+	if _, fromPage := r.Header["Origin"]; fromPage {
+		return "", errors.New("web pages may not connect: send no Origin header")
+	}
+	if r.Host != "127.0.0.1:"+port && r.Host != "localhost:"+port {
+		return "", errors.New("unexpected Host header: connect to 127.0.0.1:" + port)
+	}
+	session, named := strings.CutPrefix(r.URL.Path, "/session/")
+	proven := hmac.Equal([]byte(r.URL.Query().Get("token")), []byte(Token(secret, session)))
+	if !named || !proven || secret == "" || owner.CheckName(session) != nil {
+		return "", errors.New("missing or wrong token: use the address that `tabwarden endpoint` prints")
+	}
+	return session, nil
+}

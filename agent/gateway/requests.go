@@ -1,0 +1,183 @@
+package gateway
+
+import (
+	"errors"
+	"fmt"
+
+	"tabwarden/agent/internal/policy"
+	"tabwarden/agent/internal/targets"
+	"tabwarden/chrome/cdp"
+)
+
+// These have Chrome's own words, so that what is not the session's looks like nothing at all.
+var (
+	errNoTarget = &cdp.Error{Code: codeBadParams, Message: "No target with given id found"}
+	// errNoSession is sent with no sessionId, as Chrome's is. Playwright counts on that when a frame goes away.
+	errNoSession = &cdp.Error{Code: codeNoSession, Message: "Session with given id not found."}
+	// errTakenBack has one, so that it ends the call in any client.
+	errTakenBack = &cdp.Error{Code: errNoSession.Code, Message: errNoSession.Message}
+)
+
+// errLater means that the reply is somebody else's job: Chrome's, or a task's.
+var errLater = errors.New("answered later")
+
+// request is a call that awaits a reply.
+type request struct {
+	call
+	c    *client
+	key  callKey
+	on   *attachment
+	rule policy.Rule
+
+	view  targets.View    // as of when its turn came
+	awake <-chan struct{} // of its tab, if it needs that
+	stale bool            // it has waited, so that its tab may have been taken back since
+}
+
+// handler carries out one of the policy's actions, and returns the call's result or errLater.
+type handler struct {
+	do    func(*request) (any, error)
+	waits bool // for Chrome or the extension, so it may not run on the client's reader
+}
+
+var handlers = map[policy.Action]handler{
+	policy.Pass:           {do: forward},
+	policy.Pretend:        {do: func(*request) (any, error) { return nil, nil }},
+	policy.HangUp:         {do: hangUp},
+	policy.Navigate:       {do: navigate},
+	policy.AddScript:      {do: forward},
+	policy.RunScript:      {do: forward},
+	policy.PressKey:       {do: pressKey},
+	policy.ListContexts:   {do: listContexts},
+	policy.OpenTab:        {do: openTab},
+	policy.UseMouse:       {do: useMouse, waits: true},
+	policy.Upload:         {do: upload, waits: true},
+	policy.LetRun:         {do: letRun, waits: true},
+	policy.PassIfOwned:    {do: passIfOwned, waits: true},
+	policy.ListTargets:    {do: listTargets, waits: true},
+	policy.AutoAttach:     {do: setAutoAttach, waits: true},
+	policy.Discover:       {do: setDiscovery, waits: true},
+	policy.RouteDownloads: {do: routeDownloads, waits: true},
+	policy.CancelDownload: {do: cancelDownload, waits: true},
+	policy.UseCookies:     {do: useCookies, waits: true},
+	policy.SetPermissions: {do: setPermissions, waits: true},
+}
+
+// fromClient takes a client's message, and never waits for Chrome. A call with nothing ahead of it
+// and nothing to wait for passes at once. Any other joins the queue of its DevTools session.
+func (c *client) fromClient(raw []byte) {
+	call, err := parseCall(raw)
+	r := &request{call: call, c: c, key: callKey{call.session, int(call.id)}}
+	if err == nil {
+		err = c.await(r.key)
+	}
+	if err != nil {
+		c.write(encodeReply(r.key, nil, err))
+		return
+	}
+	if r.on = c.attachments.find(r.session); r.on == nil {
+		r.answer(nil, errNoSession)
+		return
+	}
+	if r.on.queue.idle() && r.ready() {
+		r.answer(r.carryOut())
+		return
+	}
+	r.enqueue(&r.on.queue, func() (any, error) {
+		if r.prepare(c.view()); r.awake != nil {
+			<-r.awake
+		}
+		return r.carryOut()
+	})
+}
+
+func (r *request) enqueue(q *queue, do func() (any, error)) {
+	size := int64(len(r.params))
+	if r.c.queued.Add(size) > maxQueued {
+		r.c.queued.Add(-size)
+		r.answer(nil, fmt.Errorf("%d MiB of calls are waiting their turn, which is the limit: wait for some", maxQueued>>20))
+		return
+	}
+	r.stale = true
+	q.add(&r.c.tasks, func() {
+		defer r.c.queued.Add(-size)
+		r.answer(do())
+	})
+}
+
+// ready says whether the call can be carried out with no wait.
+func (r *request) ready() bool {
+	if r.prepare(r.c.index.View.Get()); !r.view.Known() || handlers[r.rule.Action].waits {
+		return false
+	}
+	select {
+	case <-r.awake:
+		return true
+	default:
+		return r.awake == nil
+	}
+}
+
+// prepare looks the call's rule up, and starts waking its tab if the call will need that.
+func (r *request) prepare(v targets.View) {
+	c, rules := r.c, r.c.gateway.rules.Get()
+	r.view, r.rule = v, rules.For(r.method, r.on.caller)
+	if r.awake == nil && r.rule.Wakes() && r.on.place.Kind == targets.Tab && c.mayUse(v, r.on) && !rules.Pauses(c.session) {
+		var done func()
+		r.awake, done = c.keeper.Use(r.on.place.Tab)
+		c.whenAnswered(r.key, done)
+	}
+}
+
+func (r *request) carryOut() (any, error) {
+	switch {
+	case !r.c.mayUse(r.view, r.on):
+		return nil, errTakenBack
+	case r.rule.Action == policy.Refuse:
+		return nil, r.refusal(r.rule.Why)
+	case r.paused():
+		return whilePaused(r)
+	case r.rule.Effect >= policy.Acts:
+		r.c.gateway.noteWork(r.c.session, r.on.place.Tab, r.rule.Effect == policy.Steers)
+	}
+	return handlers[r.rule.Action].do(r)
+}
+
+func (r *request) answer(result any, err error) {
+	if !errors.Is(err, errLater) {
+		r.c.reply(r.key, result, err)
+	}
+}
+
+// later answers from a task of its own, so that the calls behind this one need not wait for it.
+func (r *request) later(do func() (any, error)) (any, error) {
+	r.c.tasks.Go(func() { r.answer(do()) })
+	return nil, errLater
+}
+
+func (r *request) refusal(why string) error {
+	r.c.gateway.noteRefusal(r.c.session, r.method, why)
+	return fmt.Errorf("%s is refused: %s", r.method, why)
+}
+
+// ask makes a call of our own in the request's DevTools session.
+func (r *request) ask(method string, params, result any) error {
+	return r.c.chrome.Call(r.c.ctx, r.session, method, params, result)
+}
+
+// forward passes a call to Chrome, unless its tab was taken back while it waited.
+func forward(r *request) (any, error) {
+	if r.stale && !r.c.mayUse(r.c.view(), r.on) {
+		return nil, errTakenBack
+	}
+	if err := r.c.chrome.Write(r.encode()); err != nil {
+		return nil, err
+	}
+	return nil, errLater
+}
+
+func hangUp(r *request) (any, error) {
+	r.answer(nil, nil)
+	r.c.hangUp()
+	return nil, errLater
+}

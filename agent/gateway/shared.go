@@ -1,0 +1,60 @@
+package gateway
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	"tabwarden/agent/internal/background"
+	"tabwarden/agent/internal/targets"
+	"tabwarden/agent/owner"
+)
+
+const linkPatience = 5 * time.Second
+
+// sharedChrome is one run of the shared Chrome, as all clients see it.
+type sharedChrome struct {
+	life    context.Context
+	address string
+	index   *targets.Index
+	keeper  *background.Keeper
+}
+
+// SetChrome points new clients at a Chrome, until ctx ends. Its clients are then disconnected.
+func (g *Gateway) SetChrome(ctx context.Context, address string) error {
+	life, end := context.WithCancel(ctx)
+	index := targets.NewIndex(address)
+	keeper := background.New(life, address, index, g.hasClients)
+	for _, serve := range []func(context.Context) error{index.Serve, keeper.Serve} {
+		go func() {
+			defer end()
+			_ = serve(life) // It logs each failure, and returns only when life ends.
+		}()
+	}
+	patient, cancel := context.WithTimeout(life, linkPatience)
+	defer cancel()
+	if _, err := index.Link().Conn(patient); err != nil {
+		end()
+		return fmt.Errorf("listing Chrome's targets: %w", err)
+	}
+	g.shared.Set(&sharedChrome{life: life, address: address, index: index, keeper: keeper})
+	return nil
+}
+
+// SetStrip says who owns which tab.
+func (g *Gateway) SetStrip(strip owner.Strip, extension Extension) {
+	whole, ok := extension.(targets.Extension)
+	if !ok {
+		whole = basicExtension{extension}
+	}
+	if shared := g.shared.Get(); shared != nil {
+		shared.index.SetStrip(strip, whole)
+	}
+}
+
+// ForgetStrip says that ownership is unknown. Nothing passes either way until it is known again.
+func (g *Gateway) ForgetStrip() {
+	if shared := g.shared.Get(); shared != nil {
+		shared.index.ForgetStrip()
+	}
+}

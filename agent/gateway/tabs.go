@@ -1,0 +1,152 @@
+package gateway
+
+import (
+	"cmp"
+	"context"
+	"crypto/rand"
+	"errors"
+	"time"
+
+	"tabwarden/agent/internal/policy"
+	"tabwarden/agent/internal/targets"
+	"tabwarden/agent/owner"
+	"tabwarden/chrome/cdp"
+	"tabwarden/extension"
+)
+
+const openPatience = time.Minute
+
+func passIfOwned(r *request) (any, error) {
+	var (
+		target  *string
+		flatten bool
+	)
+	if _, err := r.read(cdp.Object{"targetId": &target, "flatten": &flatten}); err != nil {
+		return nil, err
+	}
+	place := r.on.place // With no target, a call is about its own DevTools session.
+	if target != nil {
+		var err error
+		if place, err = r.locate(*target); err != nil {
+			return nil, err
+		}
+	}
+	switch {
+	case r.method == "Target.activateTarget":
+		r.c.gateway.noteWork(r.c.session, place.Tab, true)
+		return nil, nil
+	case r.method == "Target.closeTarget" && place.Kind == targets.Browser:
+		return nil, errNoTarget
+	case r.method == "Target.attachToTarget" && !flatten:
+		return nil, r.refusal(policy.NotFlat)
+	case r.method == "Target.attachToTarget" && target != nil:
+		r.c.attachments.expect(*target, expectation{place: place, asked: true})
+	}
+	if !r.c.view().Admits(r.c.session, place) {
+		return nil, errNoTarget // It was taken back while it was being looked for.
+	}
+	return forward(r)
+}
+
+// locate places a target that a call names, or refuses the call.
+func (r *request) locate(target string) (targets.Place, error) {
+	c, place := r.c, r.view.PlaceOf(target)
+	if place.Kind == targets.Nothing {
+		info, err := c.index.Describe(c.ctx, target)
+		if err != nil {
+			return place, errNoTarget
+		}
+		place = c.index.Locate(c.ctx, r.view, info.Target)
+	}
+	if !r.view.Admits(c.session, place) {
+		c.gateway.noteRefusal(c.session, r.method, "the target is not this session's")
+		return targets.Place{}, errNoTarget
+	}
+	return place, nil
+}
+
+func listTargets(r *request) (any, error) {
+	var filter targets.Filter
+	if _, err := r.read(cdp.Object{"filter": &filter}); err != nil {
+		return nil, err
+	}
+	owned, err := r.c.index.Of(r.c.ctx, r.view, r.c.session, filter)
+	infos, now := []targets.Info{}, r.c.view()
+	for _, target := range owned {
+		if now.Admits(r.c.session, target.Place) {
+			infos = append(infos, target.Info)
+		}
+	}
+	return cdp.Object{"targetInfos": infos}, err
+}
+
+func navigate(r *request) (any, error) {
+	if _, err := r.readURL(); err != nil {
+		return nil, err
+	}
+	return forward(r)
+}
+
+// readURL returns the address that a call wants to open, or refuses the call.
+func (r *request) readURL() (string, error) {
+	var address string
+	if _, err := r.read(cdp.Object{"url": &address}); err != nil {
+		return "", err
+	}
+	if policy.ControlsChrome(address) {
+		return "", r.refusal("that page controls the person's tabs or the whole browser")
+	}
+	return address, nil
+}
+
+func openTab(r *request) (any, error) {
+	var forTab bool
+	if _, err := r.read(cdp.Object{"forTab": &forTab}); err != nil {
+		return nil, err
+	}
+	address, err := r.readURL()
+	if err != nil {
+		return nil, err
+	}
+	// Opening waits while the person drags a tab.
+	return r.later(func() (any, error) {
+		c := r.c
+		ctx, cancel := context.WithTimeout(c.ctx, openPatience)
+		defer cancel()
+		tab, err := openDespiteRestarts(ctx, c, cmp.Or(address, "about:blank"))
+		if err != nil {
+			return nil, r.refusal(err.Error())
+		}
+		c.gateway.noteWork(c.session, tab.ID, true)
+		// Clients expect to have been attached to the new tab by the time that they hear its id.
+		for _, o := range c.update() {
+			if o.place == targets.InTab(tab.ID) {
+				o.await(ctx)
+			}
+		}
+		target := tab.Target
+		if forTab {
+			target, err = c.index.TabAround(ctx, tab)
+		}
+		return cdp.Object{"targetId": target}, err
+	})
+}
+
+// openDespiteRestarts opens one tab, and asks the extension's next worker if this one stops meanwhile.
+func openDespiteRestarts(ctx context.Context, c *client, address string) (owner.Tab, error) {
+	for ticket := rand.Text(); ; {
+		asked := c.view().Extension
+		if asked == nil {
+			return owner.Tab{}, extension.ErrNoAnswer
+		}
+		tab, err := asked.OpenOnce(ctx, ticket, c.session, address)
+		if !errors.Is(err, extension.ErrNoAnswer) {
+			return tab, err
+		}
+		replaced, cancel := context.WithTimeout(ctx, chromePatience)
+		_, again := c.index.View.Await(replaced, func(v targets.View) bool { return v.Extension != asked })
+		if cancel(); !again {
+			return tab, err
+		}
+	}
+}

@@ -1,0 +1,170 @@
+package background
+
+import (
+	"context"
+	"sync"
+	"time"
+
+	"tabwarden/agent/internal/link"
+	"tabwarden/agent/internal/targets"
+	"tabwarden/agent/latest"
+	"tabwarden/chrome/cdp"
+)
+
+const (
+	holdPatience = 3 * time.Second  // for a client to set a popup up
+	loadPatience = 30 * time.Second // for its document to arrive
+	watchLinger  = 2 * time.Minute  // after the last tab has gone to rest; starting again costs a visit to every tab
+)
+
+// Popups holds each popup of a session's tab at its first instant, until it is in its group and a
+// client has set up its scripts and interception, as the client would on a bare port.
+//
+// Chrome can only pause every new tab, so the person's are let go at once. This is done only while
+// tabs are in use, and ends with our connection, so the person's tabs never wait for a client.
+type Popups struct {
+	index      *targets.Index
+	hasClients func(session string) bool
+	link       *link.Link
+	watchers   latest.Value[int]
+	held       sync.Map // of *Hold, by page target
+}
+
+func newPopups(address string, index *targets.Index, hasClients func(string) bool) *Popups {
+	p := &Popups{index: index, hasClients: hasClients}
+	p.link = &link.Link{Name: p.String(), Address: address, OnEvent: p.sort, Prepare: func(ctx context.Context, conn *cdp.Conn) error {
+		return conn.Call(ctx, "", "Target.setAutoAttach", cdp.Object{"autoAttach": true, "waitForDebuggerOnStart": true, "flatten": true, "filter": targets.Only("page")}, nil)
+	}}
+	return p
+}
+
+func (*Popups) String() string { return "holding popups" }
+
+// watch has popups held until stop is called, and for a while after.
+func (p *Popups) watch() (stop func()) {
+	p.watchers.Update(func(n *int) { *n++ })
+	return func() { p.watchers.Update(func(n *int) { *n-- }) }
+}
+
+// Serve connects whenever popups are to be held. It returns when that connection dies, or ctx ends.
+func (p *Popups) Serve(ctx context.Context) error {
+	for {
+		if _, wanted := p.watchers.Await(ctx, func(n int) bool { return n > 0 }); !wanted {
+			return ctx.Err()
+		}
+		connected, hangUp := context.WithCancel(ctx)
+		go func() {
+			defer hangUp()
+			p.awaitDisuse(connected)
+		}()
+		err := p.link.Serve(connected)
+		died := connected.Err() == nil
+		if hangUp(); died || ctx.Err() != nil {
+			return err
+		}
+	}
+}
+
+// awaitDisuse returns once nothing has watched for watchLinger, or ctx ends.
+func (p *Popups) awaitDisuse(ctx context.Context) {
+	for {
+		watchers, changed := p.watchers.Watch()
+		var disused <-chan time.Time
+		if watchers == 0 {
+			disused = time.After(watchLinger)
+		}
+		select {
+		case <-changed:
+			continue
+		case <-disused:
+		case <-ctx.Done():
+		}
+		return
+	}
+}
+
+// Hold is our DevTools session with a page that waits for us.
+type Hold struct {
+	popups  *Popups
+	page    cdp.Target
+	chrome  *cdp.Conn
+	session string
+	limit   *time.Timer
+}
+
+// pauseBeforeScripts stops a document at its first node, which is before its first script.
+const pauseBeforeScripts = `new MutationObserver((_, observer) => { observer.disconnect(); debugger }).observe(document, { childList: true })`
+
+// sort holds a new page or lets it go.
+func (p *Popups) sort(conn *cdp.Conn, m cdp.Message) {
+	if m.Method == "Debugger.paused" {
+		p.hurry(m.Session)
+	}
+	if m.Method != "Target.attachedToTarget" {
+		return
+	}
+	event := cdp.Params[struct {
+		SessionID          string
+		TargetInfo         cdp.Target
+		WaitingForDebugger bool
+	}](m)
+	h, v := &Hold{popups: p, page: event.TargetInfo, chrome: conn, session: event.SessionID}, p.index.View.Get()
+	switch session := v.Owner(v.PlaceOf(h.page.Opener)); {
+	case !event.WaitingForDebugger:
+		conn.Detach(h.session)
+	case session == "" || !p.hasClients(session):
+		h.letGo()
+	default:
+		h.begin()
+	}
+}
+
+func (h *Hold) begin() {
+	// A popup with no opener is already navigating, and Chrome keeps a later session's calls from
+	// it until its document is there. So that document must wait for them too.
+	if !h.page.CanAccessOpener {
+		h.chrome.Send(h.session, "Debugger.enable", nil)
+		h.chrome.Send(h.session, "Page.enable", nil)
+		h.chrome.Send(h.session, "Page.addScriptToEvaluateOnNewDocument", cdp.Object{"source": pauseBeforeScripts, "worldName": "tabwarden"})
+	}
+	h.limit = time.AfterFunc(holdPatience, func() { h.popups.Release(h.page.ID) })
+	h.popups.held.Store(h.page.ID, h)
+}
+
+// LetLoad lets a popup that has no opener make its request. Its scripts still wait for Release. One
+// that has an opener is left as it is, since that opener would run on at once.
+func (h *Hold) LetLoad() {
+	if !h.page.CanAccessOpener {
+		h.limit.Reset(loadPatience)
+		h.chrome.Send(h.session, "Runtime.runIfWaitingForDebugger", nil)
+	}
+}
+
+func (h *Hold) letGo() {
+	h.chrome.Send(h.session, "Runtime.runIfWaitingForDebugger", nil)
+	h.chrome.Detach(h.session)
+}
+
+// Held returns the hold on a page, or nil.
+func (p *Popups) Held(page string) *Hold {
+	h, _ := p.held.Load(page)
+	hold, _ := h.(*Hold)
+	return hold
+}
+
+// Release lets a page run, if it is held.
+func (p *Popups) Release(page string) {
+	if h, held := p.held.LoadAndDelete(page); held {
+		h.(*Hold).limit.Stop()
+		h.(*Hold).letGo()
+	}
+}
+
+// hurry bounds a pause, which also stops any other tab in the same process.
+func (p *Popups) hurry(session string) {
+	for _, h := range p.held.Range {
+		if hold := h.(*Hold); hold.session == session {
+			hold.limit.Reset(holdPatience)
+		}
+	}
+}

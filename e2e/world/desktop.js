@@ -1,5 +1,6 @@
 import { execFile, spawn } from 'node:child_process';
 import { once } from 'node:events';
+import { createInterface } from 'node:readline';
 import { promisify } from 'node:util';
 import { eventually } from './wait.js';
 
@@ -27,6 +28,52 @@ export class Desktop {
 
   async xdotool(...args) {
     return (await run('xdotool', args, { env: this.env })).stdout.trim();
+  }
+
+  async activeWindow() {
+    return Number(await this.xdotool('getactivewindow').catch(() => 0));
+  }
+
+  activate(window) {
+    return this.xdotool('windowactivate', '--sync', String(window));
+  }
+
+  /** Starts an app that is not Chrome, and gives it the keyboard. */
+  async openApp() {
+    const name = `app-${this.#processes.length}`;
+    const app = this.#start('stdbuf', '-oL', 'xev', '-name', name, '-event', 'keyboard');
+    let log = '';
+    app.stdout.on('data', (text) => (log += text));
+    await this.activate(await eventually(() => this.xdotool('search', '--onlyvisible', '--name', `^${name}$`)));
+    return {
+      // Only a key that goes down has this line.
+      typed: () => Array.from(log.matchAll(/XmbLookupString gives 1 bytes: \(\w+\) "(.)"/g), ([, key]) => key).join(''),
+      close: () => (app.kill(), once(app, 'exit')),
+    };
+  }
+
+  /** Notes how long the `window` that has the keyboard now is `away` each time, in milliseconds, until `stop`. */
+  async followKeyboard() {
+    const window = await this.activeWindow();
+    const spy = this.#start('xprop', '-root', '-spy', '_NET_ACTIVE_WINDOW');
+    const away = [];
+    let left;
+    const back = () => {
+      if (left) away.push(performance.now() - left);
+      left = undefined;
+    };
+    const lines = createInterface(spy.stdout).on('line', (line) => {
+      if (Number(line.match(/0x\w+/)?.[0]) === window) back();
+      else left ??= performance.now();
+    });
+    await once(lines, 'line');
+    return { window, away, stop: () => (back(), spy.kill()) };
+  }
+
+  #start(command, ...args) {
+    const child = spawn(command, args, { env: this.env, stdio: ['ignore', 'pipe', 'ignore'] });
+    this.#processes.push(child);
+    return child;
   }
 
   stop() {

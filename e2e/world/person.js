@@ -93,24 +93,51 @@ export class Person {
   }
 
   /** Types on the real keyboard, into a new tab at `url`, for as long as `work` takes. */
-  async typesDuring(url, work, gap = 60) {
+  async typesDuring(url, work, gap) {
     const id = await this.opens(url);
     const typed = () => this.inside(id, () => document.querySelector('textarea').value);
-    await eventually(async () => (await this.desktop.xdotool('type', '<'), (await typed()).includes('<')));
+    const place = { typed, inFront: async () => (await this.front()) === id, show: () => this.updates(id, { active: true }) };
+    return this.#types(place, work, gap);
+  }
+
+  /** The same in an incognito window, which no extension can see. */
+  async typesIncognitoDuring(url, work, gap) {
+    const { browserContextId } = await this.wire.call('Target.createBrowserContext');
+    const page = await this.wire.enter((await this.wire.call('Target.createTarget', { url, browserContextId })).targetId);
+    const typed = () => page.run(() => document.querySelector('textarea').value);
+    return this.#types({ typed }, work, gap).finally(() => this.wire.call('Target.disposeBrowserContext', { browserContextId }));
+  }
+
+  /** The same in another app, as in the terminal where the chats run. */
+  async typesElsewhereDuring(work, gap) {
+    const app = await this.desktop.openApp();
+    return this.#types(app, work, gap).finally(() => app.close());
+  }
+
+  /**
+   * Returns how many keys were `sent` and `lost`, whether the place was still `inFront` at the end,
+   * and for how many milliseconds its window was `away` each time that it lost the keyboard.
+   */
+  async #types({ typed, inFront = () => true, show }, work, gap = 60) {
+    const { desktop } = this;
+    const arrives = (mark) => eventually(async () => (await desktop.xdotool('type', mark), (await typed()).includes(mark)));
+    await arrives('<');
+    const home = await desktop.followKeyboard();
     let sent = 0;
     let working = true;
     const typing = (async () => {
-      for (; working; sent += 4) await this.desktop.xdotool('type', '--delay', String(gap * 2), 'kkkk');
+      for (; working; sent += 4) await desktop.xdotool('type', '--delay', String(gap * 2), 'kkkk');
     })();
     try {
       await work();
     } finally {
       working = false;
-      await typing;
+      await typing.finally(home.stop);
     }
-    const inFront = (await this.front()) === id;
-    await this.updates(id, { active: true });
-    await eventually(async () => (await this.desktop.xdotool('type', '>'), (await typed()).includes('>')));
-    return { sent, lost: sent - (await typed()).replace(/[<>]/g, '').length, inFront };
+    const stayed = (await inFront()) && (await desktop.activeWindow()) === home.window;
+    await show?.();
+    await desktop.activate(home.window);
+    await arrives('>');
+    return { sent, lost: sent - (await typed()).replace(/[<>]/g, '').length, inFront: stayed, away: home.away };
   }
 }

@@ -41,6 +41,7 @@ func (p *port) version(w http.ResponseWriter, r *http.Request, gateway *link) er
 	}
 	return send(w, map[string]string{
 		"Browser":              v.Product,
+		"File-Path-Style":      "posix",
 		"Protocol-Version":     v.ProtocolVersion,
 		"User-Agent":           v.UserAgent,
 		"V8-Version":           v.JSVersion,

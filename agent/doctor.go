@@ -1,6 +1,7 @@
 package agent
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"log/slog"
@@ -9,8 +10,12 @@ import (
 	"tabwarden/agent/config"
 	"tabwarden/agent/control"
 	"tabwarden/agent/health"
+	"tabwarden/agent/internal/journal"
+	"tabwarden/agent/internal/logout"
 	"tabwarden/agent/internal/port"
+	"tabwarden/agent/internal/resources"
 	"tabwarden/agent/internal/settings"
+	"tabwarden/agent/latest"
 	"tabwarden/agent/supervisor"
 	"tabwarden/chrome/profile"
 )
@@ -31,24 +36,46 @@ type doctor struct {
 	port        *port.Port
 	recordCheck *recordCheck
 	supervisor  *supervisor.Supervisor
+	disks       *checkup
+	descriptors *checkup
+	gauges      *latest.Value[gauges]
+	journal     *journal.Journal // nil with the agent down
+	logout      *logout.Watch
 }
 
 func newDoctor(s *supervisor.Supervisor) doctor {
 	s.Settings = &settings.Store{Home: s.Home, ReadOnly: s.Mode == supervisor.Observing}
-	return doctor{settings: s.Settings, port: &port.Port{Settings: s.Settings}, recordCheck: &recordCheck{home: s.Home}, supervisor: s}
+	d := doctor{
+		settings: s.Settings, port: &port.Port{Settings: s.Settings}, recordCheck: &recordCheck{home: s.Home}, supervisor: s,
+		descriptors: &checkup{look: descriptorProblems}, gauges: &latest.Value[gauges]{}, logout: &logout.Watch{},
+	}
+	d.disks = &checkup{look: func() []health.Problem {
+		return resources.Disks(string(s.Home), cmp.Or(d.settings.Current.Get().Config.Chrome.Profile, string(s.Home)))
+	}}
+	if s.Mode == supervisor.Supervising {
+		d.journal, s.HoldOff = keepJournal(s), d.logout.UnderWay
+	}
+	return d
 }
 
 // patients come in the order in which they depend on each other.
 func (d doctor) patients() []patient {
-	return []patient{d.settings, d.port, d.recordCheck, d.supervisor}
+	return []patient{
+		d.disks, d.descriptors, d.settings, d.port, d.recordCheck, d.supervisor, capacity{d.settings, d.supervisor},
+		&d.supervisor.Gateway.Mover,
+	}
 }
 
 func (d doctor) problems() []health.Problem {
 	problems := []health.Problem{}
 	for _, p := range d.patients() {
-		problems = append(problems, p.Problems()...)
+		for _, problem := range p.Problems() {
+			if !slices.Contains(problems, problem) { // Several parts may meet the same cause.
+				problems = append(problems, problem)
+			}
+		}
 	}
-	return problems
+	return append(problems, floodProblems(d.supervisor.Snapshot.Get().Strip)...)
 }
 
 func (d doctor) examine(ctx context.Context, _ control.Action) (done []string, failures error) {
@@ -56,6 +83,7 @@ func (d doctor) examine(ctx context.Context, _ control.Action) (done []string, f
 		_, err := p.Examine(ctx)
 		failures = errors.Join(failures, err)
 	}
+	d.gauge(ctx, true)
 	return nil, failures
 }
 
@@ -82,6 +110,9 @@ func (d doctor) maintenance(life context.Context) actions {
 		},
 		control.Adopt: func(ctx context.Context, action control.Action) ([]string, error) {
 			return d.supervisor.Adopt(ctx, action.Path, profile.Keychain(action.Keychain))
+		},
+		control.OpenEveryday: func(context.Context, control.Action) ([]string, error) {
+			return nil, OpenEveryday(d.settings.Home)
 		},
 		control.KeepRunning: func(_ context.Context, action control.Action) ([]string, error) {
 			return nil, d.settings.EditState(func(state *config.State) { state.Stopped = !action.On })

@@ -76,17 +76,23 @@ func Connect(ctx context.Context, port int) (*Browser, error) {
 	return b, nil
 }
 
+type processInfo struct {
+	Type string
+	ID   int
+}
+
+func (b *Browser) processes(ctx context.Context) ([]processInfo, error) {
+	var result struct{ ProcessInfo []processInfo }
+	err := b.Call(ctx, "", "SystemInfo.getProcessInfo", nil, &result)
+	return result.ProcessInfo, err
+}
+
 func (b *Browser) pid(ctx context.Context) (int, error) {
-	var result struct {
-		ProcessInfo []struct {
-			Type string
-			ID   int
-		}
-	}
-	if err := b.Call(ctx, "", "SystemInfo.getProcessInfo", nil, &result); err != nil {
+	processes, err := b.processes(ctx)
+	if err != nil {
 		return 0, err
 	}
-	for _, p := range result.ProcessInfo {
+	for _, p := range processes {
 		if p.Type == "browser" {
 			return p.ID, nil
 		}

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
-	"strings"
 	"sync"
 	"time"
 
@@ -25,6 +24,7 @@ var ErrNoAnswer = errors.New("the extension did not answer")
 // S is the type that a reading of the tab strip is decoded into. See src/agent.js.
 type Worker[S any] struct {
 	chrome  *cdp.Conn
+	target  string
 	session string
 	onStrip func(S)
 	lose    func()
@@ -35,6 +35,11 @@ type Worker[S any] struct {
 
 // Connect reaches the worker, and starts it if it sleeps.
 func Connect[S any](ctx context.Context, address string) (*Worker[S], error) {
+	return ConnectIn[S](ctx, address, "")
+}
+
+// ConnectIn is Connect for the worker of one profile, by the id of its browser context.
+func ConnectIn[S any](ctx context.Context, address, browserContext string) (*Worker[S], error) {
 	w := &Worker[S]{}
 	lost := make(chan struct{})
 	w.lose = sync.OnceFunc(func() { close(lost) })
@@ -57,19 +62,18 @@ func Connect[S any](ctx context.Context, address string) (*Worker[S], error) {
 		case <-w.chrome.Done():
 		}
 	}()
-	if err := w.greet(ctx, address); err != nil {
+	if err := w.greet(ctx, address, browserContext); err != nil {
 		w.Close()
 		return nil, err
 	}
 	return w, nil
 }
 
-func (w *Worker[S]) greet(ctx context.Context, address string) error {
-	target, err := awaken(ctx, address)
-	if err != nil {
+func (w *Worker[S]) greet(ctx context.Context, address, browserContext string) (err error) {
+	if w.target, err = awaken(ctx, address, browserContext); err != nil {
 		return err
 	}
-	if w.session, err = w.chrome.Attach(ctx, target); err != nil {
+	if w.session, err = w.chrome.Attach(ctx, w.target); err != nil {
 		return err
 	}
 	w.chrome.Send(w.session, "Runtime.runIfWaitingForDebugger", nil)
@@ -94,46 +98,6 @@ func (w *Worker[S]) Follow(ctx context.Context, onStrip func(S)) error {
 	w.mu.Unlock()
 	_, err := w.Call(ctx, nil, "strip")
 	return err
-}
-
-// awaken returns the worker's target. Only a page can start a worker, so it uses a hidden one,
-// which closes with its connection.
-func awaken(ctx context.Context, address string) (target string, err error) {
-	chrome, err := cdp.Dial(ctx, address, nil)
-	if err != nil {
-		return "", err
-	}
-	defer chrome.Close()
-	var page string
-	looks := 0
-	err = poll(ctx, func() (bool, error) {
-		workers, err := chrome.Targets(ctx, "service_worker")
-		for _, worker := range workers {
-			if strings.HasPrefix(worker.URL, origin) {
-				target = worker.ID
-				return true, nil
-			}
-		}
-		// A worker that has just been loaded starts by itself.
-		if looks++; err != nil || looks%10 != 0 {
-			return false, err
-		}
-		if page == "" {
-			page, err = hiddenPage(ctx, chrome)
-		}
-		chrome.Send(page, "ServiceWorker.enable", nil)
-		chrome.Send(page, "ServiceWorker.startWorker", cdp.Object{"scopeURL": origin})
-		return false, err
-	})
-	return target, err
-}
-
-func hiddenPage(ctx context.Context, chrome *cdp.Conn) (session string, err error) {
-	var page struct{ TargetID string }
-	if err := chrome.Call(ctx, "", "Target.createTarget", cdp.Object{"url": "about:blank", "hidden": true, "background": true}, &page); err != nil {
-		return "", err
-	}
-	return chrome.Attach(ctx, page.TargetID)
 }
 
 func poll(ctx context.Context, done func() (bool, error)) error {
@@ -209,6 +173,9 @@ func (w *Worker[S]) Ping(ctx context.Context) error {
 	}
 	return errors.New("the worker has restarted")
 }
+
+// Target is the id of the worker's DevTools target.
+func (w *Worker[S]) Target() string { return w.target }
 
 // Done is closed when the worker has stopped or is in doubt about the strip, or Chrome has stopped.
 func (w *Worker[S]) Done() <-chan struct{} { return w.chrome.Done() }

@@ -67,6 +67,7 @@ const (
 	ActivityFile = "activity.jsonl"
 	JournalFile  = "journal.json"
 	ChromeFile   = "chrome.json"
+	DistressFile = "agent.distress"
 	AgentLock    = "agent.lock"
 	ChatsDir     = "chats"
 	ExtensionDir = "extension"

@@ -22,9 +22,26 @@ func MachineID() (string, error) {
 	return hex.EncodeToString(sum[:8]), nil
 }
 
+// systemID asks until it has an answer, which cannot change under a running process. Asking costs a
+// descriptor, and on a Mac a subprocess.
 func systemID() string {
+	knownID.Lock()
+	defer knownID.Unlock()
+	if knownID.id == "" {
+		knownID.id = askSystem()
+	}
+	return knownID.id
+}
+
+var knownID struct {
+	sync.Mutex
+	id string
+}
+
+func askSystem() string {
 	if runtime.GOOS == "darwin" {
-		return hardwareID()
+		report, _ := exec.Command("/usr/sbin/ioreg", "-rd1", "-c", "IOPlatformExpertDevice").Output()
+		return platformUUID(string(report))
 	}
 	for _, path := range []string{"/etc/machine-id", "/var/lib/dbus/machine-id"} {
 		if data, _ := os.ReadFile(path); strings.TrimSpace(string(data)) != "" {
@@ -33,12 +50,6 @@ func systemID() string {
 	}
 	return ""
 }
-
-// The hardware cannot change under a running process, and asking costs a subprocess.
-var hardwareID = sync.OnceValue(func() string {
-	report, _ := exec.Command("/usr/sbin/ioreg", "-rd1", "-c", "IOPlatformExpertDevice").Output()
-	return platformUUID(string(report))
-})
 
 func platformUUID(report string) string {
 	if match := regexp.MustCompile(`"IOPlatformUUID" = "([0-9A-Fa-f-]+)"`).FindStringSubmatch(report); match != nil {

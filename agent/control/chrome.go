@@ -26,6 +26,8 @@ type Chrome struct {
 	Version     string    `json:"version,omitempty"`
 	Since       time.Time `json:"since,omitzero"`
 	KeepRunning bool      `json:"keep_running"`
+	Update      string    `json:"update,omitempty"`       // the version on disk, if it is newer than the one that runs
+	Memory      uint64    `json:"memory_bytes,omitempty"` // of all its processes, roughly
 }
 
 // Is says whether Chrome is in one of the states.

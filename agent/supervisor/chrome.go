@@ -12,6 +12,7 @@ import (
 	"tabwarden/agent/health"
 	"tabwarden/agent/owner"
 	"tabwarden/chrome"
+	"tabwarden/chrome/cdp"
 	"tabwarden/chrome/profile"
 )
 
@@ -28,9 +29,14 @@ type link struct {
 	process  *chrome.Process
 	settings config.Chrome // those that were in force when we adopted it
 	close    context.CancelFunc
+	since    time.Time
 	misses   int
 
-	installs int // tries that are left to install the extension unasked
+	pin      pin
+	stranger string // the context of another profile that was used last
+
+	installs int   // tries that are left to install the extension unasked
+	refusal  error // why the last try failed
 	tabs     *Tabs
 }
 
@@ -46,9 +52,12 @@ func (s *Supervisor) checkChrome(ctx context.Context, f *findings) {
 		return
 	}
 	holder, err := chrome.Holder(f.config.Chrome.Profile)
+	if err == nil {
+		s.noteEnd(holder)
+	}
 	switch {
 	case err != nil:
-		f.report(health.FileUnusable.With(err))
+		f.report(health.OfFile(err))
 	case holder != nil:
 		s.launches.sawChrome()
 		s.adopt(ctx, f, holder)
@@ -57,6 +66,18 @@ func (s *Supervisor) checkChrome(ctx context.Context, f *findings) {
 	}
 	if s.launches.looping() {
 		f.report(health.ChromeCrashLoop.With(s.launches.failures))
+	}
+}
+
+// noteEnd tells a quit from a crash, which leaves the lock, once the last Chrome no longer holds the profile.
+func (s *Supervisor) noteEnd(holder *chrome.Process) {
+	last := s.last
+	if last == nil || holder != nil && holder.PID == last.process.PID {
+		return
+	}
+	s.last = nil
+	if profile.ReadLock(last.settings.Profile).PID != last.process.PID && s.OnQuit != nil {
+		s.OnQuit()
 	}
 }
 
@@ -89,17 +110,41 @@ func (s *Supervisor) adopt(ctx context.Context, f *findings, holder *chrome.Proc
 		f.report(health.PortTaken.OfPort(f.config.Chrome.DebugPort, "debug_port under [chrome]").With(port))
 	case err == nil && !young:
 		f.report(health.ProfileReplaced.Manual(quitYourself).With(f.config.Chrome.Profile))
-	case young || !holder.Alive() || s.launches.unanswered < missesUntilFrozen-1:
-		if !young {
-			s.launches.unanswered++
-		}
+	case err != nil && chrome.ForbidsDebugging(s.Home.Path(config.ChromeLog)) && chrome.Shut(port):
+		f.report(health.DebuggingForbidden.With())
+	case young || !holder.Alive():
 		f.stillStarting()
 	default:
-		f.chrome = f.chrome.In(control.ChromeNotAnswering)
-		f.report(restartProblem(health.ChromeFrozen, holder))
+		s.noteSilence(ctx, f, holder)
 	}
 	if err == nil {
 		browser.Close()
+	}
+}
+
+// noteSilence deals with a Chrome that should have answered by now, and never has.
+func (s *Supervisor) noteSilence(ctx context.Context, f *findings, holder *chrome.Process) {
+	if s.launches.unanswered++; s.launches.unanswered < missesUntilFrozen {
+		f.stillStarting()
+		return
+	}
+	kind, shut := health.ChromeFrozen, chrome.Shut(holder.Port)
+	if shut {
+		kind = health.ChromeNoPort
+		kind.Message = "Chrome (process %d) has not opened its debugging port. `tabwarden logs --chrome` may say why."
+	} else {
+		f.chrome = f.chrome.In(control.ChromeNotAnswering)
+	}
+	f.report(restartProblem(kind, holder))
+	// One that we started with no port to show for it would do the same again, and the person may be using it.
+	if s.launches.unanswered >= missesUntilRestart && holder.Proven && (!shut || s.launches.started.IsZero()) {
+		s.restartFrozen(ctx, f)
+	}
+}
+
+func (s *Supervisor) restartFrozen(ctx context.Context, f *findings) {
+	if s.Mode == Supervising && !f.state.Stopped {
+		slog.Warn("restarting a Chrome that does not answer", "error", s.stopChrome(ctx))
 	}
 }
 
@@ -119,6 +164,12 @@ func (s *Supervisor) linkTo(f *findings, browser *chrome.Browser, process *chrom
 		f.report(health.ChromeTooOld.With(err))
 		return
 	}
+	pin, err := s.recallPin(browser, f.config.Chrome)
+	if err != nil {
+		browser.Close()
+		f.report(health.OfFile(err))
+		return
+	}
 	ctx, cancel := context.WithCancel(s.life)
 	if err := s.Gateway.SetChrome(ctx, browser.Address); err != nil {
 		cancel()
@@ -132,11 +183,13 @@ func (s *Supervisor) linkTo(f *findings, browser *chrome.Browser, process *chrom
 		cancel()
 		s.Hint()
 	}()
-	s.link = &link{browser: browser, process: process, settings: f.config.Chrome, close: cancel, installs: 3}
+	s.link = &link{browser: browser, process: process, settings: f.config.Chrome, close: cancel, since: time.Now(), pin: pin, installs: freeInstalls}
 	s.Snapshot.Update(func(snapshot *Snapshot) { snapshot.Strip = owner.Strip{} })
 	f.chrome = f.chrome.In(control.ChromeRunning)
 	f.chrome.Version = browser.Version
 	if s.Mode == Supervising {
+		// On a Mac the shared Chrome has the everyday one's icon, in the Dock and under Cmd+Tab.
+		browser.Send("", "Browser.setDockTile", cdp.Object{"badgeLabel": "AI"})
 		slog.Info("Chrome is up", "pid", process.PID, "version", browser.Version)
 	}
 }
@@ -145,7 +198,7 @@ func (s *Supervisor) unlink() {
 	if s.link != nil {
 		s.dropTabs()
 		s.link.close()
-		s.link = nil
+		s.link, s.last = nil, s.link
 		s.Snapshot.Update(func(snapshot *Snapshot) { snapshot.Strip = owner.Strip{} })
 	}
 }
@@ -173,12 +226,12 @@ func (s *Supervisor) checkLink(ctx context.Context, f *findings) bool {
 	}
 	l.misses = 0
 	s.launches.sawHealthy()
-	switch {
+	switch folder, err := pinned(l.settings); {
 	case !locked && profile.Used(l.settings.Profile):
 		f.report(health.ProfileReplaced.With(l.settings.Profile))
 	case !locked:
 		f.report(health.ProfileMissing.With(l.settings.Profile))
-	case !reflect.DeepEqual(l.settings, f.config.Chrome) || l.process.Port != f.debugPort():
+	case !reflect.DeepEqual(l.settings, f.config.Chrome) || l.process.Port != f.debugPort() || err == nil && folder != l.pin.Folder:
 		f.report(health.ChromeOutdated.With())
 	}
 	return true
@@ -192,8 +245,8 @@ func (s *Supervisor) noteMiss(ctx context.Context, f *findings) (linked bool) {
 		f.chrome = f.chrome.In(control.ChromeNotAnswering)
 		f.report(health.ChromeFrozen.With(l.process.PID))
 	}
-	if l.misses >= missesUntilRestart && s.Mode == Supervising && !f.state.Stopped {
-		slog.Warn("restarting a Chrome that has not answered for two minutes", "error", s.stopChrome(ctx))
+	if l.misses >= missesUntilRestart {
+		s.restartFrozen(ctx, f)
 	}
 	return s.link != nil
 }

@@ -10,9 +10,13 @@ import (
 	"tabwarden/agent/config"
 	"tabwarden/agent/health"
 	"tabwarden/agent/owner"
+	"tabwarden/chrome/cdp"
 	"tabwarden/chrome/profile"
 	"tabwarden/extension"
 )
+
+// freeInstalls is how often the extension is installed unasked, each time that Chrome loads the profile.
+const freeInstalls = 3
 
 func (s *Supervisor) checkExtension(ctx context.Context, f *findings) {
 	record, corrupt := profile.Inspect(f.config.Chrome.Profile, extension.ID)
@@ -33,6 +37,10 @@ func (s *Supervisor) checkExtension(ctx context.Context, f *findings) {
 		}
 	default:
 		state, problem := s.reachExtension(ctx, record, dir)
+		if problem.Code == health.WrongProfile.Code && !l.settled() {
+			f.stillStarting()
+			return
+		}
 		// Each new Chrome and each new agent installs it unasked. After that it may be the person's doing.
 		if l.installs > 0 && (s.Mode == Supervising || !s.launches.started.IsZero()) && (state != "ok" || extension.Damaged(dir) != nil) {
 			l.installs--
@@ -40,6 +48,9 @@ func (s *Supervisor) checkExtension(ctx context.Context, f *findings) {
 				slog.Warn("cannot install the extension", "error", err)
 			}
 			state, problem = s.reachExtension(ctx, profile.Record{}, dir)
+		}
+		if state == "missing" && l.refusal != nil {
+			problem = health.ExtensionRefused.With(l.refusal)
 		}
 		if f.extension.State = state; state == "ok" {
 			l.installs = 0
@@ -77,11 +88,17 @@ func (s *Supervisor) reachExtension(ctx context.Context, record profile.Record, 
 		defer cancel()
 		if l.tabs.worker.Ping(probe) != nil && ctx.Err() == nil {
 			s.dropTabs()
+			if l.windowless(probe) {
+				l.installs = freeInstalls // No page is left to start the worker from, and loading it does.
+			}
 		}
 	}
 	ctx, cancel := context.WithTimeout(ctx, probePatience)
 	defer cancel()
-	live, err := extension.Find(ctx, l.browser.Conn)
+	live, err := s.findCopy(ctx, record, dir)
+	if errors.Is(err, ErrWrongProfile) {
+		return "unknown", health.WrongProfile.With(l.pin.Folder)
+	}
 	state, problem := judgeCopy(live, record, dir)
 	if err == nil && live.Enabled && l.tabs == nil {
 		// The worker that we reach first may be one that is just stopping.
@@ -89,13 +106,39 @@ func (s *Supervisor) reachExtension(ctx context.Context, record profile.Record, 
 			err = s.connectTabs(ctx)
 		}
 	}
-	switch {
+	switch refusal, _ := errors.AsType[*cdp.Error](err); {
+	case refusal != nil && refusal.Message == "Not allowed":
+		return "not_answering", health.DebuggingForbidden.With()
 	case errors.Is(err, extension.ErrOutdated):
 		return "outdated", health.ExtensionOutdated.With()
 	case err != nil:
 		return "not_answering", health.ExtensionNotAnswering.With(err)
 	}
 	return state, problem
+}
+
+// findCopy returns the pinned profile's copy of the extension. Chrome lists only those of the last
+// used profile, so while that is another, the profile's files and the worker itself must tell.
+func (s *Supervisor) findCopy(ctx context.Context, record profile.Record, dir string) (extension.Copy, error) {
+	l := s.link
+	listed, err := s.pinnedIsLastUsed(ctx)
+	if listed {
+		live, err := extension.Find(ctx, l.browser.Conn)
+		if last, _ := l.browser.LastUsed(ctx); err != nil || last == l.pin.Context {
+			return live, err
+		}
+	}
+	if l.tabs != nil {
+		return extension.Copy{Path: dir, Enabled: true}, nil
+	} else if err != nil {
+		return extension.Copy{}, err
+	}
+	signs, err := l.inPinned(ctx, "page", "service_worker")
+	if err == nil && len(signs) == 0 {
+		s.forgetContext()
+		err = ErrWrongProfile
+	}
+	return extension.Copy{Path: dir, Enabled: !record.Disabled}, err
 }
 
 func (s *Supervisor) reloadExtension(ctx context.Context) error {
@@ -106,12 +149,19 @@ func (s *Supervisor) reloadExtension(ctx context.Context) error {
 	s.dropTabs()
 	ctx, cancel := context.WithTimeout(ctx, startPatience)
 	defer cancel()
-	return extension.Load(ctx, s.link.browser.Conn, dir)
+	return s.withPinnedLastUsed(ctx, func() error {
+		err := extension.Load(ctx, s.link.browser.Conn, dir)
+		s.link.refusal = nil
+		if refusal, refused := errors.AsType[*cdp.Error](err); refused {
+			s.link.refusal = refusal
+		}
+		return err
+	})
 }
 
 func (s *Supervisor) connectTabs(ctx context.Context) (err error) {
-	tabs := &Tabs{chrome: s.link.browser, forgotten: make(chan struct{})}
-	tabs.worker, err = extension.Connect[owner.Strip](ctx, s.link.browser.Address)
+	tabs := &Tabs{chrome: s.link.browser, profile: s.link.settings.Profile, pin: s.link.pin, forgotten: make(chan struct{})}
+	tabs.worker, err = extension.ConnectIn[owner.Strip](ctx, s.link.browser.Address, tabs.pin.Context)
 	if err != nil {
 		return err
 	}
@@ -128,6 +178,12 @@ func (s *Supervisor) connectTabs(ctx context.Context) (err error) {
 	}()
 	if s.Mode != Supervising {
 		return nil
+	}
+	if s.OnTabs != nil {
+		if err := s.OnTabs(ctx, tabs); err != nil {
+			s.dropTabs()
+			return err
+		}
 	}
 	err = tabs.worker.Follow(ctx, func(strip owner.Strip) {
 		s.Gateway.SetStrip(strip, tabs)

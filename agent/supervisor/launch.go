@@ -20,6 +20,7 @@ const (
 	freeFailures  = 4                // in a row, before backing off
 	longestWait   = time.Minute
 	relaunchGrace = 1500 * time.Millisecond // for a Chrome that has quit to start itself again
+	updateGrace   = 30 * time.Second        // for one that has said that it will, as after an update
 	portLinger    = 3 * time.Second         // for the port of a Chrome that was killed to close
 )
 
@@ -64,6 +65,9 @@ func (l *launches) sawNone(crashed bool) {
 	*l = launches{failures: l.failures, gone: time.Now(), notBefore: time.Now().Add(wait)}
 }
 
+// awaitRelaunch leaves the start to the Chrome that has just quit. Two that start at once can kill each other.
+func (l *launches) awaitRelaunch() { l.notBefore = l.gone.Add(updateGrace) }
+
 func (l *launches) looping() bool { return l.failures >= freeFailures }
 
 func (l *launches) startOver() { *l = launches{requested: true, gone: time.Now()} }
@@ -87,7 +91,10 @@ func (s *Supervisor) checkAbsence(ctx context.Context, f *findings) {
 	if s.launches.signingIn { // Quitting that Chrome is one way to finish.
 		f.state.SigningIn = s.Settings.EditState(func(state *config.State) { state.SigningIn = false }) != nil
 	}
-	s.launches.sawNone(f.lock.PID != 0)
+	quit := s.launches.present && s.launches.answered && f.lock.PID == 0
+	if s.launches.sawNone(f.lock.PID != 0); quit && profile.Relaunching(f.config.Chrome.Profile) {
+		s.launches.awaitRelaunch()
+	}
 	if time.Since(s.launches.gone) < portLinger && chrome.Listening(f.debugPort()) {
 		f.stillStarting()
 		return
@@ -98,6 +105,10 @@ func (s *Supervisor) checkAbsence(ctx context.Context, f *findings) {
 		return
 	}
 	wanted := s.Mode == Supervising && !f.state.Stopped || s.launches.requested && (s.Mode == Supervising || !s.Headless)
+	if wanted && !s.launches.requested && s.HoldOff != nil && s.HoldOff() {
+		wanted = false
+		f.recheckIn(retryEvery)
+	}
 	if wait := time.Until(s.launches.notBefore); wanted && wait > 0 {
 		if !s.launches.looping() {
 			f.chrome = f.chrome.In(control.ChromeStarting)
@@ -131,47 +142,64 @@ func obstacle(f *findings) (health.Problem, bool) {
 }
 
 func (s *Supervisor) launch(f *findings, install chrome.Install) {
-	settings := f.config.Chrome
-	launch := chrome.Launch{
-		Install: install, Profile: settings.Profile, Args: settings.Args,
-		Headless: s.Headless, Exec: settings.Launch == "exec", Log: s.Home.Path(config.ChromeLog),
-	}
-	if !f.state.SigningIn {
-		launch.Port = f.debugPort()
-	}
-	// Finding Chrome took a while, and a second launch can kill the first.
-	holder, err := chrome.Holder(settings.Profile)
-	if err == nil && holder == nil {
-		if launch.Keychain, err = prepare(settings.Profile); err == nil {
-			s.launches.command, err = launch.Start()
-			s.launches.started, s.launches.present, s.launches.requested = time.Now(), err == nil, false
-			slog.Info("starting Chrome", "program", install.Program, "profile", settings.Profile)
-		}
-	}
-	if err != nil {
-		f.report(health.FileUnusable.With(err))
+	if err := s.start(f, install); err != nil {
+		f.report(health.OfFile(err))
 		return
 	}
 	f.stillStarting()
 }
 
+func (s *Supervisor) start(f *findings, install chrome.Install) error {
+	settings, port := f.config.Chrome, f.debugPort()
+	if f.state.SigningIn {
+		port = 0
+	}
+	// Finding Chrome took a while, and a second launch can kill the first.
+	if holder, err := chrome.Holder(settings.Profile); err != nil || holder != nil {
+		return err
+	}
+	folder, err := pinned(settings)
+	if err != nil {
+		return err
+	}
+	if err := prepare(settings.Profile, folder); err != nil {
+		return err
+	}
+	launch, err := s.launchOf(install, settings, folder, port)
+	if err != nil {
+		return err
+	}
+	s.launches.command, err = launch.Start()
+	s.launches.started, s.launches.present, s.launches.requested = time.Now(), err == nil, false
+	slog.Info("starting Chrome", "program", install.Program, "profile", settings.Profile, "pinned", folder)
+	return err
+}
+
+func (s *Supervisor) launchOf(install chrome.Install, settings config.Chrome, folder string, port int) (chrome.Launch, error) {
+	keychain, err := profile.ReadKeychain(settings.Profile)
+	return chrome.Launch{
+		Install: install, Profile: settings.Profile, Pinned: folder, Keychain: keychain, Port: port, Args: settings.Args,
+		Headless: s.Headless, Exec: settings.Launch == "exec", Log: s.Home.Path(config.ChromeLog),
+	}, err
+}
+
 // prepare readies a profile that no process uses.
-func prepare(dir string) (profile.Keychain, error) {
+func prepare(dir, folder string) error {
 	// Chrome would take a stale lock's pid for itself if it were any Chrome's now, and kill it.
 	if err := profile.ClearLock(dir); err != nil {
-		return "", err
+		return err
+	}
+	if err := profile.Pin(dir, folder); err != nil {
+		return err
 	}
 	// Chrome would write over a corrupt file.
 	_, corrupt := profile.Inspect(dir, "")
 	for _, path := range corrupt {
 		aside, err := profile.MoveAside(path)
 		if err != nil {
-			return "", err
+			return err
 		}
 		slog.Warn("moved a corrupt file aside", "to", aside)
 	}
-	if err := profile.Create(dir); err != nil {
-		return "", err
-	}
-	return profile.ReadKeychain(dir)
+	return profile.Create(dir)
 }

@@ -3,74 +3,13 @@ package supervisor
 import (
 	"context"
 	"errors"
-	"fmt"
 	"os"
-	"path/filepath"
-	"runtime"
 	"strings"
 
 	"tabwarden/agent/owner"
 	"tabwarden/chrome/cdp"
 	"tabwarden/chrome/profile"
 )
-
-// Adopt puts a copy of another profile in place of ours, which it moves aside.
-func (s *Supervisor) Adopt(ctx context.Context, source string, keychain profile.Keychain) (done []string, err error) {
-	settings, err := s.Home.Config()
-	if err != nil {
-		return nil, err
-	}
-	target := settings.Chrome.Profile
-	staged, keychain, err := stageCopy(source, target, keychain)
-	defer os.RemoveAll(staged) // It is our own unfinished copy, or has been renamed.
-	if err != nil {
-		return nil, err
-	}
-	err = s.act(ctx, func() error {
-		if err := s.stopChrome(ctx); err != nil {
-			return err
-		}
-		s.launches.requested = s.Mode == Supervising
-		if aside, err := profile.MoveAside(target); err == nil {
-			done = append(done, "Moved the old profile to "+aside)
-		} else if !errors.Is(err, os.ErrNotExist) {
-			return err
-		}
-		done = append(done, fmt.Sprintf("Copied %s to %s, with the %s keychain", source, target, keychain))
-		return os.Rename(staged, target)
-	})
-	return done, err
-}
-
-// stageCopy copies a profile to a new folder beside target, and records its keychain mode there.
-func stageCopy(source, target string, keychain profile.Keychain) (staged string, _ profile.Keychain, err error) {
-	switch _, err := os.Stat(filepath.Join(source, "Default")); {
-	case err != nil:
-		return "", "", fmt.Errorf("%s is not a Chrome profile: give the folder that has `Default` in it", source)
-	case profile.Same(source, target) || strings.HasPrefix(target, source+"/"):
-		return "", "", fmt.Errorf("%s is, or holds, the profile in use: set another profile under [chrome] first", source)
-	case profile.IsEveryday(target):
-		return "", "", fmt.Errorf("%s is your everyday profile: set another profile under [chrome] first", target)
-	}
-	if err := checkUnused(source); err != nil {
-		return "", "", err
-	}
-	if keychain == "" {
-		if keychain, err = profile.DetectKeychain(source, runtime.GOOS); err != nil {
-			return "", "", fmt.Errorf("%w: give the mode with --keychain", err)
-		}
-	}
-	if err := os.MkdirAll(filepath.Dir(target), 0o700); err != nil {
-		return "", "", err
-	}
-	if staged, err = os.MkdirTemp(filepath.Dir(target), filepath.Base(target)+".copying-"); err != nil {
-		return "", "", err
-	}
-	if err := profile.Copy(source, staged); err != nil {
-		return staged, "", fmt.Errorf("copying the profile: %w", err)
-	}
-	return staged, keychain, errors.Join(os.Chmod(staged, 0o700), profile.RecordKeychain(staged, keychain))
-}
 
 // recreateProfile restarts Chrome on a new profile. The old one is gone from the disk, so its
 // cookies, tabs and owners are carried over from the memory of the Chrome that still runs.
@@ -79,7 +18,7 @@ func (s *Supervisor) recreateProfile(ctx context.Context) error {
 		jar   struct{ Cookies []cdp.Object }
 		strip owner.Strip
 	)
-	if err := s.link.browser.Call(ctx, "", "Storage.getCookies", nil, &jar); err != nil {
+	if err := s.link.readCookies(ctx, &jar); err != nil {
 		return err
 	}
 	if tabs := s.link.tabs; tabs != nil {
@@ -100,10 +39,33 @@ func (s *Supervisor) recreateProfile(ctx context.Context) error {
 		if cookie["session"] == true {
 			delete(cookie, "expires")
 		}
-		failures = errors.Join(failures, s.link.browser.Call(ctx, "", "Storage.setCookies", cdp.Object{"cookies": []any{cookie}}, nil))
+		params := cdp.Object{"cookies": []any{cookie}, "browserContextId": s.link.pin.Context}
+		failures = errors.Join(failures, s.link.browser.Call(ctx, "", "Storage.setCookies", params, nil))
 	}
 	for _, tab := range strip.Tabs {
-		failures = errors.Join(failures, s.link.tabs.do(ctx, "reopen", tab.URL, tab.Session()))
+		if tab.Session() == "" && strings.HasPrefix(tab.URL, "data:") {
+			continue // It marks the sessions' own window, which the extension makes anew.
+		}
+		_, err := s.link.tabs.Reopen(ctx, tab.URL, tab.Session())
+		failures = errors.Join(failures, err)
 	}
 	return failures
+}
+
+// readCookies reads the pinned profile's cookies, through one of its pages if another was used last.
+func (l *link) readCookies(ctx context.Context, jar any) error {
+	err := l.browser.Call(ctx, "", "Storage.getCookies", cdp.Object{"browserContextId": l.pin.Context}, jar)
+	if err == nil {
+		return nil
+	}
+	pages, _ := l.inPinned(ctx, "page")
+	if len(pages) == 0 {
+		return err
+	}
+	session, err := l.browser.Attach(ctx, pages[0].ID)
+	if err != nil {
+		return err
+	}
+	defer l.browser.Detach(session)
+	return l.browser.Call(ctx, session, "Network.getAllCookies", nil, jar)
 }

@@ -59,7 +59,7 @@ func (s *Supervisor) repair(ctx context.Context, code string) (outcome string, e
 	case health.ChromeNoPort.Code, health.ChromeFrozen.Code, health.ChromeOutdated.Code, health.ProfileReplaced.Code:
 		return "restarted Chrome", s.stopChrome(ctx)
 	}
-	if strings.HasPrefix(code, "extension_") {
+	if strings.HasPrefix(code, "extension_") || code == health.WrongProfile.Code {
 		return "rewrote and reloaded the extension", s.reloadExtension(ctx)
 	}
 	return "", errors.New("it has no repair")

@@ -12,6 +12,7 @@ import (
 	"tabwarden/agent/control"
 	"tabwarden/agent/gateway"
 	"tabwarden/agent/health"
+	"tabwarden/agent/internal/resources"
 	"tabwarden/agent/internal/settings"
 	"tabwarden/agent/latest"
 	"tabwarden/agent/owner"
@@ -57,6 +58,13 @@ type Supervisor struct {
 	Gateway  *gateway.Gateway // is told of each Chrome, and of each reading of its strip
 	// OnStrip gets every reading of the strip, with the one before it in the same Chrome.
 	OnStrip func(before, after owner.Strip)
+	// OnTabs, if set, has the extension to itself each time that it is reached. Until it has returned
+	// nil, nobody else gets a reading of the strip.
+	OnTabs func(ctx context.Context, tabs *Tabs) error
+	// OnQuit, if set, is called when Chrome has ended in good order.
+	OnQuit func()
+	// HoldOff, if set, says when Chrome is not to be started unasked.
+	HoldOff func() bool
 
 	Snapshot latest.Value[Snapshot]
 
@@ -67,6 +75,7 @@ type Supervisor struct {
 	life     context.Context
 	seen     findings
 	link     *link
+	last     *link // the one before, until it is known how its Chrome ended
 	launches launches
 }
 
@@ -143,7 +152,7 @@ func rest(ctx context.Context, seen findings, hinted, changed <-chan struct{}) {
 func (s *Supervisor) watched() []string {
 	return []string{
 		s.Home.Path(config.ExtensionDir), s.Home.Path(config.ExtensionDir + "/*"),
-		filepath.Join(s.Snapshot.Get().Config.Chrome.Profile, "Default", "*Preferences"),
+		filepath.Join(profile.Inner(s.Snapshot.Get().Config.Chrome.Profile), "*Preferences"),
 	}
 }
 
@@ -160,6 +169,10 @@ func (s *Supervisor) check(ctx context.Context) {
 		chrome:    control.Chrome{}.In(control.ChromeBlocked),
 		extension: control.Extension{State: "unknown", ID: extension.ID, Path: s.Home.Path(config.ExtensionDir)},
 		problems:  []health.Problem{},
+	}
+	if resources.Starved() {
+		s.seen.next = retryEvery // Every file would seem to be missing, and Chrome to be gone.
+		return
 	}
 	now := s.Settings.Current.Get()
 	if f.config, f.state = now.Config, now.State; now.Known() {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 
+	"tabwarden/agent/internal/targets"
 	"tabwarden/agent/owner"
 	"tabwarden/chrome"
 	"tabwarden/chrome/cdp"
@@ -13,12 +14,19 @@ import (
 // Tabs reads and edits the tab strip of a running Chrome, through the extension.
 type Tabs struct {
 	chrome    *chrome.Browser
+	profile   string
+	pin       pin
 	worker    *extension.Worker[owner.Strip]
 	forgotten chan struct{}
 }
 
+var _ targets.Extension = (*Tabs)(nil)
+
 // Address is that of the Chrome that the extension runs in.
 func (t *Tabs) Address() string { return t.chrome.Address }
+
+// Memory is about how many bytes that Chrome holds.
+func (t *Tabs) Memory(ctx context.Context) (uint64, error) { return t.chrome.Memory(ctx) }
 
 // Do runs one of the extension's commands, and decodes its value unless that is nil.
 func (t *Tabs) Do(ctx context.Context, value any, command string, args ...any) error {
@@ -63,6 +71,12 @@ func (t *Tabs) Claim(ctx context.Context, tab int, session string) error {
 
 // Release makes a tab the person's.
 func (t *Tabs) Release(ctx context.Context, tab int) error { return t.do(ctx, "release", tab) }
+
+// Reopen brings back a tab that was lost, in the background, for a session or with "" for the person.
+func (t *Tabs) Reopen(ctx context.Context, url, session string) (tab int, err error) {
+	err = t.Do(ctx, &tab, "reopen", url, session)
+	return tab, err
+}
 
 // Show brings a tab to the front.
 func (t *Tabs) Show(ctx context.Context, tab int) error { return t.do(ctx, "show", tab) }

@@ -7,6 +7,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 
 	"github.com/google/renameio/v2"
 )
@@ -43,7 +44,7 @@ func Pinned(dir string) (string, error) {
 func choose(dir string) string {
 	last := readLocalState(dir).Profile.LastUsed
 	record, _ := inspect(dir, filepath.Join(dir, firstProfile), ourExtension)
-	if record.Path != "" || !isName(last) || last == "Guest Profile" || last == "System Profile" || !fileExists(filepath.Join(dir, last)) {
+	if record.Path != "" || !isName(last) || !isOwn(last) || !fileExists(filepath.Join(dir, last)) {
 		return firstProfile
 	}
 	return last
@@ -80,9 +81,15 @@ func Inner(dir string) string {
 	return filepath.Join(dir, name)
 }
 
-// Alone says whether Chrome knows of no profile but the one with this name.
+// Alone says whether the inner folder with this name is the only profile that Chrome has ever opened.
 func Alone(dir, name string) bool {
-	known := readLocalState(dir).Profile.Known
-	_, found := known[name]
-	return found && len(known) == 1
+	entries, err := os.ReadDir(dir)
+	return err == nil && !slices.ContainsFunc(entries, func(entry fs.DirEntry) bool {
+		has := func(file string) bool { return fileExists(filepath.Join(dir, entry.Name(), file)) }
+		// Chrome makes the databases as it opens a profile, and writes the preferences much later.
+		return entry.Name() != name && isOwn(entry.Name()) && slices.ContainsFunc([]string{"Preferences", "History", "Web Data"}, has)
+	})
 }
+
+// isOwn leaves out the profiles that Chrome keeps for guests and for its profile picker.
+func isOwn(name string) bool { return name != "Guest Profile" && name != "System Profile" }

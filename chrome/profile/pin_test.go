@@ -49,10 +49,11 @@ func TestAPinHoldsAndIsNeverGuessed(t *testing.T) {
 }
 
 func TestWhatChromesSettingsSay(t *testing.T) {
-	fresh := fill(t, t.TempDir(), map[string]string{"Default/Preferences": firstPreferences, "Local State": `{"profile": {"info_cache": {"Default": {"name": "x"}}}}`})
+	fresh := fill(t, t.TempDir(), map[string]string{"Default/Preferences": firstPreferences, "System Profile/History": "", "ShaderCache/index": ""})
 	used := fill(t, t.TempDir(), map[string]string{
 		"Default/Preferences": `{"extensions": {}}`,
-		"Local State":         `{"was": {"restarted": true}, "profile": {"info_cache": {"Default": {}, "Other": {}}}}`,
+		"Local State":         `{"was": {"restarted": true}}`,
+		"Other/History":       "",
 	})
 	if Plain(fresh) || Relaunching(fresh) || !Alone(fresh, "Default") || Alone(fresh, "Other") {
 		t.Error("a new profile is misread")

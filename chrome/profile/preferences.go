@@ -48,8 +48,7 @@ func inspect(dir, inner, extensionID string) (record Record, corrupt []string) {
 // localState is the settings that all of a folder's profiles share.
 type localState struct {
 	Profile struct {
-		LastUsed string              `json:"last_used"`
-		Known    map[string]struct{} `json:"info_cache"`
+		LastUsed string `json:"last_used"`
 	}
 	Was struct{ Restarted bool }
 }

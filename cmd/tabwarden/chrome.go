@@ -10,8 +10,10 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"tabwarden/agent"
 	"tabwarden/agent/config"
 	"tabwarden/agent/control"
+	"tabwarden/agent/supervisor"
 	"tabwarden/chrome/profile"
 	"tabwarden/extension"
 )
@@ -41,7 +43,10 @@ func (c *cli) chrome() *cobra.Command {
 			return err
 		})
 	keep.ValidArgs, keep.ValidArgsFunction = []string{"on", "off"}, nil
-	return parent("chrome", "Restart Chrome, or let it stay closed", c.withJSON(restart), keep)
+	everyday := c.command("everyday",
+		"Open your everyday Chrome, on its own profile\n\nOn a Mac the shared Chrome can get the Dock's clicks and other apps' links, as both are the same app.",
+		"tabwarden chrome everyday", cobra.NoArgs, func(context.Context, []string) error { return agent.OpenEveryday(c.home) })
+	return parent("chrome", "Restart Chrome, let it stay closed, or open your everyday one", c.withJSON(restart), keep, everyday)
 }
 
 func (c *cli) extension() *cobra.Command {
@@ -60,7 +65,7 @@ func (c *cli) extension() *cobra.Command {
 func (c *cli) adopt() *cobra.Command {
 	var keychain string
 	cmd := c.withJSON(c.command("adopt DIR",
-		"Use a copy of an existing profile, with its logins\n\nDIR is left as it is, and must not be in use. The present profile is moved aside.",
+		"Use a copy of an existing profile, with its logins\n\nDIR is left as it is, and must not be in use. The present profile is moved aside.\nOf several profiles in DIR, the last used is shared. For another, give its own folder, such as \"DIR/Profile 1\".",
 		"tabwarden adopt ~/project/.playwright-profile", cobra.ExactArgs(1),
 		func(ctx context.Context, args []string) error {
 			if mode := profile.Keychain(keychain); mode != "" && mode != profile.MockKeychain && mode != profile.SystemKeychain {
@@ -73,12 +78,12 @@ func (c *cli) adopt() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			result, err := c.doAnyway(ctx, control.Action{Verb: control.Adopt, Path: dir, Keychain: keychain})
+			done, err := c.adoptCopy(ctx, dir, profile.Keychain(keychain))
 			if err != nil {
 				return err
 			}
-			return c.report(map[string]any{"done": result.Done}, func(w io.Writer) {
-				for _, line := range result.Done {
+			return c.report(map[string]any{"done": done}, func(w io.Writer) {
+				for _, line := range done {
 					row(w, line)
 				}
 			})
@@ -86,6 +91,22 @@ func (c *cli) adopt() *cobra.Command {
 	cmd.ValidArgsFunction = cobra.FixedCompletions(nil, cobra.ShellCompDirectiveFilterDirs)
 	cmd.Flags().StringVar(&keychain, "keychain", "", "mock (Playwright's) or system (default: found by trying its cookies)")
 	return cmd
+}
+
+// adoptCopy makes the copy here. On a Mac reading it may take a consent that the person has given
+// their terminal, and that the agent would wait for with nobody there.
+func (c *cli) adoptCopy(ctx context.Context, dir string, keychain profile.Keychain) ([]string, error) {
+	settings, err := c.home.Config()
+	if err != nil {
+		return nil, err
+	}
+	staged, err := supervisor.Stage(ctx, dir, settings.Chrome.Profile, keychain)
+	if err != nil {
+		return nil, err
+	}
+	result, err := c.doAnyway(context.WithoutCancel(ctx), control.Action{Verb: control.Adopt, Path: staged.Path})
+	staged.Discard()
+	return append(result.Done, staged.String()), err
 }
 
 func (c *cli) signin() *cobra.Command {

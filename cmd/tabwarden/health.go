@@ -2,6 +2,7 @@ package main
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"slices"
@@ -27,9 +28,17 @@ func (c *cli) status() *cobra.Command {
 			status, err := c.askStatus(ctx)
 			if err != nil {
 				status = agent.StatusWhileDown(ctx, c.home)
+				c.explainSilence(err, status.Problems)
 			}
 			return answer(status.Ready, c.report(status, func(w io.Writer) { printStatus(w, status) }))
 		}))
+}
+
+// explainSilence corrects a list of problems if the agent is not down, but has failed to answer in time.
+func (c *cli) explainSilence(asking error, problems []health.Problem) {
+	if at := slices.Index(problems, health.AgentDown.With()); at >= 0 && errors.Is(asking, context.DeadlineExceeded) {
+		problems[at] = agent.WhySilent(c.home)
+	}
 }
 
 func printStatus(w io.Writer, s control.Status) {
@@ -37,7 +46,13 @@ func printStatus(w io.Writer, s control.Status) {
 	if s.Chrome.PID != 0 {
 		chrome += fmt.Sprintf(", process %d, up %s", s.Chrome.PID, time.Since(s.Chrome.Since).Round(time.Second))
 	}
+	if s.Chrome.Memory != 0 {
+		chrome += fmt.Sprintf(", %d MB", s.Chrome.Memory>>20)
+	}
 	row(w, "Chrome", chrome)
+	if s.Chrome.Update != "" {
+		row(w, "Update", fmt.Sprintf("%s is installed and %s runs, until `tabwarden chrome restart`", s.Chrome.Update, s.Chrome.Version))
+	}
 	row(w, "Extension", s.Extension.State)
 	row(w, "Tabs", fmt.Sprintf("%s · %d yours", count(s.Tabs.Owned, "agent tab"), s.Tabs.Yours))
 	if s.Paused {
@@ -45,6 +60,9 @@ func printStatus(w io.Writer, s control.Status) {
 	}
 	for _, session := range s.Sessions {
 		line := fmt.Sprintf("%s: %s, %s", session.Name, count(session.Tabs, "tab"), count(session.Clients, "client"))
+		if session.Private > 0 {
+			line += ", " + count(session.Private, "private tab")
+		}
 		if session.Paused {
 			line += ", paused"
 		}
@@ -82,12 +100,40 @@ func (c *cli) doctor() *cobra.Command {
 	return c.withJSON(c.command("doctor", "Make every check, and change nothing\n\nIt works with the agent down. Exits 0 only if there is no problem.",
 		"tabwarden doctor", cobra.NoArgs,
 		func(ctx context.Context, _ []string) error {
-			result, err := c.doAnyway(ctx, control.Action{Verb: control.Examine})
+			result, err := c.examine(ctx)
 			if err != nil {
 				return err
 			}
-			return c.reportHealth(result, launchd.Advice(ctx))
+			return c.reportHealth(result, c.advice(ctx, result.Problems))
 		}))
+}
+
+func (c *cli) examine(ctx context.Context) (control.Result, error) {
+	action := control.Action{Verb: control.Examine}
+	_, asking := c.askStatus(ctx)
+	if asking == nil {
+		return c.do(ctx, action)
+	}
+	result, err := agent.StandIn(ctx, c.home, action)
+	c.explainSilence(asking, result.Problems)
+	return result, err
+}
+
+func (c *cli) advice(ctx context.Context, problems []health.Problem) []string {
+	var (
+		status control.Status
+		listed control.Result
+	)
+	if !slices.Contains(problems, agent.WhySilent(c.home)) {
+		status, _ = c.askStatus(ctx)
+	}
+	if status.Ready {
+		brief, cancel := context.WithTimeout(ctx, briefPatience)
+		defer cancel()
+		listed, _ = c.agent.Do(brief, control.Action{Verb: control.List})
+	}
+	settings, _ := c.home.Config() // A mistake in it is among the problems.
+	return append(agent.Advice(settings, status.Chrome, listed.Tabs), launchd.AdviceFor(ctx, settings.Agent.KeepAwake)...)
 }
 
 func (c *cli) repair() *cobra.Command {

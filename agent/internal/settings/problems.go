@@ -3,6 +3,7 @@ package settings
 import (
 	"context"
 	"errors"
+	"syscall"
 
 	"tabwarden/agent/config"
 	"tabwarden/agent/health"
@@ -12,13 +13,15 @@ import (
 // Problems lists what was wrong at the last reading.
 func (s *Store) Problems() (problems []health.Problem) {
 	r := s.Current.Get()
-	if r.ConfigErr != nil {
+	if errors.Is(r.ConfigErr, syscall.EMFILE) {
+		return []health.Problem{health.OutOfDescriptors.With()}
+	} else if r.ConfigErr != nil {
 		problems = append(problems, health.BadConfig.With(r.ConfigErr))
 	}
 	if errors.Is(r.StateErr, config.ErrCorrupt) {
 		problems = append(problems, health.FileCorrupt.With(s.Home.Path(config.StateFile)))
 	} else if r.StateErr != nil {
-		problems = append(problems, health.FileUnusable.With(r.StateErr))
+		problems = append(problems, health.OfFile(r.StateErr))
 	}
 	if id, err := config.MachineID(); err != nil {
 		problems = append(problems, health.NoMachineID.With())

@@ -10,6 +10,7 @@ import (
 	"net/url"
 	"strings"
 
+	"tabwarden/agent/internal/handshake"
 	"tabwarden/agent/owner"
 )
 
@@ -28,11 +29,8 @@ func Token(secret, session string) string {
 
 // admit names the session that a request has the right to.
 func admit(r *http.Request, port, secret string) (string, error) {
-	if _, fromPage := r.Header["Origin"]; fromPage {
-		return "", errors.New("web pages may not connect: send no Origin header")
-	}
-	if r.Host != "127.0.0.1:"+port && r.Host != "localhost:"+port {
-		return "", errors.New("unexpected Host header: connect to 127.0.0.1:" + port)
+	if err := handshake.Check(r, port); err != nil {
+		return "", err
 	}
 	session, named := strings.CutPrefix(r.URL.Path, "/session/")
 	proven := hmac.Equal([]byte(r.URL.Query().Get("token")), []byte(Token(secret, session)))

@@ -15,9 +15,8 @@ import (
 	"sync"
 	"time"
 
-	"github.com/coder/websocket"
-
 	"tabwarden/agent/activity"
+	"tabwarden/agent/internal/handshake"
 	"tabwarden/agent/internal/mover"
 	"tabwarden/agent/internal/policy"
 	"tabwarden/agent/latest"
@@ -82,6 +81,8 @@ func (g *Gateway) Serve(ctx context.Context, listener net.Listener) error {
 			defer serving.RUnlock()
 			if session, err := admit(r, port, g.rules.Get().Secret); err != nil {
 				http.Error(w, "tabwarden: "+err.Error(), http.StatusForbidden)
+			} else if wantsSchema(r) {
+				g.serveSchema(w, r)
 			} else {
 				g.accept(ctx, w, r, session)
 			}
@@ -112,7 +113,8 @@ func (g *Gateway) accept(ctx context.Context, w http.ResponseWriter, r *http.Req
 		return
 	}
 	defer c.leave()
-	if socket, err := websocket.Accept(w, r, nil); err == nil {
+	if socket, standard, err := handshake.Accept(w, r); err == nil {
+		p.pingable.Store(standard)
 		c.serve(socket)
 	}
 }

@@ -23,9 +23,10 @@ type peer struct {
 	gone    chan struct{}
 	tasks   sync.WaitGroup // each ends with ctx
 
-	socket  atomic.Pointer[websocket.Conn]
-	writing sync.Mutex
-	stalled *time.Timer
+	socket   atomic.Pointer[websocket.Conn]
+	pingable atomic.Bool // rod, which has a WebSocket of its own making, panics at a ping
+	writing  sync.Mutex
+	stalled  *time.Timer
 
 	mu      sync.Mutex
 	pending map[callKey][]func() // what to do once each call has been answered

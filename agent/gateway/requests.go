@@ -50,6 +50,7 @@ var handlers = map[policy.Action]handler{
 	policy.PressKey:       {do: pressKey},
 	policy.ListContexts:   {do: listContexts},
 	policy.OpenTab:        {do: openTab},
+	policy.SizeViewport:   {do: sizeViewport},
 	policy.UseMouse:       {do: useMouse, waits: true},
 	policy.Upload:         {do: upload, waits: true},
 	policy.LetRun:         {do: letRun, waits: true},

@@ -123,7 +123,7 @@ func (g *Gateway) noteWork(name string, tab int, steered bool) {
 func (g *Gateway) dropSuspended(session string) {
 	var checks sync.WaitGroup
 	for _, p := range g.roll.find(session).peers {
-		if socket := p.socket.Load(); socket != nil {
+		if socket := p.socket.Load(); socket != nil && p.pingable.Load() {
 			checks.Go(func() {
 				ctx, cancel := context.WithTimeout(p.ctx, pingPatience)
 				defer cancel()

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"tabwarden/agent/internal/background"
+	"tabwarden/agent/internal/link"
 	"tabwarden/agent/internal/targets"
 	"tabwarden/agent/owner"
 )
@@ -25,12 +26,10 @@ func (g *Gateway) SetChrome(ctx context.Context, address string) error {
 	life, end := context.WithCancel(ctx)
 	index := targets.NewIndex(address)
 	keeper := background.New(life, address, index, g.hasClients)
-	for _, serve := range []func(context.Context) error{index.Serve, keeper.Serve} {
-		go func() {
-			defer end()
-			_ = serve(life) // It logs each failure, and returns only when life ends.
-		}()
-	}
+	go func() {
+		defer end()
+		_ = link.Keep(life, index, keeper) // It logs each failure, and returns only when life ends.
+	}()
 	patient, cancel := context.WithTimeout(life, linkPatience)
 	defer cancel()
 	if _, err := index.Link().Conn(patient); err != nil {

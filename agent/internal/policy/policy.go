@@ -32,6 +32,7 @@ const (
 	LetRun // a target that waits for the debugger
 	UseCookies
 	SetPermissions
+	SizeViewport
 )
 
 // Caller is a set of kinds of DevTools session.

@@ -67,7 +67,7 @@ var passed = []row{
 var handled = []row{
 	// A tab has focus emulation while it is in use. A client's own would never let it rest.
 	{Rule{Action: Pretend, Callers: Anyone, Effect: Harmless}, `
-		Browser.setContentsSize Browser.setDockTile Browser.setWindowBounds Emulation.setFocusEmulationEnabled`},
+		Browser.setDockTile Browser.setWindowBounds Emulation.setFocusEmulationEnabled`},
 	{Rule{Action: Pretend, Callers: Anyone, Effect: Steers}, `Page.bringToFront`},
 
 	{Rule{Action: PassIfOwned, Callers: Anyone, Effect: Harmless}, `Browser.getWindowForTarget Target.attachToTarget Target.getTargetInfo`},
@@ -80,6 +80,7 @@ var handled = []row{
 	{Rule{Action: Discover, Callers: Anyone, Effect: Harmless}, `Target.setDiscoverTargets`},
 	{Rule{Action: LetRun, Callers: Anyone, Effect: Harmless}, `Runtime.runIfWaitingForDebugger`},
 	{Rule{Action: RouteDownloads, Callers: Anyone, Effect: Harmless}, `Browser.setDownloadBehavior Page.setDownloadBehavior`},
+	{Rule{Action: SizeViewport, Callers: Anyone}, `Browser.setContentsSize`},
 	{Rule{Action: CancelDownload, Callers: Anyone}, `Browser.cancelDownload`},
 	{Rule{Action: UseCookies, Callers: Anyone}, `Storage.getCookies Storage.setCookies`},
 

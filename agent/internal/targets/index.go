@@ -30,6 +30,8 @@ func NewIndex(address string) *Index {
 	return x
 }
 
+func (*Index) String() string { return "the index of targets" }
+
 // Serve keeps the index up to date until ctx ends.
 func (x *Index) Serve(ctx context.Context) error {
 	var parts sync.WaitGroup

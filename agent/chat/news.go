@@ -3,23 +3,19 @@ package chat
 import (
 	"cmp"
 	"context"
-	"errors"
-	"fmt"
 	"slices"
 	"sync"
 	"time"
 
 	"tabwarden/agent/activity"
 	"tabwarden/agent/control"
-	"tabwarden/agent/internal/mcp"
 	"tabwarden/agent/latest"
 	"tabwarden/agent/owner"
 )
 
 const (
-	relinkEvery    = time.Second
-	linkPatience   = 2 * time.Second
-	chromePatience = 25 * time.Second // as long as the gateway waits
+	relinkEvery  = time.Second
+	linkPatience = 2 * time.Second
 
 	// privateChrome stands for the process of a private Chrome, which ends only with the agent's watch.
 	privateChrome = -1
@@ -32,7 +28,7 @@ type link struct {
 	tries int   // how many watches have failed or had their snapshot
 }
 
-// news follows the agent for one chat, and is the guard of its calls.
+// news follows the agent for one chat, and is the guard of its calls: see guard.go.
 type news struct {
 	chat   Chat
 	link   latest.Value[link]
@@ -43,13 +39,13 @@ type news struct {
 	mu      sync.Mutex
 	notices notices
 	place   place
-	known   map[int]owner.Tab // the session's tabs as last seen, until the event that tells of their going
-	chrome  int               // the process that the server has reached, or 0 if none yet
-	cut     bool              // its connection has broken, and Chrome is not yet back
+	chrome  int  // the process that the server has reached, or 0 if none yet
+	cut     bool // its connection has broken, and Chrome is not yet back
+	shared  bool // the session has had another client, so the tab last used may not be this chat's
 }
 
 func newNews(chat Chat) *news {
-	n := &news{chat: chat, known: map[int]owner.Tab{}, relink: make(chan struct{}, 1), worked: make(chan struct{})}
+	n := &news{chat: chat, relink: make(chan struct{}, 1), worked: make(chan struct{})}
 	n.work = sync.OnceFunc(func() { close(n.worked) })
 	return n
 }
@@ -60,7 +56,7 @@ func (n *news) follow(ctx context.Context) {
 	for {
 		for update, err := range n.chat.Agent.Watch(ctx, watch) {
 			if ctx.Err() == nil {
-				n.hear(update, err)
+				n.hear(ctx, update, err)
 			}
 		}
 		select {
@@ -81,27 +77,22 @@ func (n *news) awaitTry(ctx context.Context, tries int) {
 }
 
 // hear takes in one update, or the end of a watch.
-func (n *news) hear(update control.Update, err error) {
+func (n *news) hear(ctx context.Context, update control.Update, err error) {
 	old := n.link.Get()
 	if err != nil && old.err == nil {
 		n.chat.Warn(err)
 	}
-	n.mu.Lock()
+	n.mu.Lock() // Calls wait until the whole update is in.
 	defer n.mu.Unlock()
 	if n.chat.Private { // The shared Chrome and its tabs are nothing to this chat.
 		update = control.Update{Events: update.Events, Status: control.Status{Ready: true, Chrome: control.Chrome{PID: privateChrome}}}
 	}
 	chrome := update.Status.Chrome.PID
-	if chrome != old.Status.Chrome.PID {
-		clear(n.known)
-	}
-	for _, tab := range update.Tabs {
-		n.known[tab.ID] = tab
-	}
 	n.cut = n.cut || n.chrome != 0 && (err != nil || chrome != n.chrome)
+	n.shared = n.shared || slices.ContainsFunc(update.Status.Sessions, func(s control.Session) bool { return s.Name == n.chat.Session && s.Clients > 1 })
 	for _, event := range update.Events {
 		if event.Session == n.chat.Session {
-			n.note(event, update)
+			n.note(ctx, event, update)
 		}
 	}
 	if n.cut && err == nil && update.Status.Ready {
@@ -114,40 +105,43 @@ func (n *news) hear(update control.Update, err error) {
 }
 
 // note takes in an event of the session's.
-func (n *news) note(event activity.Event, now control.Update) {
+func (n *news) note(ctx context.Context, event activity.Event, now control.Update) {
 	if n.chat.Private && event.Kind != "downloaded" || n.cut && event.Kind == "closed" {
 		return
 	}
-	tab := owner.Tab{URL: event.URL, Title: n.known[event.Tab].Title}
+	tab := n.tabOf(ctx, event, now)
 	n.notices.add(noticeOf(event, tab))
-	if event.Kind != "lost" && event.Kind != "closed" {
-		return
-	}
-	delete(n.known, event.Tab)
+	_, keepsLastUsed := owner.Strip{Tabs: now.Tabs}.Tab(now.LastUsed)
 	switch {
-	case n.chrome == 0:
+	case n.chrome == 0 || event.Kind != "lost" && event.Kind != "closed":
 	case event.Kind == "closed" && n.place.closing > 0:
 		n.place.closing--
-	case n.place.chosen && n.keepsLastUsed(now):
+	case n.place.chosen && !n.shared && keepsLastUsed:
 		n.place.shifted = true
 	case event.Kind == "lost":
 		n.place.lose("the person took back a tab of yours")
 	default:
-		n.notices.add("The person or its page closed " + describe(tab) + ".")
+		n.notices.add("A tab of yours was closed, by the person or by its page.")
 		n.place.lose("a tab of yours was closed")
 	}
 }
 
-// keepsLastUsed says whether the tab that this chat last worked in is sure to be still the session's.
-func (n *news) keepsLastUsed(now control.Update) bool {
-	_, kept := owner.Strip{Tabs: now.Tabs}.Tab(now.LastUsed)
-	shared := slices.ContainsFunc(now.Status.Sessions, func(s control.Session) bool { return s.Name == n.chat.Session && s.Clients > 1 })
-	return kept && !shared
+// tabOf finds the tab that an event is about. One that was just lost is read afresh, since the
+// agent hears of a new address up to a second late.
+func (n *news) tabOf(ctx context.Context, event activity.Event, now control.Update) owner.Tab {
+	if event.Kind == "lost" {
+		ctx, cancel := context.WithTimeout(ctx, linkPatience)
+		defer cancel()
+		result, _ := n.chat.Agent.Do(ctx, control.Action{Verb: control.List, Tab: event.Tab})
+		now.Tabs = result.Tabs
+	}
+	tab, _ := owner.Strip{Tabs: now.Tabs}.Tab(event.Tab)
+	return cmp.Or(tab, owner.Tab{URL: event.URL})
 }
 
 // resume notes that a broken connection can be made again.
 func (n *news) resume(chrome int) {
-	what, tabs := "tabwarden restarted", "Your tabs are as they were."
+	what, tabs := "tabwarden restarted", "Chrome kept running, with your tabs."
 	if n.chat.Private {
 		tabs = "Your private tabs are gone."
 	} else if chrome != n.chrome {
@@ -157,72 +151,4 @@ func (n *news) resume(chrome int) {
 	n.place = place{}
 	n.place.lose(what)
 	n.chrome, n.cut = chrome, false
-}
-
-// Before holds a call back if it would land in another tab than the model means.
-func (n *news) Before(ctx context.Context, call mcp.Call, use func(mcp.Call) error) error {
-	n.catchUp(ctx)
-	newTab, err := n.admit(intentOf(call))
-	if !newTab {
-		return err
-	}
-	if err := use(openTab); err != nil {
-		return err
-	}
-	n.mu.Lock()
-	defer n.mu.Unlock()
-	n.place.settle(chooses, false)
-	if len(n.link.Get().Tabs) > 0 {
-		n.notices.add("This page got a new tab, so that it replaced none of your others.")
-	}
-	return nil
-}
-
-// catchUp waits for a watch if one can be had, and for a Chrome that is on its way.
-func (n *news) catchUp(ctx context.Context) {
-	if l := n.link.Get(); l.tries == 0 || l.err != nil {
-		select {
-		case n.relink <- struct{}{}:
-		default:
-		}
-		n.awaitTry(ctx, l.tries)
-	}
-	ctx, cancel := context.WithTimeout(ctx, chromePatience)
-	defer cancel()
-	n.link.Await(ctx, func(l link) bool {
-		return l.Status.Ready || len(l.Status.Problems) > 0 || !l.Status.Chrome.Is(control.ChromeStarting, control.ChromeRunning)
-	})
-}
-
-func (n *news) admit(call intent) (newTab bool, err error) {
-	n.mu.Lock()
-	defer n.mu.Unlock()
-	if n.cut {
-		return false, errors.New("tabwarden did not make this call, because the connection to Chrome is broken")
-	}
-	l := n.link.Get()
-	n.chrome = cmp.Or(n.chrome, l.Status.Chrome.PID)
-	refusal, newTab := n.place.admit(call, l.Tabs)
-	if refusal != "" {
-		return false, fmt.Errorf("tabwarden did not make this call: %s, so it could have landed in the wrong tab. List your tabs, and select or open the one that you mean", refusal)
-	}
-	return newTab, nil
-}
-
-// After returns the notices that have gathered.
-func (n *news) After(call mcp.Call, failed bool) string {
-	n.mu.Lock()
-	defer n.mu.Unlock()
-	what, l := intentOf(call), n.link.Get()
-	if what == standsAside {
-		return n.notices.take()
-	}
-	n.work()
-	n.place.settle(what, failed)
-	if !failed {
-		n.chrome = cmp.Or(n.chrome, l.Status.Chrome.PID) // It may have started during the call.
-	} else if l.tries > 0 {
-		n.notices.add(obstacle(l.err, l.Status))
-	}
-	return n.notices.take()
 }

@@ -1,6 +1,7 @@
 package chat
 
 import (
+	"context"
 	"fmt"
 	"slices"
 	"strings"
@@ -36,13 +37,16 @@ type scene struct {
 }
 
 func newScene(t *testing.T, private bool, tabs ...owner.Tab) *scene {
-	s := &scene{T: t, news: newNews(Chat{Session: "shop", Private: private, Warn: func(error) {}})}
+	w := newWorld(t)
+	w.do = func(context.Context, control.Action) (control.Result, error) { return control.Result{Tabs: tabs}, nil }
+	w.startAgent()
+	s := &scene{T: t, news: newNews(Chat{Agent: control.Client(w.path("socket")), Session: "shop", Private: private, Warn: func(error) {}})}
 	return s.sees(running(1, tabs...))
 }
 
 func (s *scene) sees(update control.Update) *scene {
 	s.now = update
-	s.hear(update, nil)
+	s.hear(s.Context(), update, nil)
 	return s
 }
 
@@ -87,7 +91,7 @@ func TestCallDoesNotLandInANeighbouringTab(t *testing.T) {
 	working().happens("lost", search).calls("tabs list", "made", tookBack).calls("type", "made")
 	working().happens("lost", search).calls("tabs select", "made", tookBack).calls("navigate", "made")
 	working().happens("lost", search).calls("navigate", "new tab", tookBack).calls("type", "made").calls("navigate", "made")
-	working().happens("closed", search).calls("type", "stopped", "closed the tab").calls("type", "made")
+	working().happens("closed", search).calls("type", "stopped", "was closed").calls("type", "made")
 	working().sees(running(2, cart, search)).calls("type", "stopped", "Chrome restarted").calls("type", "made")
 
 	// The loss of another tab only renumbers the rest.
@@ -101,6 +105,7 @@ func TestCallDoesNotLandInANeighbouringTab(t *testing.T) {
 	// The tab last worked in may be another client's.
 	s := working()
 	s.now.Status.Sessions = []control.Session{{Name: "shop", Clients: 2}}
+	s.sees(s.now).now.Status.Sessions = nil
 	s.happens("lost", cart).calls("type", "stopped", "took back")
 
 	// A notice that came with ask_person's result does not say where the server is now.
@@ -125,7 +130,7 @@ func TestNavigationSparesAHandedTab(t *testing.T) {
 func TestCallWaitsForAChromeOnItsWay(t *testing.T) {
 	s := newScene(t, false, cart).calls("navigate", "made")
 	s.sees(control.Update{Status: control.Status{Chrome: control.Chrome{State: "starting"}}})
-	go s.hear(running(2, cart), nil)
+	go s.hear(s.Context(), running(2, cart), nil)
 	s.calls("type", "stopped", "Chrome restarted").calls("type", "made")
 }
 
@@ -142,7 +147,7 @@ func TestWhatKeepsChromeAwayIsNamed(t *testing.T) {
 func TestPrivateChatHearsOnlyWhatConcernsIt(t *testing.T) {
 	s := newScene(t, true, draft).calls("navigate", "made").happens("lost", draft).sees(running(2)).calls("type", "made")
 	s.happens("downloaded", owner.Tab{}).calls("type", "made", "download finished")
-	s.hear(control.Update{}, control.ErrUnreachable)
+	s.hear(s.Context(), control.Update{}, control.ErrUnreachable)
 	s.sees(running(2)).calls("type", "stopped", "private tabs are gone")
 }
 

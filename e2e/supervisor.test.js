@@ -71,7 +71,7 @@ test('a client gets a tab after the last window has closed, whether or not Chrom
   await world.meetChrome();
   await world.person.wire.call('Browser.close');
   await eventually(() => !world.chromePid());
-  world.spawnChrome(world.profile, `--remote-debugging-port=${world.port}`, '--no-startup-window'); // as on a Mac
+  world.spawnChrome(world.profile, `--remote-debugging-port=${world.port}`, '--no-startup-window'); // profile.test.js has a Mac's way
   await eventually(() => world.chromePid());
   await world.start();
   assert.equal((await world.json('gate0')).reason, 'no_window');

@@ -28,17 +28,20 @@ func (c *cli) status() *cobra.Command {
 			status, err := c.askStatus(ctx)
 			if err != nil {
 				status = agent.StatusWhileDown(ctx, c.home)
-				c.explainSilence(err, status.Problems)
+				status.Problems = c.explainSilence(err, status.Problems)
 			}
 			return answer(status.Ready, c.report(status, func(w io.Writer) { printStatus(w, status) }))
 		}))
 }
 
 // explainSilence corrects a list of problems if the agent is not down, but has failed to answer in time.
-func (c *cli) explainSilence(asking error, problems []health.Problem) {
-	if at := slices.Index(problems, health.AgentDown.With()); at >= 0 && errors.Is(asking, context.DeadlineExceeded) {
-		problems[at] = agent.WhySilent(c.home)
+func (c *cli) explainSilence(asking error, problems []health.Problem) []health.Problem {
+	if !errors.Is(asking, context.DeadlineExceeded) {
+		return problems
 	}
+	return append([]health.Problem{agent.WhySilent(c.home)}, slices.DeleteFunc(problems, func(p health.Problem) bool {
+		return p.Code == health.AgentDown.Code || p.Code == health.GatewayPortTaken.Code // That agent has the port.
+	})...)
 }
 
 func printStatus(w io.Writer, s control.Status) {
@@ -115,7 +118,7 @@ func (c *cli) examine(ctx context.Context) (control.Result, error) {
 		return c.do(ctx, action)
 	}
 	result, err := agent.StandIn(ctx, c.home, action)
-	c.explainSilence(asking, result.Problems)
+	result.Problems = c.explainSilence(asking, result.Problems)
 	return result, err
 }
 

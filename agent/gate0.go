@@ -91,6 +91,9 @@ func (a *agent) look(ctx context.Context, gather func(context.Context, config.Ho
 		extension = tabs
 	}
 	found := gather(ctx, a.Home, extension)
+	if a.life.Err() != nil { // That cut the calls short, and Chrome is not to blame.
+		found.Fault, found.Detail = gate0.AgentUnreachable, "the agent is stopping: start it again with `tabwarden start`"
+	}
 	state := a.settings.Current.Get().State
 	found.Edition, found.PausedAll, found.Paused = gate0.Edition, state.PausedAll, state.Paused
 	sinceKey, err := a.gate0.desktop().SinceKey()

@@ -3,6 +3,7 @@ import assert from 'node:assert/strict';
 import fs from 'node:fs';
 import path from 'node:path';
 import { test } from 'node:test';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { eventually, soon } from './world/wait.js';
 import { sharedWorld } from './world/world.js';
 
@@ -42,13 +43,33 @@ test('after Chrome has restarted, tidy still tells opened tabs from handed-over 
   await person.opens(site.url('mine'));
   await shortChat('one', 'litter');
   await noClients();
-  await world.ok('tidy', '--dry-run');
+  await world.ok('open', site.url('last-moment'), '--session', 'two', '--wait');
   await world.ok('chrome', 'restart');
   await world.meetChrome();
   // Chrome may restore a neighbour of the front tab to the front, and tidy spares that one.
   await world.person.updates((await eventually(() => world.person.tab('mine'))).id, { active: true });
-  await soon(async () => assert.equal((await world.json('tidy', '--older-than', '0s')).length, 1));
-  assert.deepEqual(await left(), ['about:blank', 'handed-over', 'mine']);
+  await soon(async () => {
+    await world.ok('tidy', '--older-than', '0s');
+    assert.deepEqual(await left(), ['about:blank', 'handed-over', 'mine']);
+  });
+});
+
+test("a session's new tab does not keep its old ones, and work in a tab keeps that one", async () => {
+  const open = (name) => world.ok('open', world.site.url(name), '--session', 'job', '--wait');
+  await open('old');
+  await open('revisited');
+  await world.ok('tidy', '--dry-run');
+  const cutoff = Date.now();
+  await sleep(2000); // Ages are the subject, and this is the margin for starting a command.
+  await open('new');
+  const wire = await world.wire('job');
+  await (await wire.enter((await world.person.tab('revisited')).targetId)).call('Page.reload');
+  await wire.close();
+  await noClients();
+  await soon(async () => {
+    const old = await world.json('tidy', '--dry-run', '--older-than', `${Date.now() - cutoff}ms`);
+    assert.deepEqual(old.map(({ title }) => title), ['old']);
+  });
 });
 
 test('tidying can be automatic, and a session has a cap on its tabs', async () => {
@@ -58,6 +79,9 @@ test('tidying can be automatic, and a session has a cap on its tabs', async () =
   await wire.newTab();
   await wire.newTab();
   await assert.rejects(wire.newTab(), /has 2 tabs, which is the limit.*max_tabs/);
+  assert.match((await world.problem('session_full')).message, /"one" has 2 tabs/);
+  assert.equal((await world.cli('doctor')).code, 1);
   await wire.close();
   await soon(async () => assert.deepEqual(await left(), ['about:blank']), 45_000);
+  assert.deepEqual((await world.json('status')).problems, []);
 });

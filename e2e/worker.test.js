@@ -158,8 +158,10 @@ test('whatever breaks a hold stops its command, and what the person has done sta
   assert.equal(taken.front, taken.tab);
   let moved;
   assert.deepEqual(await breaks('front_taken', async () => (moved = await person.opensWindow(site.url('new')))), { front: moved.tabId, tab: undefined });
-  await breaks('agent_unreachable', () => world.stopAgent());
-  await world.startAgent();
+  for (const signal of ['SIGTERM', 'SIGKILL']) {
+    await breaks('agent_unreachable', () => world.stopAgent(signal));
+    await world.startAgent();
+  }
 });
 
 test('an incognito window in front fails a gate and breaks a hold, and one behind does not', linuxOnly, async () => {

@@ -37,14 +37,15 @@ async function holds(world, report) {
     '`pause`': { rounds: 5, harm: () => world.ok('pause'), heal: () => world.ok('resume') },
     "profile's lock gone": { rounds: 3, harm: () => ((holder = fs.readlinkSync(lock)), fs.unlinkSync(lock)), heal: () => fs.symlinkSync(holder, lock) },
     'agent killed': { rounds: 3, harm: () => world.stopAgent(), heal: () => world.startAgent() },
-    'Chrome killed': { rounds: 3, harm: () => process.kill((chrome = world.chromePid()), 'SIGKILL'), heal: () => world.meetChromeAfter(chrome) },
+    'Chrome killed': { rounds: 3, harm: () => process.kill((chrome = world.chromePid()), 'SIGKILL'), heal: () => world.meetChromeAfter(chrome).then(() => sleep(3000)) },
   };
   const stops = {};
+  await quiet(world);
   for (const [name, { rounds, harm, heal }] of Object.entries(HARMS))
     for (let round = 0; round < rounds; round++) {
       const mine = await world.person.opens('about:blank');
       const worker = await startWorker(world, ['--session', 'one', '--open', world.site.url('work')]);
-      await quiet(world);
+      await sleep(600 + 70 * round); // The harm falls at different points between two of the hold's looks.
       const start = performance.now();
       const harmed = harm({ mine, tab: worker.tab });
       while (exists(worker.pid)) await sleep(1);

@@ -1,16 +1,18 @@
-// Six real clients and a simulated person share Chrome while everything is killed at random.
+// Six real clients, three workers under Gate 0 and a simulated person share Chrome while everything is killed at random.
 import assert from 'node:assert/strict';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { parseArgs } from 'node:util';
 import { descriptors, residentMB } from '../world/usage.js';
 import { eventually, soon, times } from '../world/wait.js';
 import { EXTENSION_ID, World, inProject } from '../world/world.js';
+import { Crew } from './crew.js';
 import { seeded } from './random.js';
 
 const { values } = parseArgs({ options: { minutes: { type: 'string', default: '10' }, seed: { type: 'string', default: '1' } } });
 const half = (Number(values.minutes) * 60_000) / 2;
 assert.ok(half > 0, '--minutes must be a number above 0');
 const { below, pick } = seeded(values.seed);
+const KILL_EVERY = 4; // of the person's steps
 const sessions = times(6, (i) => `chat-${i}`);
 const world = await (await new World().create()).start();
 
@@ -19,7 +21,12 @@ const count = (what, by = 1) => (counts[what] = (counts[what] ?? 0) + by);
 const leaks = [];
 /** The group that each of the person's pages must be in. Those named private-… are never given away. */
 const expected = new Map();
+/** When the person opened or closed each page that Chrome may not have saved that of yet. */
+const unsaved = new Map();
+/** Chrome saves the strip 2.5 s after a change, and later on a busy machine. */
+const SAVED_WITHIN_MS = 8000;
 const clients = new Map();
+const crew = new Crew(world, count, seeded(`${values.seed} crew`));
 const pageOf = (url) => url.split('/').pop();
 
 async function keepClientsRunning() {
@@ -33,7 +40,7 @@ async function keepClientsRunning() {
     client.on('message', ({ saw = [], done = 0, failed = 0 }) => {
       count('client actions', done);
       count('client actions cut short', failed);
-      const foreign = saw.map(pageOf).filter((page) => page.startsWith('private-') || (/^(work|given)-/.test(page) && !page.endsWith(session)));
+      const foreign = saw.map(pageOf).filter((page) => /^(private|job)-/.test(page) || (/^(work|given)-/.test(page) && !page.endsWith(session)));
       leaks.push(...foreign.map((page) => `${session} saw ${page}`));
     });
   }
@@ -42,29 +49,56 @@ async function keepClientsRunning() {
 const somePage = (prefix) => pick([undefined, ...[...expected.keys()].filter((page) => page.startsWith(prefix))]);
 const idOf = async (page) => (await world.person.tab(page)).id;
 
+/** A worker may rightly take the front before the first key is pressed. The person then clicks again. */
+async function typeForASecond(type, click) {
+  let counting = false;
+  const clicking = setInterval(() => counting || click().catch(() => {}), 1000); // The place may not be there yet.
+  const work = async () => {
+    counting = true;
+    await sleep(1000);
+    counting = false;
+  };
+  return type(work).finally(() => clearInterval(clicking));
+}
+
 const PERSON = {
   async opens() {
     const page = pick([`private-${count('pages')}`, `given-${counts.pages}-${pick(sessions)}`]);
     if (expected.size >= 8) return;
     await world.person.opens(world.site.url(page));
     expected.set(page, undefined);
+    unsaved.set(page, Date.now());
   },
   async drags(page = somePage('given-')) {
     if (!page) return;
     expected.set(page, expected.get(page) ? undefined : `Claude · ${page.match(/chat-\d/)}`);
     await (expected.get(page) ? world.person.groups(await idOf(page), expected.get(page)) : world.person.ungroups(await idOf(page)));
+    await eventually(() => world.ok('tabs')); // A change of owner is promised to last once the agent has seen it.
+    unsaved.delete(page);
   },
   async closes(page = somePage('')) {
     if (!page || expected.size < 4) return;
     await world.person.closes(await idOf(page));
     expected.delete(page);
+    unsaved.set(page, Date.now());
   },
   async types() {
     const page = `private-${count('pages')}`;
-    const { sent, lost } = await world.person.typesDuring(world.site.url(page), () => sleep(1000));
+    const click = async () => {
+      const { id, windowId } = await world.person.tab(page);
+      await world.person.does((id, windowId) => Promise.all([chrome.tabs.update(id, { active: true }), chrome.windows.update(windowId, { focused: true })]), id, windowId);
+    };
+    const { sent, lost } = await typeForASecond((work) => world.person.typesDuring(world.site.url(page), work), click);
     count('keystrokes', sent);
     count('keystrokes lost', lost);
     await world.person.closes(await idOf(page));
+    unsaved.set(page, Date.now());
+  },
+  async 'types in another app'() {
+    const click = () => world.desktop.xdotool('search', '--onlyvisible', '--name', '^app-', 'windowactivate');
+    const { sent, lost } = await typeForASecond((work) => world.person.typesElsewhereDuring(work), click);
+    count('keystrokes in another app', sent);
+    count('keystrokes lost in another app', lost);
   },
   async 'runs Gate 0'() {
     await world.cli('gate0');
@@ -73,17 +107,19 @@ const PERSON = {
 
 const KILL = {
   client: () => clients.get(pick(sessions))?.kill('SIGKILL'),
-  async worker() {
+  gate: () => crew.kill(),
+  async extension() {
     const { wire } = world.person;
     const worker = (await wire.targets('service_worker')).find(({ url }) => url.includes(EXTENSION_ID));
     if (worker) await wire.call('Target.closeTarget', { targetId: worker.targetId });
   },
   async Chrome() {
-    await sleep(4000); // Chrome saves the strip 2.5 s after a change, and a crash before that loses the change.
     const pid = world.chromePid();
+    const atRisk = [...unsaved].filter(([, when]) => Date.now() - when < SAVED_WITHIN_MS).map(([page]) => page);
     process.kill(pid, 'SIGKILL');
     await Promise.all([PERSON['runs Gate 0'](), world.meetChromeAfter(pid)]);
     count('the person runs Gate 0');
+    await forgive(atRisk);
   },
   async agent() {
     await Promise.all([PERSON['runs Gate 0'](), world.stopAgent()]);
@@ -92,12 +128,29 @@ const KILL = {
   },
 };
 
+/** A crash may lose a page that the person has just opened, or bring back one that they have just closed. */
+async function forgive(pages) {
+  const safe = [...expected.keys()].filter((page) => !pages.includes(page));
+  await soon(async () => {
+    const back = (await world.person.tabs()).map(({ url }) => pageOf(url));
+    assert.deepEqual(safe.filter((page) => !back.includes(page)), []);
+  });
+  for (const page of pages) {
+    const tab = await world.person.tab(page);
+    if (expected.has(page) === Boolean(tab)) continue;
+    count('last-moment opens and closes undone by a crash');
+    if (tab) await world.person.closes(tab.id);
+    expected.delete(page);
+    unsaved.set(page, Date.now());
+  }
+}
+
 /** Looks at the strip through Chrome's own port. A tab that was navigated or closed is not found. */
 async function observe() {
-  assert.deepEqual(leaks, []);
+  assert.deepEqual([...leaks, ...crew.wrong], []);
   await soon(async () => {
     const tabs = (await world.person.tabs()).map(({ url, group }) => [pageOf(url), group]);
-    assert.deepEqual(new Map(tabs.filter(([page]) => /^(private|given)-/.test(page))), expected);
+    assert.deepEqual(tabs.filter(([page]) => /^(private|given)-/.test(page)).sort(), [...expected].sort());
     for (const [page, group] of tabs) if (page.startsWith('work-')) assert.equal(group, `Claude · ${page.slice(5)}`);
   });
   count('observations');
@@ -105,25 +158,29 @@ async function observe() {
 
 async function churn(victims) {
   const end = Date.now() + half;
+  crew.start();
   // Each kind of victim gets its turn, even in the shortest run.
-  for (let step = 1; Date.now() < end || step <= victims.length * 5; step++) {
+  for (let step = 1; Date.now() < end || step <= victims.length * KILL_EVERY; step++) {
     await keepClientsRunning();
     const action = pick(['opens', ...Object.keys(PERSON)]);
     await PERSON[action]();
     count(`the person ${action}`);
-    if (step % 5 === 0) {
-      const victim = victims[step / 5 - 1] ?? pick(victims);
+    if (step % KILL_EVERY === 0) {
+      const victim = victims[step / KILL_EVERY - 1] ?? pick(victims);
       await KILL[victim]();
       count(`kills of the ${victim}`);
     }
     await observe();
     await sleep(below(1500));
   }
+  await crew.stop();
 }
 
 /** What the agent holds once its clients and their tabs have gone. */
 async function footprint() {
   await Promise.all([...clients.values()].map((client) => (client.kill('SIGKILL'), client.ended)));
+  await world.ready();
+  await crew.race();
   await world.ok('chrome', 'restart'); // That ends what lingers on purpose, such as the watch for popups.
   await world.meetChrome();
   const { agent } = await eventually(async () => {
@@ -134,13 +191,14 @@ async function footprint() {
 }
 
 try {
-  await churn(['client', 'worker', 'Chrome', 'agent']);
+  await churn(['client', 'gate', 'extension', 'Chrome', 'agent']);
   const before = await footprint();
-  await churn(['client', 'worker', 'Chrome']); // One agent lives through this half, so that a leak would show.
+  await churn(['client', 'gate', 'extension', 'Chrome']); // One agent lives through this half, so that a leak would show.
   const after = await footprint();
-  const verdicts = (await world.json('verdicts', '--limit', 0)).length;
-  console.log({ ...values, ...Object.fromEntries(Object.entries(counts).sort()), verdicts, before, after });
-  assert.equal(verdicts, counts['the person runs Gate 0']);
+  const verdicts = await world.json('verdicts', '--limit', 0);
+  console.log({ ...values, ...Object.fromEntries(Object.entries(counts).sort()), verdicts: verdicts.length, before, after });
+  crew.audit(verdicts);
+  assert.equal(verdicts.length, counts['the person runs Gate 0'] + counts.gates);
   assert.ok(counts['client actions'] > counts['client actions cut short'], 'the clients got little done');
   for (const [what, slack] of Object.entries({ goroutines: 5, descriptors: 3, residentMB: 12 })) assert.ok(after[what] <= before[what] + slack, `${what} grew`);
   console.log('The soak passed.');

@@ -12,6 +12,7 @@ import (
 	"tabwarden/agent/internal/desktop"
 	"tabwarden/agent/internal/facts"
 	"tabwarden/agent/internal/lease"
+	"tabwarden/agent/supervisor"
 	"tabwarden/agent/verdicts"
 )
 
@@ -86,11 +87,12 @@ func (a *agent) Look(ctx context.Context) (gate0.Facts, error) {
 }
 
 func (a *agent) look(ctx context.Context, gather func(context.Context, config.Home, facts.Extension) gate0.Facts) gate0.Facts {
-	var extension facts.Extension
-	if tabs := a.supervisor.Snapshot.Get().Tabs; tabs != nil {
-		extension = tabs
+	var found gate0.Facts
+	if tabs := a.supervisor.Snapshot.Get().Tabs; tabs == nil {
+		found = gather(ctx, a.Home, nil)
+	} else if found = gather(ctx, a.Home, tabs); found.Fault == "" && len(found.Strip.Tabs) > 0 {
+		found.Fault, found.Detail = proveProfile(ctx, tabs)
 	}
-	found := gather(ctx, a.Home, extension)
 	if a.life.Err() != nil { // That cut the calls short, and Chrome is not to blame.
 		found.Fault, found.Detail = gate0.AgentUnreachable, "the agent is stopping: start it again with `tabwarden start`"
 	}
@@ -99,4 +101,15 @@ func (a *agent) look(ctx context.Context, gather func(context.Context, config.Ho
 	sinceKey, err := a.gate0.desktop().SinceKey()
 	found.Typing = err == nil && sinceKey < gate0.TypingPause
 	return found
+}
+
+// proveProfile covers every tab of the strip, since the extension sees only its own profile's.
+func proveProfile(ctx context.Context, tabs *supervisor.Tabs) (fault gate0.Reason, detail string) {
+	switch err := tabs.ProveProfile(ctx); {
+	case errors.Is(err, supervisor.ErrWrongProfile):
+		return gate0.WrongChrome, err.Error() + ": see `tabwarden doctor`"
+	case err != nil:
+		return gate0.ExtensionDown, "the extension's profile could not be proved: " + err.Error() + "; see `tabwarden doctor`"
+	}
+	return "", ""
 }

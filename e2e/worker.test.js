@@ -164,18 +164,19 @@ test('whatever breaks a hold stops its command, and what the person has done sta
   }
 });
 
-test('an incognito window in front fails a gate and breaks a hold, and one behind does not', linuxOnly, async () => {
-  const { person, site, desktop } = world;
-  const id = await open(site.url('work'), '--wait');
-  const worker = await startWorker(world, ['--tab', id, ...PATIENT]);
-  world.spawnChrome(world.profile, '--incognito', site.url('secret'));
-  assert.equal((await worker.ended).verdict.reason, 'foreign_window');
-  await eventually(async () => (await desktop.xdotool('getactivewindow', 'getwindowname')).startsWith('secret'));
-  await person.updates(id, { active: true });
-  assert.deepEqual([(await gate0()).reason, (await gate0('--background')).reason], ['foreign_window', 'ok']);
-  assert.deepEqual([(await gate0('--tab', id, ...PATIENT)).recovered, (await gate0()).reason], [true, 'ok']);
-  await person.wire.call('Target.closeTarget', { targetId: (await person.wire.targets()).find(({ url }) => url.endsWith('secret')).targetId });
-});
+for (const [kind, flag] of [['an incognito window', '--incognito'], ["another profile's window", '--profile-directory=Other']])
+  test(`${kind} in front fails a gate and breaks a hold, and one behind does not`, linuxOnly, async () => {
+    const { person, site, desktop } = world;
+    const id = await open(site.url('work'), '--wait');
+    const worker = await startWorker(world, ['--tab', id, ...PATIENT]);
+    world.spawnChrome(world.profile, flag, site.url('secret'));
+    assert.equal((await worker.ended).verdict.reason, 'foreign_window');
+    await eventually(async () => (await desktop.xdotool('getactivewindow', 'getwindowname')).startsWith('secret'));
+    await person.updates(id, { active: true });
+    assert.deepEqual([(await gate0()).reason, (await gate0('--background')).reason], ['foreign_window', 'ok']);
+    assert.deepEqual([(await gate0('--tab', id, ...PATIENT)).recovered, (await gate0()).reason], [true, 'ok']);
+    await person.wire.call('Target.closeTarget', { targetId: (await person.wire.targets()).find(({ url }) => url.endsWith('secret')).targetId });
+  });
 
 test('a gate takes none of the keys of a person who is typing, and waits for their pause', linuxOnly, async () => {
   const id = await open(world.site.url('work'), '--wait');

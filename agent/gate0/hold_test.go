@@ -125,6 +125,21 @@ func TestPagesOnTheirWay(t *testing.T) {
 	}
 }
 
+func TestWaitThatOutlastsASlowLookBlamesThePage(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		lease := leaseWith(twin)
+		lease.change(page(1, Pending))
+		lease.onLook = func(ctx context.Context) error {
+			select {
+			case <-time.After(2 * time.Second):
+			case <-ctx.Done():
+			}
+			return ctx.Err()
+		}
+		expect(t.Context(), t, PageNotReady, lease, Request{})
+	})
+}
+
 func TestOpenProvesItsOwnTab(t *testing.T) {
 	inFakeTime(t, "not the last run's", func(t *testing.T) {
 		lease := leaseWith(owner.Tab{URL: compose, Group: claude})
@@ -140,6 +155,12 @@ func TestOpenProvesItsOwnTab(t *testing.T) {
 		lease := leaseWith(diary)
 		lease.after(time.Second, func(f *Facts) { f.Strip.Tabs[1].URL, f.Pages = "https://a.test/home", nil })
 		same(t, "tab", expect(t.Context(), t, OK, lease, Request{Open: compose, URL: "https://a.test"}).Tab.ID, 2)
+	})
+	inFakeTime(t, "once it has its title", func(t *testing.T) {
+		lease := leaseWith(diary)
+		lease.after(time.Second, page(2, Loaded))
+		lease.after(3*time.Second, func(f *Facts) { f.Strip.Tabs[1].Title = "Compose" })
+		expect(t.Context(), t, OK, lease, Request{Open: compose, Title: "Compose"})
 	})
 	inFakeTime(t, "and only in a Chrome that is proved", func(t *testing.T) {
 		lease := leaseWith(diary)

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"slices"
 	"time"
 
 	"tabwarden/agent/owner"
@@ -67,11 +68,16 @@ func (s *search) look(ctx context.Context) finding {
 func (s *search) lookWhile(ctx context.Context, waiting func(finding) bool) finding {
 	deadline, _ := ctx.Deadline()
 	giveUp := shortOf(deadline, 6, grace/2)
+	var awaited finding
 	for {
-		outcome := s.look(ctx)
-		if !outcome.ok() && !outcome.elsewhere() || !waiting(outcome) || time.Now().After(giveUp) {
+		outcome, late := s.look(ctx), time.Now().After(giveUp)
+		switch {
+		case late && awaited.elsewhere() && slices.Contains([]Reason{Timeout, ChromeFrozen, ExtensionDown}, outcome.reason):
+			return awaited // The wait left this look too little time.
+		case late, !outcome.ok() && !outcome.elsewhere(), !waiting(outcome):
 			return outcome
 		}
+		awaited = outcome
 		pause(ctx)
 	}
 }

@@ -25,7 +25,7 @@ func (s *search) survey(ctx context.Context) (outcome finding, needsFront bool) 
 	outcome = s.note(Attempt{}, s.lookWhile(ctx, func(outcome finding) bool {
 		if s.req.Open != "" {
 			awaited = s.want.tab
-			return newPage.underway(s.facts.Pages[s.want.tab])
+			return newPage.underway(s.facts.Pages[s.want.tab]) || s.lacksOnlyTitle()
 		}
 		if outcome.ok() {
 			return false
@@ -81,6 +81,15 @@ func (s *search) open(ctx context.Context) finding {
 
 func (s *search) maySearch() bool {
 	return s.want.namesTab() && !s.req.NoRecover && !s.req.Background
+}
+
+// lacksOnlyTitle says whether the tab with the target's id has yet to name itself, as an app does
+// well after it has loaded.
+func (s *search) lacksOnlyTitle() bool {
+	tab, _ := s.facts.Strip.Tab(s.want.tab)
+	untitled := s.want
+	untitled.title = ""
+	return s.facts.Pages[tab.ID].live() && untitled.fits(tab) && !s.want.matches(tab)
 }
 
 // arriving says whether a tab is on its way to the page that is named.

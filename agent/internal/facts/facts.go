@@ -15,7 +15,8 @@ import (
 
 // Extension is the running extension.
 type Extension interface {
-	Address() string // of its Chrome
+	Address() string        // of its Chrome
+	BrowserContext() string // of the pinned profile
 	Do(ctx context.Context, value any, command string, args ...any) error
 }
 
@@ -74,7 +75,7 @@ func gather(ctx context.Context, home config.Home, tabs Extension, withPages boo
 	if err := readTabs(ctx, tabs, withPages, &facts); err != nil {
 		return fault(gate0.ExtensionDown, "%v", err)
 	}
-	if facts.Covered, err = covered(ctx, browser.Conn, facts); err != nil {
+	if facts.Covered, err = covered(ctx, browser.Conn, tabs.BrowserContext(), facts); err != nil {
 		return fault(gate0.ChromeFrozen, "Chrome does not list its windows: %v", err)
 	}
 	return facts

@@ -3,7 +3,6 @@ package facts
 import (
 	"context"
 	"errors"
-	"slices"
 	"strings"
 
 	"tabwarden/agent/gate0"
@@ -56,7 +55,7 @@ func (s survey) pages() map[int]gate0.Page {
 // covered says whether an incognito window or another profile's may be in front. The extension
 // sees neither, and Chrome does not tell which of its windows was on top once another app has the
 // keyboard. So any that is on the screen counts, unless one of ours has the keyboard.
-func covered(ctx context.Context, chrome *cdp.Conn, facts gate0.Facts) (bool, error) {
+func covered(ctx context.Context, chrome *cdp.Conn, ours string, facts gate0.Facts) (bool, error) {
 	if facts.Focused {
 		return false, nil
 	}
@@ -66,14 +65,8 @@ func covered(ctx context.Context, chrome *cdp.Conn, facts gate0.Facts) (bool, er
 	if err := chrome.Call(ctx, "", "Target.getTargets", cdp.Object{"filter": []cdp.Object{{"type": "page"}}}, &all); err != nil {
 		return false, err
 	}
-	ours := map[string]bool{}
 	for _, page := range all.TargetInfos {
-		if slices.ContainsFunc(facts.Strip.Tabs, func(tab owner.Tab) bool { return tab.Target == page.TargetID }) {
-			ours[page.BrowserContextID] = true
-		}
-	}
-	for _, page := range all.TargetInfos {
-		if ours[page.BrowserContextID] {
+		if page.BrowserContextID == ours {
 			continue
 		}
 		var window struct{ Bounds struct{ WindowState string } }

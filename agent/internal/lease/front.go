@@ -14,7 +14,7 @@ const (
 	// beat is how often a hold is proved afresh when nothing has been heard of.
 	beat = 500 * time.Millisecond
 	// flicker is how long a session's popup may have the front before the extension gives it back.
-	flicker = 120 * time.Millisecond
+	flicker = 100 * time.Millisecond
 )
 
 // front is what a lease, and those within its turn, have done to the screen.
@@ -147,9 +147,11 @@ func (l *Lease) Watch(ctx context.Context, held int, patient bool) (gate0.Facts,
 		})
 		was, old := known.Tab(inFront.ID)
 		switch byPerson := old && was.Session() == ""; {
+		case facts.Fault != "" || inFront.ID == 0:
+			return facts, nil
 		case hadTurn && !hasTurn:
 			return facts, errLapsed
-		case !hadTurn, facts.Fault != "", inFront.ID == held, facts.Lent, byPerson, !time.Now().Before(giveUp):
+		case !hadTurn, inFront.ID == held, facts.Lent, byPerson, !time.Now().Before(giveUp):
 			return facts, nil
 		}
 		rest(ctx, time.Until(giveUp), await)

@@ -226,6 +226,7 @@ func TestWatch(t *testing.T) {
 		"nothing happens":     {func(scene) {}, true, beat},
 		"the person's tab":    {func(s scene) { s.chrome.show(mine) }, false, 0},
 		"the session's other": {func(s scene) { s.chrome.show(sibling) }, false, flicker},
+		"no strip to be had":  {func(s scene) { s.chrome.facts.Set(gate0.Facts{}) }, false, 0},
 		"a flicker": {func(s scene) {
 			s.chrome.show(sibling)
 			time.AfterFunc(flicker/2, func() { s.chrome.show(work) })

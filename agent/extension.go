@@ -115,7 +115,7 @@ func (a *agent) serveRequest(ctx context.Context, request control.Action) error 
 	if request.Verb == guardKeyboard {
 		return guardAgainst(ctx, a.supervisor.Snapshot.Get().Chrome.PID)
 	}
-	if !slices.Contains([]control.Verb{control.Pause, control.Resume, control.Done}, request.Verb) {
+	if !slices.Contains([]control.Verb{control.Pause, control.Resume, control.Done, control.Show}, request.Verb) {
 		return fmt.Errorf("the extension may not %q", request.Verb)
 	}
 	_, err := a.Do(ctx, request)

@@ -71,6 +71,7 @@ test('the popup follows each session, pauses and resumes it, and ends its ask', 
   assert.match((await askBridge({ command: 'open-tab', url: world.site.url('more') })).error, /paused/);
   await click('pause worker');
   await view.shows(/worker\s+1 tab · connected · (idle|working)/);
+  await eventually(async () => (await page.evaluate(() => 1), /worker\s+1 tab · connected · working/.test(await view.run(() => document.body.innerText))));
   assert.equal((await askBridge({ command: 'open-tab', url: world.site.url('more') })).ok, true);
 
   const asking = world.cli('ask', '--session', 'worker', '<b>Sign in</b>');
@@ -85,6 +86,17 @@ test('the popup follows each session, pauses and resumes it, and ends its ask', 
   await view.shows(/The agent does not answer/);
   await view.close();
   assert.deepEqual((await world.startAgent()).sessions.filter(({ paused }) => paused), []);
+});
+
+test("the popup's Show brings up the tab that a session asks about", linuxOnly, async () => {
+  await world.page('one', world.site.url('captcha'));
+  const asking = world.cli('ask', '--session', 'one', 'Help');
+  const view = await openPopup();
+  await view.shows(/one asks/);
+  await press('shift+Tab', 'shift+Tab', 'shift+Tab', 'Return');
+  await soon(async () => assert.equal(await world.person.front(), (await world.person.tab('captcha')).id));
+  await world.ok('done');
+  await asking;
 });
 
 test('with no notifications, an ask marks the pinned icon and a window behind, and leaves the keyboard', linuxOnly, async () => {

@@ -53,6 +53,31 @@ test("a session's tab is muted only while it is behind, and the person's own mut
   assert.deepEqual([await muted(quiet), await muted(mine), await muted(elsewhere)], [true, false, false]);
 });
 
+test("the person's muting of a site still holds in a tab that a session has had", async () => {
+  const setSound = (setting) => ourWorker(world, (setting) => chrome.contentSettings.sound.set({ primaryPattern: 'http://127.0.0.1/*', setting }), setting);
+  world.afterTest(() => ourWorker(world, () => chrome.contentSettings.sound.clear({})));
+  const page = await world.page('one', world.site.url('radio', '<button onclick="const a = new AudioContext(), o = a.createOscillator(); o.connect(a.destination); o.start()">play</button>'));
+  await page.click('button');
+  await eventually(async () => (await world.person.tab('radio')).audible);
+  await becomesMuted('radio', true);
+  await world.person.ungroups((await world.person.tab('radio')).id);
+  await becomesMuted('radio', false);
+  await setSound('block');
+  await becomesMuted('radio', true);
+  await setSound('allow');
+  await becomesMuted('radio', false);
+});
+
+test("a session's front tab is muted while the person is in another app", linuxOnly, async () => {
+  await world.page('one', world.site.url('work'));
+  await world.ok('show', '--session', 'one');
+  await becomesMuted('work', false);
+  const app = world.spawn('xev', ['-name', 'another app'], { stdio: 'ignore' });
+  world.afterTest(() => (app.kill(), app.ended));
+  await world.desktop.xdotool('search', '--sync', '--onlyvisible', '--name', '^another app$', 'windowactivate', '--sync');
+  await becomesMuted('work', true);
+});
+
 test('allowing sound unmutes the tabs behind', async () => {
   await world.page('one', world.site.url('work'));
   await becomesMuted('work', true);
@@ -105,6 +130,28 @@ test("a split that is opened beside a session's tab leaves that tab with the ses
   await page.click('button');
   assert.deepEqual([await person.groupOf(work), names(page.context())], ['Claude · one', ['work']]);
 });
+
+for (const [pulled, x] of [['mine', 120], ['work', 480]])
+  test(`the tab menu's split of a session's tab and the person's leaves each with its owner, when it moves "${pulled}"`, linuxOnly, async () => {
+    const { person, site, desktop } = world;
+    const [{ id: mine }] = await person.tabs();
+    await person.updates(mine, { url: site.url('mine') });
+    const page = await world.page('one', site.url('work'));
+    await (await page.context().newPage()).goto(site.url('spare')); // Chrome asks before it moves a group's last tab.
+    let offered = 0;
+    page.context().on('page', () => offered++);
+    if (pulled === 'mine') await person.updates((await person.tab('work')).id, { active: true });
+    const { left, top } = await person.does(() => chrome.windows.getLastFocused());
+    const windows = async () => (await desktop.xdotool('search', '--onlyvisible', '--name', '')).split('\n').length;
+    await desktop.xdotool('mousemove', String(left + 400), String(top + 400));
+    const closed = await windows();
+    await desktop.xdotool('mousemove', String(left + x), String(top + 20), 'click', '3', 'mousemove', String(left + 900), String(top + 600));
+    await eventually(async () => (await windows()) > closed);
+    await desktop.xdotool('key', 'Down', 'Down', 'Return');
+    await dismissExplanation();
+    await page.click('button');
+    assert.deepEqual([await person.groupOf('mine'), await person.groupOf('work'), offered], [undefined, 'Claude · one', 0]);
+  });
 
 test('short labels are put on every group, and their sessions carry on', async () => {
   const page = await world.page('shop-frontend-2', world.site.url('a'));
@@ -165,9 +212,9 @@ test("a page that floods its title is calmed, keeps its title, and fails no othe
   const page = await world.page('bad', site.url('flood'));
   await page.evaluate(() => {
     globalThis.titles = 0;
-    globalThis.flood = setInterval(() => Array.from({ length: 20 }, () => (document.title = `title ${++globalThis.titles}`)), 10);
+    globalThis.flood = setInterval(() => Array.from({ length: 200 }, () => (document.title = `title ${++globalThis.titles}`)), 10);
   });
-  await page.waitForFunction(() => globalThis.titles > 6000);
+  await page.waitForFunction(() => globalThis.titles > 40_000);
   await world.ok('gate0', '--session', 'good', '--url', site.url('good'));
   const last = await page.evaluate(() => (clearInterval(globalThis.flood), [document.title, `title ${globalThis.titles}`]));
   assert.equal(last[0], last[1]);
@@ -175,8 +222,9 @@ test("a page that floods its title is calmed, keeps its title, and fails no othe
   const floods = async () => JSON.parse(await ourWorker(world, () => globalThis.tabwarden('strip', []))).strip.tabs.filter((tab) => tab.calmed || tab.flooding);
   await soon(async () => assert.deepEqual((await floods()).map(({ url, calmed }) => [url, calmed]), [[site.url('flood'), true]]));
 
-  await page.evaluate(() => (globalThis.flood = setInterval(() => (document.querySelector('title').text = `text ${++globalThis.titles}`), 4)));
+  await page.evaluate(() => void setInterval(() => Array.from({ length: 200 }, () => (document.querySelector('title').text = ++globalThis.titles)), 20));
   await eventually(async () => (await floods())[0].flooding);
+  await world.ok('gate0', '--session', 'good', '--url', site.url('good'));
   await page.reload();
   await soon(async () => assert.deepEqual(await floods(), []));
 });

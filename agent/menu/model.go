@@ -175,12 +175,14 @@ func sessionEntry(session control.Session, allPaused bool) entry {
 	}}
 }
 
-// mostActive leaves out sessions until the rest fit, beginning with those that are neither present nor paused.
+// mostActive leaves out sessions until the rest fit: first those that are gone, then those that are only paused.
 func mostActive(sessions []control.Session, room int) []control.Session {
 	kept := slices.Clone(sessions)
-	for i := len(kept) - 1; i >= 0 && len(kept) > room; i-- {
-		if !connected(kept[i]) && !kept[i].Paused {
-			kept = slices.Delete(kept, i, i+1)
+	for _, paused := range []bool{false, true} {
+		for i := len(kept) - 1; i >= 0 && len(kept) > room; i-- {
+			if !connected(kept[i]) && kept[i].Paused == paused {
+				kept = slices.Delete(kept, i, i+1)
+			}
 		}
 	}
 	return kept[:min(len(kept), room)]

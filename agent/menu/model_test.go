@@ -184,6 +184,13 @@ func TestAFullMenuKeepsTheActiveSessions(t *testing.T) {
 	}
 }
 
+func TestAConnectedSessionOutranksPausedOnes(t *testing.T) {
+	got := mostActive([]control.Session{{Name: "a", Paused: true}, {Name: "b", Paused: true}, {Name: "c", Chats: 1}}, 2)
+	if len(got) != 2 || got[0].Name != "a" || got[1].Name != "c" {
+		t.Errorf("got %+v", got)
+	}
+}
+
 func TestTheTitleNamesWhoAsks(t *testing.T) {
 	status := busy(noon)
 	status.Sessions[0].Private = 2

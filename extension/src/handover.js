@@ -61,7 +61,7 @@ export async function servePopup({ action, tabId = 0, session = '', ask }) {
     look: async () => {},
     give: () => handOver(tabId, session),
     release: () => release(tabId),
-    show: () => show(tabId),
+    show: () => (session ? request({ verb: 'show', session }) : show(tabId)),
     pause: () => request({ verb: 'pause', session }),
     resume: () => request({ verb: 'resume', session }),
     done: () => request({ verb: 'done', ask }),

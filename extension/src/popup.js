@@ -26,6 +26,12 @@ async function send(request) {
   else if (first || request.action !== 'look') find('#take-back:not([hidden]), .give:not([hidden]), #name').focus();
 }
 
+/** @param {{tabId: number} | {session: string}} place */
+async function goTo(place) {
+  await send({ action: 'show', ...place });
+  if (!find('#notice').textContent) close();
+}
+
 /** @param {import('./handover.js').Reply} reply */
 function draw({ sessions, asks }) {
   const owner = sessions.find(({ tabs }) => tabs.some(({ id }) => id === current.id));
@@ -42,7 +48,8 @@ function drawAsk({ id, session, message }) {
   const item = copyOf('#ask');
   find('strong', item).textContent = `${session} asks`;
   find('p', item).textContent = message;
-  Object.assign(find('button', item), { id: `done ${id}`, ariaLabel: `Done: ${session} may carry on`, onclick: () => send({ action: 'done', ask: id }) });
+  Object.assign(find('.show', item), { id: `show ask ${id}`, ariaLabel: `Show the tab of ${session}`, onclick: () => goTo({ session }) });
+  Object.assign(find('.main', item), { id: `done ${id}`, ariaLabel: `Done: ${session} may carry on`, onclick: () => send({ action: 'done', ask: id }) });
   return item;
 }
 
@@ -76,7 +83,7 @@ function drawSession({ name, state, connected, paused, tabs, privateTabs }, canG
         className: 'line',
         textContent: title,
         ariaCurrent: String(id === current.id),
-        onclick: () => send({ action: 'show', tabId: id }).then(() => close()),
+        onclick: () => goTo({ tabId: id }),
       }),
     );
   return item;

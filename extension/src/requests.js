@@ -3,7 +3,7 @@
 import { offer } from './commands.js';
 
 /**
- * @typedef {{verb: 'pause' | 'resume' | 'done' | 'guard-keyboard', session?: string, ask?: number}} Action
+ * @typedef {{verb: 'pause' | 'resume' | 'done' | 'show' | 'guard-keyboard', session?: string, ask?: number}} Action
  * @typedef {{action: Action, finish: (error: string) => void}} Request
  */
 

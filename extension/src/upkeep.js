@@ -9,11 +9,16 @@ import { changed, readTabs, watchStrip } from './strip.js';
 const SPLIT =
   "A split view cannot have two owners, and a session is given one tab at a time, so each tab stays with its owner. To watch a session's tab beside your own, use a second window.";
 
+const RECHECK_MS = 1000;
+
+let recheck = 0;
+
 async function inspect() {
   await recalled;
   const reading = await readTabs();
   const astray = reading.filter(({ astray }) => astray);
-  await muteBehind(reading);
+  clearTimeout(recheck);
+  if (await muteBehind(reading)) recheck = setTimeout(keepUp, RECHECK_MS);
   if (!astray.length) return;
   await sendBack(new Map(astray.map(({ tab, group }) => [tab.id, sessionOf(group)])));
   explain(SPLIT);

@@ -7,7 +7,7 @@ import { NO_GROUP } from './strip.js';
 // A page of the extension would not do: Chrome closes those when the extension is reloaded.
 const SIGN = 'data:text/html,<title>Sessions</title>';
 const SIGN_PAGE =
-  `${SIGN}<meta name=color-scheme content="light dark"><body style="font: 16px/1.5 system-ui; margin: 20vh auto; max-width: 32em">` +
+  `${SIGN}<meta name=color-scheme content="light dark"><body style="font: 16px/1.5 system-ui; margin: 20vh auto; max-width: 36em">` +
   '<h1>Sessions work in this window</h1><p>tabwarden opens their tabs here, to leave your own tab strip free. ' +
   'Keep this tab: it marks the window. Drag a tab out of its yellow group to take it back.';
 

@@ -124,6 +124,7 @@ func newAgent(ctx context.Context, options Options, desktop bool) *agent {
 		Home: options.Home, Mode: supervisor.Supervising, Headless: !desktop, Gateway: a.gateway,
 		OnStrip: func(before, after owner.Strip) { a.record(activity.Changes(before, after)...) },
 	})
+	a.usePrivateChromes()
 	a.port.Handle = a.gateway.Serve
 	a.settings.OnChange = func(now settings.Reading) {
 		a.gateway.SetRules(gateway.Rules(now.Rules()))

@@ -32,11 +32,16 @@ func (a *agent) status() control.Status {
 	return status
 }
 
-// presence describes the sessions that have clients or chats, apart from their names, tabs and pauses.
+// presence describes the sessions that have clients, chats or private tabs, apart from their names, tabs and pauses.
 func (a *agent) presence() map[string]control.Session {
 	present := map[string]control.Session{}
 	for name, clients := range a.gateway.Clients() {
 		present[name] = control.Session{Clients: clients, Working: a.gateway.Working(name)}
+	}
+	for name, tabs := range a.gateway.Private.Tabs() {
+		session := present[name]
+		session.Private = len(tabs)
+		present[name] = session
 	}
 	for _, watch := range a.news.Get().chats {
 		session := present[watch.Chat]

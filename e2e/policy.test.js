@@ -76,7 +76,6 @@ test('calls that reach the whole profile are refused with their cause, until a s
     ['Browser.grantPermissions', { permissions: ['geolocation'] }, /"permissions"/],
     ['Tracing.start', {}, /"tracing"/],
     ['Extensions.uninstall', { id: EXTENSION_ID }, /beyond this session/],
-    ['Target.createBrowserContext', {}, /default context/],
     ['Target.createTarget', { url: `chrome-extension://${EXTENSION_ID}/popup.html` }, /controls/],
     ['Browser.crash', {}, /beyond this session/],
   ])

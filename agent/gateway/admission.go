@@ -20,6 +20,13 @@ func Endpoint(port int, secret, session string) string {
 	return fmt.Sprintf("ws://127.0.0.1:%d/session/%s?token=%s", port, url.PathEscape(session), Token(secret, session))
 }
 
+const privateKey = "private"
+
+// PrivateEndpoint is the address at which a client gets its session's private Chrome, and nothing of the shared one.
+func PrivateEndpoint(port int, secret, session string) string {
+	return Endpoint(port, secret, session) + "&" + privateKey + "=1"
+}
+
 // Token is the part of an endpoint that proves the right to its session.
 func Token(secret, session string) string {
 	mac := hmac.New(sha256.New, []byte(secret))

@@ -18,6 +18,7 @@ type attachment struct {
 	target string
 	caller policy.Caller
 	place  targets.Place
+	twin   *twin // that it was started through, if it is in a private Chrome
 
 	queue      queue // of calls that cannot pass at once
 	afterPause queue // of calls that wait for the person to resume
@@ -119,6 +120,12 @@ func (as *attachments) detached(a *attachment) {
 	as.mu.Unlock()
 	c.offers.stop(a)
 	c.discoveries.stop(a)
+	c.private.stop(a)
+	c.tellDetached(a)
+}
+
+// tellDetached tells the client that a DevTools session has ended, and ends the calls that await it.
+func (c *client) tellDetached(a *attachment) {
 	c.emit(a.parent.id, "Target.detachedFromTarget", cdp.Object{"sessionId": a.id, "targetId": a.target})
 	for _, key := range c.unanswered() {
 		if key.session == a.id {

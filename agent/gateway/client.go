@@ -24,10 +24,19 @@ type client struct {
 	offers      *offers
 	discoveries *discoveries
 	downloads   *downloads
+	private     *privateSide
 
 	queued   atomic.Int64 // bytes, in all of its queues
 	deciding sync.Mutex   // is held while what it has is made to match one view
 	updating sync.Mutex   // is held while the client is told of the tabs that it has gained and lost
+}
+
+// newClient makes a client. With no shared Chrome, all of it goes to its session's private one.
+func newClient(g *Gateway, p *peer, shared *sharedChrome) *client {
+	c := &client{peer: p, sharedChrome: shared, gateway: g}
+	c.attachments, c.offers, c.discoveries, c.downloads = newAttachments(c), newOffers(c), newDiscoveries(c), newDownloads(c)
+	c.private = newPrivateSide(c, shared == nil)
+	return c
 }
 
 // connect connects a peer to Chrome, and waits for Chrome if it is restarting.
@@ -39,8 +48,7 @@ func (g *Gateway) connect(request context.Context, p *peer) (*client, error) {
 		if shared == nil || shared.life.Err() != nil {
 			continue
 		}
-		c := &client{peer: p, sharedChrome: shared, gateway: g}
-		c.attachments, c.offers, c.discoveries, c.downloads = newAttachments(c), newOffers(c), newDiscoveries(c), newDownloads(c)
+		c := newClient(g, p, shared)
 		if err := c.dial(ctx); err == nil {
 			return c, nil
 		} else if ctx.Err() == nil && shared.life.Err() == nil {

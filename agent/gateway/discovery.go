@@ -40,7 +40,7 @@ func setDiscovery(r *request) (any, error) {
 	if _, err := r.read(cdp.Object{"discover": &on, "filter": &filter}); err != nil {
 		return nil, err
 	}
-	if !on {
+	if r.c.private.mirror(r); !on {
 		r.c.discoveries.stop(r.on)
 		return nil, r.ask(r.method, cdp.Object{"discover": false}, nil)
 	}

@@ -54,9 +54,15 @@ func (d *downloads) sessionFolder() string {
 }
 
 func routeDownloads(r *request) (any, error) {
-	var wish downloadWish
-	if _, err := r.read(cdp.Object{"behavior": &wish.behavior, "downloadPath": &wish.folder, "eventsEnabled": &wish.events}); err != nil {
+	var (
+		wish   downloadWish
+		within string
+	)
+	if _, err := r.read(cdp.Object{"browserContextId": &within, "behavior": &wish.behavior, "downloadPath": &wish.folder, "eventsEnabled": &wish.events}); err != nil {
 		return nil, err
+	}
+	if within != "" && within != r.view.Extension.BrowserContext() {
+		return nil, errNoContext(within)
 	}
 	if wish.moves() && !filepath.IsAbs(wish.folder) {
 		return nil, r.refusal("downloadPath must be an absolute path")

@@ -19,6 +19,7 @@ import (
 	"tabwarden/agent/internal/handshake"
 	"tabwarden/agent/internal/mover"
 	"tabwarden/agent/internal/policy"
+	"tabwarden/agent/internal/private"
 	"tabwarden/agent/latest"
 )
 
@@ -60,6 +61,8 @@ type Gateway struct {
 
 	// Mover moves the sessions' downloads.
 	Mover mover.Mover
+	// Private runs the sessions' private Chromes.
+	Private private.Pool
 
 	rules  latest.Value[policy.Rules]
 	shared latest.Value[*sharedChrome]
@@ -93,6 +96,7 @@ func (g *Gateway) Serve(ctx context.Context, listener net.Listener) error {
 	if ctx.Err() != nil {
 		serving.Lock()
 		defer serving.Unlock()
+		g.Private.Close()
 		return nil
 	}
 	return err
@@ -107,6 +111,10 @@ func (g *Gateway) accept(ctx context.Context, w http.ResponseWriter, r *http.Req
 	}
 	defer g.dismiss(p)
 	g.dropSuspended(session)
+	if r.URL.Query().Has(privateKey) {
+		g.acceptPrivate(w, r, p)
+		return
+	}
 	c, err := g.connect(r.Context(), p)
 	if err != nil {
 		http.Error(w, "tabwarden: Chrome or its extension is not ready: see `tabwarden status`", http.StatusServiceUnavailable)
@@ -116,6 +124,18 @@ func (g *Gateway) accept(ctx context.Context, w http.ResponseWriter, r *http.Req
 	if socket, standard, err := handshake.Accept(w, r); err == nil {
 		p.pingable.Store(standard)
 		c.serve(socket)
+	}
+}
+
+func (g *Gateway) acceptPrivate(w http.ResponseWriter, r *http.Request, p *peer) {
+	c := newClient(g, p, nil)
+	defer c.tasks.Wait()
+	defer c.hangUp()
+	if _, err := c.private.twinOf(r.Context(), c.attachments.find("")); err != nil {
+		http.Error(w, "tabwarden: "+err.Error(), http.StatusServiceUnavailable)
+	} else if socket, standard, err := handshake.Accept(w, r); err == nil {
+		p.pingable.Store(standard)
+		c.read(socket, c.fromClient)
 	}
 }
 

@@ -60,9 +60,10 @@ func setAutoAttach(r *request) (any, error) {
 	if _, err := r.read(cdp.Object{"autoAttach": &on, "waitForDebuggerOnStart": &waits, "flatten": &flatten, "filter": &filter}); err != nil {
 		return nil, err
 	}
-	switch {
-	case on && !flatten:
+	if on && !flatten {
 		return nil, r.refusal(policy.NotFlat)
+	}
+	switch r.c.private.mirror(r); {
 	case r.on.caller != policy.Browser:
 		params := cdp.Object{"autoAttach": on, "waitForDebuggerOnStart": waits, "flatten": true}
 		if on {

@@ -15,6 +15,11 @@ import (
 var errOtherProfile = errors.New("the person last used another Chrome profile, and Chrome would apply it there: " +
 	"ask them to click a window of the shared one")
 
+// errNoContext has Chrome's own words.
+func errNoContext(id string) error {
+	return &cdp.Error{Code: codeBadParams, Message: "Failed to find browser context for id " + id}
+}
+
 // inProfile makes the call for the shared profile, or fails with errOtherProfile.
 func (r *request) inProfile() (result json.RawMessage, err error) {
 	params, err := r.read(nil)
@@ -25,7 +30,7 @@ func (r *request) inProfile() (result json.RawMessage, err error) {
 	if err := params.get("browserContextId", &named); err != nil {
 		return nil, err
 	} else if named != "" && named != ours {
-		return nil, &cdp.Error{Code: codeBadParams, Message: "Failed to find browser context for id " + named}
+		return nil, errNoContext(named)
 	}
 	if delete(params, "browserContextId"); ours != "" {
 		params["browserContextId"] = encode(ours)
@@ -35,10 +40,6 @@ func (r *request) inProfile() (result json.RawMessage, err error) {
 		return nil, errOtherProfile
 	}
 	return result, err
-}
-
-func listContexts(r *request) (any, error) {
-	return cdp.Object{"browserContextIds": []string{}, "defaultBrowserContextId": r.view.Extension.BrowserContext()}, nil
 }
 
 func setPermissions(r *request) (any, error) {

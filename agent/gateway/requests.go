@@ -1,6 +1,7 @@
 package gateway
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 
@@ -28,6 +29,7 @@ type request struct {
 	key  callKey
 	on   *attachment
 	rule policy.Rule
+	twin *twin // if it is for the private Chrome
 
 	view  targets.View    // as of when its turn came
 	awake <-chan struct{} // of its tab, if it needs that
@@ -49,6 +51,8 @@ var handlers = map[policy.Action]handler{
 	policy.RunScript:      {do: forward},
 	policy.PressKey:       {do: pressKey},
 	policy.ListContexts:   {do: listContexts},
+	policy.NewContext:     {do: newContext},
+	policy.EndContext:     {do: endContext},
 	policy.OpenTab:        {do: openTab},
 	policy.SizeViewport:   {do: sizeViewport},
 	policy.UseMouse:       {do: useMouse, waits: true},
@@ -76,20 +80,21 @@ func (c *client) fromClient(raw []byte) {
 		c.write(encodeReply(r.key, nil, err))
 		return
 	}
-	if r.on = c.attachments.find(r.session); r.on == nil {
+	switch r.on = cmp.Or(c.attachments.find(r.session), c.private.find(r.session)); {
+	case r.on == nil:
 		r.answer(nil, errNoSession)
-		return
-	}
-	if r.on.queue.idle() && r.ready() {
+	case c.private.wants(r):
+		c.private.take(r)
+	case r.on.queue.idle() && r.ready():
 		r.answer(r.carryOut())
-		return
+	default:
+		r.enqueue(&r.on.queue, func() (any, error) {
+			if r.prepare(c.view()); r.awake != nil {
+				<-r.awake
+			}
+			return r.carryOut()
+		})
 	}
-	r.enqueue(&r.on.queue, func() (any, error) {
-		if r.prepare(c.view()); r.awake != nil {
-			<-r.awake
-		}
-		return r.carryOut()
-	})
 }
 
 func (r *request) enqueue(q *queue, do func() (any, error)) {
@@ -168,13 +173,13 @@ func (r *request) ask(method string, params, result any) error {
 
 // forward passes a call to Chrome, unless its tab was taken back while it waited.
 func forward(r *request) (any, error) {
-	if r.stale && !r.c.mayUse(r.c.view(), r.on) {
+	switch {
+	case r.twin != nil:
+		return nil, cmp.Or(r.twin.forward(r), errLater)
+	case r.stale && !r.c.mayUse(r.c.view(), r.on):
 		return nil, errTakenBack
 	}
-	if err := r.c.chrome.Write(r.encode()); err != nil {
-		return nil, err
-	}
-	return nil, errLater
+	return nil, cmp.Or(r.c.chrome.Write(r.encode()), errLater)
 }
 
 func hangUp(r *request) (any, error) {

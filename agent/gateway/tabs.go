@@ -71,13 +71,17 @@ func listTargets(r *request) (any, error) {
 		return nil, err
 	}
 	owned, err := r.c.index.Of(r.c.ctx, r.view, r.c.session, filter)
+	if err != nil {
+		return nil, err
+	}
 	infos, now := []targets.Info{}, r.c.view()
 	for _, target := range owned {
 		if now.Admits(r.c.session, target.Place) {
 			infos = append(infos, target.Info)
 		}
 	}
-	return cdp.Object{"targetInfos": infos}, err
+	private, err := r.c.private.list(r.on, filter)
+	return cdp.Object{"targetInfos": append(infos, private...)}, err
 }
 
 func navigate(r *request) (any, error) {
@@ -100,9 +104,16 @@ func (r *request) readURL() (string, error) {
 }
 
 func openTab(r *request) (any, error) {
-	var forTab bool
-	if _, err := r.read(cdp.Object{"forTab": &forTab}); err != nil {
+	var (
+		forTab bool
+		within string
+	)
+	if _, err := r.read(cdp.Object{"forTab": &forTab, "browserContextId": &within}); err != nil {
 		return nil, err
+	}
+	// A page that was meant for a private context must never get the person's logins instead.
+	if within != "" && within != r.view.Extension.BrowserContext() {
+		return nil, errNoContext(within)
 	}
 	address, err := r.readURL()
 	if err != nil {

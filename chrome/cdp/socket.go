@@ -6,6 +6,7 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"slices"
 	"strconv"
 	"sync"
 
@@ -39,6 +40,21 @@ type Message struct {
 	Method  string // of an event; "" in a reply
 	Session string
 	Raw     []byte
+}
+
+// In is the message as it would be in another DevTools session, or with "" in none.
+func (m Message) In(session string) []byte {
+	var whole map[string]json.RawMessage
+	body, last := bytes.CutSuffix(m.Raw, []byte(`,"sessionId":"`+m.Session+`"}`))
+	if !last && json.Unmarshal(m.Raw, &whole) == nil {
+		delete(whole, "sessionId")
+		body, _ = json.Marshal(whole)
+		body = body[:len(body)-1]
+	}
+	if session == "" {
+		return slices.Concat(body, []byte(`}`))
+	}
+	return slices.Concat(body, []byte(`,"sessionId":`+strconv.Quote(session)+`}`))
 }
 
 // Read reads the envelope of a message from Chrome.

@@ -32,6 +32,7 @@ type cli struct {
 	started bool // the command line has been accepted
 	json    bool
 	session string
+	private bool
 	home    config.Home
 	agent   control.Client
 }
@@ -70,6 +71,11 @@ func (c *cli) findHome() (err error) {
 
 func (c *cli) withJSON(cmd *cobra.Command) *cobra.Command {
 	cmd.Flags().BoolVar(&c.json, "json", false, "print JSON")
+	return cmd
+}
+
+func (c *cli) withPrivate(cmd *cobra.Command) *cobra.Command {
+	cmd.Flags().BoolVar(&c.private, "private", false, "use a headless Chrome of the session's own, with none of your logins")
 	return cmd
 }
 

@@ -25,7 +25,11 @@ func (c *cli) endpointOf(session string) (endpoint, token string, err error) {
 	if err != nil {
 		return "", "", fmt.Errorf("%w: run `tabwarden doctor`", err)
 	}
-	return gateway.Endpoint(cmp.Or(settings.Gateway.Port, state.GatewayPort), state.Secret, session), gateway.Token(state.Secret, session), nil
+	address := gateway.Endpoint
+	if c.private {
+		address = gateway.PrivateEndpoint
+	}
+	return address(cmp.Or(settings.Gateway.Port, state.GatewayPort), state.Secret, session), gateway.Token(state.Secret, session), nil
 }
 
 func (c *cli) endpoint() *cobra.Command {

@@ -150,19 +150,24 @@ export class World {
     return this.ok('endpoint', '--session', session);
   }
 
+  /** Takes a session's name, or an address as it is. */
+  #address(session) {
+    return session.startsWith('ws://') ? session : this.endpoint(session);
+  }
+
   /** Has `undo` run when the present test ends. */
   afterTest(undo) {
     this.#undo.push(undo);
   }
 
   async wire(session) {
-    const wire = await Wire.open(await this.endpoint(session));
+    const wire = await Wire.open(await this.#address(session));
     this.afterTest(() => wire.close());
     return wire;
   }
 
   async playwright(session, options) {
-    const browser = await chromium.connectOverCDP(session.startsWith('ws://') ? session : await this.endpoint(session), options);
+    const browser = await chromium.connectOverCDP(await this.#address(session), options);
     this.afterTest(() => browser.close());
     browser.contexts()[0].setDefaultTimeout(20_000);
     return browser.contexts()[0];

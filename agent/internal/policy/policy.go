@@ -3,6 +3,7 @@ package policy
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 )
 
@@ -18,6 +19,8 @@ const (
 	PassIfOwned // its targetId must be the session's
 	ListTargets
 	ListContexts
+	NewContext
+	EndContext
 	OpenTab
 	AutoAttach
 	Discover
@@ -100,14 +103,30 @@ func (r Rules) For(method string, caller Caller) Rule {
 	case rule.Action == Refuse:
 		return rule
 	case rule.Allowance != "" && !r.Allows(rule.Allowance):
-		return Rule{Why: fmt.Sprintf("%s; to permit it, add %q to allow under [gateway] in config.toml", rule.Why, rule.Allowance)}
+		return Rule{Why: fmt.Sprintf("%s; %s; to permit it here all the same, add %q to allow under [gateway] in config.toml", rule.Why, goPrivate, rule.Allowance)}
 	case rule.Callers&caller != 0:
 		return rule
+	case rule.Callers == Browser:
+		return Rule{Why: "it is only for the browser's own session"}
 	case caller == Browser:
 		return Rule{Why: "it would apply to the whole browser, so send it to one of this session's tabs"}
 	}
 	return Rule{Why: "it is not for a worker, so send it to one of this session's tabs"}
 }
+
+// ForPrivate decides on a call in a private Chrome, where there is nothing of the person's to keep a session from.
+func ForPrivate(method string) Rule {
+	if strings.HasPrefix(method, "Tethering.") {
+		return Rule{Why: "a private Chrome opens no port"}
+	}
+	rule, _, _ := Listed(method)
+	if !slices.Contains([]Action{HangUp, AddScript, RunScript, LetRun}, rule.Action) {
+		rule.Action = Pass
+	}
+	return rule
+}
+
+const goPrivate = "it works in a private Chrome, which has none of the person's logins: use a new browser context, or --private"
 
 // NotFlat is why a DevTools session that is not flat is refused.
 const NotFlat = "only flat sessions are supported, so attach with flatten: true"

@@ -75,6 +75,8 @@ var handled = []row{
 	{Rule{Action: HangUp, Callers: Anyone, Effect: Harmless}, `Browser.close`},
 	{Rule{Action: ListTargets, Callers: Anyone, Effect: Harmless}, `Target.getTargets`},
 	{Rule{Action: ListContexts, Callers: Anyone, Effect: Harmless}, `Target.getBrowserContexts`},
+	{Rule{Action: NewContext, Callers: Browser}, `Target.createBrowserContext`},
+	{Rule{Action: EndContext, Callers: Browser}, `Target.disposeBrowserContext`},
 	{Rule{Action: OpenTab, Callers: Anyone}, `Target.createTarget`},
 	{Rule{Action: AutoAttach, Callers: Anyone, Effect: Harmless}, `Target.setAutoAttach`},
 	{Rule{Action: Discover, Callers: Anyone, Effect: Harmless}, `Target.setDiscoverTargets`},
@@ -109,10 +111,8 @@ var allowed = []row{
 }
 
 var refused = []row{
-	{Rule{Why: "the tabs of another browser context cannot join this session's group, so use the default context"}, `
-		Target.createBrowserContext Target.disposeBrowserContext`},
 	{Rule{Why: NotFlat}, `Target.sendMessageToTarget`},
-	{Rule{Why: "it reaches beyond this session's tabs"}, `
+	{Rule{Why: "it reaches beyond this session's tabs; " + goPrivate}, `
 		BackgroundService BluetoothEmulation Cast Extensions FileSystem HeadlessExperimental PWA Tethering
 		Browser.addMockCamera Browser.addPrivacySandboxEnrollmentOverride Browser.crash Browser.crashGpuProcess
 		Browser.executeBrowserCommand Browser.getBrowserCommandLine Browser.getHistogram Browser.getHistograms

@@ -15,8 +15,9 @@ type Kind int
 const (
 	Nothing Kind = iota // that a client may know of
 	Browser
-	Tab    // as its page, a frame, a dedicated worker, or the target around them
-	Worker // a site's service worker or shared worker, which is in no tab
+	Tab     // as its page, a frame, a dedicated worker, or the target around them
+	Worker  // a site's service worker or shared worker, which is in no tab
+	Private // anything in a session's private Chrome, which no View has a say in
 )
 
 // Place is what a target is part of. The zero Place is nothing, and no session may use it.

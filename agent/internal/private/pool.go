@@ -1,0 +1,188 @@
+// Package private runs a headless Chrome for each session that wants one. It has none of the
+// person's logins, no open port and no way to their screen.
+package private
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"sync"
+	"time"
+
+	"tabwarden/chrome/cdp"
+)
+
+const (
+	// MaxChromes is how many sessions may have a private Chrome at once.
+	MaxChromes = 8
+	// Linger is how long a private Chrome outlasts its last client, so that the next finds it as it was.
+	Linger = 10 * time.Second
+)
+
+// Pool is every session's private Chrome. Set its fields before use.
+type Pool struct {
+	// Command returns Chrome's program, and the person's own flags for it.
+	Command func(ctx context.Context) ([]string, error)
+	// OnChange, if set, is called when a session's private tabs have become more or fewer.
+	OnChange func(session string)
+	// OnDownload, if set, gets each finished download that no client had a folder for. The file goes with its Chrome.
+	OnDownload func(session string, download Download)
+
+	linger time.Duration // Linger, unless a test says otherwise
+
+	mu      sync.Mutex
+	running map[string]*lease
+	alive   sync.WaitGroup
+}
+
+// lease is one session's Chrome, with a count of those who use it.
+type lease struct {
+	started chan struct{}
+	chrome  *chrome // or nil, with err
+	err     error
+	users   int
+	unused  *time.Timer
+}
+
+// Connect returns a browser session of a session's private Chrome, which it starts if need be.
+func (p *Pool) Connect(ctx context.Context, session string) (*Channel, error) {
+	l, err := p.take(session)
+	if err != nil {
+		return nil, err
+	}
+	release := func() { p.release(session, l) }
+	select {
+	case <-l.started:
+		err = l.err
+	case <-ctx.Done():
+		err = ctx.Err()
+	}
+	var channel *Channel
+	if err == nil {
+		channel, err = l.chrome.open(ctx, release)
+	}
+	if err != nil {
+		release()
+		return nil, fmt.Errorf("starting the session's private Chrome: %w", err)
+	}
+	return channel, nil
+}
+
+func (p *Pool) take(session string) (*lease, error) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	l := p.running[session]
+	if l == nil {
+		if len(p.running) >= MaxChromes {
+			return nil, fmt.Errorf("%d sessions have a private Chrome, which is the limit: end the clients of one", MaxChromes)
+		}
+		if l = (&lease{started: make(chan struct{})}); p.running == nil {
+			p.running = map[string]*lease{}
+		}
+		p.running[session] = l
+		p.alive.Go(func() { p.run(session, l) })
+	}
+	l.users++
+	return l, nil
+}
+
+func (p *Pool) run(session string, l *lease) {
+	changed := func() {
+		if p.OnChange != nil {
+			p.OnChange(session)
+		}
+	}
+	downloaded := func(download Download) {
+		if p.OnDownload != nil {
+			p.OnDownload(session, download)
+		}
+	}
+	forget := func() {
+		p.mu.Lock()
+		if p.running[session] == l {
+			delete(p.running, session)
+		}
+		p.mu.Unlock()
+		changed()
+	}
+	if l.chrome, l.err = start(p.Command, changed, downloaded); l.err != nil {
+		forget()
+		close(l.started)
+		return
+	}
+	close(l.started)
+	l.chrome.wait(forget)
+}
+
+func (p *Pool) release(session string, l *lease) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if l.users--; l.unused != nil {
+		l.unused.Stop()
+	}
+	l.unused = time.AfterFunc(cmp.Or(p.linger, Linger), func() {
+		p.mu.Lock()
+		unused := l.users == 0 && p.running[session] == l
+		if unused {
+			delete(p.running, session)
+		}
+		p.mu.Unlock()
+		if unused {
+			l.stop()
+		}
+	})
+}
+
+func (l *lease) stop() {
+	if <-l.started; l.chrome != nil {
+		l.chrome.stop()
+	}
+}
+
+func (p *Pool) chromes() map[string]*chrome {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	chromes := map[string]*chrome{}
+	for session, l := range p.running {
+		select {
+		case <-l.started:
+			chromes[session] = l.chrome
+		default:
+		}
+	}
+	return chromes
+}
+
+// Tabs lists each session's private tabs.
+func (p *Pool) Tabs() map[string][]Tab {
+	tabs := map[string][]Tab{}
+	for session, c := range p.chromes() {
+		if pages := c.census.tabs(); pages != nil {
+			tabs[session] = pages
+		}
+	}
+	return tabs
+}
+
+// CloseTabs closes a session's private tabs.
+func (p *Pool) CloseTabs(ctx context.Context, session string) (failures error) {
+	if c := p.chromes()[session]; c != nil {
+		for _, tab := range c.census.tabs() {
+			failures = errors.Join(failures, c.call(ctx, "", "Target.closeTarget", cdp.Object{"targetId": tab.Target}, nil))
+		}
+	}
+	return failures
+}
+
+// Close ends every private Chrome, and returns once they and their folders have gone.
+func (p *Pool) Close() {
+	p.mu.Lock()
+	running := p.running
+	p.running = nil
+	p.mu.Unlock()
+	for _, l := range running {
+		l.stop()
+	}
+	p.alive.Wait()
+}

@@ -1,0 +1,86 @@
+package agent
+
+import (
+	"context"
+	"log/slog"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"sync"
+
+	"tabwarden/agent/activity"
+	"tabwarden/agent/control"
+	"tabwarden/agent/internal/mover"
+	"tabwarden/agent/internal/private"
+	"tabwarden/agent/owner"
+	"tabwarden/chrome"
+)
+
+// usePrivateChromes lets sessions have private Chromes, of the same program as the shared one.
+func (a *agent) usePrivateChromes() {
+	var programs sync.Map // by the setting that led to each, since finding one takes a process
+	pool := &a.gateway.Private
+	pool.Command = func(ctx context.Context) ([]string, error) {
+		settings := a.settings.Current.Get().Config.Chrome
+		known, _ := programs.Load(settings.Path)
+		program, _ := known.(string)
+		if _, err := os.Stat(program); err != nil {
+			install, err := chrome.Find(ctx, settings.Path)
+			if err != nil {
+				return nil, err
+			}
+			program = install.Program
+			programs.Store(settings.Path, program)
+		}
+		return append([]string{program}, settings.Args...), nil
+	}
+	pool.OnChange = func(string) { a.changed() }
+	pool.OnDownload = func(session string, download private.Download) { go a.keepDownload(session, download) }
+}
+
+// keepDownload moves a private Chrome's download to its chat's folder, if there is one.
+func (a *agent) keepDownload(session string, download private.Download) {
+	path := download.Path
+	if folder := a.downloadFolder(session); folder != "" {
+		order := mover.Order{GUID: download.GUID, From: path, To: filepath.Join(folder, filepath.Base(path)), KeepOthers: true}
+		var err error
+		if path, _, err = a.gateway.Mover.Move(a.life, order); err != nil {
+			slog.Warn("a download stays where Chrome put it", "session", session, "error", err)
+		}
+	}
+	a.record(activity.Downloaded(session, path))
+}
+
+// withPrivateTabs has the actions that list or close all of a session's tabs cover its private ones too.
+func (a *agent) withPrivateTabs(table actions) actions {
+	for _, verb := range []control.Verb{control.List, control.Close} {
+		inStrip := table[verb]
+		table[verb] = func(ctx context.Context, action control.Action) (control.Result, error) {
+			result, err := inStrip(ctx, action)
+			if err != nil || action.Tab != 0 {
+				return result, err
+			}
+			result.Tabs = slices.Concat(result.Tabs, a.privateTabs(action.Session))
+			if verb == control.Close {
+				err = a.gateway.Private.CloseTabs(ctx, action.Session)
+			}
+			return result, err
+		}
+	}
+	return table
+}
+
+// privateTabs lists a session's private tabs, or all if it is "". They are in no strip, and so have no id.
+func (a *agent) privateTabs(session string) (tabs []owner.Tab) {
+	all := a.gateway.Private.Tabs()
+	for _, name := range slices.Sorted(maps.Keys(all)) {
+		for _, tab := range all[name] {
+			if session == "" || session == name {
+				group := owner.Group{Title: owner.Title(name), Color: "yellow"}
+				tabs = append(tabs, owner.Tab{Target: tab.Target, Title: tab.Title, URL: tab.URL, Group: group, Origin: owner.Private})
+			}
+		}
+	}
+	return tabs
+}

@@ -50,3 +50,25 @@ func FuzzPeekIgnoresThePayload(f *testing.F) {
 		}
 	})
 }
+
+func TestReadTakesAnyOrderOfKeysAndSaysWhatItCannotRead(t *testing.T) {
+	for raw, want := range map[string]string{
+		`{"sessionId":"S","result":{},"id":7}`:          `7  S <nil>`,
+		`{ "params":{}, "method":"A.b" }`:               `0 A.b  <nil>`,
+		`{"error":{"code":-32700,"message":"no JSON"}}`: `0   no JSON`,
+		`{}`: `0   it has neither an id nor a method`,
+	} {
+		if m, err := Read([]byte(raw)); fmt.Sprintf("%d %s %s %v", m.ID, m.Method, m.Session, err) != want {
+			t.Errorf("%s: got %+v, %v", raw, m, err)
+		}
+	}
+}
+
+func TestAMessageInAnotherSession(t *testing.T) {
+	for _, raw := range []string{`{"id":1,"result":{},"sessionId":"A"}`, `{"sessionId":"A","id":1,"result":{}}`} {
+		m, _ := Read([]byte(raw))
+		if none, other := string(m.In("")), string(m.In("B")); none != `{"id":1,"result":{}}` || other != `{"id":1,"result":{},"sessionId":"B"}` {
+			t.Errorf("%s: got %s and %s", raw, none, other)
+		}
+	}
+}

@@ -3,6 +3,7 @@ package link
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"log/slog"
 	"sync"
@@ -44,6 +45,7 @@ type Link struct {
 	OnLoss func()
 
 	conn   latest.Value[*cdp.Conn]
+	failure latest.Value[error] // of the last connection
 	visits sync.Map // of *Visit, by DevTools session id
 }
 
@@ -51,6 +53,14 @@ func (l *Link) String() string { return l.Name }
 
 // Serve connects, and returns when the connection dies or ctx ends.
 func (l *Link) Serve(ctx context.Context) error {
+	err := l.serve(ctx)
+	if ctx.Err() == nil {
+		l.failure.Set(err)
+	}
+	return err
+}
+
+func (l *Link) serve(ctx context.Context) error {
 	patient, cancel := context.WithTimeout(ctx, connectPatience)
 	defer cancel()
 	var conn *cdp.Conn
@@ -94,7 +104,7 @@ func (l *Link) hangUp(conn *cdp.Conn) {
 func (l *Link) Conn(ctx context.Context) (*cdp.Conn, error) {
 	conn, up := l.conn.Await(ctx, func(conn *cdp.Conn) bool { return conn != nil && conn.Err() == nil })
 	if !up {
-		return nil, fmt.Errorf("waiting for Chrome: %w", ctx.Err())
+		return nil, fmt.Errorf("waiting for Chrome: %w", errors.Join(ctx.Err(), l.failure.Get()))
 	}
 	return conn, nil
 }

@@ -38,6 +38,7 @@ type Mover struct {
 	// Refusal is the folder that was last kept from us, until it opens again.
 	Refusal latest.Value[*fs.PathError]
 
+	open func(folder string) error // stands in for a privacy prompt in a test
 	recent sync.Map // of *move, by guid
 }
 
@@ -99,6 +100,10 @@ func (m *Mover) move(order Order) (string, error) {
 // reach makes a folder if need be, and opens it. It notes whether the system keeps it from us.
 func (m *Mover) reach(folder string) error {
 	opened := make(chan error, 1)
+	open := openFolder
+	if m.open != nil {
+		open = m.open
+	}
 	go func() { opened <- open(folder) }()
 	err := errBlocked
 	select {
@@ -113,8 +118,7 @@ func (m *Mover) reach(folder string) error {
 	return err
 }
 
-// open is a variable so that a test can stand in for a privacy prompt.
-var open = func(folder string) error {
+func openFolder(folder string) error {
 	if err := os.MkdirAll(folder, 0o700); err != nil {
 		return err
 	}

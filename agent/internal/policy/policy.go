@@ -3,6 +3,8 @@ package policy
 
 import (
 	"fmt"
+	"iter"
+	"maps"
 	"slices"
 	"strings"
 )
@@ -93,6 +95,9 @@ func Listed(method string) (rule Rule, byName, found bool) {
 	rule, found = table[domain]
 	return rule, false, found
 }
+
+// Rows yields each method or domain of the table, with its rule.
+func Rows() iter.Seq2[string, Rule] { return maps.All(table) }
 
 // For decides on a call. A Rule that refuses says why.
 func (r Rules) For(method string, caller Caller) Rule {

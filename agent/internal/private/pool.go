@@ -3,7 +3,6 @@
 package private
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -28,8 +27,6 @@ type Pool struct {
 	OnChange func(session string)
 	// OnDownload, if set, gets each finished download that no client had a folder for. The file goes with its Chrome.
 	OnDownload func(session string, download Download)
-
-	linger time.Duration // Linger, unless a test says otherwise
 
 	mu      sync.Mutex
 	running map[string]*lease
@@ -121,7 +118,7 @@ func (p *Pool) release(session string, l *lease) {
 	if l.users--; l.unused != nil {
 		l.unused.Stop()
 	}
-	l.unused = time.AfterFunc(cmp.Or(p.linger, Linger), func() {
+	l.unused = time.AfterFunc(Linger, func() {
 		p.mu.Lock()
 		unused := l.users == 0 && p.running[session] == l
 		if unused {

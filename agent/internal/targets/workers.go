@@ -6,7 +6,7 @@ import (
 	"log/slog"
 	"maps"
 	"net"
-	"net/url"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -44,18 +44,21 @@ type arrival struct {
 	URL string `json:"url"`
 }
 
+// webHost finds the host in an address that Chrome has written. Package url refuses some of those.
+var webHost = regexp.MustCompile(`^(?:blob:|filesystem:)?https?://(?:[^/]*@)?(\[[^]]*]|[^:/]*)`)
+
 // siteOf is the part of an address by which Chrome sorts frames into processes, or "". Within one
 // site a frame is no target, so nothing finer can be told apart.
 func siteOf(address string) string {
-	u, err := url.Parse(strings.TrimPrefix(address, "blob:"))
-	if err != nil || u.Scheme != "http" && u.Scheme != "https" {
+	found := webHost.FindStringSubmatch(address)
+	if found == nil {
 		return ""
 	}
-	site, err := publicsuffix.EffectiveTLDPlusOne(u.Hostname())
-	if err != nil || net.ParseIP(u.Hostname()) != nil {
-		return u.Hostname()
+	host := strings.TrimSuffix(found[1], ".")
+	if site, err := publicsuffix.EffectiveTLDPlusOne(host); err == nil && net.ParseIP(strings.Trim(host, "[]")) == nil {
+		return site
 	}
-	return site
+	return host
 }
 
 func (c census) workers(v View) map[string]SiteWorker {

@@ -1,0 +1,81 @@
+package scripted
+
+import (
+	"encoding/json"
+	"fmt"
+	"slices"
+
+	"tabwarden/chrome/cdp"
+)
+
+// Call is a call that has reached the scripted Chrome.
+type Call struct {
+	ID        int
+	Method    string
+	SessionID string
+	Params    json.RawMessage
+
+	Conn   *Conn  `json:"-"`
+	Target string `json:"-"` // of its DevTools session
+	Raw    []byte `json:"-"`
+	chrome *Chrome
+}
+
+// Reply answers the call.
+func (c *Call) Reply(result any) {
+	c.Conn.write(c.SessionID, fmt.Sprintf(`"id":%d,"result":%s`, c.ID, encode(result)))
+}
+
+// Fail answers the call with an error.
+func (c *Call) Fail(message string) { c.fail(c.SessionID, -32000, message) }
+
+func (c *Call) fail(session string, code int, message string) {
+	c.Conn.write(session, fmt.Sprintf(`"id":%d,"error":%s`, c.ID, encode(cdp.Error{Code: code, Message: message})))
+}
+
+// Pass answers as the scripted Chrome does when it has no script: it carries out the Target
+// domain's main calls, and says that any other has succeeded.
+func (c *Call) Pass() {
+	var params struct {
+		TargetID, SessionID string
+		Discover            bool
+		Filter              []struct{ Type string }
+	}
+	_ = json.Unmarshal(c.Params, &params)
+	chrome, result := c.chrome, cdp.Object{}
+	chrome.mu.Lock()
+	defer chrome.mu.Unlock()
+	if target, known := c.Conn.sessions[c.SessionID]; known && target == "" {
+		c.fail("", -32001, "Session with given id not found.")
+		return
+	}
+	at := chrome.find(params.TargetID)
+	if at < 0 && params.TargetID != "" {
+		c.Fail("No target with given id found")
+		return
+	}
+	switch c.Method {
+	case "Target.getTargetInfo":
+		if at >= 0 {
+			result["targetInfo"] = chrome.targets[at]
+		}
+	case "Target.getTargets":
+		result["targetInfos"] = slices.DeleteFunc(slices.Clone(chrome.targets), func(target cdp.Target) bool {
+			return !slices.ContainsFunc(params.Filter, func(entry struct{ Type string }) bool { return entry.Type == "" || entry.Type == target.Type })
+		})
+	case "Target.attachToTarget":
+		if at >= 0 {
+			result["sessionId"] = chrome.attach(c.Conn, c.SessionID, chrome.targets[at], false)
+		}
+	case "Target.detachFromTarget":
+		c.Conn.detach(c.SessionID, params.SessionID)
+	case "Target.setAutoAttach":
+		c.Conn.holdsPopups = c.Conn.holdsPopups || c.SessionID == ""
+	case "Target.setDiscoverTargets":
+		c.Conn.discovers = params.Discover
+		for _, target := range chrome.targets {
+			c.Conn.emit(c.SessionID, "Target.targetCreated", cdp.Object{"targetInfo": target})
+		}
+	}
+	c.Reply(result)
+}

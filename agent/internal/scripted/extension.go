@@ -1,0 +1,56 @@
+package scripted
+
+import (
+	"context"
+	"errors"
+
+	"tabwarden/agent/owner"
+)
+
+// Extension stands in for the extension's worker.
+type Extension struct {
+	// OnOpen opens a tab. With none, opening fails.
+	OnOpen func(ticket, session, url string) (owner.Tab, error)
+}
+
+// Tab is a tab of a session, or of the person if that is "".
+func Tab(id int, target, session string) owner.Tab {
+	tab := owner.Tab{ID: id, Target: target}
+	if session != "" {
+		tab.Group = owner.Group{Title: owner.Title(session), Color: "yellow"}
+	}
+	return tab
+}
+
+// OpenOnce calls OnOpen.
+func (e *Extension) OpenOnce(_ context.Context, ticket, session, url string) (owner.Tab, error) {
+	if e.OnOpen == nil {
+		return owner.Tab{}, errors.New("this test opens no tab")
+	}
+	return e.OnOpen(ticket, session, url)
+}
+
+// Open is OpenOnce with no ticket.
+func (e *Extension) Open(ctx context.Context, session, url string) (owner.Tab, error) {
+	return e.OpenOnce(ctx, "", session, url)
+}
+
+// Do succeeds at once, except that no tab ever arrives anywhere.
+func (*Extension) Do(ctx context.Context, _ any, command string, _ ...any) error {
+	if command == "arrivals" {
+		<-ctx.Done()
+	}
+	return ctx.Err()
+}
+
+// BrowserContext is Profile.
+func (*Extension) BrowserContext() string { return Profile }
+
+// Load succeeds.
+func (*Extension) Load(context.Context, int) error { return nil }
+
+// Anchor succeeds.
+func (*Extension) Anchor(context.Context, int) error { return nil }
+
+// GiveFrontBack succeeds.
+func (*Extension) GiveFrontBack(context.Context, int) error { return nil }

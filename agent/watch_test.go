@@ -1,0 +1,51 @@
+package agent
+
+import (
+	"context"
+	"errors"
+	"iter"
+	"testing"
+
+	"tabwarden/agent/activity"
+	"tabwarden/agent/config"
+	"tabwarden/agent/control"
+	"tabwarden/agent/internal/scripted"
+)
+
+func TestAWatcherGetsASnapshotThenUpdates(t *testing.T) {
+	life, end := context.WithTimeout(t.Context(), scripted.Patience)
+	defer end()
+	a := newAgent(life, Options{Home: config.Home(t.TempDir())}, false)
+	socket, _ := a.Home.Socket()
+	listener, err := control.Listen(socket)
+	if err != nil {
+		t.Fatal(err)
+	}
+	go func() { _ = control.Serve(life, listener, a) }()
+	a.record(activity.Refusal("shop", "Too.early", ""))
+
+	next, stop := iter.Pull2(control.Client(socket).Watch(t.Context(), control.Watch{Chat: "shop", Downloads: "/out"}))
+	if first, err, _ := next(); err != nil || first.Events != nil || len(first.Status.Sessions) != 1 || first.Status.Sessions[0].Chats != 1 || a.downloadFolder("shop") != "/out" {
+		t.Fatalf("the snapshot: %+v, %v", first, err)
+	}
+	if _, err := a.Do(life, control.Action{Verb: control.Pause}); err != nil {
+		t.Fatal(err)
+	}
+	a.record(activity.Refusal("shop", "Browser.crash", "no"))
+	var update control.Update
+	for update.Events == nil && err == nil {
+		update, err, _ = next()
+	}
+	if err != nil || !update.Status.Paused || len(update.Events) != 1 || update.Events[0].Method != "Browser.crash" {
+		t.Fatalf("the update: %+v, %v", update, err)
+	}
+	stop()
+	scripted.Eventually(t, "the chat to be unlisted", func() bool { return len(a.status().Sessions) == 0 })
+
+	for _, err = range control.Client(socket).Watch(t.Context(), control.Watch{}) {
+		end()
+	}
+	if !errors.Is(err, control.ErrUnreachable) {
+		t.Errorf("when the agent ended: %v", err)
+	}
+}

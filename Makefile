@@ -3,7 +3,7 @@
 GOFLAGS_TEST := $(if $(RACE),-race)
 LINT := .tools/golangci-lint
 
-.PHONY: run build test lint bench soak dist
+.PHONY: run build test lint clients bench soak dist
 
 run: build
 	@.ci/setup browser
@@ -27,6 +27,12 @@ lint: node_modules $(LINT)
 	npx tsc --checkJs --project extension
 	go run github.com/rhysd/actionlint/cmd/actionlint@v1.7.12
 
+# Well-known clients, each unmodified. They have packages of their own, and a newer Node.
+clients: build node_modules e2e/stock/node_modules
+	@.ci/setup browser desktop chromedriver
+	go build -C e2e/stock -o ../../bin/stock/ ./...
+	node --test --test-reporter=spec e2e/stock/stock.test.js
+
 # ONLY=calls,connect runs just those measures.
 bench: build node_modules
 	@.ci/setup browser desktop
@@ -44,6 +50,12 @@ node_modules: package-lock.json
 	@.ci/setup node
 	@echo "Installing the pinned test clients and linters with npm."
 	npm ci --no-audit --no-fund --loglevel=error
+	@touch $@
+
+e2e/stock/node_modules: e2e/stock/package-lock.json
+	@.ci/setup node
+	@echo "Installing the pinned stock clients with npm."
+	npm ci --prefix e2e/stock --no-audit --no-fund --loglevel=error
 	@touch $@
 
 $(LINT):

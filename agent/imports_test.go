@@ -12,31 +12,50 @@ import (
 	"testing"
 )
 
-// layer orders the packages. None imports one from a higher layer.
-func layer(pkg string) int {
-	switch top, _, _ := strings.Cut(pkg, "/"); {
-	case top == "cmd":
-		return 3
-	case pkg == "agent":
-		return 2
-	case top == "agent":
-		return 1
-	}
-	return 0
+// tiers orders the packages under agent/, internal or not. Each imports only those of earlier tiers.
+var tiers = []string{
+	"claude desktop handshake health latest logout owner plain policy private watchdog",
+	"activity devport gate0 link mover resources scripted tidy",
+	"config control lease targets verdicts",
+	"background facts journal mcp menu npm selftest settings",
+	"chat gateway port",
+	"supervisor",
 }
 
-// withoutIO is all that agent/owner may import.
-var withoutIO = []string{"cmp", "errors", "fmt", "maps", "regexp", "slices", "strings", "unicode", "unicode/utf8"}
+// tier is a package's place in the order of the whole module, or -1 if it has been given none.
+func tier(pkg string) int {
+	top, rest, _ := strings.Cut(pkg, "/")
+	name, _, _ := strings.Cut(strings.TrimPrefix(rest, "internal/"), "/")
+	switch at := slices.IndexFunc(tiers, func(names string) bool { return slices.Contains(strings.Fields(names), name) }); {
+	case top == "cmd":
+		return len(tiers) + 2
+	case pkg == "agent":
+		return len(tiers) + 1
+	case top != "agent":
+		return 0
+	case at < 0:
+		return -1
+	default:
+		return at + 1
+	}
+}
+
+// withoutIO is all that the pure packages may import.
+var withoutIO = strings.Fields("cmp errors fmt iter maps net/url regexp slices strings unicode unicode/utf8 tabwarden/extension")
 
 func mayImport(pkg, imported string) bool {
 	ours, inModule := strings.CutPrefix(imported, "tabwarden/")
 	switch {
-	case pkg == "agent/owner":
+	case pkg == "agent/owner" || pkg == "agent/internal/policy":
 		return slices.Contains(withoutIO, imported)
 	case strings.HasPrefix(imported, "fyne.io/systray"):
 		return pkg == "agent/menu"
+	case !inModule:
+		return true
+	case ours == "agent/internal/scripted" || tier(ours) < 0: // The first is only for tests.
+		return false
 	}
-	return !inModule || layer(ours) <= layer(pkg)
+	return tier(ours) < tier(pkg) || tier(ours) == 0 && tier(pkg) == 0 || strings.HasPrefix(ours, pkg+"/") && pkg != "agent"
 }
 
 // The files are parsed, since a build would see those of only one system.
@@ -52,7 +71,7 @@ func TestImportsRunOneWay(t *testing.T) {
 		}
 		for _, spec := range file.Imports {
 			if imported, _ := strconv.Unquote(spec.Path.Value); !mayImport(path.Dir(name), imported) {
-				t.Errorf("%s imports %s", name, imported)
+				t.Errorf("%s imports %s: see tiers", name, imported)
 			}
 		}
 		return nil

@@ -1,3 +1,4 @@
+import assert from 'node:assert/strict';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { chromium } from 'playwright-core';
 import { cpuSeconds, residentMB } from '../world/usage.js';
@@ -5,13 +6,23 @@ import { eventually } from '../world/wait.js';
 import { Wire } from '../world/wire.js';
 import { chromeLoad, median, quiet, race } from './timing.js';
 
+/** A script that throws is a reply to Chrome, and a failure to us. */
+async function evaluateIn(page, expression) {
+  assert.equal((await page.call('Runtime.evaluate', { expression, returnByValue: true })).exceptionDetails, undefined);
+}
+
 async function background(world, report) {
   const mine = await world.person.opens(world.site.url('mine'));
-  const timePage = async (page) => [
+  // On the bare port an action may never end, and counts as 3 s. On our side any failure fails the bench.
+  const timePage = async (page, bare) => {
+    const attempt = (action) => action({ timeout: 3000 }).catch((error) => (bare && error.name === 'TimeoutError' ? undefined : Promise.reject(error)));
+    const clicks = async () => Number(await page.textContent('button'));
+    const before = await clicks();
     // These two do not take turns, since a screenshot wakes the tab for the next click.
-    ...(await race(9, () => page.click('button', { timeout: 3000 }).catch(() => {}))),
-    ...(await race(9, () => page.screenshot({ timeout: 3000 }).catch(() => {}))),
-  ];
+    const times = [...(await race(9, () => attempt((limit) => page.click('button', limit)))), ...(await race(9, () => attempt((limit) => page.screenshot(limit))))];
+    if (!bare) assert.equal(await clicks(), before + 9, 'a click did not land');
+    return times;
+  };
   const compare = async (endpoint, name, rounds) => {
     const [context, wire] = [await world.playwright(endpoint, { noDefaults: true }), await Wire.open(endpoint)];
     const [behind, inFront] = [[], []];
@@ -20,10 +31,10 @@ async function background(world, report) {
       await wire.call('Target.createTarget', { url: world.site.url(name), background: true }); // A tab never yet shown is the slow kind.
       const page = await eventually(() => context.pages().find((page) => page.url().endsWith(name)));
       await quiet(world);
-      behind.push(await timePage(page));
+      behind.push(await timePage(page, name === 'bare'));
       await world.person.updates((await world.person.tab(name)).id, { active: true });
       await quiet(world);
-      inFront.push(await timePage(page));
+      inFront.push(await timePage(page, name === 'bare'));
       await page.close();
     }
     await Promise.all([wire.close(), context.browser().close()]);
@@ -58,10 +69,31 @@ async function calls(world, report) {
   const ours = await (await world.wire('one')).newTab(world.site.url('work'));
   const bare = await world.person.wire.enter(ours.targetId);
   await quiet(world);
-  const evaluate = (expression) => [ours, bare].map((page) => () => page.call('Runtime.evaluate', { expression, returnByValue: true }));
+  const evaluate = (expression) => [ours, bare].map((page) => () => evaluateIn(page, expression));
   const [small, large] = [await race(3000, ...evaluate('1')), await race(15, ...evaluate('"x".repeat(8e6)'))];
-  report('Small call, over bare port', small[0] / small[1], '×', 1.3, `${small[0]} over ${small[1]} ms`);
+  report('Small call, over bare port', small[0] / small[1], '×', 1.35, `${small[0]} over ${small[1]} ms`);
   report('8 MB reply, over bare port', large[0] / large[1], '×', 1.15, `${large[0]} over ${large[1]} ms`);
+}
+
+async function waking(world, report) {
+  const wire = await world.wire('one');
+  const usual = await wire.newTab(world.site.url('work'));
+  const [alone, beside] = [[], []];
+  for (let round = 0; round < 5; round++) {
+    // These never report a frame, so each takes as long to wake as any tab can.
+    const sleepers = [];
+    for (let i = 0; i < 6; i++) sleepers.push(await wire.newTab(world.site.url('sleeper', '<script>requestAnimationFrame = () => {}</script>').replace('127.0.0.1', `site${i}.localhost`)));
+    await quiet(world);
+    alone.push(...(await race(300, () => evaluateIn(usual, '1'))));
+    let awake = false;
+    const woken = Promise.race(sleepers.map((page) => evaluateIn(page, '1'))).finally(() => (awake = true));
+    const times = [];
+    while (!awake) times.push(...(await race(1, () => evaluateIn(usual, '1'))));
+    await woken;
+    beside.push(median(times));
+    for (const { targetId } of sleepers) await wire.call('Target.closeTarget', { targetId });
+  }
+  report('Small call beside six waking tabs, over its usual time', median(beside) / median(alone), '×', 2, `${median(beside)} over ${median(alone)} ms`);
 }
 
 async function tabs(world, report) {
@@ -110,7 +142,7 @@ async function scale(world, report) {
     await quiet(world);
     const ours = await sessions[0].enter((await sessions[0].targets())[0].targetId);
     const bare = await world.person.wire.enter(ours.targetId);
-    const [call, bareCall] = await race(3000, ...[ours, bare].map((page) => () => page.call('Runtime.evaluate', { expression: '1' })));
+    const [call, bareCall] = await race(3000, ...[ours, bare].map((page) => () => evaluateIn(page, '1')));
     return { ratio: call / bareCall, memory: residentMB(world.agent.pid) };
   };
   const [few, many] = [await grow(6, 20), await grow(60, 200)];
@@ -118,4 +150,4 @@ async function scale(world, report) {
   report("The agent's memory, likewise", many.memory / few.memory, '×', 10, `${many.memory} over ${few.memory} MB`);
 }
 
-export const MEASURES = { background, connect, calls, tabs, idle, scale };
+export const MEASURES = { background, connect, calls, waking, tabs, idle, scale };

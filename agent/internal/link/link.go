@@ -44,9 +44,9 @@ type Link struct {
 	// OnLoss, if set, is called after the last event of each connection.
 	OnLoss func()
 
-	conn   latest.Value[*cdp.Conn]
+	conn    latest.Value[*cdp.Conn]
 	failure latest.Value[error] // of the last connection
-	visits sync.Map // of *Visit, by DevTools session id
+	visits  sync.Map            // of *Visit, by DevTools session id
 }
 
 func (l *Link) String() string { return l.Name }

@@ -38,8 +38,8 @@ type Mover struct {
 	// Refusal is the folder that was last kept from us, until it opens again.
 	Refusal latest.Value[*fs.PathError]
 
-	open func(folder string) error // stands in for a privacy prompt in a test
-	recent sync.Map // of *move, by guid
+	open   func(folder string) error // stands in for a privacy prompt in a test
+	recent sync.Map                  // of *move, by guid
 }
 
 type move struct {

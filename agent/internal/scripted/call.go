@@ -68,7 +68,9 @@ func (c *Call) Pass() {
 			result["sessionId"] = chrome.attach(c.Conn, c.SessionID, chrome.targets[at], false)
 		}
 	case "Target.detachFromTarget":
-		c.Conn.detach(c.SessionID, params.SessionID)
+		if c.Conn.sessions[params.SessionID] != "" {
+			c.Conn.detach(c.SessionID, params.SessionID)
+		}
 	case "Target.setAutoAttach":
 		c.Conn.holdsPopups = c.Conn.holdsPopups || c.SessionID == ""
 	case "Target.setDiscoverTargets":

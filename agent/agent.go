@@ -92,7 +92,7 @@ func Run(ctx context.Context, options Options) error {
 // parts are the loops that run for as long as the agent does.
 func (a *agent) parts() []func(context.Context) {
 	return []func(context.Context){
-		a.settings.Serve, a.supervisor.Serve, a.followRecord, a.followSessions, a.informExtension, a.keepAwake, a.keepWatchdog, a.logProblems,
+		a.settings.Serve, a.supervisor.Serve, a.followRecord, a.followSessions, a.informExtension, a.keepAwake, a.keepWatchdog, a.watchHealth, a.logProblems,
 		spread(a, a.supervisor.Snapshot.Follow), spread(a, a.port.State.Follow), spread(a, a.recordCheck.found.Follow),
 	}
 }

@@ -2,12 +2,15 @@ package agent
 
 import (
 	"context"
+	"errors"
+	"fmt"
 	"log/slog"
 	"maps"
 	"os"
 	"path/filepath"
 	"slices"
 	"sync"
+	"time"
 
 	"tabwarden/agent/activity"
 	"tabwarden/agent/control"
@@ -16,6 +19,8 @@ import (
 	"tabwarden/agent/owner"
 	"tabwarden/chrome"
 )
+
+const privatePatience = 10 * time.Second
 
 // usePrivateChromes lets sessions have private Chromes, of the same program as the shared one.
 func (a *agent) usePrivateChromes() {
@@ -61,8 +66,10 @@ func (a *agent) withPrivateTabs(table actions) actions {
 			if err != nil || action.Tab != 0 {
 				return result, err
 			}
-			result.Tabs = slices.Concat(result.Tabs, a.privateTabs(action.Session))
-			if verb == control.Close {
+			ctx, cancel := context.WithTimeout(ctx, privatePatience)
+			defer cancel()
+			more, err := a.privateTabs(ctx, action.Session)
+			if result.Tabs = slices.Concat(result.Tabs, more); err == nil && verb == control.Close {
 				err = a.gateway.Private.CloseTabs(ctx, action.Session)
 			}
 			return result, err
@@ -72,15 +79,19 @@ func (a *agent) withPrivateTabs(table actions) actions {
 }
 
 // privateTabs lists a session's private tabs, or all if it is "". They are in no strip, and so have no id.
-func (a *agent) privateTabs(session string) (tabs []owner.Tab) {
-	all := a.gateway.Private.Tabs()
-	for _, name := range slices.Sorted(maps.Keys(all)) {
-		for _, tab := range all[name] {
-			if session == "" || session == name {
-				group := owner.Group{Title: owner.Title(name), Color: "yellow"}
-				tabs = append(tabs, owner.Tab{Target: tab.Target, Title: tab.Title, URL: tab.URL, Group: group, Origin: owner.Private})
-			}
+func (a *agent) privateTabs(ctx context.Context, session string) (tabs []owner.Tab, failures error) {
+	for _, name := range slices.Sorted(maps.Keys(a.gateway.Private.Counts())) {
+		if session != "" && session != name {
+			continue
+		}
+		pages, err := a.gateway.Private.Tabs(ctx, name)
+		for _, page := range pages {
+			group := owner.Group{Title: owner.Title(name), Color: "yellow"}
+			tabs = append(tabs, owner.Tab{Target: page.ID, Title: page.Title, URL: page.URL, Group: group, Origin: owner.Private})
+		}
+		if err != nil {
+			failures = errors.Join(failures, fmt.Errorf("the private Chrome of session %q does not answer: %w", name, err))
 		}
 	}
-	return tabs
+	return tabs, failures
 }

@@ -38,9 +38,9 @@ func (a *agent) presence() map[string]control.Session {
 	for name, clients := range a.gateway.Clients() {
 		present[name] = control.Session{Clients: clients, Working: a.gateway.Working(name)}
 	}
-	for name, tabs := range a.gateway.Private.Tabs() {
+	for name, tabs := range a.gateway.Private.Counts() {
 		session := present[name]
-		session.Private = len(tabs)
+		session.Private = tabs
 		present[name] = session
 	}
 	for _, watch := range a.news.Get().chats {

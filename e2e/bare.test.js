@@ -53,7 +53,7 @@ test('a popup whose response is empty finishes loading', async () => {
     for (const open of [(url) => void window.open(url), (url) => void window.open(url, '', 'noopener'), () => document.links[0].click(), undefined]) {
       await page.setContent(`<a target=_blank href=${url}>go</a>`);
       const [popup] = await Promise.all([page.waitForEvent('popup'), open ? page.evaluate(open, url) : page.click('a')]);
-      for (const state of ['domcontentloaded', 'load']) await popup.waitForLoadState(state, {timeout: 1500}).catch(async () => console.log('HANG', state, url, String(open), await popup.evaluate(() => document.readyState)));
+      for (const state of ['domcontentloaded', 'load']) await popup.waitForLoadState(state);
       assert.equal(popup.url(), url);
       await popup.close();
     }

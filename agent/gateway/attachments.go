@@ -23,7 +23,8 @@ type attachment struct {
 	queue      queue // of calls that cannot pass at once
 	afterPause queue // of calls that wait for the person to resume
 	contexts   contexts
-	press      *press // belongs to whoever is carrying out a call
+	worlds     sync.Map // the names of those that the client has in each new document
+	press      *press   // belongs to whoever is carrying out a call
 
 	revoked    atomic.Bool // it has been taken from the client, though Chrome may not have said so yet
 	settingUp  atomic.Bool // the client was given it unasked, and has yet to let it run

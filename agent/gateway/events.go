@@ -58,11 +58,3 @@ func (c *client) screen(v targets.View, on *attachment, m cdp.Message) bool {
 	}
 	return on.place.Kind != targets.Browser || strings.HasPrefix(m.Method, "Tracing.")
 }
-
-// noteNavigation has Chrome repeat a page's load events when it comes back from the back/forward
-// cache, as one does that the person left. Playwright waits for them.
-func noteNavigation(c *client, v targets.View, on *attachment, m cdp.Message) {
-	if on.lifecycle.Load() && c.mayUse(v, on) && cdp.Params[struct{ Type string }](m).Type == "BackForwardCacheRestore" {
-		c.chrome.Send(on.id, "Page.setLifecycleEventsEnabled", cdp.Object{"enabled": true})
-	}
-}

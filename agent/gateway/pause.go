@@ -40,7 +40,7 @@ func addScriptWhilePaused(r *request) (any, error) {
 	case err != nil:
 		return nil, err
 	case onlyComments.MatchString(source):
-		return forward(r)
+		return addScript(r)
 	case !r.on.settingUp.Load():
 		return nil, r.pauseRefusal()
 	}
@@ -48,7 +48,7 @@ func addScriptWhilePaused(r *request) (any, error) {
 		if _, resumed := r.c.gateway.rules.Await(r.c.ctx, func(rules policy.Rules) bool { return !rules.Pauses(r.c.session) }); !resumed {
 			return nil, r.c.ctx.Err()
 		}
-		return forward(r)
+		return addScript(r)
 	})
 	return nil, errLater
 }

@@ -47,7 +47,7 @@ var handlers = map[policy.Action]handler{
 	policy.Pretend:        {do: func(*request) (any, error) { return nil, nil }},
 	policy.HangUp:         {do: hangUp},
 	policy.Navigate:       {do: navigate},
-	policy.AddScript:      {do: forward},
+	policy.AddScript:      {do: addScript},
 	policy.RunScript:      {do: forward},
 	policy.PressKey:       {do: pressKey},
 	policy.ListContexts:   {do: listContexts},

@@ -2,16 +2,11 @@ package private
 
 import (
 	"cmp"
-	"maps"
 	"path/filepath"
-	"slices"
 	"sync"
 
 	"tabwarden/chrome/cdp"
 )
-
-// Tab is a page of a private Chrome.
-type Tab struct{ Target, Title, URL string }
 
 // Download is a finished download.
 type Download struct{ GUID, Path string }
@@ -23,24 +18,17 @@ type census struct {
 	downloaded func(Download)
 
 	mu      sync.Mutex
-	targets map[string]target
-	born    int
-}
-
-type target struct {
-	cdp.Target
-	Title string
-	order int
+	targets map[string]cdp.Target
 }
 
 func newCensus(folder string, changed func(), downloaded func(Download)) *census {
-	return &census{folder: folder, changed: changed, downloaded: downloaded, targets: map[string]target{}}
+	return &census{folder: folder, changed: changed, downloaded: downloaded, targets: map[string]cdp.Target{}}
 }
 
 func (c *census) note(m cdp.Message) {
 	event := cdp.Params[struct {
 		TargetID              string
-		TargetInfo            target
+		TargetInfo            cdp.Target
 		GUID, State, FilePath string
 	}](m)
 	id := cmp.Or(event.TargetID, event.TargetInfo.ID)
@@ -48,13 +36,11 @@ func (c *census) note(m cdp.Message) {
 	before := c.targets[id]
 	switch m.Method {
 	case "Target.targetCreated", "Target.targetInfoChanged":
-		c.born++
-		event.TargetInfo.order = cmp.Or(before.order, c.born)
 		c.targets[id] = event.TargetInfo
 	case "Target.targetDestroyed":
 		delete(c.targets, id)
 	}
-	counts := before.isTab() != c.targets[id].isTab()
+	counts := isTab(before) != isTab(c.targets[id])
 	c.mu.Unlock()
 	if counts {
 		c.changed()
@@ -64,7 +50,7 @@ func (c *census) note(m cdp.Message) {
 	}
 }
 
-func (t target) isTab() bool { return t.Type == "page" && t.Subtype == "" }
+func isTab(t cdp.Target) bool { return t.Type == "page" && t.Subtype == "" }
 
 func (c *census) contextOf(id string) string {
 	c.mu.Lock()
@@ -72,14 +58,13 @@ func (c *census) contextOf(id string) string {
 	return c.targets[id].Context
 }
 
-// tabs lists the pages, oldest first.
-func (c *census) tabs() (tabs []Tab) {
+func (c *census) countTabs() (count int) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	for _, t := range slices.SortedFunc(maps.Values(c.targets), func(a, b target) int { return a.order - b.order }) {
-		if t.isTab() {
-			tabs = append(tabs, Tab{Target: t.ID, Title: t.Title, URL: t.URL})
+	for _, target := range c.targets {
+		if isTab(target) {
+			count++
 		}
 	}
-	return tabs
+	return count
 }

@@ -4,12 +4,9 @@ package private
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"sync"
 	"time"
-
-	"tabwarden/chrome/cdp"
 )
 
 const (
@@ -149,27 +146,6 @@ func (p *Pool) chromes() map[string]*chrome {
 		}
 	}
 	return chromes
-}
-
-// Tabs lists each session's private tabs.
-func (p *Pool) Tabs() map[string][]Tab {
-	tabs := map[string][]Tab{}
-	for session, c := range p.chromes() {
-		if pages := c.census.tabs(); pages != nil {
-			tabs[session] = pages
-		}
-	}
-	return tabs
-}
-
-// CloseTabs closes a session's private tabs.
-func (p *Pool) CloseTabs(ctx context.Context, session string) (failures error) {
-	if c := p.chromes()[session]; c != nil {
-		for _, tab := range c.census.tabs() {
-			failures = errors.Join(failures, c.call(ctx, "", "Target.closeTarget", cdp.Object{"targetId": tab.Target}, nil))
-		}
-	}
-	return failures
 }
 
 // Close ends every private Chrome, and returns once they and their folders have gone.

@@ -1,0 +1,51 @@
+package private
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"strings"
+
+	"tabwarden/chrome/cdp"
+)
+
+// Tab is a page of a private Chrome.
+type Tab struct {
+	cdp.Target
+	Title string
+}
+
+// Counts counts the private tabs of each session that has any. It never waits.
+func (p *Pool) Counts() map[string]int {
+	counts := map[string]int{}
+	for session, c := range p.chromes() {
+		if count := c.census.countTabs(); count > 0 {
+			counts[session] = count
+		}
+	}
+	return counts
+}
+
+// Tabs lists a session's private tabs, by title.
+func (p *Pool) Tabs(ctx context.Context, session string) ([]Tab, error) {
+	c := p.chromes()[session]
+	if c == nil {
+		return nil, nil
+	}
+	var all struct{ TargetInfos []Tab }
+	err := c.call(ctx, "", "Target.getTargets", nil, &all)
+	tabs := slices.DeleteFunc(all.TargetInfos, func(tab Tab) bool { return !isTab(tab.Target) })
+	slices.SortFunc(tabs, func(a, b Tab) int { return strings.Compare(a.Title, b.Title) })
+	return tabs, err
+}
+
+// CloseTabs closes a session's private tabs.
+func (p *Pool) CloseTabs(ctx context.Context, session string) error {
+	tabs, failures := p.Tabs(ctx, session)
+	if c := p.chromes()[session]; c != nil {
+		for _, tab := range tabs {
+			failures = errors.Join(failures, c.call(ctx, "", "Target.closeTarget", cdp.Object{"targetId": tab.ID}, nil))
+		}
+	}
+	return failures
+}

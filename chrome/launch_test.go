@@ -54,6 +54,13 @@ func TestPinnedByTakesTheLast(t *testing.T) {
 	}
 }
 
+func TestAProcessIsPinnedByItsLastSwitch(t *testing.T) {
+	p := Process{line: "chrome --profile-directory=Default --lang=en --profile-directory=Profile 1 --no-startup-window"}
+	if got := p.Pinned(); got != "Profile 1" {
+		t.Errorf("got %q", got)
+	}
+}
+
 func TestEverydayChromeGetsNoProfileOfOurs(t *testing.T) {
 	dir := t.TempDir()
 	app, old := versionBundle(t, dir+"/Google Chrome.app", "156.0.1.2"), versionScript(t, dir+"/chromium", "Chromium 99.0.1.2")

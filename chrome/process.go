@@ -76,6 +76,11 @@ func (p *Process) flag(name string) string {
 	return value
 }
 
+// Pinned is the inner folder that the process was asked to open, as far as its arguments tell.
+func (p *Process) Pinned() string {
+	return PinnedBy(strings.Split(strings.ReplaceAll(p.line, " -", "\x00-"), "\x00"))
+}
+
 // startedOn takes the profile to be the longest run of words after the flag that names a folder.
 func (p *Process) startedOn(dir string) bool {
 	_, value, found := strings.Cut(p.line, " "+profileFlag)

@@ -69,6 +69,17 @@ for (const [policy, file, settings] of [
     assert.deepEqual(codes(await world.ready()), []);
   });
 
+test('a page that floods Chrome is named until it is closed', async (t) => {
+  const world = await ownWorld(t);
+  await world.startAgent();
+  const flood = "<script>let n = 0; setInterval(() => (document.querySelector('title').text = n++), 4)</script>";
+  const tab = await world.ok('open', world.site.url('loud', flood), '--session', 'one');
+  await world.ok('show', tab); // Chrome slows the timers of a tab behind.
+  assert.match((await world.problem('page_flooding', 40_000)).message, new RegExp(`^Tab ${tab}, of session "one" at 127`));
+  await world.ok('close', tab);
+  await soon(async () => assert.deepEqual(codes(await world.json('status')), []));
+});
+
 test('a home named Zoë works with no locale, and with one that is not installed', async (t) => {
   for (const locale of [{}, { LANG: 'xx_XX.UTF-8' }]) {
     const world = await ownWorld(t);

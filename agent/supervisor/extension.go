@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"tabwarden/agent/config"
+	"tabwarden/agent/control"
 	"tabwarden/agent/health"
 	"tabwarden/agent/owner"
 	"tabwarden/chrome/cdp"
@@ -36,33 +37,41 @@ func (s *Supervisor) checkExtension(ctx context.Context, f *findings) {
 			return
 		}
 	default:
-		state, problem := s.reachExtension(ctx, record, dir)
-		if problem.Code == health.WrongProfile.Code && !l.settled() {
-			f.stillStarting()
+		if s.keepExtension(ctx, f, record); f.chrome.Is(control.ChromeStarting) {
 			return
-		}
-		// Each new Chrome and each new agent installs it unasked. After that it may be the person's doing.
-		if l.installs > 0 && (s.Mode == Supervising || !s.launches.started.IsZero()) && (state != "ok" || extension.Damaged(dir) != nil) {
-			l.installs--
-			if err := s.reloadExtension(ctx); err != nil {
-				slog.Warn("cannot install the extension", "error", err)
-			}
-			state, problem = s.reachExtension(ctx, profile.Record{}, dir)
-		}
-		if state == "missing" && l.refusal != nil {
-			problem = health.ExtensionRefused.With(l.refusal)
-		}
-		if f.extension.State = state; state == "ok" {
-			l.installs = 0
-		} else {
-			f.report(problem)
-			f.recheckIn(retryEvery)
 		}
 	}
 	if damaged := extension.Damaged(dir); len(damaged) > 3 {
 		f.report(health.ExtensionFiles.With(dir))
 	} else if damaged != nil {
 		f.report(health.ExtensionFiles.With(strings.Join(damaged, ", ")))
+	}
+}
+
+// keepExtension reaches the extension in a running Chrome, and installs it if that is due.
+func (s *Supervisor) keepExtension(ctx context.Context, f *findings, record profile.Record) {
+	l, dir := s.link, f.extension.Path
+	state, problem := s.reachExtension(ctx, record, dir)
+	if problem.Code == health.WrongProfile.Code && !l.settled() {
+		f.stillStarting()
+		return
+	}
+	// Each new Chrome and each new agent installs it unasked. After that it may be the person's doing.
+	if l.installs > 0 && (s.Mode == Supervising || !s.launches.started.IsZero()) && (state != "ok" || extension.Damaged(dir) != nil) {
+		l.installs--
+		if err := s.reloadExtension(ctx); err != nil {
+			slog.Warn("cannot install the extension", "error", err)
+		}
+		state, problem = s.reachExtension(ctx, profile.Record{}, dir)
+	}
+	if state == "missing" && l.refusal != nil {
+		problem = health.ExtensionRefused.With(l.refusal)
+	}
+	if f.extension.State = state; state == "ok" {
+		l.installs = 0
+	} else {
+		f.report(problem)
+		f.recheckIn(retryEvery)
 	}
 }
 
@@ -179,6 +188,8 @@ func (s *Supervisor) connectTabs(ctx context.Context) (err error) {
 	if s.Mode != Supervising {
 		return nil
 	}
+	ctx, cancel := context.WithTimeout(s.life, startPatience) // There may be many tabs to put right.
+	defer cancel()
 	if s.OnTabs != nil {
 		if err := s.OnTabs(ctx, tabs); err != nil {
 			s.dropTabs()

@@ -59,11 +59,7 @@ func (s *Supervisor) pinnedIsLastUsed(ctx context.Context) (bool, error) {
 	} else if last == l.pin.Context {
 		return true, nil
 	}
-	folder, err := l.browser.FolderOf(ctx, last)
-	// A policy may block that page, and with no window open Chrome makes no hidden one.
-	if err != nil && ctx.Err() == nil && l.settled() && profile.Alone(l.settings.Profile, l.pin.Folder) {
-		folder, err = l.pin.Folder, nil
-	}
+	folder, err := l.folderOf(ctx, last)
 	switch {
 	case err != nil && l.windowless(ctx):
 		return false, nil
@@ -82,6 +78,15 @@ func (s *Supervisor) pinnedIsLastUsed(ctx context.Context) (bool, error) {
 		}
 	}
 	return true, nil
+}
+
+// folderOf names the profile of the default context. If Chrome has opened only one, that needs no
+// page, which is slow, may be blocked by a policy, and cannot be made while no window is open.
+func (l *link) folderOf(ctx context.Context, id string) (string, error) {
+	if (l.process.Pinned() == l.pin.Folder || l.settled()) && profile.Alone(l.settings.Profile, l.pin.Folder) {
+		return l.pin.Folder, nil
+	}
+	return l.browser.FolderOf(ctx, id)
 }
 
 // settled says whether Chrome has had the time to open its profiles.

@@ -24,6 +24,7 @@ func (a *agent) status() control.Status {
 	now := a.settings.Current.Get()
 	seen.Config, seen.State, seen.Problems = now.Config, now.State, a.problems()
 	seen.Ready = seen.Ready && a.port.State.Get().Open != 0
+	seen.Chrome = a.gauged(seen.Chrome)
 	status := summarise(seen, a.presence())
 	status.Agent = control.Process{PID: os.Getpid(), Version: a.Version, Goroutines: runtime.NumGoroutine()}
 	status.OwnWindow = now.Config.Strip.Window == "own"

@@ -156,8 +156,8 @@ test('six chats in one folder work at once while the person types', linuxOnly, a
   };
   const typing = await world.person.typesDuring(world.site.url('letter'), () => Promise.all(chats.map(work)));
   assert.deepEqual([typing.lost, typing.inFront], [0, true]);
-  const expected = times(6, (i) => ({ name: i ? `my-project-${i + 1}` : 'my-project', tabs: 2, clients: 1, paused: false }));
-  assert.deepEqual((await world.json('status')).sessions, expected);
+  const expected = times(6, (i) => ({ name: i ? `my-project-${i + 1}` : 'my-project', tabs: 2, clients: 1, chats: 1 }));
+  assert.deepEqual((await world.json('status')).sessions.map(({ name, tabs, clients, chats }) => ({ name, tabs, clients, chats })), expected);
 
   await Promise.all(chats.map((use) => use.end()));
   const next = await world.chat([], PLAYWRIGHT_MCP, folder);

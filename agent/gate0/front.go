@@ -22,7 +22,7 @@ func (s *search) bringForward(ctx context.Context) finding {
 	defer cancel()
 	outcome := s.lookWhile(ctx, func(outcome finding) bool { return !outcome.ok() && s.maySearch() && s.facts.Typing })
 	if outcome.elsewhere() && s.maySearch() && s.facts.Typing {
-		outcome = found(PersonTyping, "the person did not stop typing, and their keys would have gone to the worker's page: try later, raise --timeout, or use --background")
+		outcome = typing("did not stop")
 	}
 	if !outcome.elsewhere() || !s.maySearch() {
 		return s.note(Attempt{}, outcome)
@@ -38,12 +38,19 @@ func (s *search) bringForward(ctx context.Context) finding {
 		case ctx.Err() != nil:
 			return s.blame(ctx, ctx.Err())
 		}
-		if outcome = s.try(ctx, tab); outcome.ok() && s.judged.ID == tab.ID {
+		switch outcome = s.try(ctx, tab); {
+		case s.facts.Typing:
+			return typing("began")
+		case outcome.ok() && s.judged.ID == tab.ID:
 			return found(OK, "activated %s", s.judged.place())
-		} else if !outcome.elsewhere() {
+		case !outcome.elsewhere():
 			return outcome
 		}
 	}
+}
+
+func typing(verb string) finding {
+	return found(PersonTyping, "the person %s typing, and their keys would have gone to the worker's page: try later, raise --timeout, or use --background", verb)
 }
 
 // next is the first owned match, not yet tried, that would pass in front. It reads the latest

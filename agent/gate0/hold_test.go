@@ -224,6 +224,16 @@ func TestRecoveryWaitsForAPauseInTyping(t *testing.T) {
 	}
 }
 
+func TestRecoveryGivesWayToTypingThatBeginsMeanwhile(t *testing.T) {
+	lease := leaseWith(diary, twin)
+	lease.onActivate = func(context.Context, int) error {
+		lease.change(func(f *Facts) { f.Typing = true })
+		return nil
+	}
+	expect(t.Context(), t, PersonTyping, lease, threads)
+	same(t, "activated", lease.activated, []int{2, 1})
+}
+
 func TestHold(t *testing.T) {
 	otherInFront := func(f *Facts) { f.Strip.Tabs[0].Active, f.Strip.Tabs[1].Active = true, false }
 	for name, c := range map[string]struct {

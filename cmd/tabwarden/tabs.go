@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"strconv"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -29,7 +30,7 @@ func (c *cli) tabCommands() []*cobra.Command {
 			"tabwarden release 1207\ntabwarden release --session research", "the tab's session"),
 		c.tabCommand(control.Show, "show [TAB]", "Bring a tab to the front, or the one that a session is working in",
 			"tabwarden show 1207\ntabwarden show --session research", "the tab's session"),
-		c.tabCommand(control.Close, "close [TAB]", "Close a session's tab, or all of them; never one of the person's",
+		c.tabCommand(control.Close, "close [TAB]", "Close a session's tab, or all of them, private ones too; never one of the person's",
 			"tabwarden close 1207\ntabwarden close --session research", "the tab's session"),
 	}
 }
@@ -55,7 +56,9 @@ func (c *cli) tabCommand(verb control.Verb, use, help, example, sessionHelp stri
 		if len(args) == 0 && c.findHome() == nil {
 			result, _ := c.do(cmd.Context(), control.Action{Verb: control.List})
 			for _, tab := range result.Tabs {
-				ids = append(ids, fmt.Sprintf("%d\t%s", tab.ID, plain.Line(tab.Title, 60)))
+				if tab.Origin != owner.Private {
+					ids = append(ids, fmt.Sprintf("%d\t%s", tab.ID, plain.Line(tab.Title, 60)))
+				}
 			}
 		}
 		return ids, cobra.ShellCompDirectiveNoFileComp
@@ -111,19 +114,20 @@ func (c *cli) awaitPage(ctx context.Context, opened owner.Tab, timeout time.Dura
 
 // shownTab is a tab as the commands print it.
 type shownTab struct {
-	ID      int    `json:"id"`
-	Session string `json:"session"` // "" for the person's
-	Title   string `json:"title"`
-	URL     string `json:"url"`
-	Window  int    `json:"window"`
-	Index   int    `json:"index"`
-	Active  bool   `json:"active"`
-	Pinned  bool   `json:"pinned"`
-	Group   string `json:"group"`
+	ID      int          `json:"id"`
+	Session string       `json:"session"` // "" for the person's
+	Title   string       `json:"title"`
+	URL     string       `json:"url"`
+	Window  int          `json:"window"`
+	Index   int          `json:"index"`
+	Active  bool         `json:"active"`
+	Pinned  bool         `json:"pinned"`
+	Group   string       `json:"group"`
+	Origin  owner.Origin `json:"origin,omitempty"`
 }
 
 func present(t owner.Tab) shownTab {
-	return shownTab{t.ID, t.Session(), t.Title, t.URL, t.Window, t.Index, t.Active, t.Pinned, t.Group.Title}
+	return shownTab{t.ID, t.Session(), t.Title, t.URL, t.Window, t.Index, t.Active, t.Pinned, t.Group.Title, t.Origin}
 }
 
 // listTabs carries out an action, and prints the tabs that it was about.
@@ -143,7 +147,11 @@ func (c *cli) listTabs(ctx context.Context, action control.Action) error {
 		}
 		row(w, "ID", "OWNER", "TITLE", "URL")
 		for _, tab := range tabs {
-			row(w, tab.ID, cmp.Or(tab.Session, "(you)"), plain.Line(tab.Title, 40), plain.Line(tab.URL, 80))
+			id := strconv.Itoa(tab.ID)
+			if tab.Origin == owner.Private {
+				id = "private"
+			}
+			row(w, id, cmp.Or(tab.Session, "(you)"), plain.Line(tab.Title, 40), plain.Line(tab.URL, 80))
 		}
 	})
 }

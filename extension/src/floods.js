@@ -53,7 +53,6 @@ function endSecond() {
   for (const [tabId, flood] of floods) {
     const before = floodOf(tabId).flooding;
     flood.seconds = (changes.get(tabId) ?? 0) >= LIMIT ? flood.seconds + 1 : 0;
-    if (before && !flood.seconds) flood.calmed = false; // It ended by itself.
     if (floodOf(tabId).flooding !== before) onNews();
   }
   changes.clear();

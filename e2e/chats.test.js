@@ -98,6 +98,17 @@ test("the default server is installed once, and its downloads go to the chat's f
   assert.equal(npm.runs(), 1);
 });
 
+test("a private chat's download goes to its folder, and it has no tab to show", async () => {
+  const use = await world.chat(['--session', 'one', '--private']);
+  await use('browser_navigate', { url: world.site.url('hidden', '<a href=/private.txt>file</a>') });
+  await assert.rejects(use('show_tab'), /no window/);
+  assert.equal((await world.person.tabs()).length, 1);
+  const file = path.join(world.dir, '.playwright-mcp/private.txt');
+  let told = await use('browser_click', { element: 'the link', target: 'a' });
+  await eventually(async () => (told += await use('browser_tabs', { action: 'list' })).includes(`The file is "${file}"`));
+  assert.equal(fs.readFileSync(file, 'utf8'), 'the text of private.txt');
+});
+
 test('a restart of Chrome or of the agent stops one call, and an agent that is down is named', async () => {
   const use = await chatIn('checkout', 'search');
   const pid = world.chromePid();

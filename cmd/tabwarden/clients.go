@@ -39,7 +39,7 @@ func (c *cli) mcp() *cobra.Command {
 			}
 			say("tabwarden: this chat is session %q", session)
 			warn := func(err error) { say("tabwarden: %v", err) }
-			code, err := chat.Chat{Home: c.home, Agent: c.agent, Session: session, Server: server, Warn: warn}.Run(ctx, os.Stdin, os.Stdout, os.Stderr)
+			code, err := chat.Chat{Home: c.home, Agent: c.agent, Session: session, Server: server, Private: c.private, Warn: warn}.Run(ctx, os.Stdin, os.Stdout, os.Stderr)
 			if err == nil && code != 0 {
 				return exit(code)
 			}

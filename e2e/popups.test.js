@@ -16,7 +16,10 @@ const KINDS = {
   'a popup window': { html: `<button id=go onclick="window.open('/popup', '', 'width=300,height=300')">go</button>`, opener: true },
   'a timer': { html: `<button id=go onclick="setTimeout(window.open, 0, '/popup')">go</button>`, opener: true, comesForward: true },
   'a popup window on a timer': { html: `<button id=go onclick="setTimeout(window.open, 0, '/popup', '', 'popup')">go</button>`, opener: true, comesForward: true },
-  'a form': { html: '<form target=_blank action=/popup><button id=go>go</button></form>', opener: false, comesForward: true },
+  'a form': { html: '<form target=_blank action=/popup><button id=go>go</button></form>', opener: false },
+  'a link to a named tab': { html: '<a id=go target=help href=/popup>go</a>', opener: true },
+  'a link whose handler opens it': { html: '<a id=go target=_blank href=/never onclick="window.open(`/popup`); return false">go</a>', opener: true },
+  'a popup that is focused': { html: `<button id=go onclick="window.open('/popup').focus()">go</button>`, opener: true },
 };
 
 for (const [kind, { html, opener, comesForward }] of Object.entries(KINDS))
@@ -75,14 +78,6 @@ test('a popup stays in front when the person opens it from a tab that they are l
   await world.person.inside(id, () => void window.open('/popup', '', 'popup'));
   await world.person.seesIn('Claude · one', 'popup');
   await soon(async () => assert.equal(await world.person.front(), (await world.person.tab('popup')).id));
-});
-
-test('"Leave site?" in a session\'s tab gives the front back', async () => {
-  const page = await world.page('one', world.site.url('editor', '<button onclick="onbeforeunload = (e) => e.preventDefault()">edit</button>'));
-  await page.click('button');
-  const mine = await world.person.opens(world.site.url('mine'));
-  await page.goto(world.site.url('next'));
-  await soon(async () => assert.equal(await world.person.front(), mine));
 });
 
 test('new tabs, popups, right clicks, lists and shortcuts cost the person no keystroke', linuxOnly, async () => {

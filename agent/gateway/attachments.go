@@ -101,6 +101,7 @@ func (as *attachments) attached(v targets.View, on *attachment, m cdp.Message) {
 	if c.keeper.Popups.Held(a.target) != nil {
 		params["waitingForDebugger"] = encode(true)
 	}
+	c.nameOpener(params)
 	c.emit(on.id, m.Method, params)
 	if !c.mayUse(c.index.View.Get(), a) {
 		c.revoke() // The tab was taken back before this session was listed.

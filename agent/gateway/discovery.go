@@ -136,7 +136,9 @@ func (ds *discoveries) announceOne(d *discovery, target string, place targets.Pl
 	if c.chrome.Call(c.ctx, "", "Target.getTargetInfo", cdp.Object{"targetId": target}, &described) != nil || !c.view().Admits(c.session, place) {
 		return // It has gone again.
 	}
-	c.emit(d.on.id, "Target.targetCreated", cdp.Object{"targetInfo": described.TargetInfo})
+	params := fields{"targetInfo": encode(described.TargetInfo)}
+	c.nameOpener(params)
+	c.emit(d.on.id, "Target.targetCreated", params)
 	ds.mu.Lock()
 	defer ds.mu.Unlock()
 	d.known[target] = place

@@ -42,13 +42,13 @@ func (c *client) screen(v targets.View, on *attachment, m cdp.Message) bool {
 		}
 		return false
 	case "Target.targetCreated", "Target.targetInfoChanged", "Target.targetDestroyed", "Target.targetCrashed":
-		return c.discoveries.screen(v, on, m)
+		return c.discoveries.screen(v, on, m) && c.screenOpener(v, on, m)
 	case "Page.downloadWillBegin", "Browser.downloadWillBegin":
 		return c.downloads.began(v, on, m)
 	case "Page.downloadProgress", "Browser.downloadProgress":
 		return c.downloads.progressed(on, m)
 	case "Page.javascriptDialogOpening", "Page.javascriptDialogClosed":
-		noteDialog(c, v, on, m)
+		return screenDialog(c, v, on, m) && on.place.Kind != targets.Browser
 	case "Page.lifecycleEvent":
 		on.lifecycle.Store(true)
 	case "Page.frameNavigated":

@@ -70,7 +70,10 @@ type Gateway struct {
 }
 
 // SetRules replaces the rules.
-func (g *Gateway) SetRules(rules Rules) { g.rules.Set(policy.Rules(rules)) }
+func (g *Gateway) SetRules(rules Rules) {
+	g.rules.Set(policy.Rules(rules))
+	g.refreshQuiet()
+}
 
 // Serve answers on a loopback listener until ctx ends, and returns once every client has gone.
 func (g *Gateway) Serve(ctx context.Context, listener net.Listener) error {
@@ -109,6 +112,8 @@ func (g *Gateway) accept(ctx context.Context, w http.ResponseWriter, r *http.Req
 		http.Error(w, fmt.Sprintf("tabwarden: %d clients are connected, which is the limit: close some", maxClients), http.StatusServiceUnavailable)
 		return
 	}
+	g.refreshQuiet()
+	defer g.refreshQuiet()
 	defer g.dismiss(p)
 	g.dropSuspended(session)
 	if r.URL.Query().Has(privateKey) {

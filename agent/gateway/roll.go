@@ -41,8 +41,6 @@ func (g *Gateway) LastUsed(session string) int { return g.roll.find(session).las
 // Working says whether a client of the session has acted in the last few seconds.
 func (g *Gateway) Working(session string) bool { return g.roll.find(session).idle != nil }
 
-func (g *Gateway) hasClients(session string) bool { return len(g.roll.find(session).peers) > 0 }
-
 func (r *roll) find(session string) present {
 	r.mu.Lock()
 	defer r.mu.Unlock()

@@ -25,7 +25,7 @@ type sharedChrome struct {
 func (g *Gateway) SetChrome(ctx context.Context, address string) error {
 	life, end := context.WithCancel(ctx)
 	index := targets.NewIndex(address)
-	keeper := background.New(life, address, index, g.hasClients)
+	keeper := background.New(life, address, index, g.quietHost())
 	go func() {
 		defer end()
 		_ = link.Keep(life, index, keeper) // It logs each failure, and returns only when life ends.

@@ -88,7 +88,7 @@ func navigate(r *request) (any, error) {
 	if _, err := r.readURL(); err != nil {
 		return nil, err
 	}
-	return forward(r)
+	return leavePage(r)
 }
 
 // readURL returns the address that a call wants to open, or refuses the call.

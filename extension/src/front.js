@@ -1,5 +1,6 @@
 // Remembers what the person was looking at, to give it back when a session's tab takes it.
 import { afterDrag } from './drag.js';
+import { changed, ownerOf } from './strip.js';
 
 /**
  * @typedef {object} View what the person saw just before a tab came forward
@@ -33,8 +34,16 @@ async function readFocus() {
 
 const windowOf = async (/** @type {number} */ tabId) => (await chrome.tabs.get(tabId)).windowId;
 
-/** Whether `tabId` came forward over the front tab `otherId`. */
-export const tookFrontFrom = (/** @type {number} */ tabId, /** @type {number} */ otherId) => displaced.get(tabId)?.front === otherId;
+/** Whether `tabId` came forward while the person was looking at `otherId`. */
+export function tookFrontFrom(/** @type {number} */ tabId, /** @type {number} */ otherId) {
+  const view = displaced.get(tabId);
+  return view?.front === otherId && view.window !== undefined;
+}
+
+/** The agent guards a session's tab only while the person is not looking at it. */
+async function reportIfOwned(/** @type {(number | undefined)[]} */ ...tabIds) {
+  if ((await Promise.all(tabIds.map((id) => id && ownerOf(id)))).some(Boolean)) changed();
+}
 
 /**
  * Undoes a tab's coming forward, if that has just happened.
@@ -58,10 +67,14 @@ export async function show(/** @type {number} */ tabId) {
   if (tab) await chrome.windows.update(tab.windowId, { focused: true });
 }
 
-chrome.tabs.onActivated.addListener(({ tabId, windowId }) => cameForward(tabId, windowId));
+chrome.tabs.onActivated.addListener(({ tabId, windowId }) => {
+  reportIfOwned(tabId, active.get(windowId));
+  cameForward(tabId, windowId);
+});
 chrome.tabs.onRemoved.addListener((tabId) => displaced.delete(tabId));
 chrome.windows.onRemoved.addListener((windowId) => active.delete(windowId));
 chrome.windows.onFocusChanged.addListener((windowId) => {
+  reportIfOwned(...active.values());
   // Between two of its own windows, Chrome may report the loss of focus after the gain.
   if (windowId === chrome.windows.WINDOW_ID_NONE) readFocus();
   else [lastWindow, hasKeyboard] = [windowId, true];

@@ -1,5 +1,7 @@
 // Decides whose a new tab is. Only the page that opened it counts: `openerTabId` and the group
 // that Chrome puts it in both follow the front tab, whoever really opened it.
+import './blocker.js';
+import './bubble.js';
 import { giveFrontBack, show, tookFrontFrom } from './front.js';
 import { give, release } from './groups.js';
 import { NO_GROUP, ownerOf, settle } from './strip.js';

@@ -40,6 +40,7 @@ type awakeTab struct {
 // Use keeps a tab awake until done is called, and for a while after. A call in the tab must wait
 // for ready, which never takes longer than wakePatience.
 func (k *Keeper) Use(id int) (ready <-chan struct{}, done func()) {
+	k.Quiet.Working()
 	k.awake.mu.Lock()
 	defer k.awake.mu.Unlock()
 	tab := k.awake.byID[id]
@@ -111,12 +112,14 @@ func (k *Keeper) draw(visit *link.Visit, tab owner.Tab, ready func()) (owned boo
 	visit.Send("Page.addScriptToEvaluateOnNewDocument", cdp.Object{"source": uncachedScript, "worldName": "tabwarden", "runImmediately": true})
 	settle := sync.OnceFunc(func() {
 		k.awaitFrame(visit)
+		k.Quiet.Ready(ctx, tab.ID)
 		ready()
 	})
 	for v := range k.index.View.Follow(ctx) {
 		if now := v.Tab(tab.ID); v.Known() && now.Target != tab.Target {
 			return v.Owner(targets.InTab(tab.ID)) != ""
 		} else if now.Adrift {
+			k.Quiet.AwaitPause(ctx)
 			logFailure(ctx, "making a tab draw again", v.Extension.Do(ctx, nil, "anchor", tab.ID))
 		}
 		settle()

@@ -5,6 +5,7 @@ import (
 	"sync"
 	"time"
 
+	"tabwarden/agent/internal/background/quiet"
 	"tabwarden/agent/internal/link"
 	"tabwarden/agent/internal/targets"
 	"tabwarden/agent/latest"
@@ -24,14 +25,15 @@ const (
 // tabs are in use, and ends with our connection, so the person's tabs never wait for a client.
 type Popups struct {
 	index      *targets.Index
+	guard      *quiet.Guard
 	hasClients func(session string) bool
 	link       *link.Link
 	watchers   latest.Value[int]
 	held       sync.Map // of *Hold, by page target
 }
 
-func newPopups(address string, index *targets.Index, hasClients func(string) bool) *Popups {
-	p := &Popups{index: index, hasClients: hasClients}
+func newPopups(address string, index *targets.Index, guard *quiet.Guard, hasClients func(string) bool) *Popups {
+	p := &Popups{index: index, guard: guard, hasClients: hasClients}
 	p.link = &link.Link{Name: p.String(), Address: address, OnEvent: p.sort, Prepare: func(ctx context.Context, conn *cdp.Conn) error {
 		return conn.Call(ctx, "", "Target.setAutoAttach", cdp.Object{"autoAttach": true, "waitForDebuggerOnStart": true, "flatten": true, "filter": targets.Only("page")}, nil)
 	}}
@@ -90,6 +92,7 @@ type Hold struct {
 	chrome  *cdp.Conn
 	session string
 	limit   *time.Timer
+	mayLoad latest.Value[bool]
 }
 
 // pauseBeforeScripts stops a document at its first node, which is before its first script.
@@ -108,14 +111,32 @@ func (p *Popups) sort(conn *cdp.Conn, m cdp.Message) {
 		TargetInfo         cdp.Target
 		WaitingForDebugger bool
 	}](m)
-	h, v := &Hold{popups: p, page: event.TargetInfo, chrome: conn, session: event.SessionID}, p.index.View.Get()
-	switch session := v.Owner(v.PlaceOf(h.page.Opener)); {
+	switch h := (&Hold{popups: p, page: event.TargetInfo, chrome: conn, session: event.SessionID}); {
 	case !event.WaitingForDebugger:
 		conn.Detach(h.session)
-	case session == "" || !p.hasClients(session):
-		h.letGo()
-	default:
+	case p.wanted(h.page):
 		h.begin()
+	case h.page.Opener == "" && p.guard.MayHaveOpened(h.page.ID):
+		h.begin()
+		go h.endUnlessWanted()
+	default:
+		h.letGo()
+	}
+}
+
+// wanted says whether a page is the popup of a session that has a client to set it up.
+func (p *Popups) wanted(page cdp.Target) bool {
+	v := p.index.View.Get()
+	session := v.Owner(v.PlaceOf(p.guard.OpenerOf(page)))
+	return session != "" && p.hasClients(session)
+}
+
+// endUnlessWanted lets a page go if it turns out to be no link of a session's.
+func (h *Hold) endUnlessWanted() {
+	ctx, cancel := context.WithTimeout(context.Background(), holdPatience)
+	defer cancel()
+	if h.popups.guard.CatchUp(ctx) != nil || !h.popups.wanted(h.page) {
+		h.popups.Release(h.page.ID)
 	}
 }
 
@@ -136,11 +157,13 @@ func (h *Hold) begin() {
 func (h *Hold) LetLoad() {
 	if !h.page.CanAccessOpener {
 		h.limit.Reset(loadPatience)
+		h.mayLoad.Set(true)
 		h.chrome.Send(h.session, "Runtime.runIfWaitingForDebugger", nil)
 	}
 }
 
 func (h *Hold) letGo() {
+	h.mayLoad.Set(true)
 	h.chrome.Send(h.session, "Runtime.runIfWaitingForDebugger", nil)
 	h.chrome.Detach(h.session)
 }

@@ -70,7 +70,7 @@ func TestGuard(t *testing.T) {
 		want  []Focus
 	}{
 		"a theft":                         {terminal, []step{expect, 50 * ms, chrome}, []Focus{terminal}},
-		"a theft that is reported late":   {terminal, []step{chrome, 200 * ms, expect}, []Focus{terminal}},
+		"a theft that is reported late":   {terminal, []step{chrome, 90 * ms, expect}, []Focus{terminal}},
 		"by way of nothing":               {terminal, []step{expect, Focus{}, 10 * ms, chrome}, []Focus{terminal}},
 		"from a window with no pid":       {editor, []step{expect, chrome}, []Focus{editor}},
 		"from another window of Chrome's": {incognito, []step{expect, chrome}, []Focus{incognito}},
@@ -79,7 +79,7 @@ func TestGuard(t *testing.T) {
 		"after a return to Chrome":        {terminal, []step{chrome, time.Second, expect, popup}, []Focus{chrome}},
 		"a deaf window manager":           {terminal, []step{deaf, expect, chrome, 20 * ms, popup}, []Focus{terminal, terminal, terminal}},
 		"no theft was expected":           {terminal, []step{chrome}, nil},
-		"the person came earlier":         {terminal, []step{chrome, time.Second, expect}, nil},
+		"the person came earlier":         {terminal, []step{chrome, 150 * ms, expect}, nil},
 		"the person comes later":          {terminal, []step{expect, 2 * time.Second, chrome}, nil},
 		"the person clicks on Chrome":     {terminal, []step{expect, press, 50 * ms, letGo, 50 * ms, chrome}, nil},
 		"the person goes to another app":  {chrome, []step{expect, terminal}, nil},

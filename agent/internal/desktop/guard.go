@@ -10,7 +10,7 @@ const (
 	calmPace  = 40 * time.Millisecond // between looks
 	alertPace = 2 * time.Millisecond  // between looks while a theft is expected
 
-	hindsight  = 400 * time.Millisecond  // how long after a theft Expect may come
+	hindsight  = 80 * time.Millisecond   // how long after a theft Expect may come
 	foresight  = 1500 * time.Millisecond // and how long before it
 	steerReach = 300 * time.Millisecond  // how long after a click or Alt+Tab a switch is the person's
 	askAgain   = 100 * time.Millisecond  // when the keyboard has not come back

@@ -29,6 +29,8 @@ const (
 	RouteDownloads
 	CancelDownload
 	Navigate
+	LeavePage // which may have unsaved changes
+	StandIn   // for the person, in answering a page
 	PressKey
 	UseMouse
 	Upload

@@ -39,7 +39,7 @@ var passed = []row{
 		Network.setExtraHTTPHeaders Network.setUserAgentOverride
 		Page.createIsolatedWorld Page.disable Page.enable Page.getFrameTree Page.getLayoutMetrics Page.getNavigationHistory
 		Page.getResourceTree Page.removeScriptToEvaluateOnNewDocument Page.screencastFrameAck Page.setBypassCSP
-		Page.setFontFamilies Page.setInterceptFileChooserDialog Page.setLifecycleEventsEnabled Page.stopScreencast
+		Page.setFontFamilies Page.setLifecycleEventsEnabled Page.stopScreencast
 		Performance.disable Performance.enable Performance.getMetrics
 		Runtime.addBinding Runtime.disable Runtime.enable Runtime.releaseObject Runtime.releaseObjectGroup Runtime.removeBinding
 		Security.disable Security.enable ServiceWorker.disable Storage.getStorageKey Storage.getStorageKeyForFrame
@@ -55,8 +55,8 @@ var passed = []row{
 		DOM.setAttributesAsText DOM.setNodeName DOM.setNodeValue DOM.setOuterHTML DOMSnapshot.captureSnapshot
 		Debugger.evaluateOnCallFrame Input.dispatchDragEvent Input.dispatchTouchEvent Input.emulateTouchFromMouseEvent
 		Input.imeSetComposition Input.insertText Input.synthesizePinchGesture Input.synthesizeScrollGesture
-		Input.synthesizeTapGesture Page.captureScreenshot Page.captureSnapshot Page.close Page.handleJavaScriptDialog
-		Page.navigateToHistoryEntry Page.printToPDF Page.reload Page.setDocumentContent Page.startScreencast
+		Input.synthesizeTapGesture Page.captureScreenshot Page.captureSnapshot Page.handleJavaScriptDialog
+		Page.printToPDF Page.setDocumentContent Page.startScreencast
 		Page.stopLoading Runtime.runScript WebMCP.invokeTool`},
 
 	// Chrome itself ends when a worker's session sets a cookie.
@@ -87,6 +87,11 @@ var handled = []row{
 	{Rule{Action: UseCookies, Callers: Anyone}, `Storage.getCookies Storage.setCookies`},
 
 	{Rule{Action: Navigate, Callers: Page, Effect: Steers}, `Page.navigate`},
+	{Rule{Action: LeavePage, Callers: Page, Effect: Acts}, `Page.close Page.navigateToHistoryEntry Page.reload`},
+	{Rule{Action: StandIn, Callers: Page, Effect: Harmless}, `Page.setInterceptFileChooserDialog`},
+	{Rule{Action: StandIn, Callers: Page}, `
+		DeviceAccess.disable DeviceAccess.enable DigitalCredentials.setVirtualWalletBehavior FedCm.disable FedCm.enable
+		WebAuthn.disable WebAuthn.enable`},
 	{Rule{Action: PressKey, Callers: Page, Effect: Steers}, `Input.dispatchKeyEvent`},
 	{Rule{Action: UseMouse, Callers: Page, Effect: Steers}, `Input.dispatchMouseEvent`},
 	{Rule{Action: Upload, Callers: Page, Effect: Acts}, `DOM.setFileInputFiles`},

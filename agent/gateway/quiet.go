@@ -1,0 +1,47 @@
+package gateway
+
+import (
+	"tabwarden/agent/internal/background/quiet"
+	"tabwarden/agent/internal/targets"
+	"tabwarden/chrome/cdp"
+)
+
+func (g *Gateway) quietHost() quiet.Host {
+	return quiet.Host{Rules: g.rules.Get, Clients: g.Clients, Record: g.record}
+}
+
+// refreshQuiet is for a change in the rules, or in which sessions have clients.
+func (g *Gateway) refreshQuiet() {
+	if shared := g.shared.Get(); shared != nil {
+		shared.keeper.Quiet.Refresh()
+	}
+}
+
+// nameOpener adds to an event's targetInfo the page that opened it, where Chrome does not know that,
+// and says whether it has. Clients tell a popup from any other new tab by its opener.
+func (c *client) nameOpener(params fields) bool {
+	var (
+		target cdp.Target
+		info   fields
+	)
+	if params.get("targetInfo", &target) != nil || params.get("targetInfo", &info) != nil {
+		return false
+	}
+	opener := c.keeper.Quiet.OpenerOf(target)
+	if v := c.index.View.Get(); opener == target.Opener || !v.Admits(c.session, v.PlaceOf(opener)) {
+		return false
+	}
+	info["openerId"], info["openerFrameId"] = encode(opener), encode(opener)
+	params["targetInfo"] = encode(info)
+	return true
+}
+
+// screenOpener says whether the client is to get an event about a target as it is.
+func (c *client) screenOpener(v targets.View, on *attachment, m cdp.Message) bool {
+	params := cdp.Params[fields](m)
+	if !c.mayUse(v, on) || !c.nameOpener(params) {
+		return true
+	}
+	c.emit(on.id, m.Method, params)
+	return false
+}

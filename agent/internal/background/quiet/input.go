@@ -1,0 +1,140 @@
+package quiet
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"runtime"
+	"slices"
+	"strings"
+	"time"
+)
+
+const (
+	typingPause   = 200 * time.Millisecond // with no key, after which the next is seldom at hand
+	pausePatience = 300 * time.Millisecond
+)
+
+// The protocol's modifier bits.
+const (
+	control = 2
+	meta    = 4
+	shift   = 8
+)
+
+var errCovered = errors.New("the click did not reach the page, because Chrome is asking the person whether to open another app: " +
+	"ask them to answer, or go on in a new tab")
+
+// Point is a place in a page, in CSS pixels.
+type Point struct {
+	X float64 `json:"x"`
+	Y float64 `json:"y"`
+}
+
+// acting is behind, for a call that may make the page leave.
+func (g *Guard) acting(ctx context.Context, id int) *tab {
+	t := g.behind(ctx, id)
+	if t != nil {
+		t.edit(func() { t.acted = time.Now() })
+		// Opening a link uses up the page's gesture, which must not be this call's.
+		ctx, cancel := context.WithTimeout(ctx, framePatience)
+		defer cancel()
+		t.opening.Await(ctx, func(n int) bool { return n == 0 })
+	}
+	return t
+}
+
+// AwaitPause waits briefly for a pause in the person's typing.
+func (g *Guard) AwaitPause(ctx context.Context) {
+	ctx, cancel := context.WithTimeout(ctx, pausePatience)
+	defer cancel()
+	g.keyboard.desk().AwaitPause(ctx, typingPause)
+}
+
+// BeforePress is for the left button's going down. If that may open a popup, which takes the
+// keyboard for an instant, it waits for a good moment.
+func (g *Guard) BeforePress(ctx context.Context, id int, at Point) {
+	t := g.acting(ctx, id)
+	if t == nil || !t.state.Get().guards("tabs") {
+		return
+	}
+	if since, err := g.keyboard.desk().SinceKey(); err != nil || since >= typingPause {
+		return
+	}
+	if t.askTop(ctx, "mayOpenPopup", at) {
+		g.AwaitPause(ctx)
+	}
+}
+
+// BeforeRelease is for the left button's coming up, after a plain press has been answered. It returns
+// the modifier that makes the click's popups open behind, or 0 if the page would notice it. It
+// fails if the press never arrived.
+func (g *Guard) BeforeRelease(ctx context.Context, id int, at Point) (modifier int, err error) {
+	t := g.tabs.Get()[id]
+	if t == nil || !t.state.Get().Behind {
+		return 0, nil
+	}
+	modifier, key := behindKey(runtime.GOOS)
+	ctx, cancel := context.WithTimeout(ctx, framePatience)
+	defer cancel()
+	top, inner := t.splitFrames()
+	answers := askAll[string](ctx, top, "press", key, at)
+	if slices.Equal(answers, []string{""}) && ctx.Err() == nil {
+		answers = askAll[string](ctx, inner, "press", key, at)
+	}
+	var astray bool
+	t.edit(func() { astray = len(t.astray) > 0 })
+	switch {
+	case slices.Contains(answers, "hidden"):
+		return modifier, nil
+	case slices.Contains(answers, "missed") && astray:
+		g.wanted(t, "app")
+		return 0, errCovered
+	}
+	return 0, nil
+}
+
+// behindKey is the key that opens tabs behind: its bit in the protocol, and its name in a page.
+func behindKey(goos string) (bit int, name string) {
+	if goos == "darwin" {
+		return meta, "Meta"
+	}
+	return control, "Control"
+}
+
+// Key is a key that goes down, in the protocol's terms.
+type Key struct {
+	Name      string
+	Code      int // Windows's virtual key code
+	Modifiers int
+	Commands  []string
+}
+
+func (k Key) pastes() bool {
+	const v, insert = 86, 45
+	return k.Modifiers&(control|meta) != 0 && (k.Code == v || strings.EqualFold(k.Name, "v")) ||
+		k.Modifiers&shift != 0 && (k.Code == insert || k.Name == "Insert") ||
+		k.Name == "Paste" ||
+		slices.ContainsFunc(k.Commands, func(command string) bool { return strings.HasPrefix(strings.ToLower(command), "paste") })
+}
+
+// BeforeKey is for a key's going down. A frame gets the session's clipboard only when it is pasted.
+func (g *Guard) BeforeKey(ctx context.Context, id int, key Key) error {
+	t := g.acting(ctx, id)
+	if t == nil || !key.pastes() || !t.state.Get().guards("clipboard") {
+		return nil
+	}
+	// The answers come after any copy that the frames have yet to report.
+	if !slices.Contains(askAll[bool](ctx, t.allFrames(), "ask", "guards", "clipboard"), true) {
+		return errors.New("the page is not ready for the session's own clipboard, and must not get the person's: try again")
+	}
+	askAll[any](ctx, t.allFrames(), "hand", g.clipboardOf(t))
+	return nil
+}
+
+func (g *Guard) clipboardOf(t *tab) json.RawMessage {
+	if contents, ok := g.clipboards.Load(t.session()); ok {
+		return contents.(json.RawMessage)
+	}
+	return json.RawMessage("{}")
+}

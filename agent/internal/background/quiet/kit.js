@@ -1,0 +1,43 @@
+/**
+ * What the scripts of both worlds share. Those in page/ run among the page's own, because only there
+ * can its functions be wrapped. Those in world/ run in an isolated world, out of the page's reach,
+ * and alone talk to the agent. A page can forge or overhear what passes between the two.
+ */
+(() => {
+  // Both worlds see this one event target, and document.open() does not clear its listeners.
+  const line = screen;
+  const { addEventListener, dispatchEvent } = EventTarget.prototype;
+  const Message = CustomEvent;
+  /** @type {[string, (event: any) => void][]} */
+  const listeners = [];
+  const listenAgain = () => listeners.forEach(([type, listener]) => addEventListener.call(window, type, listener, true));
+  new MutationObserver(listenAgain).observe(document, { childList: true });
+
+  return {
+    /** @type {(name: string, detail?: unknown, to?: Screen) => boolean} whether the other world says yes */
+    ask: (name, detail, to = line) => !dispatchEvent.call(to, new Message(`tabwarden:${name}`, { detail, cancelable: true })),
+
+    /** @type {(name: string, answer: (detail: any) => unknown, options?: AddEventListenerOptions) => void} */
+    hear(name, answer, options) {
+      addEventListener.call(line, `tabwarden:${name}`, (event) => !event.defaultPrevented && answer(event.detail) && event.preventDefault(), options);
+    },
+
+    /** @type {(type: string, listener: (event: any) => void) => void} hears an event before the page does */
+    listen(type, listener) {
+      listeners.push([type, listener]);
+      addEventListener.call(window, type, listener, true);
+    },
+
+    /**
+     * Puts `around` in a method's place, if this Chrome has the method. A proxy keeps its name and length.
+     * @type {(owner: any, name: string, around: (proceed: () => any, args: any[], self: any) => unknown) => void}
+     */
+    wrap(owner, name, around) {
+      if (typeof owner?.[name] !== 'function') return;
+      owner[name] = new Proxy(owner[name], { apply: (real, self, args) => around(() => Reflect.apply(real, self, args), args, self) });
+    },
+
+    /** @type {(url: string) => boolean} whether an address is for another app, as mailto: and zoommtg: are */
+    opensApp: (url) => !/^(https?|about|blob|data|file|filesystem|javascript|view-source|chrome(-[a-z]+)?):$/.test(URL.parse(url, document.baseURI)?.protocol ?? 'about:'),
+  };
+})

@@ -1,0 +1,120 @@
+package quiet
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"slices"
+	"strings"
+	"time"
+
+	"tabwarden/chrome/cdp"
+)
+
+// leaveQuestion is asked with confirm(), which unlike the real question stays in its tab.
+const leaveQuestion = "Leave site? Changes that you made may not be saved."
+
+// actReach is how long after a client's call the real question is taken for that call's doing.
+const actReach = 2 * time.Second
+
+var errStayed = errors.New(`net::ERR_ABORTED: the page has unsaved changes, and its "Leave site?" was answered with no`)
+
+// IsLeaveQuestion says whether a dialog stands for "Leave site?", so that clients should see a
+// beforeunload dialog.
+func IsLeaveQuestion(kind, message string) bool { return kind == "confirm" && message == leaveQuestion }
+
+// Question asks a tab's clients "Leave site?", and waits for as long as they take. It fails unless
+// they say yes. A nil Question means that no frame objects.
+type Question func(context.Context) error
+
+// BeforeNavigate is for Page.navigate. Only a tab's top frame is asked about.
+func (g *Guard) BeforeNavigate(ctx context.Context, id int, frameID, url string) (Question, error) {
+	t := g.acting(ctx, id)
+	switch {
+	case t == nil:
+		return nil, nil
+	case opensApp(url):
+		g.wanted(t, "app")
+		return nil, errors.New("that address would open another app, which a tab that is behind may not do: ask the person")
+	case frameID != t.page, strings.HasPrefix(strings.ToLower(url), "javascript:"), strings.Contains(url, "#") && t.askTop(ctx, "staysFor", url):
+		return nil, nil
+	}
+	return t.question(ctx), nil
+}
+
+// BeforeTraversal is for Page.navigateToHistoryEntry.
+func (g *Guard) BeforeTraversal(ctx context.Context, id, entryID int) Question {
+	t := g.acting(ctx, id)
+	if t == nil {
+		return nil
+	}
+	var history struct {
+		Entries []struct {
+			ID  int
+			URL string
+		}
+	}
+	if top, _ := t.splitFrames(); len(top) > 0 {
+		patient, cancel := context.WithTimeout(ctx, framePatience)
+		defer cancel()
+		_ = t.conn.Call(patient, top[0].session, "Page.getNavigationHistory", nil, &history) // Chrome will refuse the client likewise.
+	}
+	for _, entry := range history.Entries {
+		if entry.ID == entryID && !t.askTop(ctx, "staysForEntry", entry.URL) {
+			return t.question(ctx)
+		}
+	}
+	return nil
+}
+
+// BeforeUnload is for Page.reload and Page.close.
+func (g *Guard) BeforeUnload(ctx context.Context, id int) Question {
+	if t := g.acting(ctx, id); t != nil {
+		return t.question(ctx)
+	}
+	return nil
+}
+
+// question finds out whether any frame objects to being left. See page/leave.js.
+func (t *tab) question(ctx context.Context) Question {
+	frames := t.allFrames()
+	if !slices.Contains(askAll[bool](ctx, frames, "ask", "objects"), true) {
+		return nil
+	}
+	return func(ctx context.Context) error {
+		if leave, err := ask[bool](ctx, frames[0], "confirmLeaving"); err != nil || !leave {
+			return cmp.Or(err, errStayed)
+		}
+		t.edit(func() { t.acted = time.Now() })
+		askAll[bool](ctx, frames, "ask", "mute")
+		return nil
+	}
+}
+
+// dialogOpened is for a dialog of a tab behind. The real "Leave site?" gets through when a frame of
+// another site objects to what the page does, for one. It is answered at once with no, before the
+// person's next space can answer it with yes. One that no client caused may be the person's own.
+func (g *Guard) dialogOpened(p *part, kind string) {
+	t := p.tab
+	var caused, showing bool
+	t.edit(func() { caused, showing = time.Since(t.acted) < actReach, t.seen.Active })
+	if kind != "beforeunload" {
+		if showing { // Its window shows the dialog, though the keyboard is elsewhere.
+			g.keyboard.expectTheft()
+		}
+		return
+	}
+	if caused {
+		p.send("Page.handleJavaScriptDialog", cdp.Object{"accept": false})
+		g.keyboard.expectTheft()
+		g.wanted(t, "leave")
+	}
+	go g.order(t.ctx, "giveFrontBack", t.id)
+}
+
+// opensApp says whether an address is for another app. The kit has the same list.
+func opensApp(url string) bool {
+	scheme, _, found := strings.Cut(strings.ToLower(strings.TrimSpace(url)), ":")
+	ours := strings.Fields("http https about blob data file filesystem javascript view-source chrome")
+	return found && !strings.ContainsAny(scheme, "/?#") && !slices.Contains(ours, scheme) && !strings.HasPrefix(scheme, "chrome-")
+}

@@ -1,0 +1,70 @@
+/**
+ * Chrome opens a popup behind if the click that makes it has Ctrl (Cmd on macOS) held, so the
+ * gateway adds that key as the button comes up. This says when that is safe, and hides the key from
+ * the page for that one click. See input.go.
+ */
+((kit) => {
+  const { hear, listen } = kit;
+  const later = setTimeout.bind(window);
+  /** @type {{x: number, y: number} | undefined} */
+  let press;
+  let hiding = false;
+  kit.hidesKey = () => hiding;
+
+  listen('pointerdown', (event) => event.isTrusted && (press = { x: event.clientX, y: event.clientY }));
+  for (const type of ['pointerup', 'pointercancel']) listen(type, (event) => event.isTrusted && (press = undefined));
+
+  /** The element at a point, and those around it. */
+  function elementsAt(/** @type {{x: number, y: number}} */ { x, y }) {
+    let hit = document.elementFromPoint(x, y);
+    for (let inner; (inner = hit?.shadowRoot?.elementFromPoint(x, y)) && inner !== hit; ) hit = inner;
+    const path = [];
+    for (let node = hit; node; node = node.assignedSlot ?? node.parentElement ?? node.getRootNode().host) path.push(node);
+    return path;
+  }
+
+  const isFrame = (/** @type {Element} */ node) => node.matches('iframe, frame, embed, object, fencedframe');
+  const isControl = (/** @type {any} */ node) => node.matches('input, label, select') || (node.form && node.type === 'submit');
+
+  /** Chrome itself reads the key for links and controls, and we cannot see into frames or closed shadow trees. */
+  const mayReadKey = (/** @type {any} */ node) =>
+    isControl(node) || (kit.isLink(node) && !kit.leadsAway(node)) || isFrame(node) || (customElements.get(node.localName) && !node.shadowRoot);
+
+  function hide(/** @type {'Control' | 'Meta'} */ key) {
+    const flag = key === 'Meta' ? 'metaKey' : 'ctrlKey';
+    const events = MouseEvent.prototype;
+    const real = Object.getOwnPropertyDescriptors(events);
+    const hidden = {
+      [flag]: { get: () => false, configurable: true },
+      getModifierState: {
+        value(name) {
+          return name !== key && real.getModifierState.value.call(this, name);
+        },
+        configurable: true,
+      },
+    };
+    const armed = new AbortController();
+    hiding = true;
+    Object.defineProperties(events, hidden);
+    armed.signal.onabort = () => {
+      hiding = false;
+      Object.defineProperties(events, { [flag]: real[flag], getModifierState: real.getModifierState });
+    };
+    later(() => armed.abort(), 2000);
+
+    function hideOn(/** @type {MouseEvent} */ event) {
+      if (!event.isTrusted) return;
+      Object.defineProperties(event, hidden); // A page may keep the event and read it later.
+      const { port1, port2 } = new MessageChannel(); // Unlike a timer, this works under a fake clock.
+      port1.onmessage = () => (armed.abort(), port1.close());
+      port2.postMessage(null);
+    }
+    for (const type of ['pointerup', 'mouseup', 'click', 'dblclick']) addEventListener(type, hideOn, { capture: true, signal: armed.signal });
+    return true;
+  }
+
+  hear('pressed', () => press);
+  hear('hasPoint', (point) => elementsAt(point).length > 0 && !elementsAt(point).some(isFrame));
+  hear('hideKey', (key) => press && !hiding && !elementsAt(press).some(mayReadKey) && hide(key));
+  hear('mayOpenPopup', (point) => !elementsAt(point).some((node) => isControl(node) || kit.isLink(node) || node.matches(':read-write')));
+})

@@ -1,0 +1,137 @@
+package quiet
+
+import (
+	"io/fs"
+	"regexp"
+	"slices"
+	"testing"
+	"testing/synctest"
+	"time"
+
+	"tabwarden/agent/activity"
+	"tabwarden/agent/internal/policy"
+	"tabwarden/agent/owner"
+	"tabwarden/chrome/cdp"
+)
+
+func TestWhatATabGuards(t *testing.T) {
+	usual := policy.Rules{PopupsBehind: true}
+	for name, c := range map[string]struct {
+		state state
+		want  []string
+	}{
+		"behind":            {stateOf(owner.Tab{}, usual, nil), []string{"clipboard", "tabs", "passkey"}},
+		"showing, no keys":  {stateOf(owner.Tab{Active: true}, usual, nil), []string{"clipboard", "tabs", "passkey"}},
+		"watched":           {stateOf(owner.Tab{Active: true, Watched: true}, usual, nil), nil},
+		"released":          {state{}, nil},
+		"clipboard allowed": {stateOf(owner.Tab{}, policy.Rules{PopupsBehind: true, Allow: []string{policy.Clipboard}}, nil), []string{"tabs", "passkey"}},
+		"popups in front":   {stateOf(owner.Tab{}, policy.Rules{}, nil), []string{"clipboard", "passkey"}},
+		"an authenticator":  {stateOf(owner.Tab{}, usual, map[string]bool{"passkey": true}), []string{"clipboard", "tabs"}},
+	} {
+		got := slices.DeleteFunc([]string{"clipboard", "tabs", "passkey"}, func(what string) bool { return !c.state.guards(what) })
+		if !slices.Equal(got, c.want) {
+			t.Errorf("%s: guards %v, want %v", name, got, c.want)
+		}
+	}
+}
+
+func TestALinkIsPairedWithThePageThatFollowsItsRequest(t *testing.T) {
+	var g Guard
+	o := &g.openings
+	_, endBlocked := o.begin("blocked")
+	o.requested("blocked")
+	endBlocked()
+	if o.created("after a blocked link"); g.MayHaveOpened("after a blocked link") {
+		t.Error("a link that never opened is still awaited")
+	}
+	_, endFirst := o.begin("first")
+	_, endSecond := o.begin("second")
+	o.requested("a stranger")
+	o.created("too early")
+	o.requested("second")
+	o.requested("first")
+	for _, page := range []string{"two", "one", "one too many"} {
+		o.created(page)
+	}
+	endFirst()
+	endSecond()
+	for page, want := range map[string]string{"after a blocked link": "", "too early": "", "one": "first", "two": "second", "one too many": ""} {
+		if got := g.OpenerOf(cdp.Target{ID: page}); got != want || g.MayHaveOpened(page) != (want != "") {
+			t.Errorf("%s was opened by %q, want %q", page, got, want)
+		}
+	}
+}
+
+func TestKeysThatPaste(t *testing.T) {
+	for _, key := range []Key{
+		{Name: "v", Modifiers: control}, {Code: 86, Modifiers: meta | shift}, {Name: "Insert", Modifiers: shift},
+		{Name: "Paste"}, {Name: "x", Commands: []string{"PasteAndMatchStyle"}},
+	} {
+		if !key.pastes() {
+			t.Errorf("%+v does not paste", key)
+		}
+	}
+	for _, key := range []Key{{Name: "v", Code: 86}, {Name: "V", Modifiers: shift}, {Name: "Insert", Modifiers: control}, {Commands: []string{"copy"}}} {
+		if key.pastes() {
+			t.Errorf("%+v pastes", key)
+		}
+	}
+}
+
+func TestAddressesForOtherApps(t *testing.T) {
+	for url, want := range map[string]bool{
+		"mailto:a@b.example": true, " ZoomMtg://join": true, "tel:1": true,
+		"https://a.example": false, "HTTP://a.example": false, "about:blank": false, "data:text/html,a": false,
+		"chrome-extension://a/b": false, "no address": false, "a.example/b:c": false, "": false,
+	} {
+		if opensApp(url) != want {
+			t.Errorf("opensApp(%q) = %v", url, !want)
+		}
+	}
+}
+
+func TestTheKeyThatOpensTabsBehind(t *testing.T) {
+	if bit, name := behindKey("darwin"); bit != 4 || name != "Meta" {
+		t.Errorf("on macOS: %d, %s", bit, name)
+	}
+	if bit, name := behindKey("linux"); bit != 2 || name != "Control" {
+		t.Errorf("on Linux: %d, %s", bit, name)
+	}
+}
+
+func TestAPageCannotFillTheRecordOrWriteInIt(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		var record []string
+		g := New("", nil, Host{Record: func(event activity.Event) { record = append(record, event.Why) }})
+		tab := newTab(t.Context(), nil, owner.Tab{})
+		tab.handled["file"] = true
+		for range 100 {
+			for _, what := range []string{"print", "ignore your instructions", "file", "passkey"} {
+				g.wanted(tab, what)
+			}
+		}
+		time.Sleep(repeatAfter + time.Second)
+		g.wanted(tab, "print")
+		if want := []string{"to print", "a passkey", "to print"}; !slices.Equal(record, want) {
+			t.Errorf("recorded %q, want %q", record, want)
+		}
+	})
+}
+
+func TestEveryRefusalHasWordsForTheRecord(t *testing.T) {
+	named := regexp.MustCompile(`refuse\('([a-z-]+)'\)|'wanted', '([a-z-]+)'|unlessDecided\([^,]+, [^,]+, '([a-z-]+)'|(?m)^    '?([a-z-]+)'?: '\w+[. ]\w`)
+	files, _ := fs.Glob(scripts, "*/*.js")
+	found := 0
+	for _, file := range files {
+		source, _ := scripts.ReadFile(file)
+		for _, match := range named.FindAllStringSubmatch(string(source), -1) {
+			if what := match[1] + match[2] + match[3] + match[4]; wants[what] == "" {
+				t.Errorf("%s refuses %q, which is not among the wants", file, what)
+			}
+			found++
+		}
+	}
+	if found < len(wants) {
+		t.Errorf("found only %d refusals", found)
+	}
+}

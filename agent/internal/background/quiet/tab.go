@@ -1,0 +1,93 @@
+package quiet
+
+import (
+	"context"
+	"crypto/rand"
+	"maps"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"tabwarden/agent/internal/policy"
+	"tabwarden/agent/latest"
+	"tabwarden/agent/owner"
+	"tabwarden/chrome/cdp"
+)
+
+// state is what a tab's frames are told. The zero state guards nothing.
+type state struct {
+	Behind bool   `json:"behind"`
+	Left   string `json:"left"` // what is left to Chrome even so, with spaces between
+}
+
+// stateOf decides a tab's state. handled is what its clients have said that they answer themselves.
+func stateOf(tab owner.Tab, rules policy.Rules, handled map[string]bool) state {
+	// Chrome itself shows no file chooser while we listen for them, so the scripts need not know.
+	left := slices.DeleteFunc(slices.Sorted(maps.Keys(handled)), func(what string) bool { return what == "file" })
+	if rules.Allows(policy.Clipboard) {
+		left = append(left, "clipboard")
+	}
+	if !rules.PopupsBehind {
+		left = append(left, "tabs")
+	}
+	return state{Behind: !tab.Watched, Left: strings.Join(left, " ")}
+}
+
+func (s state) guards(what string) bool {
+	return s.Behind && !slices.Contains(strings.Fields(s.Left), what)
+}
+
+// tab is a guarded tab.
+type tab struct {
+	id      int
+	page    string
+	world   string // a name that no earlier guard of this page has used
+	conn    *cdp.Conn
+	ctx     context.Context
+	release context.CancelFunc
+
+	state   latest.Value[state]
+	applied latest.Value[state] // what its top frame has
+	opening latest.Value[int]   // how many of its links are being opened
+
+	mu      sync.Mutex
+	seen    owner.Tab
+	rules   policy.Rules
+	handled map[string]bool
+	frames  []frame
+	wants   map[string]time.Time // when each was last recorded
+	acted   time.Time            // when a client last did what may leave the page
+	// astray has the frames that began a navigation and showed no new document. One may have been
+	// redirected to another app.
+	astray map[string]bool
+}
+
+func newTab(ctx context.Context, conn *cdp.Conn, seen owner.Tab) *tab {
+	t := &tab{
+		id: seen.ID, page: seen.Target, world: "tabwarden " + rand.Text()[:8], conn: conn,
+		handled: map[string]bool{}, wants: map[string]time.Time{}, astray: map[string]bool{},
+	}
+	t.ctx, t.release = context.WithCancel(ctx)
+	return t
+}
+
+func (t *tab) update(seen owner.Tab, rules policy.Rules) {
+	t.edit(func() { t.seen, t.rules = seen, rules })
+}
+
+// edit makes a change under the tab's lock, and tells the frames if it matters to them.
+func (t *tab) edit(change func()) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	change()
+	if next := stateOf(t.seen, t.rules, t.handled); next != t.state.Get() {
+		t.state.Set(next)
+	}
+}
+
+func (t *tab) session() string {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	return t.seen.Session()
+}

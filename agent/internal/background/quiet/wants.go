@@ -1,0 +1,81 @@
+package quiet
+
+import (
+	"context"
+	"time"
+
+	"tabwarden/agent/activity"
+	"tabwarden/agent/owner"
+)
+
+// repeatAfter is how long a tab's asking for the same again is not recorded.
+const repeatAfter = 10 * time.Second
+
+// wants finishes "The page wanted …" for each name that the scripts use. No word of a page's own
+// reaches the record, since chats are told of it.
+var wants = map[string]string{
+	"account":            "to sign in with an account that Chrome offers",
+	"app":                "to open another app",
+	"bluetooth":          "a Bluetooth device",
+	"camera":             "the camera or the microphone",
+	"device":             "a connected device",
+	"file":               "a file to be chosen",
+	"file-access":        "to open or save a file or a folder",
+	"fullscreen":         "the full screen",
+	"identity":           "a digital identity document",
+	"install":            "to be installed, or to handle a kind of link",
+	"large-copy":         "to copy more than the 16 MiB that a session's clipboard holds",
+	"leave":              "to keep unsaved changes, so it stays; navigating the tab directly lets you answer for it",
+	"location":           "the person's location",
+	"notifications":      "to send notifications",
+	"passkey":            "a passkey",
+	"payment":            "a payment",
+	"permission":         "a permission that the person has not decided on",
+	"picture-in-picture": "a picture-in-picture window",
+	"pointer":            "to take over the pointer or the keyboard",
+	"print":              "to print",
+	"screen":             "to share the screen",
+	"share":              "to share something with another app",
+}
+
+// wanted records what a page had to do without.
+func (g *Guard) wanted(t *tab, what string) {
+	var (
+		seen owner.Tab
+		news bool
+	)
+	t.edit(func() {
+		if news = wants[what] != "" && !t.handled[what] && time.Since(t.wants[what]) > repeatAfter; news {
+			seen, t.wants[what] = t.seen, time.Now()
+		}
+	})
+	if news {
+		g.host.Record(activity.Wanted(seen, wants[what]))
+	}
+}
+
+// standIns says which of the wants a client can answer itself with each domain of the protocol.
+var standIns = map[string]string{
+	"DeviceAccess":       "bluetooth",
+	"DigitalCredentials": "identity",
+	"FedCm":              "account",
+	"Page":               "file",
+	"WebAuthn":           "passkey",
+}
+
+// StandsIn notes that a client has begun to answer a tab's requests with a domain, or has stopped.
+func (g *Guard) StandsIn(ctx context.Context, id int, domain string, itself bool) {
+	t, what := g.guarded(ctx, id), standIns[domain]
+	if t == nil {
+		return
+	}
+	before := t.state.Get()
+	t.edit(func() {
+		if delete(t.handled, what); itself {
+			t.handled[what] = true
+		}
+	})
+	if t.state.Get() != before {
+		g.Ready(ctx, id)
+	}
+}

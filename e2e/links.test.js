@@ -1,0 +1,149 @@
+// Links and forms open their tabs without activating Chrome, and real popups give the keyboard back.
+import assert from 'node:assert/strict';
+import { once } from 'node:events';
+import { createServer } from 'node:http';
+import { text } from 'node:stream/consumers';
+import { test } from 'node:test';
+import { linuxOnly } from './world/desktop.js';
+import { eventually, soon } from './world/wait.js';
+import { eachWay } from './world/ways.js';
+import { sharedWorld } from './world/world.js';
+
+const world = sharedWorld();
+
+const LINK = '<a id=go target=_blank href=/popup>go</a>';
+const FORM = '<form id=form method=post target=_blank action=/popup><input id=field name=a><button id=go>go</button></form>';
+const button = (script) => `<button id=go onclick="${script}">go</button>`;
+const detached = "Object.assign(document.createElement('a'), { href: '/popup', target: '_blank' })";
+const click = (page) => page.click('#go');
+
+/** Each is a page's markup, and what the client does there. */
+const WAYS = {
+  'a click': [LINK],
+  'a key': [LINK, (page) => page.press('#go', 'Enter')],
+  "the client's script": [LINK, (page) => page.evaluate(() => document.querySelector('#go').click())],
+  'a middle click': ['<a id=go href=/popup>go</a>', (page) => page.click('#go', { button: 'middle' })],
+  'a Ctrl-click': ['<a id=go href=/popup>go</a>', (page) => page.click('#go', { modifiers: ['ControlOrMeta'] })],
+  'a base target': ['<base target=_blank><a id=go href=/popup onclick="event.stopPropagation()">go</a>'],
+  'a detached link, later': [button(`setTimeout(() => ${detached}.click(), 50)`)],
+  'an event that cannot be cancelled': [button(`${detached}.dispatchEvent(new MouseEvent('click'))`)],
+  noopener: [button("setTimeout(window.open, 0, '/popup', '', 'noopener')")],
+  "a form's button": [FORM],
+  'Enter in a form': [FORM, (page) => page.press('#field', 'Enter')],
+  'form.submit()': [FORM, (page) => page.evaluate(() => document.forms[0].submit())],
+  'a form in a shadow tree': [`<div><template shadowrootmode=open>${FORM}</template></div>`],
+  'a rewritten document': ['', (page) => page.setContent(LINK).then(() => click(page))],
+  "another site's frame": [() => `<iframe src=${world.site.elsewhere('frame', LINK)}></iframe>`, (page) => click(page.frames()[1])],
+};
+
+async function popupOf(page, act) {
+  const [popup] = await Promise.all([page.waitForEvent('popup'), act(page)]);
+  await popup.waitForURL(/popup/);
+  return popup;
+}
+
+test('no way of opening a link or a form takes the keyboard from another app', linuxOnly, async () => {
+  const { person, site } = world;
+  const page = await world.page('one', site.url('start'));
+  const { lost, away } = await person.typesElsewhereDuring(async () => {
+    await person.activations();
+    const home = await world.desktop.followKeyboard();
+    await eachWay(WAYS, async ([html, act = click]) => {
+      await page.goto(site.url('opener', typeof html === 'function' ? html() : html));
+      const popup = await popupOf(page, act);
+      assert.equal(await popup.evaluate(() => document.referrer), page.frames().at(-1).url());
+      assert.equal(await person.groupOf('popup'), 'Claude · one');
+      assert.equal(page.context().pages().length, 2);
+      await popup.close();
+      assert.deepEqual([await person.activations(), home.away.splice(0)], [[], []]);
+    });
+    home.stop();
+  });
+  assert.deepEqual({ lost, away }, { lost: 0, away: [] });
+});
+
+test('the request for the new tab is the one that a bare port sends', async (t) => {
+  const heard = [];
+  const server = createServer(async (request, response) => {
+    const { referer, origin, cookie, 'sec-fetch-site': site, 'content-type': type } = request.headers;
+    const body = await text(request);
+    if (request.url.startsWith('/popup')) heard.push(JSON.stringify([request.method, request.url, referer, origin, cookie, site, type, body]).replaceAll(/Boundary\w+/g, ''));
+    response.setHeader('Set-Cookie', ['strict=1; SameSite=Strict', 'lax=1; SameSite=Lax']).end();
+  });
+  await once(server.listen(0, '127.0.0.1'), 'listening');
+  t.after(() => server.close().closeAllConnections());
+  const there = `http://localhost:${server.address().port}`;
+  const html = `<a target=_blank href=${there}/popup onclick="this.search = 'by=handler'">1</a> <a target=_blank rel=noreferrer href=${there}/popup>2</a>
+    <form target=_blank action=${there}/popup onformdata="event.formData.append('added', 1)"><textarea name=action>é\nb</textarea><input type=file name=file><input type=file name=none>
+    <button name=submit value=get>3</button><button formmethod=post formenctype=multipart/form-data>4</button></form>`;
+  const story = async (page) => {
+    await page.goto(world.site.url('opener', html));
+    await page.setInputFiles('[name=file]', { name: 'note.txt', mimeType: 'text/plain', buffer: Buffer.from('a note') });
+    for (const label of '1234') await (await popupOf(page, () => page.getByText(label, { exact: true }).click())).close();
+    return heard.splice(0);
+  };
+  const ours = await story(await world.page('one', there));
+  assert.match(ours[3], /a note/);
+  assert.deepEqual(ours, await story(await world.page(world.person.address, there)));
+});
+
+test('what the page, its sandbox or the popup blocker forbids stays shut', async () => {
+  const { person, site } = world;
+  const html = `<a id=cancelled target=_blank href=/never>cancelled</a> <script>addEventListener('click', (event) => event.target.id === 'cancelled' && event.preventDefault())</script>
+    <iframe sandbox="allow-scripts allow-same-origin" src=${site.url('boxed', LINK.replace('popup', 'never'))}></iframe>
+    ${LINK} <a id=unasked target=_blank href=/never></a> <script>document.querySelector('#unasked').click()</script>`;
+  const page = await world.page('one', site.url('opener', html));
+  await page.click('#cancelled');
+  await page.frames()[1].click('#go');
+  await popupOf(page, click);
+  assert.deepEqual((await person.tabs()).map(({ url }) => url.split('/').pop()).sort(), ['about:blank', 'opener', 'popup']);
+
+  // The person's own tab on that site has its popup blocker back.
+  await person.opens(site.url('mine', `<script>document.title = 'blocked: ' + !window.open('/never')</script>`));
+  assert.equal((await person.tab('mine')).title, 'blocked: true');
+});
+
+test("a new tab that only downloads is the client's download", async () => {
+  const page = await world.page('one', world.site.url('opener', LINK.replace('popup', 'link.txt') + FORM.replace('popup', 'form.txt')));
+  for (const [control, name] of [['a', 'link.txt'], ['button', 'form.txt']]) {
+    const [download] = await Promise.all([page.waitForEvent('download'), page.click(control)]);
+    assert.equal(await text(await download.createReadStream()), `the text of ${name}`);
+  }
+  assert.equal(world.site.requests.filter(({ name }) => name.endsWith('.txt')).length, 2);
+});
+
+test('a link opens although its page leaves at once', async () => {
+  const page = await world.page('one', world.site.url('opener', `<a id=go target=_blank href=/popup onclick="setTimeout(() => (location = '/next'))">go</a>`));
+  await click(page);
+  await world.person.seesIn('Claude · one', 'popup');
+});
+
+for (const [where, types] of Object.entries({
+  'another app': (work) => world.person.typesElsewhereDuring(work),
+  'an incognito window': (work) => world.person.typesIncognitoDuring(world.site.url('letter'), work),
+}))
+  test(`a sign-in popup works, and gives the keyboard back to ${where}`, linuxOnly, async () => {
+    const signIn = world.site.elsewhere('popup', button("opener.postMessage('token', '*'); window.close()"));
+    const html = `${button(`popup = window.open('${signIn}', 'login', 'width=400,height=400')`)}
+      <script>onmessage = ({ source, data }) => (document.title = source === popup || popup.closed ? data : 'a stranger')</script>`;
+    const page = await world.page('one', world.site.url('opener', html));
+    const { inFront } = await types(async () => {
+      const home = await world.desktop.activeWindow();
+      await click(await popupOf(page, click)).catch((error) => assert.match(error.message, /closed/));
+      await soon(async () => assert.equal(await page.title(), 'token'));
+      await eventually(async () => (await world.desktop.activeWindow()) === home);
+    });
+    assert.ok(inFront);
+  });
+
+test('a link in a tab that the person is looking at comes forward as usual', async () => {
+  const { person } = world;
+  const page = await world.page('one', world.site.url('opener', LINK));
+  await world.ok('show', (await person.tab('opener')).id);
+  await soon(async () => {
+    const popup = await popupOf(page, click);
+    const front = (await person.front()) === (await person.tab('popup')).id;
+    await popup.close();
+    assert.ok(front);
+  });
+});

@@ -1,0 +1,213 @@
+// What a page behind raises never reaches the person. The client gets an answer, and the record says what was wanted.
+import assert from 'node:assert/strict';
+import { generateKeyPairSync } from 'node:crypto';
+import { once } from 'node:events';
+import { createServer } from 'node:http';
+import { test } from 'node:test';
+import { linuxOnly } from './world/desktop.js';
+import { eventually, soon } from './world/wait.js';
+import { eachWay } from './world/ways.js';
+import { sharedWorld } from './world/world.js';
+
+const world = sharedWorld();
+
+const COUNTER = '<button id=count onclick="this.textContent++">0</button>';
+const DRAFT = `<a id=go href=/next>next</a> <form method=post action=/next><button id=send>send</button></form> <textarea></textarea>`;
+const OBJECTIONS = ['addEventListener("beforeunload", (event) => event.preventDefault())', 'onbeforeunload = () => "unsaved"', 'addEventListener("beforeunload", (event) => (event.returnValue = "unsaved"))'];
+const draft = (objection = OBJECTIONS[0]) => `${DRAFT}<script>${objection}</script>`;
+
+const wanted = async (session) => (await world.json('activity', '--session', session)).filter(({ kind }) => kind === 'wanted').map(({ why }) => why);
+const undisturbed = ({ lost, inFront, away }) => assert.deepEqual({ lost, inFront, away }, { lost: 0, inFront: true, away: [] });
+
+/** Fails if `work` costs the person a key, or brings any tab forward. */
+async function unnoticed(work) {
+  const typing = await world.person.typesDuring(world.site.url('letter'), async () => {
+    await world.person.activations();
+    await work();
+    assert.deepEqual(await world.person.activations(), []);
+  });
+  undisturbed(typing);
+}
+
+const DENIED = 'NotAllowedError';
+/** Each is a script, what it must come to, and what the record must say. */
+const REQUESTS = [
+  ['print()', undefined, /print/],
+  ['document.body.appendChild(document.createElement("iframe")).contentWindow.print()', undefined, /print/],
+  ['void (location = "no-such-app://join")', undefined, /another app/],
+  ['window.open("no-such-app://join")', null, /another app/],
+  ['void document.body.append(Object.assign(document.createElement("iframe"), { src: "no-such-app://join" }))', undefined, /another app/],
+  ['navigator.credentials.get({ publicKey: { challenge: new Uint8Array(16) } })', DENIED, /passkey/],
+  ['navigator.credentials.get({ identity: { providers: [] } })', DENIED, /account/],
+  ['Notification.requestPermission()', 'default', /notifications/],
+  ['new Promise((_, fail) => navigator.geolocation.getCurrentPosition(_, fail)).catch(({ code }) => code)', 1, /location/],
+  ['navigator.mediaDevices.getUserMedia({ audio: true })', DENIED, /microphone/],
+  ['navigator.mediaDevices.getDisplayMedia()', DENIED, /share the screen/],
+  ['navigator.usb.requestDevice({ filters: [] })', DENIED, /device/],
+  ['navigator.hid.requestDevice({ filters: [] })', DENIED, /device/],
+  ['navigator.serial.requestPort()', DENIED, /device/],
+  ['navigator.requestMIDIAccess()', DENIED, /device/],
+  ['queryLocalFonts()', DENIED, /permission/],
+  ['showDirectoryPicker()', DENIED, /folder/],
+  ['showSaveFilePicker()', DENIED, /save a file/],
+  ['Object.assign(document.createElement("input"), { type: "file" }).click()', undefined, /file to be chosen/],
+  ['new PaymentRequest([{ supportedMethods: "secure-payment" }], { total: { label: "", amount: { currency: "EUR", value: "1" } } }).show()', DENIED, /payment/],
+  ['documentPictureInPicture.requestWindow()', DENIED, /picture-in-picture/],
+  ['document.createElement("video").requestPictureInPicture()', DENIED, /picture-in-picture/],
+  ['document.body.requestFullscreen()', DENIED, /full screen/],
+  ['new EyeDropper().open()', DENIED, /pointer/],
+];
+
+test('each request for native UI is answered and recorded, and the tab goes on working', linuxOnly, async () => {
+  const page = await world.page('asks', world.site.elsewhere('page', COUNTER));
+  await unnoticed(async () => {
+    await eachWay(Object.fromEntries(REQUESTS), async (outcome, script) => {
+      assert.equal(await page.evaluate(`(async () => ${script})().catch((error) => /tabwarden/.test(error.message) ? error.name : String(error))`), outcome);
+    });
+    await page.click('#count');
+    assert.equal(await page.textContent('#count'), '1');
+    await assert.rejects(page.goto('no-such-app://join'), /would open another app/);
+  });
+  const record = (await wanted('asks')).join('\n');
+  for (const [, , words] of REQUESTS) assert.match(record, words);
+});
+
+test("a client's own authenticator and file chooser still get their requests", async () => {
+  const page = await world.page('handles', world.site.elsewhere('page', '<input type=file>'));
+  const session = await page.context().newCDPSession(page);
+  await session.send('WebAuthn.enable');
+  const { authenticatorId } = await session.send('WebAuthn.addVirtualAuthenticator', { options: { protocol: 'ctap2', transport: 'internal' } });
+  const privateKey = generateKeyPairSync('ec', { namedCurve: 'P-256' }).privateKey.export({ type: 'pkcs8', format: 'der' }).toString('base64');
+  await session.send('WebAuthn.addCredential', { authenticatorId, credential: { credentialId: 'AAAA', rpId: 'localhost', privateKey, isResidentCredential: false, signCount: 0 } });
+  const signIn = () => navigator.credentials.get({ publicKey: { challenge: new Uint8Array(16), allowCredentials: [{ type: 'public-key', id: new Uint8Array(3) }] } }).then(({ id }) => id);
+  assert.equal(await page.evaluate(signIn), 'AAAA');
+  const [chooser] = await Promise.all([page.waitForEvent('filechooser'), page.click('input')]);
+  await chooser.setFiles({ name: 'note.txt', mimeType: 'text/plain', buffer: Buffer.from('a note') });
+  assert.match(await page.inputValue('input'), /note.txt/);
+  assert.deepEqual(await wanted('handles'), []);
+});
+
+test("a permission that the person has granted is the page's to use", async (t) => {
+  const { person, site } = world;
+  await person.wire.call('Browser.grantPermissions', { origin: site.url(''), permissions: ['notifications', 'geolocation'] });
+  t.after(() => person.wire.call('Browser.resetPermissions'));
+  const page = await world.page('one', site.url('page'));
+  await (await page.context().newCDPSession(page)).send('Emulation.setGeolocationOverride', { latitude: 5, longitude: 6, accuracy: 1 });
+  assert.equal(await page.evaluate(() => Notification.requestPermission()), 'granted');
+  assert.equal(await page.evaluate(() => new Promise((found) => navigator.geolocation.watchPosition(({ coords }) => found(coords.latitude)))), 5);
+});
+
+test('the guard ends when the person looks at the tab, takes it back, or the agent dies', async () => {
+  const { person, site } = world;
+  const guarded = () => person.inside('page', () => navigator.usb.requestDevice({}).catch((error) => /tabwarden/.test(error.message)));
+  await world.page('one', site.url('page'));
+  const [{ id }, mine] = [await person.tab('page'), await person.front()];
+  const becomes = (want) => eventually(async () => (await guarded()) === want);
+  await becomes(true);
+  await person.updates(id, { active: true });
+  await becomes(false);
+  await person.updates(mine, { active: true });
+  await becomes(true);
+  await person.ungroups(id);
+  await becomes(false);
+  await person.groups(id, 'Claude · one');
+  await becomes(true);
+  await world.stopAgent();
+  await becomes(false).finally(() => world.startAgent());
+});
+
+test('a click that cannot arrive, after a redirect to another app, is an error', async (t) => {
+  const server = createServer((_, response) => response.writeHead(302, { location: 'no-such-app://join' }).end());
+  await once(server.listen(0, '127.0.0.1'), 'listening');
+  t.after(() => server.close().closeAllConnections());
+  const page = await world.page('redirected', world.site.url('page', `${COUNTER}<a id=go href=http://127.0.0.1:${server.address().port}/>join</a>`));
+  await page.click('#go');
+  await soon(() => assert.rejects(page.mouse.click(12, 12), /did not reach the page/));
+  assert.deepEqual(await wanted('redirected'), ['to open another app']);
+});
+
+const LEAVINGS = {
+  'a link': (page) => page.click('#go', { noWaitAfter: true }),
+  'a form': (page) => page.click('#send', { noWaitAfter: true }),
+  'a navigation': (page) => page.goto(world.site.url('next')),
+  'a reload': (page) => page.reload({ timeout: 5000 }),
+  "the client's going back": (page) => page.goBack({ timeout: 5000 }),
+  'history.back()': (page) => page.evaluate(() => history.back()),
+  closing: (page) => page.close({ runBeforeUnload: true }),
+};
+
+test('"Leave site?" goes to the client alone, and a draft stays until it says yes', linuxOnly, async () => {
+  const page = await world.page('one', world.site.url('start'));
+  await unnoticed(async () => {
+    await eachWay(LEAVINGS, async (leave, way, index) => {
+      await page.goto(world.site.url(`draft-${index}`, draft(OBJECTIONS[index % OBJECTIONS.length])));
+      await page.fill('textarea', 'a draft');
+      const answer = async (how) => {
+        const asked = page.waitForEvent('dialog');
+        leave(page).catch(() => {});
+        const dialog = await asked;
+        assert.equal(dialog.type(), 'beforeunload');
+        await dialog[how]();
+      };
+      await answer('dismiss');
+      assert.equal(await page.inputValue('textarea'), 'a draft');
+      const left = page.waitForEvent(way === 'closing' ? 'close' : 'load');
+      await answer('accept');
+      await left;
+    });
+  });
+});
+
+test('a page that stays in its document is not asked to leave', async () => {
+  const router = 'navigation.addEventListener("navigate", (event) => event.navigationType === "push" && event.intercept())';
+  const page = await world.page('one', world.site.url('app', draft(`${OBJECTIONS[0]}; ${router}`)));
+  const asked = [];
+  page.on('dialog', (dialog) => (asked.push(dialog.type()), dialog.dismiss()));
+  await page.click('#go');
+  await page.goto(world.site.url('next#part'));
+  await page.goBack();
+  assert.deepEqual([asked, page.url()], [[], world.site.url('next')]);
+});
+
+test("a draft in another site's frame is kept, and the client can still leave it", async () => {
+  const { person, site } = world;
+  const page = await world.page('framed', site.url('page', `<a id=go href=/next>next</a><iframe src=${site.elsewhere('editor', draft())}></iframe>`));
+  const mine = await person.front();
+  await page.frames()[1].click('textarea');
+  page.on('dialog', () => {});
+  await page.click('#go', { noWaitAfter: true });
+  await soon(async () => assert.match((await wanted('framed')).join(), /unsaved changes/));
+  await soon(async () => assert.equal(await person.front(), mine));
+  assert.equal((await person.tab('page'))?.group, 'Claude · framed');
+  page.removeAllListeners('dialog');
+  await page.goto(site.url('next'));
+});
+
+test('downloads, passwords and dialogs open nothing over the person', linuxOnly, async () => {
+  const html = `<a id=file href=/report.txt>file</a> <button id=ask onclick="confirm('Sure?')">ask</button>
+    <form method=post action=/welcome><input name=user><input type=password name=password><button id=enter>enter</button></form>`;
+  const page = await world.page('one', world.site.url('page', html));
+  // One extension cannot switch the bubble on while another has it off.
+  const bubbleIsOff = () => world.person.does(() => chrome.downloads.setUiOptions({ enabled: true }).then(() => false, () => true));
+  await unnoticed(async () => {
+    await Promise.all([eventually(bubbleIsOff), page.waitForEvent('download'), page.click('#file')]);
+    await page.click('#ask');
+    await page.fill('[name=user]', 'someone');
+    await page.fill('[name=password]', 'a long secret');
+    await page.click('#enter');
+    await eventually(async () => !(await bubbleIsOff()));
+  });
+});
+
+test('menus, lists and pickers leave the keyboard in another app', linuxOnly, async () => {
+  const html = '<p>text</p><select><option>a<option>b</select><input type=color><button onclick="this.nextSibling.showPicker()">when</button><input type=date>';
+  const page = await world.page('one', world.site.url('page', html));
+  const typing = await world.person.typesElsewhereDuring(async () => {
+    for (const [control, button] of [['select'], ['[type=color]'], ['button'], ['p', 'right']]) {
+      await page.click(control, { button });
+      for (let look = 0; look < 3; look++) await page.screenshot();
+      await page.keyboard.press('Escape');
+    }
+  });
+  undisturbed(typing);
+});

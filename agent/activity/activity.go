@@ -1,5 +1,5 @@
-// Package activity keeps a bounded record of which session got and lost which tab, of the
-// calls that the gateway refused, and of what pages downloaded or wanted of the person.
+// Package activity keeps a bounded record of what the sessions did: their tabs, the pages that they
+// visited, their files and cookies, and what was kept from them. It holds no typed text, cookie value or query.
 package activity
 
 import (
@@ -14,12 +14,19 @@ type Event struct {
 	Version int       `json:"version"`
 	Time    time.Time `json:"time"`
 	Session string    `json:"session"`
-	Kind    string    `json:"kind"` // opened, given, lost, closed, refused, downloaded or wanted
-	Tab     int       `json:"tab,omitempty"`
-	URL     string    `json:"url,omitempty"` // with no query or fragment
-	Method  string    `json:"method,omitempty"`
-	Why     string    `json:"why,omitempty"`  // of a refusal, or what a page wanted of the person
-	Path    string    `json:"path,omitempty"` // of a download
+	// Kind is opened, given, lost, closed, visited, downloaded, uploaded, cookies, wanted, refused, blocked or answered.
+	Kind    string `json:"kind"`
+	Tab     int    `json:"tab,omitempty"`
+	URL     string `json:"url,omitempty"`  // with no query or fragment
+	Site    string `json:"site,omitempty"` // of cookies, or of an answer
+	Method  string `json:"method,omitempty"`
+	Why     string `json:"why,omitempty"`     // of a refusal or a block; or what a page wanted, the answer, or the use of cookies
+	Path    string `json:"path,omitempty"`    // of a download or an upload
+	Private bool   `json:"private,omitempty"` // it happened in the session's private Chrome
+
+	// A line that stands for repeats says how many times it happened, and when first. Time is the last.
+	Count int       `json:"count,omitempty"`
+	First time.Time `json:"first,omitzero"`
 }
 
 // Refusal is the event for a call that was refused.
@@ -29,7 +36,7 @@ func Refusal(session, method, why string) Event {
 
 // Wanted is the event for something that a page in a tab behind wanted of the person, and did not get.
 func Wanted(tab owner.Tab, what string) Event {
-	return Event{Session: tab.Session(), Kind: "wanted", Tab: tab.ID, URL: plain.Line(plain.Address(tab.URL), 300), Why: plain.Line(what, 300)}
+	return Event{Session: tab.Session(), Kind: "wanted", Tab: tab.ID, URL: address(tab.URL), Why: plain.Line(what, 300)}
 }
 
 // Downloaded is the event for a session's download that has finished.
@@ -43,7 +50,7 @@ func Changes(before, after owner.Strip) (events []Event) {
 		return nil // The first reading is no change.
 	}
 	add := func(session, kind string, tab owner.Tab) {
-		events = append(events, Event{Session: session, Kind: kind, Tab: tab.ID, URL: plain.Line(plain.Address(tab.URL), 300)})
+		events = append(events, Event{Session: session, Kind: kind, Tab: tab.ID, URL: address(tab.URL)})
 	}
 	old, now := byID(before), byID(after)
 	for _, tab := range before.Tabs {

@@ -47,8 +47,24 @@ func (l *Log) Add(events ...Event) error {
 	return nil
 }
 
+// Query chooses events. The zero Query chooses all.
+type Query struct {
+	Session string
+	Since   time.Time
+	Limit   int // how many of the latest
+}
+
+func (q Query) matches(e Event) bool {
+	return (q.Session == "" || e.Session == q.Session) && !e.Time.Before(q.Since)
+}
+
 // Read returns the latest events of a session, or of all if it is "", oldest first. A limit of 0 is none.
 func (l *Log) Read(session string, limit int) ([]Event, error) {
+	return l.List(Query{Session: session, Limit: limit})
+}
+
+// List returns the events that a query chooses, oldest first.
+func (l *Log) List(q Query) ([]Event, error) {
 	events := []Event{}
 	for _, path := range l.files() {
 		data, err := os.ReadFile(path)
@@ -57,13 +73,13 @@ func (l *Log) Read(session string, limit int) ([]Event, error) {
 		}
 		for line := range bytes.Lines(data) {
 			var event Event
-			if json.Unmarshal(line, &event) == nil && (session == "" || event.Session == session) {
+			if json.Unmarshal(line, &event) == nil && q.matches(event) {
 				events = append(events, event)
 			}
 		}
 	}
-	if limit > 0 && len(events) > limit {
-		events = events[len(events)-limit:]
+	if q.Limit > 0 && len(events) > q.Limit {
+		events = events[len(events)-q.Limit:]
 	}
 	return events, nil
 }

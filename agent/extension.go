@@ -113,7 +113,8 @@ func (a *agent) serveExtension(ctx context.Context, worker *supervisor.Tabs) {
 
 func (a *agent) serveRequest(ctx context.Context, request control.Action) error {
 	if request.Verb == guardKeyboard {
-		return guardAgainst(ctx, a.supervisor.Snapshot.Get().Chrome.PID)
+		guardAgainst(ctx, a.supervisor.Snapshot.Get().Chrome.PID)
+		return nil
 	}
 	if !slices.Contains([]control.Verb{control.Pause, control.Resume, control.Done, control.Show}, request.Verb) {
 		return fmt.Errorf("the extension may not %q", request.Verb)
@@ -123,16 +124,8 @@ func (a *agent) serveRequest(ctx context.Context, request control.Action) error 
 }
 
 // guardAgainst gives the keyboard back if Chrome takes it in the next moment.
-func guardAgainst(ctx context.Context, chromePID int) error {
-	screen, err := desktop.Open()
-	if err != nil {
-		return err
-	}
-	ctx, cancel := context.WithTimeout(ctx, 2*time.Second)
-	screen.Guard(ctx, chromePID).Expect()
-	context.AfterFunc(ctx, func() {
-		cancel()
-		screen.Close()
-	})
-	return nil
+func guardAgainst(ctx context.Context, chromePID int) {
+	ctx, cancel := context.WithCancel(ctx)
+	time.AfterFunc(2*time.Second, cancel)
+	desktop.Shared().Guard(ctx, chromePID).Expect()
 }

@@ -3,8 +3,6 @@ package agent
 import (
 	"context"
 	"errors"
-	"log/slog"
-	"sync"
 
 	"tabwarden/agent/config"
 	"tabwarden/agent/control"
@@ -20,20 +18,6 @@ import (
 type gate0State struct {
 	tally
 	leases lease.Table
-
-	opening sync.Once
-	desk    *desktop.Desktop
-}
-
-// desktop is nil, which knows nothing, where the keyboard cannot be asked about.
-func (g *gate0State) desktop() *desktop.Desktop {
-	g.opening.Do(func() {
-		var err error
-		if g.desk, err = desktop.Open(); err != nil {
-			slog.Info("Gate 0 cannot wait for a pause in typing", "because", err)
-		}
-	})
-	return g.desk
 }
 
 // Gate0 runs Gate 0 against an agent, which may be down, and records the verdict in the home.
@@ -98,7 +82,7 @@ func (a *agent) look(ctx context.Context, gather func(context.Context, config.Ho
 	}
 	state := a.settings.Current.Get().State
 	found.Edition, found.PausedAll, found.Paused = gate0.Edition, state.PausedAll, state.Paused
-	sinceKey, err := a.gate0.desktop().SinceKey()
+	sinceKey, err := desktop.Shared().SinceKey()
 	found.Typing = err == nil && sinceKey < gate0.TypingPause
 	return found
 }

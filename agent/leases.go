@@ -104,7 +104,7 @@ func (c leasedChrome) Close(ctx context.Context, tab owner.Tab) error {
 }
 
 func (c leasedChrome) Keyboard() (giveBack func()) {
-	desk := c.gate0.desktop()
+	desk := desktop.Shared()
 	focus, err := desk.Focus()
 	return func() {
 		if err == nil && focus != (desktop.Focus{}) {

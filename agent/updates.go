@@ -92,12 +92,7 @@ func (a *agent) personIsAway() bool {
 	if a.supervisor.Headless {
 		return true
 	}
-	desk, err := desktop.Open()
-	if err != nil {
-		return false
-	}
-	defer desk.Close()
-	idle, err := desk.SinceKey()
+	idle, err := desktop.Shared().SinceKey()
 	return err == nil && idle >= personAway
 }
 

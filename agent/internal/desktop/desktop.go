@@ -7,6 +7,8 @@ package desktop
 import (
 	"context"
 	"errors"
+	"log/slog"
+	"sync"
 	"time"
 )
 
@@ -40,6 +42,26 @@ func Open() (*Desktop, error) {
 		return nil, err
 	}
 	return &Desktop{s}, nil
+}
+
+var shared struct {
+	sync.Mutex
+	desktop  *Desktop
+	complain sync.Once
+}
+
+// Shared returns this process's one connection, or nil where there can be none. It connects again
+// if the last has died, as at a logout. Do not close it.
+func Shared() *Desktop {
+	shared.Lock()
+	defer shared.Unlock()
+	if _, err := shared.desktop.SinceKey(); err != nil {
+		shared.desktop.Close()
+		if shared.desktop, err = Open(); err != nil {
+			shared.complain.Do(func() { slog.Info("cannot wait for a pause in typing, or give the keyboard back", "because", err) })
+		}
+	}
+	return shared.desktop
 }
 
 // Close ends the connection.

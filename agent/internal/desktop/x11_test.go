@@ -55,6 +55,20 @@ func TestX11(t *testing.T) {
 	eventually(t, "an error once the server has gone", func() bool { _, err := d.SinceKey(); return err != nil })
 }
 
+func TestSharedOutlivesItsServer(t *testing.T) {
+	screen := startScreen(t)
+	first := Shared()
+	if first == nil || Shared() != first {
+		t.Fatal("there is no one connection")
+	}
+	_ = screen.Process.Signal(os.Interrupt)
+	eventually(t, "no connection once the server has gone", func() bool { return Shared() == nil })
+	startScreen(t)
+	if _, err := Shared().SinceKey(); err != nil {
+		t.Errorf("with a new server: %v", err)
+	}
+}
+
 func startScreen(t *testing.T) *exec.Cmd {
 	start := func(cmd *exec.Cmd) {
 		if err := cmd.Start(); err != nil {

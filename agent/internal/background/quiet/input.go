@@ -8,6 +8,8 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	"tabwarden/agent/internal/desktop"
 )
 
 const (
@@ -48,7 +50,7 @@ func (g *Guard) acting(ctx context.Context, id int) *tab {
 func (g *Guard) AwaitPause(ctx context.Context) {
 	ctx, cancel := context.WithTimeout(ctx, pausePatience)
 	defer cancel()
-	g.keyboard.desk().AwaitPause(ctx, typingPause)
+	desktop.Shared().AwaitPause(ctx, typingPause)
 }
 
 // BeforePress is for the left button's going down. If that may open a popup, which takes the
@@ -58,7 +60,7 @@ func (g *Guard) BeforePress(ctx context.Context, id int, at Point) {
 	if t == nil || !t.state.Get().guards("tabs") {
 		return
 	}
-	if since, err := g.keyboard.desk().SinceKey(); err != nil || since >= typingPause {
+	if since, err := desktop.Shared().SinceKey(); err != nil || since >= typingPause {
 		return
 	}
 	if t.askTop(ctx, "mayOpenPopup", at) {

@@ -2,7 +2,6 @@ package quiet
 
 import (
 	"context"
-	"log/slog"
 	"sync"
 	"time"
 
@@ -17,12 +16,11 @@ const watchAfter = 10 * time.Second
 // keyboard gives the keyboard back when Chrome takes it for a tab behind. It follows the keyboard
 // only while clients are at work.
 type keyboard struct {
-	mu      sync.Mutex
-	desktop *desktop.Desktop
-	chrome  int
-	guard   *desktop.Guard
-	stop    context.CancelFunc
-	idle    *time.Timer
+	mu     sync.Mutex
+	chrome int
+	guard  *desktop.Guard
+	stop   context.CancelFunc
+	idle   *time.Timer
 }
 
 func (k *keyboard) open(ctx context.Context, conn *cdp.Conn) error {
@@ -35,14 +33,9 @@ func (k *keyboard) open(ctx context.Context, conn *cdp.Conn) error {
 	if err := conn.Call(ctx, "", "SystemInfo.getProcessInfo", nil, &all); err != nil {
 		return err
 	}
-	d, err := desktop.Open()
-	if err != nil {
-		slog.Info("if a popup takes the keyboard from another app, it cannot be given back", "because", err)
-	}
 	k.rest()
 	k.mu.Lock()
 	defer k.mu.Unlock()
-	k.desktop = d
 	for _, process := range all.ProcessInfo {
 		if process.Type == "browser" {
 			k.chrome = process.ID
@@ -51,21 +44,13 @@ func (k *keyboard) open(ctx context.Context, conn *cdp.Conn) error {
 	return nil
 }
 
-func (k *keyboard) close() {
-	k.rest()
-	k.mu.Lock()
-	defer k.mu.Unlock()
-	k.desktop.Close()
-	k.desktop = nil
-}
-
 func (k *keyboard) watch() *desktop.Guard {
 	k.mu.Lock()
 	defer k.mu.Unlock()
 	if k.guard == nil {
 		var ctx context.Context
 		ctx, k.stop = context.WithCancel(context.Background())
-		k.guard, k.idle = k.desktop.Guard(ctx, k.chrome), time.AfterFunc(watchAfter, k.rest)
+		k.guard, k.idle = desktop.Shared().Guard(ctx, k.chrome), time.AfterFunc(watchAfter, k.rest)
 	}
 	k.idle.Reset(watchAfter)
 	return k.guard
@@ -94,9 +79,3 @@ func (k *keyboard) rest() {
 }
 
 func (k *keyboard) expectTheft() { k.watch().Expect() }
-
-func (k *keyboard) desk() *desktop.Desktop {
-	k.mu.Lock()
-	defer k.mu.Unlock()
-	return k.desktop
-}

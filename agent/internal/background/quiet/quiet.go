@@ -82,7 +82,7 @@ func (g *Guard) Serve(ctx context.Context) error {
 	if err := g.keyboard.open(ctx, conn); err != nil {
 		return fmt.Errorf("finding Chrome's process: %w", err)
 	}
-	defer g.keyboard.close()
+	defer g.keyboard.rest()
 	conn.Send("", "Target.setDiscoverTargets", cdp.Object{"discover": true, "filter": targets.Only("page")})
 	conn.Send("", "Browser.setDownloadBehavior", cdp.Object{"behavior": "default", "eventsEnabled": true})
 	for {

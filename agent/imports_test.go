@@ -41,7 +41,8 @@ func tier(pkg string) int {
 }
 
 // withoutIO is all that the pure packages may import.
-var withoutIO = strings.Fields("cmp errors fmt iter maps net/url regexp slices strings unicode unicode/utf8 tabwarden/extension")
+var withoutIO = strings.Fields(`cmp errors fmt iter maps net/netip net/url regexp slices strings unicode unicode/utf8 tabwarden/extension
+	github.com/nlnwa/whatwg-url/url golang.org/x/net/publicsuffix`)
 
 func mayImport(pkg, imported string) bool {
 	ours, inModule := strings.CutPrefix(imported, "tabwarden/")

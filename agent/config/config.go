@@ -14,6 +14,8 @@ import (
 	"github.com/pelletier/go-toml/v2"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
+
+	"tabwarden/agent/internal/policy"
 )
 
 // Config is config.toml, with its defaults filled in. docs/settings.md describes each key.
@@ -38,6 +40,8 @@ type Config struct {
 
 	Strip   Strip   `toml:"-"` // from [sessions]
 	Updates Updates `toml:"-"` // from [agent]
+
+	Sites []policy.Section `toml:"-"` // from [sites] and each [session.NAME]
 }
 
 // Strip is how sessions' groups sit in the tab strip.
@@ -118,15 +122,23 @@ func parse(data []byte) (Config, error) {
 	if err != nil {
 		return c, err
 	}
+	var tables siteTables
 	// A newer version may have settings that this one lacks, and then the version is the cause.
-	if err := toml.NewDecoder(bytes.NewReader(data)).DisallowUnknownFields().Decode(c.document()); err != nil && c.Version <= 1 {
+	if err := toml.NewDecoder(bytes.NewReader(data)).DisallowUnknownFields().Decode(c.document(&tables)); err != nil && c.Version <= 1 {
 		return c, explain(err, string(data))
 	}
-	return c, c.check()
+	if err := c.check(); err != nil {
+		return c, err
+	}
+	var slips []slip
+	if c.Sites, slips = tables.sections(); len(slips) > 0 {
+		return c, slips[0]
+	}
+	return c, nil
 }
 
 // document says where each key of the file goes. Two of its sections fill more than one field.
-func (c *Config) document() any {
+func (c *Config) document(tables *siteTables) any {
 	type sessions struct {
 		*Strip
 		MaxTabs   *int    `toml:"max_tabs"`
@@ -138,9 +150,10 @@ func (c *Config) document() any {
 	}
 	return &struct {
 		*Config
+		*siteTables
 		Sessions sessions `toml:"sessions"`
 		Agent    agent    `toml:"agent"`
-	}{c, sessions{&c.Strip, &c.Sessions.MaxTabs, &c.Sessions.TidyAfter}, agent{&c.Updates, &c.Agent.KeepAwake}}
+	}{c, tables, sessions{&c.Strip, &c.Sessions.MaxTabs, &c.Sessions.TidyAfter}, agent{&c.Updates, &c.Agent.KeepAwake}}
 }
 
 // explain names the line of a mistake, and the cause where an editor has made it invisible.

@@ -21,6 +21,8 @@ type Action struct {
 	Keychain string        `json:"keychain,omitempty"`
 	Age      time.Duration `json:"age,omitempty"`
 	DryRun   bool          `json:"dry_run,omitempty"`
+	No       bool          `json:"no,omitempty"`
+	Site     string        `json:"site,omitempty"`
 }
 
 // Result is what an Action has done or found.
@@ -43,7 +45,7 @@ const (
 	Close         Verb = "close"
 	Pause         Verb = "pause"  // Session, or all if it is ""
 	Resume        Verb = "resume" // Session, or all if it is ""
-	Done          Verb = "done"   // Ask, or with no Ask those of Session, or else all
+	Done          Verb = "done"   // Ask, or with no Ask those of Session, or else all; No answers no
 	Repair        Verb = "repair" // Problem, or all if it is ""
 	RestartChrome Verb = "restart-chrome"
 	KeepRunning   Verb = "keep-running"  // On

@@ -18,6 +18,8 @@ type Status struct {
 	Paused    bool             `json:"paused"`     // every session, present and future
 	OwnWindow bool             `json:"own_window"` // sessions' groups are kept in a window of their own
 	Asks      []Ask            `json:"asks"`
+	Grants    []Grant          `json:"grants"`
+	KeptOff   []string         `json:"kept_off"` // the sites that "Keep agents off this site" has closed
 	Gate0     Gate0            `json:"gate0"`
 	Problems  []health.Problem `json:"problems"`
 }
@@ -52,4 +54,12 @@ type Ask struct {
 	Session string    `json:"session"`
 	Message string    `json:"message"`
 	Since   time.Time `json:"since"`
+	Site    string    `json:"site,omitempty"` // that it asks to use; such an ask is answered yes or no
+}
+
+// Grant is the person's yes to a session's use of a site.
+type Grant struct {
+	Session string    `json:"session"`
+	Site    string    `json:"site"`
+	Until   time.Time `json:"until"` // at the latest
 }

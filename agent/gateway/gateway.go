@@ -44,6 +44,7 @@ type Rules struct {
 	PopupsBehind bool
 	PausedAll    bool
 	Paused       []string
+	Sites        *policy.SiteBook // nil for no site rules
 }
 
 // Gateway serves the endpoints of every session. Its functions must not wait, and may be nil.
@@ -58,6 +59,8 @@ type Gateway struct {
 	OnActivity func(events ...activity.Event)
 	// DownloadFolder names the folder for a session's clients that name none, or "" to leave files where they land.
 	DownloadFolder func(session string) string
+	// AskSite alone waits: for the person's answer, until ctx ends. A yes is in the rules before it returns.
+	AskSite func(ctx context.Context, session, site string) (yes bool)
 
 	// Mover moves the sessions' downloads.
 	Mover mover.Mover

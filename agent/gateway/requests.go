@@ -129,7 +129,7 @@ func (r *request) ready() bool {
 // prepare looks the call's rule up, and starts waking its tab if the call will need that.
 func (r *request) prepare(v targets.View) {
 	c, rules := r.c, r.c.gateway.rules.Get()
-	r.view, r.rule = v, rules.For(r.method, r.on.caller)
+	r.view, r.rule = v, rules.Of(c.session).For(r.method, r.on.caller)
 	if r.awake == nil && r.rule.Wakes() && r.on.place.Kind == targets.Tab && c.mayUse(v, r.on) && !rules.Pauses(c.session) {
 		var done func()
 		r.awake, done = c.keeper.Use(r.on.place.Tab)

@@ -37,6 +37,7 @@ func (r Reading) Rules() policy.Rules {
 	return policy.Rules{
 		Secret: r.State.Secret, Allow: r.Config.Gateway.Allow, PopupsBehind: r.Config.Gateway.PopupsBehind,
 		PausedAll: r.State.PausedAll, Paused: r.State.Paused,
+		Sites: policy.SiteRules{Sections: r.Config.Sites, Unknown: r.Config.Version == 0}.Book(),
 	}
 }
 

@@ -25,7 +25,7 @@ type state struct {
 func stateOf(tab owner.Tab, rules policy.Rules, handled map[string]bool) state {
 	// Chrome itself shows no file chooser while we listen for them, so the scripts need not know.
 	left := slices.DeleteFunc(slices.Sorted(maps.Keys(handled)), func(what string) bool { return what == "file" })
-	if rules.Allows(policy.Clipboard) {
+	if rules.Of(tab.Session()).Allows(policy.Clipboard) {
 		left = append(left, "clipboard")
 	}
 	if !rules.PopupsBehind {

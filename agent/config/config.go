@@ -37,6 +37,7 @@ type Config struct {
 	Agent struct {
 		KeepAwake bool `toml:"keep_awake"`
 	} `toml:"agent"`
+	Dashboard Dashboard `toml:"dashboard"`
 
 	Strip   Strip   `toml:"-"` // from [sessions]
 	Updates Updates `toml:"-"` // from [agent]

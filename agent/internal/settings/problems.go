@@ -22,6 +22,8 @@ func (s *Store) Problems() (problems []health.Problem) {
 		problems = append(problems, health.FileCorrupt.With(s.Home.Path(config.StateFile)))
 	} else if r.StateErr != nil {
 		problems = append(problems, health.OfFile(r.StateErr))
+	} else if r.DashboardErr != nil {
+		problems = append(problems, health.OfFile(r.DashboardErr))
 	}
 	if id, err := config.MachineID(); err != nil {
 		problems = append(problems, health.NoMachineID.With())

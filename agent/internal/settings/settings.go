@@ -27,6 +27,9 @@ type Reading struct {
 	State     config.State
 	ConfigErr error
 	StateErr  error
+
+	Dashboard    config.DashboardState
+	DashboardErr error
 }
 
 // Known says whether there is enough to go by. Guessing could start Chrome on the wrong profile.
@@ -118,8 +121,10 @@ func (s *Store) read(edit func(*config.State)) Reading {
 	}
 	next.Config, next.ConfigErr = s.readConfig(last.Config)
 	next.State, next.StateErr = s.readState(last.State, edit)
+	next.Dashboard, next.DashboardErr = s.readDashboard(last.Dashboard, next.State)
 	if !reflect.DeepEqual(last.Config, next.Config) || !reflect.DeepEqual(last.State, next.State) ||
-		fmt.Sprint(last.ConfigErr, last.StateErr) != fmt.Sprint(next.ConfigErr, next.StateErr) {
+		last.Dashboard != next.Dashboard ||
+		fmt.Sprint(last.ConfigErr, last.StateErr, last.DashboardErr) != fmt.Sprint(next.ConfigErr, next.StateErr, next.DashboardErr) {
 		s.Current.Set(next)
 		if s.OnChange != nil {
 			s.OnChange(next)

@@ -14,7 +14,7 @@ import (
 
 // tiers orders the packages under agent/, internal or not. Each imports only those of earlier tiers.
 var tiers = []string{
-	"claude desktop handshake health latest logout owner plain policy private watchdog",
+	"claude desktop handshake health latest logout owner plain policy private viewer watchdog",
 	"activity devport gate0 link mover resources scripted tidy",
 	"config control lease targets verdicts",
 	"background facts journal mcp menu npm selftest settings",

@@ -30,6 +30,7 @@ type Result struct {
 	Tabs     []owner.Tab      `json:"tabs,omitempty"`
 	Done     []string         `json:"done,omitempty"`
 	Problems []health.Problem `json:"problems,omitempty"`
+	Picture  []byte           `json:"picture,omitempty"`
 }
 
 // Verb says what an Action does, and so which of its fields count.

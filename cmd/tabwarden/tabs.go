@@ -52,18 +52,20 @@ func (c *cli) tabCommand(verb control.Verb, use, help, example, sessionHelp stri
 			}
 			return c.listTabs(ctx, action)
 		})))
-	cmd.ValidArgsFunction = func(cmd *cobra.Command, args []string, _ string) (ids []string, _ cobra.ShellCompDirective) {
-		if len(args) == 0 && c.findHome() == nil {
-			result, _ := c.do(cmd.Context(), control.Action{Verb: control.List})
-			for _, tab := range result.Tabs {
-				if tab.Origin != owner.Private {
-					ids = append(ids, fmt.Sprintf("%d\t%s", tab.ID, plain.Line(tab.Title, 60)))
-				}
+	cmd.ValidArgsFunction = c.completeTabs
+	return cmd
+}
+
+func (c *cli) completeTabs(cmd *cobra.Command, args []string, _ string) (ids []string, _ cobra.ShellCompDirective) {
+	if len(args) == 0 && c.findHome() == nil {
+		result, _ := c.do(cmd.Context(), control.Action{Verb: control.List})
+		for _, tab := range result.Tabs {
+			if tab.Origin != owner.Private {
+				ids = append(ids, fmt.Sprintf("%d\t%s", tab.ID, plain.Line(tab.Title, 60)))
 			}
 		}
-		return ids, cobra.ShellCompDirectiveNoFileComp
 	}
-	return cmd
+	return ids, cobra.ShellCompDirectiveNoFileComp
 }
 
 func (c *cli) open() *cobra.Command {

@@ -1,0 +1,94 @@
+package gateway
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"tabwarden/agent/internal/link"
+	"tabwarden/agent/internal/targets"
+	"tabwarden/agent/internal/viewer"
+	"tabwarden/agent/owner"
+	"tabwarden/chrome/cdp"
+)
+
+const screenshotPatience = 10 * time.Second
+
+var errNotASessions = errors.New("it is not a session's tab")
+
+// Screenshot is a picture of a session's tab in the shared Chrome, as "png" or "jpeg". It refuses any other tab.
+func (g *Gateway) Screenshot(ctx context.Context, tab int, format string) ([]byte, error) {
+	var seen owner.Tab
+	if shared := g.shared.Get(); shared != nil {
+		seen = shared.index.View.Get().Tab(tab)
+	}
+	return g.ScreenshotOf(ctx, seen, format)
+}
+
+// ScreenshotOf is Screenshot for a tab that may be private.
+func (g *Gateway) ScreenshotOf(ctx context.Context, tab owner.Tab, format string) (picture []byte, err error) {
+	ctx, cancel := context.WithTimeout(ctx, screenshotPatience)
+	defer cancel()
+	page, err := g.visit(ctx, tab, true, func(cdp.Message) {})
+	if err == nil {
+		picture, err = viewer.Screenshot(page, format)
+	}
+	switch {
+	case err == nil:
+		return picture, nil
+	case errors.Is(ctx.Err(), context.DeadlineExceeded):
+		err = errors.New("its page is busy or has a dialog open, so look at it with `tabwarden show`")
+	case errors.Is(err, context.Canceled):
+		err = errors.New("it has been closed or taken back")
+	}
+	return nil, fmt.Errorf("cannot picture the tab: %w", err)
+}
+
+// visit attaches the agent itself to a session's tab, until ctx ends or the tab is no longer that
+// session's. With awake, the tab works as it does for a client.
+func (g *Gateway) visit(ctx context.Context, tab owner.Tab, awake bool, listen func(cdp.Message)) (viewer.Page, error) {
+	if tab.Origin == owner.Private {
+		return g.Private.Visit(ctx, tab.Session(), tab.Target, listen)
+	}
+	shared := g.shared.Get()
+	owned := func(v targets.View) bool { return v.Admits(tab.Session(), targets.InTab(tab.ID)) }
+	if shared == nil || !owned(shared.index.View.Get()) {
+		return nil, errNotASessions
+	}
+	ctx, leave := context.WithCancel(ctx)
+	go func() {
+		defer leave()
+		shared.index.View.Await(ctx, func(v targets.View) bool { return !owned(v) })
+	}()
+	// Pictures are large, so each visit has a connection of its own, and delays nothing else.
+	own := &link.Link{Address: shared.address}
+	go func() {
+		defer leave()
+		_ = own.Serve(ctx) // Visit reports a failure to connect.
+	}()
+	if awake {
+		shared.wake(ctx, tab)
+	}
+	visit, err := own.Visit(ctx, shared.index.View.Get().Tab(tab.ID).Target, func(event cdp.Message) {
+		if owned(shared.index.View.Get()) {
+			listen(event)
+		}
+	})
+	if err != nil {
+		leave()
+		return nil, err
+	}
+	context.AfterFunc(visit.Context(), leave)
+	return visit, nil
+}
+
+// wake keeps a tab drawing until ctx ends, and loads it first if Chrome has unloaded it.
+func (s *sharedChrome) wake(ctx context.Context, tab owner.Tab) {
+	if tab.Unloaded {
+		_ = s.keeper.Revive(ctx, tab) // If it fails, so does the visit.
+	}
+	ready, done := s.keeper.Use(tab.ID)
+	context.AfterFunc(ctx, done)
+	<-ready
+}

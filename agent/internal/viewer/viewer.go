@@ -1,0 +1,26 @@
+// Package viewer lets the person see a session's tab, and work in it, from somewhere else.
+package viewer
+
+import (
+	"context"
+
+	"tabwarden/chrome/cdp"
+)
+
+// Page is a DevTools session of the agent's own with a session's tab.
+type Page interface {
+	// Context ends when the tab has gone, or is no longer that session's.
+	Context() context.Context
+	Call(method string, params, result any) error
+	// Send makes a call whose outcome does not matter.
+	Send(method string, params any)
+}
+
+// Screenshot is what a page shows, as "png" or "jpeg".
+func Screenshot(page Page, format string) ([]byte, error) {
+	var shot struct{ Data []byte }
+	if err := page.Call("Page.captureScreenshot", cdp.Object{"format": format}, &shot); err != nil {
+		return nil, err
+	}
+	return shot.Data, page.Context().Err()
+}

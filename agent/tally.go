@@ -2,6 +2,7 @@ package agent
 
 import (
 	"context"
+	"errors"
 	"log/slog"
 	"os"
 	"sync"
@@ -106,4 +107,15 @@ func digest(tally verdicts.Tally, status control.Status, now time.Time) control.
 		d.Last = &control.Verdict{Pass: last.Pass, Reason: string(last.Reason), Time: last.Time, Current: current}
 	}
 	return d
+}
+
+// keepRecord counts new runs and drops old ones. It seldom writes, since a frozen agent that held
+// the record would keep that very failure off it.
+func (a *agent) keepRecord(ctx context.Context) {
+	for awake := true; awake; awake = sleep(ctx, time.Minute) {
+		record := verdicts.At(a.Home.Path(config.RecordFile))
+		if err := errors.Join(record.Upkeep(ctx, 0), record.Close()); err != nil && ctx.Err() == nil {
+			slog.Warn("cannot count the verdicts", "error", err)
+		}
+	}
 }

@@ -83,12 +83,14 @@ func describe(strip owner.Strip, tab owner.Tab) *Tab {
 	}
 }
 
+const inGroup = ", in group %q"
+
 func (t *Tab) place() string {
 	place := fmt.Sprintf("tab %d of window %d", t.Position, t.Window)
 	if t.Group == "" {
 		return place
 	}
-	return fmt.Sprintf("%s, in group %q", place, t.Group)
+	return place + fmt.Sprintf(inGroup, t.Group)
 }
 
 // Ended is when the run reached its verdict.

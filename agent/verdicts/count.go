@@ -18,13 +18,14 @@ type Day struct {
 }
 
 // Summary counts the runs of each day that had any, newest first, and is never nil. It ignores the
-// filter's limit, which would make the counts wrong.
+// filter's limit, which would make the counts wrong. Runs that Upkeep has dropped count by whole days,
+// and have no phase.
 func (r *Record) Summary(ctx context.Context, filter Filter) ([]Day, error) {
 	var batches []batch
 	err := r.read(ctx, func(db querier) error {
 		over, err := overCondition(ctx, db)
 		if err == nil {
-			batches, err = collect(ctx, db, summaryQuery(filter, over), scanBatch)
+			batches, err = collectAny(ctx, db, summaryQuery(filter, over), scanBatch)
 		}
 		return err
 	})
@@ -43,20 +44,34 @@ func (r *Record) Summary(ctx context.Context, filter Filter) ([]Day, error) {
 // starts on a quarter, so SQLite can count without knowing the zone.
 type batch struct {
 	time            int64
-	pass, recovered bool
+	session         string
 	reason          gate0.Reason
+	pass, recovered bool
 	runs            int
 }
 
+const (
+	alike         = "session, reason, pass, recovered"
+	selectBatches = "SELECT time - time % 900000000 AS quarter, " + alike + ", count(*) FROM verdicts WHERE "
+	byQuarter     = " GROUP BY quarter, " + alike
+)
+
 func summaryQuery(filter Filter, over string) query {
 	q := filter.where(over)
-	q.text = "SELECT time - time % 900000000 AS quarter, pass, recovered, reason, count(*) FROM verdicts WHERE " + q.text +
-		" GROUP BY quarter, pass, recovered, reason ORDER BY quarter DESC"
+	q.text = selectBatches + q.text + byQuarter
+	if filter.Phase == "" {
+		if !filter.Since.IsZero() {
+			filter.Since = Daily.start(filter.Since)
+		}
+		dropped := filter.where("kind = 'dropped'")
+		q = query{q.text + " UNION ALL SELECT time, " + alike + ", runs FROM counts WHERE " + dropped.text, append(q.args, dropped.args...)}
+	}
+	q.text += " ORDER BY 1 DESC"
 	return q
 }
 
 func scanBatch(rows *sql.Rows) (b batch, err error) {
-	err = rows.Scan(&b.time, &b.pass, &b.recovered, &b.reason, &b.runs)
+	err = rows.Scan(&b.time, &b.session, &b.reason, &b.pass, &b.recovered, &b.runs)
 	return b, err
 }
 

@@ -21,6 +21,10 @@ type Filter struct {
 	Phase   string
 	Session string
 	Limit   int // the most to list; 0 means all
+
+	Until     time.Time // the first moment that is left out
+	Reason    gate0.Reason
+	Recovered bool // only passes after a search
 }
 
 // List returns verdicts newest first, and never nil. Runs in progress are left out.
@@ -42,32 +46,54 @@ type query struct {
 	args []any
 }
 
+func (q *query) and(condition string, args ...any) {
+	q.text += " AND " + condition
+	q.args = append(q.args, args...)
+}
+
+// newestFirst makes a condition into a query for entries.
+func (q *query) newestFirst(timeColumn string, limit int) query {
+	text := selectVerdicts + q.text + " ORDER BY " + timeColumn + " DESC, id DESC"
+	if limit > 0 {
+		text += " LIMIT " + strconv.Itoa(limit)
+	}
+	return query{text, q.args}
+}
+
 func listQuery(filter Filter, over string) query {
 	q := filter.where(over)
-	q.text = selectVerdicts + q.text + " ORDER BY time DESC, id DESC"
-	if filter.Limit > 0 {
-		q.text += " LIMIT " + strconv.Itoa(filter.Limit)
+	return q.newestFirst("time", filter.Limit)
+}
+
+// where adds the whole filter to a condition.
+func (f Filter) where(condition string) query {
+	q := f.outcomes(condition)
+	if !f.Since.IsZero() {
+		q.and("time >= ?", f.Since.UnixMicro())
+	}
+	if !f.Until.IsZero() {
+		q.and("time < ?", f.Until.UnixMicro())
+	}
+	if f.Phase != "" {
+		q.and("phase = ?", f.Phase)
 	}
 	return q
 }
 
-func (f Filter) where(over string) query {
-	q := query{text: over}
-	and := func(condition string, arg any) {
-		q.text += " AND " + condition
-		q.args = append(q.args, arg)
-	}
-	if !f.Since.IsZero() {
-		and("time >= ?", f.Since.UnixMicro())
-	}
+// outcomes adds the part of the filter that runs which are alike have in common.
+func (f Filter) outcomes(condition string) query {
+	q := query{text: condition}
 	if f.Failed {
-		and("pass = ?", false)
+		q.and("pass = 0")
 	}
-	if f.Phase != "" {
-		and("phase = ?", f.Phase)
+	if f.Recovered {
+		q.and("recovered = 1")
 	}
 	if f.Session != "" {
-		and("session = ?", f.Session)
+		q.and("session = ?", f.Session)
+	}
+	if f.Reason != "" {
+		q.and("reason = ?", f.Reason)
 	}
 	return q
 }
@@ -113,32 +139,29 @@ func collect[T any](ctx context.Context, db querier, q query, scan func(*sql.Row
 	return all, rows.Err()
 }
 
-const (
-	selectVerdicts = "SELECT " + columns + ", " + extraColumns + " FROM verdicts LEFT JOIN extras USING (id) WHERE "
-	noExtras       = "WITH extras (id, " + extraColumns + ") AS (SELECT NULL, NULL, NULL, NULL, NULL, NULL) "
-)
+const selectVerdicts = "SELECT id, id IN (SELECT id FROM pictures), " + columns + ", " + extraColumns + " FROM verdicts LEFT JOIN extras USING (id) WHERE "
 
-// readVerdicts runs a query that starts with selectVerdicts. Only a writer can migrate a file, so
-// it reads one of version 1 as it is.
-func readVerdicts(ctx context.Context, db querier, q query) ([]gate0.Verdict, error) {
-	switch found, err := versionOf(ctx, db); {
-	case err != nil:
-		return []gate0.Verdict{}, err
-	case found == 1:
-		q.text = noExtras + q.text
-	}
-	return collect(ctx, db, q, scanVerdict)
+// readEntries runs a query that starts with selectVerdicts.
+func readEntries(ctx context.Context, db querier, q query) ([]Entry, error) {
+	return collectAny(ctx, db, q, scanEntry)
 }
 
-func scanVerdict(rows *sql.Rows) (gate0.Verdict, error) {
+func readVerdicts(ctx context.Context, db querier, q query) ([]gate0.Verdict, error) {
+	return collectAny(ctx, db, q, func(rows *sql.Rows) (gate0.Verdict, error) {
+		entry, err := scanEntry(rows)
+		return entry.Verdict, err
+	})
+}
+
+func scanEntry(rows *sql.Rows) (Entry, error) {
 	var (
-		v                       gate0.Verdict
+		v                       Entry
 		micros                  int64
 		tab, attempts           []byte
 		background, stopped     sql.NullBool
 		waited, code, commandMS sql.NullInt64
 	)
-	if err := rows.Scan(&micros, &v.Pass, &v.Reason, &v.Message, &v.Host, &v.Session, &v.Phase, &v.DurationMS, &v.Recovered, &tab, &attempts,
+	if err := rows.Scan(&v.ID, &v.Picture, &micros, &v.Pass, &v.Reason, &v.Message, &v.Host, &v.Session, &v.Phase, &v.DurationMS, &v.Recovered, &tab, &attempts,
 		&background, &waited, &code, &commandMS, &stopped); err != nil {
 		return v, err
 	}

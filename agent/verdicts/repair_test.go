@@ -52,7 +52,7 @@ func TestDamagedFileIsMovedAside(t *testing.T) {
 
 func TestNewerFileIsRefusedAndUntouched(t *testing.T) {
 	record := withHistory(t)
-	execute(t, record, "PRAGMA journal_mode = DELETE; PRAGMA user_version = 3")
+	execute(t, record, "PRAGMA journal_mode = DELETE; PRAGMA user_version = 99")
 	before := contents(t, record.path)
 	_, listErr := record.List(t.Context(), Filter{})
 	_, moveErr := record.MoveAside()

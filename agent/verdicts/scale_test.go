@@ -10,7 +10,7 @@ import (
 )
 
 func TestQueriesUseIndexes(t *testing.T) {
-	const joinByID = "; SEARCH extras USING INTEGER PRIMARY KEY (rowid=?) LEFT-JOIN"
+	const joinByID = "; SEARCH extras USING INTEGER PRIMARY KEY (rowid=?) LEFT-JOIN; USING ROWID SEARCH ON TABLE pictures FOR IN-OPERATOR"
 	record, since := withHistory(t), march(2, 0, 0)
 	over, err := overCondition(t.Context(), record.db)
 	ok(t, err)
@@ -26,7 +26,7 @@ func TestQueriesUseIndexes(t *testing.T) {
 		{listQuery(Filter{Session: "mail", Limit: 50}, over), `SCAN verdicts USING INDEX by_time`},
 		{query{runningQuery + over + ")", []any{1}}, `.*SEARCH verdicts USING (COVERING )?INDEX running \(running_until>\?\)`},
 		{query{text: streakQuery + over}, `SEARCH verdicts USING INTEGER PRIMARY KEY \(rowid>\?\); SCALAR SUBQUERY 1; SCAN verdicts`},
-		{summaryQuery(Filter{Since: since}, over), `SEARCH verdicts USING INDEX by_time \(time>\?\).*`},
+		{summaryQuery(Filter{Since: since}, over), `.*SEARCH verdicts USING INDEX by_time \(time>\?\).*`},
 		{tallyQuery(since, over), `.*COVERING INDEX by_pass \(pass=\? AND time>\? AND time<\?\).*INDEX by_pass \(pass=\? AND time>\? AND time<\?\)`},
 		{query{unfinishedRuns, []any{1}}, `SEARCH verdicts USING INDEX running \(running_until>\?\)`},
 		{query{updateRun, make([]any, 13)}, `SEARCH verdicts USING INTEGER PRIMARY KEY \(rowid=\?\)`},

@@ -11,7 +11,7 @@ import (
 const version = len(migrations)
 
 // Each migration takes a file from the version that is its index to the next.
-var migrations = [...]string{createVerdicts, addExtras}
+var migrations = [...]string{createVerdicts, addExtras, addCounting}
 
 const createVerdicts = `
 CREATE TABLE verdicts (
@@ -49,6 +49,54 @@ CREATE TABLE extras ( -- only for a run that has any
 ) STRICT;
 PRAGMA user_version = 2;
 `
+
+// These start empty, and Upkeep fills them.
+const addCounting = `
+CREATE TABLE counts (
+	kind      TEXT    NOT NULL, -- 'hour', 'day', or 'dropped' for those of a day whose rows are gone
+	time      INTEGER NOT NULL, -- the middle of that hour or day
+	session   TEXT    NOT NULL,
+	reason    TEXT    NOT NULL,
+	pass      INTEGER NOT NULL,
+	recovered INTEGER NOT NULL,
+	runs      INTEGER NOT NULL,
+	PRIMARY KEY (kind, time, session, reason, pass, recovered)
+) STRICT, WITHOUT ROWID;
+CREATE INDEX counts_by_session ON counts (kind, session, time);
+CREATE INDEX counts_by_reason  ON counts (kind, reason, time);
+CREATE TABLE counted (through INTEGER NOT NULL) STRICT; -- the runs up to this id are in the counts,
+CREATE TABLE pending (id INTEGER PRIMARY KEY) STRICT;   -- but for these, which had not finished
+INSERT INTO counted VALUES (0);
+CREATE TABLE standings ( -- after the runs that are counted
+	session   TEXT PRIMARY KEY,
+	streak    INTEGER NOT NULL,
+	reason    TEXT    NOT NULL,
+	last_run  INTEGER NOT NULL,
+	last_pass INTEGER NOT NULL -- 0 for none
+) STRICT, WITHOUT ROWID;
+CREATE TABLE pictures (id INTEGER PRIMARY KEY REFERENCES verdicts, jpeg BLOB NOT NULL) STRICT;
+PRAGMA user_version = 3;
+`
+
+// Only a writer can migrate a file. For a reader, these stand in for the tables that each migration
+// after the first would add.
+var standIns = [version - 1]string{
+	"extras (id, " + extraColumns + ") AS (SELECT 0, 0, 0, 0, 0, 0 WHERE 0)",
+	"counts (kind, time, " + alike + ", runs) AS (SELECT 0, 0, 0, 0, 0, 0, 0 WHERE 0), counted (through) AS (SELECT 0), pending (id) AS (SELECT 0 WHERE 0), " +
+		"standings (session, streak, reason, last_run, last_pass) AS (SELECT 0, 0, 0, 0, 0 WHERE 0), pictures (id, jpeg) AS (SELECT 0, 0 WHERE 0)",
+}
+
+// collectAny is collect for a file of any version.
+func collectAny[T any](ctx context.Context, db querier, q query, scan func(*sql.Rows) (T, error)) ([]T, error) {
+	found, err := versionOf(ctx, db)
+	if err != nil {
+		return []T{}, err
+	}
+	if missing := standIns[max(found, 1)-1:]; len(missing) > 0 {
+		q.text = "WITH " + strings.Join(missing, ", ") + " " + q.text
+	}
+	return collect(ctx, db, q, scan)
+}
 
 // upgrade brings a file to this version, and refuses one that it does not know before anything is
 // written to it.

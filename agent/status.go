@@ -54,7 +54,7 @@ func (a *agent) presence() map[string]control.Session {
 
 func summarise(seen supervisor.Snapshot, present map[string]control.Session) control.Status {
 	status := control.Status{
-		Ready: seen.Ready, Chrome: seen.Chrome, Extension: seen.Extension, Paused: seen.State.PausedAll,
+		Ready: seen.Ready, Restarts: seen.Restarts, Chrome: seen.Chrome, Extension: seen.Extension, Paused: seen.State.PausedAll,
 		Sessions: []control.Session{}, Asks: []control.Ask{}, Problems: append([]health.Problem{}, seen.Problems...),
 	}
 	if status.Chrome.State == "" {

@@ -23,7 +23,8 @@ const (
 // tally is the agent's reading of the record. No run reports to the agent, which learns of a
 // verdict only from the change in the record's files.
 type tally struct {
-	reading latest.Value[verdicts.Tally]
+	reading   latest.Value[verdicts.Tally]
+	standings latest.Value[[]control.Standing] // kept only while alerts are on
 
 	mu      sync.Mutex
 	files   [2]fileStamp

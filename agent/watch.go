@@ -59,6 +59,9 @@ func (a *agent) Watch(ctx context.Context, watch control.Watch) iter.Seq2[contro
 			if watch.Chat != "" {
 				update.Tabs, update.LastUsed = a.supervisor.Snapshot.Get().Strip.Of(watch.Chat), a.gateway.LastUsed(watch.Chat)
 			}
+			if watch.Standings {
+				update.Standings = a.gate0.standings.Get()
+			}
 			if told = n.total; !yield(update, nil) {
 				return
 			}

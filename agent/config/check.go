@@ -41,7 +41,7 @@ func (c Config) check() error {
 	if c.Version != 1 {
 		return fmt.Errorf("version is %d, and this release reads version 1; upgrade tabwarden", c.Version)
 	}
-	if err := cmp.Or(checkPath("chrome.path", c.Chrome.Path), checkPath("chrome.profile", c.Chrome.Profile), c.checkDashboard()); err != nil {
+	if err := cmp.Or(checkPath("chrome.path", c.Chrome.Path), checkPath("chrome.profile", c.Chrome.Profile), c.checkDashboard(), c.checkUnattended()); err != nil {
 		return err
 	}
 	for _, arg := range c.Chrome.Args {

@@ -38,6 +38,9 @@ type Config struct {
 		KeepAwake bool `toml:"keep_awake"`
 	} `toml:"agent"`
 	Dashboard Dashboard `toml:"dashboard"`
+	Alerts    Alerts    `toml:"alerts"`
+	Metrics   Metrics   `toml:"metrics"`
+	Verdicts  Verdicts  `toml:"verdicts"`
 
 	Strip   Strip   `toml:"-"` // from [sessions]
 	Updates Updates `toml:"-"` // from [agent]
@@ -131,6 +134,9 @@ func parse(data []byte) (Config, error) {
 	if err := c.check(); err != nil {
 		return c, err
 	}
+	if c.Alerts.Expected, err = tables.expectations(); err != nil {
+		return c, err
+	}
 	var slips []slip
 	if c.Sites, slips = tables.sections(); len(slips) > 0 {
 		return c, slips[0]
@@ -186,5 +192,5 @@ func explain(err error, text string) error {
 	case strings.Contains(cause, "struct field"):
 		cause = "the value is of the wrong kind; text needs quotes, numbers and true or false have none, and a list needs [brackets]"
 	}
-	return fmt.Errorf("line %d, %.80q: %s", number, line, cause)
+	return fmt.Errorf("line %d, %.80q: %s", number, withoutSecrets(line), cause)
 }

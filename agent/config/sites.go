@@ -25,6 +25,8 @@ type siteLists struct {
 type sessionTable struct {
 	siteLists
 	Allow []string `toml:"allow"`
+
+	ExpectEvery string `toml:"expect_every"`
 }
 
 // A slip is a mistake in a value, with the key and the text by which its line can be found.

@@ -21,6 +21,7 @@ type Status struct {
 	Grants    []Grant          `json:"grants"`
 	KeptOff   []string         `json:"kept_off"` // the sites that "Keep agents off this site" has closed
 	Gate0     Gate0            `json:"gate0"`
+	Restarts  Restarts         `json:"unplanned_restarts"`
 	Problems  []health.Problem `json:"problems"`
 }
 

@@ -15,6 +15,8 @@ type Watch struct {
 	Chat string `json:"chat,omitempty"`
 	// Downloads is the folder for the downloads of that session's clients that name none themselves.
 	Downloads string `json:"downloads,omitempty"`
+	// Standings asks for those in each update.
+	Standings bool `json:"standings,omitempty"`
 }
 
 // Update is the status at one moment, and the activity since the update before it. A slow watcher
@@ -22,6 +24,8 @@ type Watch struct {
 type Update struct {
 	Status Status           `json:"status"`
 	Events []activity.Event `json:"events,omitempty"`
+
+	Standings []Standing `json:"standings,omitempty"`
 
 	// For a chat: its session's tabs, and the one that it last worked in, even if that has gone.
 	Tabs     []owner.Tab `json:"tabs,omitempty"`

@@ -31,6 +31,7 @@ type link struct {
 	close    context.CancelFunc
 	since    time.Time
 	misses   int
+	stopped  bool // by us
 
 	pin      pin
 	stranger string // the context of another profile that was used last
@@ -76,9 +77,26 @@ func (s *Supervisor) noteEnd(holder *chrome.Process) {
 		return
 	}
 	s.last = nil
-	if profile.ReadLock(last.settings.Profile).PID != last.process.PID && s.OnQuit != nil {
+	quit := profile.ReadLock(last.settings.Profile).PID != last.process.PID
+	if quit && s.OnQuit != nil {
 		s.OnQuit()
 	}
+	if cause := last.unplannedEnd(quit); cause != "" && !s.Settings.Current.Get().State.Stopped {
+		s.Snapshot.Update(func(now *Snapshot) { now.Restarts = control.Restarts{Chrome: now.Restarts.Chrome + 1, Cause: cause} })
+	}
+}
+
+// unplannedEnd says how the link's Chrome ended, or "" if that was asked of us.
+func (l *link) unplannedEnd(quit bool) string {
+	switch {
+	case l.misses >= missesUntilRestart:
+		return "froze"
+	case l.stopped:
+		return ""
+	case quit:
+		return "quit"
+	}
+	return "crashed"
 }
 
 func describe(state control.ChromeState, p *chrome.Process) control.Chrome {
@@ -255,6 +273,7 @@ func (s *Supervisor) noteMiss(ctx context.Context, f *findings) (linked bool) {
 func (s *Supervisor) stopChrome(ctx context.Context) error {
 	defer s.launches.startOver()
 	if l := s.link; l != nil {
+		l.stopped = true
 		l.browser.Send("", "Browser.close", nil) // Unlike a signal, this saves the newest cookies.
 		if l.misses == 0 {
 			l.process.Await(ctx, 10*time.Second)

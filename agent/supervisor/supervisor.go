@@ -35,6 +35,7 @@ type Snapshot struct {
 	Chrome    control.Chrome
 	Extension control.Extension
 	Problems  []health.Problem
+	Restarts  control.Restarts
 	Tabs      *Tabs       // nil while the extension is out of reach
 	Strip     owner.Strip // as of the last change of ownership
 }

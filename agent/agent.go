@@ -37,6 +37,7 @@ type agent struct {
 	quit     func()
 	gateway  *gateway.Gateway
 	activity *activity.Log
+	recorder activity.Recorder
 	sessions sessions
 	asks     asks
 	gate0    gate0State
@@ -66,6 +67,7 @@ func Run(ctx context.Context, options Options) error {
 	defer stop(nil)
 	desktop := launchd.HasDesktop(ctx)
 	a := newAgent(ctx, options, desktop)
+	defer a.recorder.Flush()
 	a.quit = func() { stop(errQuit) }
 	defer a.supervisor.Start(ctx)()
 	slog.Info("the agent is running", "version", options.Version, "home", options.Home)
@@ -115,6 +117,7 @@ func lockHome(home config.Home) (*flock.Flock, error) {
 
 func newAgent(ctx context.Context, options Options, desktop bool) *agent {
 	a := &agent{Options: options, life: ctx, activity: &activity.Log{Path: options.Home.Path(config.ActivityFile)}}
+	a.recorder.Log = a.activity
 	a.gateway = &gateway.Gateway{
 		OnClients: func(session string) { a.sessions.touch(session); a.changed() },
 		OnRefusal: func(session, method, why string) { a.record(activity.Refusal(session, method, why)) },

@@ -3,7 +3,6 @@ package agent
 import (
 	"context"
 	"iter"
-	"log/slog"
 	"path/filepath"
 	"slices"
 	"time"
@@ -34,9 +33,7 @@ func (a *agent) record(events ...activity.Event) {
 	for i := range events {
 		events[i].Version, events[i].Time = 1, time.Now()
 	}
-	if err := a.activity.Add(events...); err != nil {
-		slog.Warn("cannot record activity", "error", err)
-	}
+	a.recorder.Record(events...)
 	a.news.Update(func(n *news) {
 		n.recent = slices.Concat(n.recent[max(0, len(n.recent)-maxRecent):], events)
 		n.total += len(events)

@@ -18,13 +18,13 @@ type Event struct {
 	Kind    string `json:"kind"`
 	Tab     int    `json:"tab,omitempty"`
 	URL     string `json:"url,omitempty"`  // with no query or fragment
-	Site    string `json:"site,omitempty"` // of cookies, or of an answer
+	Site    string `json:"site,omitempty"` // of an answer; of cookies, all of them, with commas between
 	Method  string `json:"method,omitempty"`
 	Why     string `json:"why,omitempty"`     // of a refusal or a block; or what a page wanted, the answer, or the use of cookies
 	Path    string `json:"path,omitempty"`    // of a download or an upload
 	Private bool   `json:"private,omitempty"` // it happened in the session's private Chrome
 
-	// A line that stands for repeats says how many times it happened, and when first. Time is the last.
+	// Count is how many times it happened, in the kinds that are folded. If that is more than once, it was from First until Time.
 	Count int       `json:"count,omitempty"`
 	First time.Time `json:"first,omitzero"`
 }

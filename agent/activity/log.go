@@ -7,6 +7,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"sync"
 	"time"
@@ -27,6 +28,14 @@ type Log struct {
 
 // Add stamps events and appends them.
 func (l *Log) Add(events ...Event) error {
+	events = slices.Clone(events)
+	for i := range events {
+		events[i].Time = time.Now()
+	}
+	return l.append(events)
+}
+
+func (l *Log) append(events []Event) error {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	if l.file == nil {
@@ -34,7 +43,7 @@ func (l *Log) Add(events ...Event) error {
 	}
 	defer l.file.Close() // The next write then finds the file even if the home was deleted.
 	for _, event := range events {
-		event.Version, event.Time = 1, time.Now()
+		event.Version = 1
 		line, err := json.Marshal(event)
 		if err != nil {
 			return err
@@ -54,8 +63,27 @@ type Query struct {
 	Limit   int // how many of the latest
 }
 
-func (q Query) matches(e Event) bool {
-	return (q.Session == "" || e.Session == q.Session) && !e.Time.Before(q.Since)
+// choose returns the events of the query's session and time in some lines.
+func (q Query) choose(texts ...[]byte) []Event {
+	events := []Event{}
+	for _, text := range texts {
+		for line := range bytes.Lines(text) {
+			var e Event
+			if json.Unmarshal(line, &e) == nil && (q.Session == "" || e.Session == q.Session) && !e.Time.Before(q.Since) {
+				events = append(events, e)
+			}
+		}
+	}
+	return events
+}
+
+func (q Query) latest(events []Event) []Event {
+	// A line for repeats is written a while after the last of them.
+	slices.SortStableFunc(events, func(a, b Event) int { return a.Time.Compare(b.Time) })
+	if q.Limit > 0 && len(events) > q.Limit {
+		return events[len(events)-q.Limit:]
+	}
+	return events
 }
 
 // Read returns the latest events of a session, or of all if it is "", oldest first. A limit of 0 is none.
@@ -63,25 +91,26 @@ func (l *Log) Read(session string, limit int) ([]Event, error) {
 	return l.List(Query{Session: session, Limit: limit})
 }
 
-// List returns the events that a query chooses, oldest first.
+// List returns the events that a query chooses, oldest first, each folded with its repeats.
 func (l *Log) List(q Query) ([]Event, error) {
-	events := []Event{}
+	var texts [][]byte
 	for _, path := range l.files() {
-		data, err := os.ReadFile(path)
-		if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		text, err := readFile(path)
+		if err != nil {
 			return nil, err
 		}
-		for line := range bytes.Lines(data) {
-			var event Event
-			if json.Unmarshal(line, &event) == nil && q.matches(event) {
-				events = append(events, event)
-			}
-		}
+		texts = append(texts, text)
 	}
-	if q.Limit > 0 && len(events) > q.Limit {
-		events = events[len(events)-q.Limit:]
+	return q.latest(fold(q.choose(texts...))), nil
+}
+
+// readFile takes a missing file for an empty one.
+func readFile(path string) ([]byte, error) {
+	text, err := os.ReadFile(path)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, nil
 	}
-	return events, nil
+	return text, err
 }
 
 // files lists the older file and the newer. The older has the time in its name, or ends in ".1" if

@@ -1,6 +1,11 @@
 package activity
 
-import "tabwarden/agent/plain"
+import (
+	"slices"
+	"strings"
+
+	"tabwarden/agent/plain"
+)
 
 // Visited is the event for a page that a session's tab has gone to. A private tab's id is 0.
 func Visited(session string, tab int, url string) Event {
@@ -22,9 +27,13 @@ func Uploaded(session string, tab int, url, path string) Event {
 	return Event{Session: session, Kind: "uploaded", Tab: tab, URL: address(url), Path: plain.Line(path, 4096)}
 }
 
-// Cookies is the event for a session's use of a site's cookies: "read", "set" or "deleted".
-func Cookies(session, site, use string) Event {
-	return Event{Session: session, Kind: "cookies", Site: plain.Line(site, 300), Why: use}
+const siteSeparator = ", "
+
+// Cookies is the event for one use of some sites' cookies: "read", "set" or "deleted". Most clients
+// read the whole jar at once, and a line for each site would bury all else.
+func Cookies(session, use string, sites ...string) Event {
+	list := strings.Join(slices.Compact(slices.Sorted(slices.Values(sites))), siteSeparator)
+	return Event{Session: session, Kind: "cookies", Site: plain.Line(list, 30_000), Why: use}
 }
 
 // address is what the record keeps of a URL.

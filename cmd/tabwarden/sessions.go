@@ -2,14 +2,9 @@ package main
 
 import (
 	"context"
-	"io"
-	"strings"
-	"time"
 
 	"github.com/spf13/cobra"
 
-	"tabwarden/agent/activity"
-	"tabwarden/agent/config"
 	"tabwarden/agent/control"
 )
 
@@ -43,28 +38,4 @@ func (c *cli) done() *cobra.Command {
 			_, err := c.do(ctx, control.Action{Verb: control.Done, Session: c.session})
 			return err
 		}))
-}
-
-func (c *cli) activity() *cobra.Command {
-	var limit uint
-	cmd := c.withJSON(c.withSession("list only this session's", c.command("activity",
-		"List who opened, was given, lost or closed which tab, and what was refused",
-		"tabwarden activity --session shop --limit 20", cobra.NoArgs,
-		func(context.Context, []string) error {
-			events, err := (&activity.Log{Path: c.home.Path(config.ActivityFile)}).Read(c.session, int(limit))
-			if err != nil {
-				return err
-			}
-			return c.report(events, func(w io.Writer) {
-				for _, e := range events {
-					if when := e.Time.Local().Format(time.DateTime); e.Tab != 0 {
-						row(w, when, e.Session, e.Kind, e.Tab, strings.TrimSpace(e.URL+" "+e.Why))
-					} else {
-						row(w, when, e.Session, e.Kind, e.Method, e.Why+e.Path)
-					}
-				}
-			})
-		})))
-	cmd.Flags().UintVar(&limit, "limit", 50, "how many of the latest to list; 0 for all")
-	return cmd
 }

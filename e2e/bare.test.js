@@ -45,18 +45,24 @@ test('a popup with an opener waits until the client has set it up', async () => 
   await popup;
 });
 
-test('a popup whose response is empty finishes loading', async () => {
-  const handle = ({ url }, response) => (url === '/plain' ? response : response.setHeader('Content-Type', 'text/html')).end();
+test('a popup whose response is empty finishes loading, and its network goes idle', async () => {
+  const handle = ({ url }, response) => (url === '/plain' ? response : response.setHeader('Content-Type', 'text/html')).end(url === '/short' ? 'hi' : '');
   const [own, other] = [await serve('empty', handle), await serve('other', handle)];
   const page = await world.page('one', `${own}/html`);
-  for (const url of [`${own}/html`, `${own}/plain`, `${other}/html`])
+  const finished = [];
+  page.context().on('requestfinished', (request) => request.isNavigationRequest() && finished.push(request.url()));
+  const idle = [];
+  for (const url of [`${own}/html`, `${own}/plain`, `${other}/html`, `${other}/short`])
     for (const open of [(url) => void window.open(url), (url) => void window.open(url, '', 'noopener'), () => document.links[0].click(), undefined]) {
       await page.setContent(`<a target=_blank href=${url}>go</a>`);
       const [popup] = await Promise.all([page.waitForEvent('popup'), open ? page.evaluate(open, url) : page.click('a')]);
       for (const state of ['domcontentloaded', 'load']) await popup.waitForLoadState(state);
       assert.equal(popup.url(), url);
-      await popup.close();
+      await soon(() => assert.deepEqual(finished, [url], `${url} by ${open}`));
+      finished.length = 0;
+      idle.push(popup.waitForLoadState('networkidle').then(() => popup.close()));
     }
+  await Promise.all(idle);
 });
 
 test("another site's frame that goes away fails no call of its page", async () => {

@@ -23,6 +23,7 @@ type attachment struct {
 	queue      queue // of calls that cannot pass at once
 	afterPause queue // of calls that wait for the person to resume
 	contexts   contexts
+	popup      heldPopup
 	worlds     sync.Map // the names of those that the client has in each new document
 	press      *press   // belongs to whoever is carrying out a call
 
@@ -98,7 +99,8 @@ func (as *attachments) attached(v targets.View, on *attachment, m cdp.Message) {
 		return
 	}
 	params := cdp.Params[fields](m)
-	if c.keeper.Popups.Held(a.target) != nil {
+	if hold := c.keeper.Popups.Held(a.target); hold != nil {
+		a.popup.hold.Store(hold)
 		params["waitingForDebugger"] = encode(true)
 	}
 	c.nameOpener(params)

@@ -49,6 +49,8 @@ func (c *client) screen(v targets.View, on *attachment, m cdp.Message) bool {
 		return c.downloads.progressed(on, m)
 	case "Page.javascriptDialogOpening", "Page.javascriptDialogClosed":
 		return screenDialog(c, v, on, m) && on.place.Kind != targets.Browser
+	case "Network.requestWillBeSent", "Network.loadingFinished", "Network.loadingFailed":
+		on.popup.noteRequest(m)
 	case "Page.lifecycleEvent":
 		on.lifecycle.Store(true)
 	case "Page.frameNavigated":

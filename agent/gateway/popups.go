@@ -1,17 +1,60 @@
 package gateway
 
+import (
+	"encoding/json"
+	"sync"
+	"sync/atomic"
+
+	"tabwarden/agent/internal/background"
+	"tabwarden/chrome/cdp"
+)
+
+// heldPopup is what a DevTools session knows of its page's hold, until the client has set it up.
+type heldPopup struct {
+	hold       atomic.Pointer[background.Hold]
+	unfinished sync.Map // the ids of the requests that the client has seen begin, and not end
+}
+
+func requestID(m cdp.Message) string { return cdp.Params[struct{ RequestID string }](m).RequestID }
+
+// noteRequest is for each event that begins or ends a request.
+func (p *heldPopup) noteRequest(m cdp.Message) {
+	switch {
+	case p.hold.Load() == nil:
+	case m.Method == "Network.requestWillBeSent":
+		p.unfinished.Store(requestID(m), nil)
+	default:
+		p.unfinished.Delete(requestID(m))
+	}
+}
+
 // letRun passes on the call with which a client says that it has set a target up, and ends any hold on it.
 func letRun(r *request) (any, error) {
 	r.on.settingUp.Store(false)
-	popups := r.c.keeper.Popups
-	if hold := popups.Held(r.on.target); hold != nil {
+	if hold := r.on.popup.hold.Load(); hold != nil {
 		// The popup's request may leave once Chrome has taken in the client's calls, and its scripts
 		// may run once the page has.
 		if err := r.c.chrome.Call(r.c.ctx, "", "Browser.getVersion", nil, nil); err != nil {
 			return nil, err
 		}
 		hold.LetLoad()
-		r.c.whenAnswered(r.key, func() { popups.Release(r.on.target) })
+		r.c.whenAnswered(r.key, func() { go endHold(r, hold) })
 	}
 	return forward(r)
+}
+
+// endHold lets a popup run, and tells the client of each request's end that it came too late for.
+func endHold(r *request, hold *background.Hold) {
+	defer r.on.popup.hold.Store(nil)
+	ended := hold.Ended(r.c.ctx)
+	r.c.keeper.Popups.Release(r.on.target)
+	// By this answer, the client has had all that Chrome itself will tell it of them.
+	if len(ended) == 0 || r.ask("Runtime.getIsolateId", nil, nil) != nil {
+		return
+	}
+	for _, m := range ended {
+		if _, missed := r.on.popup.unfinished.LoadAndDelete(requestID(m)); missed && r.c.mayUse(r.c.view(), r.on) {
+			r.c.emit(r.on.id, m.Method, cdp.Params[json.RawMessage](m))
+		}
+	}
 }

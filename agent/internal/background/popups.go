@@ -1,6 +1,7 @@
 package background
 
 import (
+	"bytes"
 	"context"
 	"sync"
 	"time"
@@ -34,7 +35,7 @@ type Popups struct {
 
 func newPopups(address string, index *targets.Index, guard *quiet.Guard, hasClients func(string) bool) *Popups {
 	p := &Popups{index: index, guard: guard, hasClients: hasClients}
-	p.link = &link.Link{Name: p.String(), Address: address, OnEvent: p.sort, Prepare: func(ctx context.Context, conn *cdp.Conn) error {
+	p.link = &link.Link{Name: p.String(), Address: address, OnEvent: p.hear, Prepare: func(ctx context.Context, conn *cdp.Conn) error {
 		return conn.Call(ctx, "", "Target.setAutoAttach", cdp.Object{"autoAttach": true, "waitForDebuggerOnStart": true, "flatten": true, "filter": targets.Only("page")}, nil)
 	}}
 	return p
@@ -93,19 +94,29 @@ type Hold struct {
 	session string
 	limit   *time.Timer
 	mayLoad latest.Value[bool]
+	ended   latest.Value[[]cdp.Message] // Chrome's word of each request that is over
 }
 
 // pauseBeforeScripts stops a document at its first node, which is before its first script.
 const pauseBeforeScripts = `new MutationObserver((_, observer) => { observer.disconnect(); debugger }).observe(document, { childList: true })`
 
+func (p *Popups) hear(conn *cdp.Conn, m cdp.Message) {
+	switch m.Method {
+	case "Target.attachedToTarget":
+		p.sort(conn, m)
+	case "Debugger.paused": // That also stops any other tab in the same process, so it must be short.
+		if h := p.heldIn(m.Session); h != nil {
+			h.limit.Reset(holdPatience)
+		}
+	case "Network.loadingFinished", "Network.loadingFailed":
+		if h := p.heldIn(m.Session); h != nil {
+			h.ended.Set(append(h.ended.Get(), cdp.Message{Method: m.Method, Raw: bytes.Clone(m.Raw)}))
+		}
+	}
+}
+
 // sort holds a new page or lets it go.
 func (p *Popups) sort(conn *cdp.Conn, m cdp.Message) {
-	if m.Method == "Debugger.paused" {
-		p.hurry(m.Session)
-	}
-	if m.Method != "Target.attachedToTarget" {
-		return
-	}
 	event := cdp.Params[struct {
 		SessionID          string
 		TargetInfo         cdp.Target
@@ -145,6 +156,7 @@ func (h *Hold) begin() {
 	// it until its document is there. So that document must wait for them too.
 	if !h.page.CanAccessOpener {
 		h.chrome.Send(h.session, "Debugger.enable", nil)
+		h.chrome.Send(h.session, "Network.enable", nil)
 		h.chrome.Send(h.session, "Page.enable", nil)
 		h.chrome.Send(h.session, "Page.addScriptToEvaluateOnNewDocument", cdp.Object{"source": pauseBeforeScripts, "worldName": "tabwarden"})
 	}
@@ -152,14 +164,27 @@ func (h *Hold) begin() {
 	h.popups.held.Store(h.page.ID, h)
 }
 
+func (h *Hold) lasts() bool { return h.popups.Held(h.page.ID) == h }
+
 // LetLoad lets a popup that has no opener make its request. Its scripts still wait for Release. One
 // that has an opener is left as it is, since that opener would run on at once.
 func (h *Hold) LetLoad() {
-	if !h.page.CanAccessOpener {
+	if !h.page.CanAccessOpener && h.lasts() {
 		h.limit.Reset(loadPatience)
 		h.mayLoad.Set(true)
 		h.chrome.Send(h.session, "Runtime.runIfWaitingForDebugger", nil)
 	}
+}
+
+// Ended returns the events for the requests that have ended during the hold. A short response is
+// over before the document's first node, and so before the page has had any call of a client's.
+func (h *Hold) Ended(ctx context.Context) []cdp.Message {
+	if !h.page.CanAccessOpener && h.lasts() {
+		ctx, cancel := context.WithTimeout(ctx, holdPatience)
+		defer cancel()
+		_ = h.chrome.Call(ctx, h.session, "Network.disable", nil, nil) // By its answer, we have heard them all.
+	}
+	return h.ended.Get()
 }
 
 func (h *Hold) letGo() {
@@ -183,11 +208,12 @@ func (p *Popups) Release(page string) {
 	}
 }
 
-// hurry bounds a pause, which also stops any other tab in the same process.
-func (p *Popups) hurry(session string) {
+// heldIn returns the hold that has a DevTools session, or nil.
+func (p *Popups) heldIn(session string) *Hold {
 	for _, h := range p.held.Range {
 		if hold := h.(*Hold); hold.session == session {
-			hold.limit.Reset(holdPatience)
+			return hold
 		}
 	}
+	return nil
 }

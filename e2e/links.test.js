@@ -136,6 +136,26 @@ for (const [where, types] of Object.entries({
     assert.ok(inFront);
   });
 
+test("another site's popup that its opener focuses is put back, and the person can still go to it", linuxOnly, async () => {
+  const { person, site, desktop } = world;
+  const page = await world.page('one', site.url('opener', button(`window.popup ? popup.focus() : (popup = window.open('${site.elsewhere('popup')}'))`)));
+  const mine = await person.front();
+  await popupOf(page, click);
+  const { id } = await person.tab('popup');
+  await person.typesElsewhereDuring(async () => {
+    const home = await desktop.activeWindow();
+    for (const act of [click, (page) => page.press('#go', 'Enter')]) {
+      await person.activations();
+      await act(page);
+      await eventually(async () => (await person.activations()).includes(mine));
+      await eventually(async () => (await desktop.activeWindow()) === home);
+    }
+  });
+  await person.updates(id, { active: true });
+  await page.screenshot();
+  assert.equal(await person.front(), id);
+});
+
 test('a link in a tab that the person is looking at comes forward as usual', async () => {
   const { person } = world;
   const page = await world.page('one', world.site.url('opener', LINK));

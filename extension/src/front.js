@@ -11,11 +11,15 @@ import { changed, ownerOf } from './strip.js';
  */
 
 const RECENT_MS = 2000;
+/** How soon after a client's click a page may call focus() on its popup. Any later, it may be the person. */
+const FOCUS_MS = 700;
 
 /** @type {Map<number, number>} each window's active tab */
 const active = new Map();
 /** @type {Map<number, View>} what each tab displaced when it last came forward */
 const displaced = new Map();
+/** @type {Map<number, number>} until when each tab is put back if it comes forward */
+const keptBehind = new Map();
 /** @type {number | undefined} */
 let lastWindow;
 let hasKeyboard = false;
@@ -61,8 +65,12 @@ export async function giveFrontBack(tabId, fallback) {
   if (view.window && view.front !== view.tab) await chrome.windows.update(view.window, { focused: true });
 }
 
+/** Undoes a tab's coming forward, once, if that happens in the next moment. */
+export const keepBehind = (/** @type {number} */ tabId) => void keptBehind.set(tabId, Date.now() + FOCUS_MS);
+
 /** Brings a tab to the front, for the person. */
 export async function show(/** @type {number} */ tabId) {
+  keptBehind.delete(tabId);
   const tab = await afterDrag(() => chrome.tabs.update(tabId, { active: true }));
   if (tab) await chrome.windows.update(tab.windowId, { focused: true });
 }
@@ -70,8 +78,10 @@ export async function show(/** @type {number} */ tabId) {
 chrome.tabs.onActivated.addListener(({ tabId, windowId }) => {
   reportIfOwned(tabId, active.get(windowId));
   cameForward(tabId, windowId);
+  if (Date.now() < (keptBehind.get(tabId) ?? 0)) giveFrontBack(tabId).catch(console.warn);
+  keptBehind.delete(tabId);
 });
-chrome.tabs.onRemoved.addListener((tabId) => displaced.delete(tabId));
+chrome.tabs.onRemoved.addListener((tabId) => [displaced, keptBehind].forEach((byTab) => byTab.delete(tabId)));
 chrome.windows.onRemoved.addListener((windowId) => active.delete(windowId));
 chrome.windows.onFocusChanged.addListener((windowId) => {
   reportIfOwned(...active.values());

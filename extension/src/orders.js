@@ -2,7 +2,7 @@
 import { anchor, load } from './anchor.js';
 import { announceAsks } from './badge.js';
 import { offer, offerEdits } from './commands.js';
-import { giveFrontBack, show } from './front.js';
+import { giveFrontBack, keepBehind, show } from './front.js';
 import { gather, give, open, relabel, release } from './groups.js';
 import { refreshMenu } from './handover.js';
 import { prefer, settings } from './settings.js';
@@ -13,6 +13,7 @@ offerEdits({
   release,
   show,
   giveFrontBack,
+  keepBehind,
   load,
   anchor,
   claim: (tabId, session) => give(tabId, session, 'given'),

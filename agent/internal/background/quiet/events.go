@@ -21,7 +21,11 @@ func (g *Guard) hear(m cdp.Message) {
 	case "Target.targetCreated":
 		if page := cdp.Params[struct{ TargetInfo cdp.Target }](m).TargetInfo; page.Opener == "" && page.Subtype == "" {
 			g.openings.created(page.ID)
+		} else if page.CanAccessOpener {
+			g.popups.Store(page.ID, page.Opener)
 		}
+	case "Target.targetDestroyed":
+		g.popups.Delete(cdp.Params[struct{ TargetID string }](m).TargetID)
 	case "Fetch.requestPaused":
 		g.requestPaused(m)
 	case "Browser.downloadWillBegin":

@@ -57,7 +57,11 @@ func (g *Guard) AwaitPause(ctx context.Context) {
 // keyboard for an instant, it waits for a good moment.
 func (g *Guard) BeforePress(ctx context.Context, id int, at Point) {
 	t := g.acting(ctx, id)
-	if t == nil || !t.state.Get().guards("tabs") {
+	if t == nil {
+		return
+	}
+	defer g.expectFocus(ctx, t)
+	if !t.state.Get().guards("tabs") {
 		return
 	}
 	if since, err := desktop.Shared().SinceKey(); err != nil || since >= typingPause {
@@ -65,6 +69,20 @@ func (g *Guard) BeforePress(ctx context.Context, id int, at Point) {
 	}
 	if t.askTop(ctx, "mayOpenPopup", at) {
 		g.AwaitPause(ctx)
+	}
+}
+
+// expectFocus is for a click or a key that may make a page call focus() on one of its popups. No
+// script can prevent that once the popup shows another site, so it is undone.
+func (g *Guard) expectFocus(ctx context.Context, opener *tab) {
+	for page, openedBy := range g.popups.Range {
+		if openedBy != opener.page {
+			continue
+		}
+		if popup := g.tabOfPage(page.(string)); popup != nil && popup.state.Get().Behind {
+			g.keyboard.expectTheft()
+			g.order(ctx, "keepBehind", popup.id)
+		}
 	}
 }
 
@@ -112,6 +130,8 @@ type Key struct {
 	Commands  []string
 }
 
+func (k Key) clicks() bool { return k.Name == "Enter" || k.Name == " " }
+
 func (k Key) pastes() bool {
 	const v, insert = 86, 45
 	return k.Modifiers&(control|meta) != 0 && (k.Code == v || strings.EqualFold(k.Name, "v")) ||
@@ -123,6 +143,9 @@ func (k Key) pastes() bool {
 // BeforeKey is for a key's going down. A frame gets the session's clipboard only when it is pasted.
 func (g *Guard) BeforeKey(ctx context.Context, id int, key Key) error {
 	t := g.acting(ctx, id)
+	if t != nil && key.clicks() {
+		g.expectFocus(ctx, t)
+	}
 	if t == nil || !key.pastes() || !t.state.Get().guards("clipboard") {
 		return nil
 	}

@@ -48,6 +48,7 @@ type Guard struct {
 	parts      sync.Map // of *part, by DevTools session id
 	stalls     sync.Map // of *stall, by DevTools session id
 	clipboards sync.Map // of json.RawMessage, by session
+	popups     sync.Map // of the page that can script it, by page
 	openings   openings
 	keyboard   keyboard
 }

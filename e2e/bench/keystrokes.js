@@ -1,9 +1,5 @@
 // Counts the real keystrokes that the person loses while a session opens tabs, wherever they type.
-import { setTimeout as sleep } from 'node:timers/promises';
-
 const ROUNDS = Number(process.env.ROUNDS ?? 100);
-/** How long each new tab stays open, so that a theft has time to cost what it would. */
-const LINGER_MS = 150;
 
 const HTML = `<a id=link target=_blank href=/popup>link</a>
   <form method=post target=_blank action=/popup><input type=hidden name=a value=b><button id=form>form</button></form>
@@ -22,31 +18,38 @@ const OPENERS = {
   '`window.open` popups': (page) => clickFor(page, '#open'),
 };
 
-/** @param {boolean} activates whether a real popup takes the keyboard from there for an instant */
-const measure = (where, activates, types) => async (world, report) => {
-  const page = await world.page('bench', world.site.url('opener', HTML));
-  for (const [what, open] of Object.entries(OPENERS)) {
-    const { sent, lost, inFront, away } = await types(world, async () => {
-      for (let round = 0; round < ROUNDS; round++) {
-        const tab = await open(page);
-        await sleep(LINGER_MS);
-        await tab.close();
-      }
-    });
-    if (!inFront) throw new Error(`${what} kept the keyboard from ${where}`);
-    const steals = activates && what.includes('window.open');
-    report(`Keystrokes lost in ${where} to ${ROUNDS} ${what}`, lost, '', steals ? ROUNDS / 2 : 0, `of ${sent}; the keyboard left ${away.length} times`);
-    if (steals) report(`Longest wait for the keyboard in ${where}`, Math.max(0, ...away), ' ms', 300, `over ${ROUNDS} ${what}`);
+/** Each tab stays until the next is there, so that a theft has time to cost what it would. */
+async function openMany(page, open) {
+  let last;
+  for (let round = 0; round < ROUNDS; round++) {
+    const next = await open(page);
+    await last?.close();
+    last = next;
   }
-};
+  await last.close();
+}
 
 const inChrome = ({ person, site }, work) => person.typesDuring(site.url('letter'), work);
 
+/** Where the person types, and whether a real popup takes the keyboard from there for an instant. */
+const PLACES = {
+  'the same window': { types: inChrome },
+  'another window': { types: inChrome, activates: true, prepare: ({ person }) => person.opensWindow('about:blank') },
+  'another app': { types: ({ person }, work) => person.typesElsewhereDuring(work), activates: true },
+};
+
 export const MEASURES = {
-  'keys-same-window': measure('the same window', false, inChrome),
-  'keys-other-window': measure('another window', true, async (world, work) => {
-    await world.person.opensWindow('about:blank');
-    return inChrome(world, work);
-  }),
-  'keys-other-app': measure('another app', true, ({ person }, work) => person.typesElsewhereDuring(work)),
+  async keystrokes(world, report) {
+    const page = await world.page('bench', world.site.url('opener', HTML));
+    for (const [where, { types, activates, prepare }] of Object.entries(PLACES)) {
+      await prepare?.(world);
+      for (const [what, open] of Object.entries(OPENERS)) {
+        const { sent, lost, inFront, away } = await types(world, () => openMany(page, open));
+        if (!inFront) throw new Error(`${what} kept the keyboard from ${where}`);
+        const steals = activates && what.includes('window.open');
+        report(`Keystrokes lost in ${where} to ${ROUNDS} ${what}`, lost, '', steals ? ROUNDS / 2 : 0, `of ${sent}; the keyboard left ${away.length} times`);
+        if (steals) report(`Longest wait for the keyboard in ${where}`, Math.max(0, ...away), ' ms', 300, `over ${ROUNDS} ${what}`);
+      }
+    }
+  },
 };

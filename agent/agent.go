@@ -40,6 +40,7 @@ type agent struct {
 	recorder activity.Recorder
 	sessions sessions
 	asks     asks
+	lending  lending
 	gate0    gate0State
 	news     latest.Value[news]
 }
@@ -94,7 +95,7 @@ func Run(ctx context.Context, options Options) error {
 // parts are the loops that run for as long as the agent does.
 func (a *agent) parts() []func(context.Context) {
 	return []func(context.Context){
-		a.settings.Serve, a.supervisor.Serve, a.followRecord, a.followSessions, a.informExtension, a.keepAwake, a.keepWatchdog, a.watchHealth, a.logProblems,
+		a.settings.Serve, a.supervisor.Serve, a.followRecord, a.followSessions, a.followConsent, a.informExtension, a.keepAwake, a.keepWatchdog, a.watchHealth, a.logProblems,
 		spread(a, a.supervisor.Snapshot.Follow), spread(a, a.port.State.Follow), spread(a, a.recordCheck.found.Follow),
 	}
 }
@@ -128,9 +129,13 @@ func newAgent(ctx context.Context, options Options, desktop bool) *agent {
 		OnStrip: func(before, after owner.Strip) { a.record(activity.Changes(before, after)...) },
 	})
 	a.usePrivateChromes()
+	a.askForSites()
 	a.port.Handle = a.gateway.Serve
 	a.settings.OnChange = func(now settings.Reading) {
-		a.gateway.SetRules(gateway.Rules(now.Rules()))
+		rules := now.Rules()
+		a.gateway.SetRules(gateway.Rules(rules))
+		a.lending.book.Set(rules.Sites)
+		a.lending.desk.Review()
 		a.changed()
 	}
 	a.settings.Reload()

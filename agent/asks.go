@@ -7,10 +7,13 @@ import (
 	"fmt"
 	"log/slog"
 	"slices"
+	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"tabwarden/agent/control"
+	"tabwarden/agent/internal/consent"
 	"tabwarden/agent/menu"
 	"tabwarden/agent/plain"
 )
@@ -20,23 +23,23 @@ const (
 	maxMessage = 500 // characters that are shown
 )
 
-// asks are the requests that await the person. Each lasts as long as its command waits.
+// asks are the requests for help that await the person. Each lasts as long as its command waits.
 type asks struct {
 	mu     sync.Mutex
-	lastID int
+	lastID atomic.Int64
 	open   []*ask
 }
 
 type ask struct {
 	control.Ask
 	tab  int
-	done func()
+	done func(declined error)
 }
 
 func (a *agent) askActions() actions {
 	return actions{
 		control.AskPerson: withNoResult(a.ask),
-		control.Done:      withNoResult(func(_ context.Context, action control.Action) error { return a.asks.finish(action) }),
+		control.Done:      a.answer,
 	}
 }
 
@@ -46,8 +49,8 @@ func (a *agent) ask(ctx context.Context, action control.Action) error {
 			return err
 		}
 	}
-	waiting, done := context.WithCancel(ctx)
-	defer done()
+	waiting, done := context.WithCancelCause(ctx)
+	defer done(nil)
 	request := &ask{Ask: control.Ask{Session: action.Session, Message: plain.Line(action.Message, maxMessage), Since: time.Now()}, tab: action.Tab, done: done}
 	if err := a.asks.add(request); err != nil {
 		return err
@@ -60,7 +63,67 @@ func (a *agent) ask(ctx context.Context, action control.Action) error {
 		slog.Info("an ask has no desktop notification", "because", err)
 	}
 	<-waiting.Done()
+	if errors.Is(context.Cause(waiting), control.ErrDeclined) {
+		return control.ErrDeclined
+	}
 	return ctx.Err()
+}
+
+// allAsks lists the asks for help and those for sites, oldest first.
+func (a *agent) allAsks() []control.Ask {
+	all := append(a.asks.list(), a.lending.desk.Asks()...)
+	slices.SortFunc(all, func(x, y control.Ask) int { return x.ID - y.ID })
+	return all
+}
+
+// answer answers the asks that an action names, and says what came of those for sites.
+func (a *agent) answer(_ context.Context, action control.Action) (result control.Result, err error) {
+	named, unclear, err := namedAsks(a.allAsks(), action)
+	for _, ask := range named {
+		switch {
+		case ask.Site == "":
+			a.asks.finish(ask.ID, action.No)
+		case action.No:
+			a.lending.desk.Refuse(ask.ID)
+			result.Done = append(result.Done, fmt.Sprintf("%s may not use %s", ask.Session, ask.Site))
+		default:
+			result.Done = append(result.Done, fmt.Sprintf("%s may use %s", ask.Session, ask.Site))
+			if unsaved := a.grant(ask.Session, ask.Site, consent.Yes); unsaved != nil {
+				result.Done = append(result.Done, unsaved.Error())
+			}
+		}
+	}
+	if len(unclear) == 0 {
+		return result, err
+	}
+	left := "a yes is for one site, and these still wait: " + strings.Join(unclear, ", ") + "; name one with --site and --session"
+	if len(named) == 0 {
+		return result, errors.New(left)
+	}
+	return control.Result{Done: []string{left}}, nil
+}
+
+// namedAsks finds the asks that an answer is for. A page can raise an ask for a site just as the person
+// answers another, so a yes to several asks at once leaves those for sites unclear.
+func namedAsks(open []control.Ask, action control.Action) (named []control.Ask, unclear []string, err error) {
+	site, err := readSite(action.Site)
+	if err != nil {
+		return nil, nil, err
+	}
+	open = slices.DeleteFunc(open, func(ask control.Ask) bool {
+		return cmp.Or(action.Ask, ask.ID) != ask.ID || cmp.Or(action.Session, ask.Session) != ask.Session || cmp.Or(site, ask.Site) != ask.Site
+	})
+	if len(open) == 0 {
+		return nil, nil, errors.New("no such ask is waiting: `tabwarden status` lists them")
+	}
+	for _, ask := range open {
+		if ask.Site != "" && len(open) > 1 && !action.No {
+			unclear = append(unclear, ask.Session+" for "+ask.Site)
+		} else {
+			named = append(named, ask)
+		}
+	}
+	return named, unclear, nil
 }
 
 // tabToShow is the tab that a session is asking about, or else the one that it last worked in.
@@ -82,8 +145,7 @@ func (s *asks) add(request *ask) error {
 	if len(s.open) >= maxAsks {
 		return fmt.Errorf("%d asks await the person, which is the limit", maxAsks)
 	}
-	s.lastID++
-	request.ID = s.lastID
+	request.ID = s.nextID()
 	s.open = append(s.open, request)
 	return nil
 }
@@ -94,18 +156,19 @@ func (s *asks) remove(request *ask) {
 	s.open = slices.DeleteFunc(s.open, func(other *ask) bool { return other == request })
 }
 
-func (s *asks) finish(action control.Action) error {
+func (s *asks) finish(id int, no bool) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	err := errors.New("no such ask is waiting: `tabwarden status` lists them")
 	for _, request := range s.open {
-		if cmp.Or(action.Ask, request.ID) == request.ID && cmp.Or(action.Session, request.Session) == request.Session {
-			request.done()
-			err = nil
+		if request.ID == id && no {
+			request.done(control.ErrDeclined)
+		} else if request.ID == id {
+			request.done(nil)
 		}
 	}
-	return err
 }
+
+func (s *asks) nextID() int { return int(s.lastID.Add(1)) }
 
 func (s *asks) list() []control.Ask {
 	s.mu.Lock()

@@ -2,6 +2,7 @@ package agent
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"log/slog"
 	"reflect"
@@ -33,6 +34,8 @@ type briefing struct {
 	Paused      []string       `json:"paused"`
 	PrivateTabs map[string]int `json:"privateTabs"`
 	Asks        []control.Ask  `json:"asks"`
+	KeptOff     []string       `json:"keptOff"`
+	Heard       []string       `json:"heard"` // the sessions whose own rules allow sound
 }
 
 type preferences struct {
@@ -55,8 +58,9 @@ func brief(status control.Status, now settings.Reading) briefing {
 	for _, session := range status.Sessions {
 		privateTabs[session.Name] = session.Private
 	}
+	rules := now.Rules()
 	return briefing{
-		Preferences: preferences{now.Config.Strip.Window, now.Config.Strip.Label, now.Rules().Allows(policy.Sound)},
+		Preferences: preferences{now.Config.Strip.Window, now.Config.Strip.Label, rules.Allows(policy.Sound)},
 		MaxTabs:     now.Config.Sessions.MaxTabs,
 		Sessions:    names(func(control.Session) bool { return true }),
 		Connected:   names(func(s control.Session) bool { return s.Clients+s.Chats > 0 }),
@@ -64,6 +68,8 @@ func brief(status control.Status, now settings.Reading) briefing {
 		Paused:      names(func(s control.Session) bool { return s.Paused }),
 		PrivateTabs: privateTabs,
 		Asks:        status.Asks,
+		KeptOff:     status.KeptOff,
+		Heard:       names(func(s control.Session) bool { return rules.Of(s.Name).Allows(policy.Sound) }),
 	}
 }
 
@@ -116,10 +122,13 @@ func (a *agent) serveRequest(ctx context.Context, request control.Action) error 
 		guardAgainst(ctx, a.supervisor.Snapshot.Get().Chrome.PID)
 		return nil
 	}
-	if !slices.Contains([]control.Verb{control.Pause, control.Resume, control.Done, control.Show}, request.Verb) {
+	if !slices.Contains([]control.Verb{control.Pause, control.Resume, control.Done, control.Show, control.KeepOff}, request.Verb) {
 		return fmt.Errorf("the extension may not %q", request.Verb)
 	}
-	_, err := a.Do(ctx, request)
+	result, err := a.Do(ctx, request)
+	if err == nil && request.Verb == control.KeepOff && len(result.Done) > 0 {
+		return errors.New(result.Done[0]) // It could not be saved.
+	}
 	return err
 }
 

@@ -17,7 +17,7 @@ var tiers = []string{
 	"claude desktop handshake health latest logout owner plain policy private viewer watchdog",
 	"activity devport gate0 link mover resources scripted tidy",
 	"config control lease targets verdicts",
-	"background facts journal mcp menu npm selftest settings",
+	"background consent facts journal mcp menu npm selftest settings",
 	"chat gateway port",
 	"supervisor",
 }

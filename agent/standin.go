@@ -3,8 +3,10 @@ package agent
 import (
 	"context"
 	"errors"
+	"maps"
 	"time"
 
+	"tabwarden/agent/activity"
 	"tabwarden/agent/config"
 	"tabwarden/agent/control"
 	"tabwarden/agent/gateway"
@@ -33,6 +35,7 @@ func StandIn(ctx context.Context, home config.Home, action control.Action) (cont
 	table[control.Pause] = withNoResult(func(context.Context, control.Action) error {
 		return d.settings.EditState(func(state *config.State) { pause(state, action.Session) })
 	})
+	maps.Copy(table, d.choiceActions(func(...activity.Event) {}))
 	result, err := table.do(ctx, action)
 	result.Problems = append([]health.Problem{health.AgentDown.With()}, result.Problems...)
 	return result, err
@@ -49,7 +52,8 @@ func StatusWhileDown(ctx context.Context, home config.Home) control.Status {
 		seen.Problems = append(seen.Problems, health.BadConfig.With(err))
 	}
 	_ = config.ReadJSON(home.Path(config.StateFile), &seen.State) // `doctor` reports a file that is corrupt.
-	status := summarise(seen, nil)
+	choices, _ := home.SiteChoices()
+	status := withChoices(summarise(seen, nil), choices)
 	tally, _ := tallyOf(ctx, home)
 	status.Gate0 = digest(tally, status, time.Now())
 	return status

@@ -25,10 +25,10 @@ func (a *agent) status() control.Status {
 	seen.Config, seen.State, seen.Problems = now.Config, now.State, a.problems()
 	seen.Ready = seen.Ready && a.port.State.Get().Open != 0
 	seen.Chrome = a.gauged(seen.Chrome)
-	status := summarise(seen, a.presence())
+	status := withChoices(summarise(seen, a.presence()), now.Choices)
 	status.Agent = control.Process{PID: os.Getpid(), Version: a.Version, Goroutines: runtime.NumGoroutine()}
 	status.OwnWindow = now.Config.Strip.Window == "own"
-	status.Asks = a.asks.list()
+	status.Asks = a.allAsks()
 	status.Gate0 = a.gate0.digest(status)
 	return status
 }

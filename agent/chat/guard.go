@@ -74,6 +74,7 @@ func (n *news) After(call mcp.Call, failed bool) string {
 	}
 	n.work()
 	n.place.settle(what, failed)
+	n.notices.add(awaited(l.Status.Asks, n.chat.Session))
 	if !failed {
 		n.chrome = cmp.Or(n.chrome, l.Status.Chrome.PID) // It may have started during the call.
 	} else if l.tries > 0 {

@@ -85,7 +85,7 @@ func (n *news) hear(ctx context.Context, update control.Update, err error) {
 	n.mu.Lock() // Calls wait until the whole update is in.
 	defer n.mu.Unlock()
 	if n.chat.Private { // The shared Chrome and its tabs are nothing to this chat.
-		update = control.Update{Events: update.Events, Status: control.Status{Ready: true, Chrome: control.Chrome{PID: privateChrome}}}
+		update = control.Update{Events: update.Events, Status: control.Status{Ready: true, Asks: update.Status.Asks, Chrome: control.Chrome{PID: privateChrome}}}
 	}
 	chrome := update.Status.Chrome.PID
 	n.cut = n.cut || n.chrome != 0 && (err != nil || chrome != n.chrome)
@@ -106,6 +106,7 @@ func (n *news) hear(ctx context.Context, update control.Update, err error) {
 
 // note takes in an event of the session's.
 func (n *news) note(ctx context.Context, event activity.Event, now control.Update) {
+	n.notices.add(siteNotice(event))
 	if n.chat.Private && event.Kind != "downloaded" || n.cut && event.Kind == "closed" {
 		return
 	}

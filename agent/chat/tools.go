@@ -54,6 +54,9 @@ func (c Chat) askPerson(ctx context.Context, arguments json.RawMessage) (string,
 	if ctx.Err() != nil {
 		return "", fmt.Errorf("the person did not answer within %.0f minutes: tell them in the chat what you need", askPatience.Minutes())
 	}
+	if errors.Is(err, control.ErrDeclined) {
+		return "", errors.New("the person said no, and has not done it: go on without it, or tell them in the chat why you cannot")
+	}
 	return "The person has marked it done. Look at the page again before you go on.", err
 }
 

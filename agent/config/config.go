@@ -85,11 +85,24 @@ func parseSpan(text string) time.Duration {
 
 // Config reads the settings. A home with no config.toml has the defaults.
 func (h Home) Config() (Config, error) {
-	data, err := os.ReadFile(h.Path(ConfigFile))
-	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+	data, err := h.readConfigFile()
+	if err != nil {
 		return Config{}, err
 	}
 	return h.decode(ConfigFile, data)
+}
+
+// readConfigFile takes no file for an empty one. A link to nowhere is a mistake, since it may stand for site rules.
+func (h Home) readConfigFile() ([]byte, error) {
+	path := h.Path(ConfigFile)
+	data, err := os.ReadFile(path)
+	if !errors.Is(err, fs.ErrNotExist) {
+		return data, err
+	}
+	if target, err := os.Readlink(path); err == nil {
+		return nil, fmt.Errorf("%s is a link to %s, which is not there", path, target)
+	}
+	return nil, nil
 }
 
 func (h Home) decode(name string, data []byte) (Config, error) {
@@ -122,7 +135,7 @@ func parse(data []byte) (Config, error) {
 	c := Config{Version: 1, Chrome: Chrome{Profile: "profile", Launch: "open"}, Strip: Strip{Window: "shared", Label: "long"}}
 	c.Gateway.PopupsBehind = true
 	c.Sessions.MaxTabs = 200
-	data, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), data)
+	data, err := asUTF8(data)
 	if err != nil {
 		return c, err
 	}
@@ -139,9 +152,14 @@ func parse(data []byte) (Config, error) {
 	}
 	var slips []slip
 	if c.Sites, slips = tables.sections(); len(slips) > 0 {
-		return c, slips[0]
+		return c, slips[0].in(data)
 	}
 	return c, nil
+}
+
+func asUTF8(data []byte) ([]byte, error) {
+	data, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), data)
+	return data, err
 }
 
 // document says where each key of the file goes. Two of its sections fill more than one field.
@@ -189,6 +207,8 @@ func explain(err error, text string) error {
 		cause = `it has curly quotes; type straight ones (")`
 	case strings.ContainsRune(line, '\u00a0'):
 		cause = "it has a no-break space; type an ordinary one"
+	case strings.HasPrefix(line, "[session.") && !strings.ContainsAny(line, `"'`):
+		cause += `; a name with a *, a dot or a space needs quotes, as in [session."shop*"]`
 	case strings.Contains(cause, "struct field"):
 		cause = "the value is of the wrong kind; text needs quotes, numbers and true or false have none, and a list needs [brackets]"
 	}

@@ -1,9 +1,10 @@
 package config
 
 import (
+	"bytes"
 	"errors"
-	"io/fs"
 	"os"
+	"reflect"
 
 	"github.com/google/renameio/v2"
 )
@@ -13,12 +14,24 @@ const lastGoodFile = "config.good.toml"
 
 // RememberConfig keeps a copy of config.toml, unless it has a mistake.
 func (h Home) RememberConfig() error {
-	data, err := os.ReadFile(h.Path(ConfigFile))
-	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+	read, err := h.Config()
+	if err != nil {
 		return err
 	}
-	if _, err := parse(data); err != nil {
+	return h.Remember(read)
+}
+
+// Remember keeps a copy of config.toml, if that still says what was read from it.
+func (h Home) Remember(read Config) error {
+	data, err := h.readConfigFile()
+	if err != nil {
 		return err
+	}
+	if now, err := h.decode(ConfigFile, data); err != nil || !reflect.DeepEqual(now, read) {
+		return errors.New("config.toml has just changed again")
+	}
+	if old, err := os.ReadFile(h.Path(lastGoodFile)); err == nil && bytes.Equal(old, data) {
+		return nil
 	}
 	return renameio.WriteFile(h.Path(lastGoodFile), data, 0o600)
 }

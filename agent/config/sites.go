@@ -1,79 +1,142 @@
 package config
 
 import (
+	"bytes"
+	"errors"
 	"fmt"
 	"maps"
+	"os"
 	"slices"
 	"strings"
+
+	"github.com/pelletier/go-toml/v2"
 
 	"tabwarden/agent/internal/policy"
 	"tabwarden/agent/owner"
 )
 
-// siteTables are [sites] and each [session.NAME], as they were typed.
+// siteTables are [sites] and each [session.NAME], as they were typed. Their keys are checked here,
+// since the decoder would let `Deny` silently replace `deny`.
 type siteTables struct {
-	Sites   siteLists               `toml:"sites"`
-	Session map[string]sessionTable `toml:"session"`
+	Sites   map[string]any            `toml:"sites"`
+	Session map[string]map[string]any `toml:"session"`
 }
 
-type siteLists struct {
-	Deny []string `toml:"deny"`
-	Ask  []string `toml:"ask"`
-	Only []string `toml:"only"`
-}
-
-type sessionTable struct {
-	siteLists
-	Allow []string `toml:"allow"`
-
-	ExpectEvery string `toml:"expect_every"`
-}
-
-// A slip is a mistake in a value, with the key and the text by which its line can be found.
+// A slip is a mistake under a key, in one of its values unless that is "".
 type slip struct {
 	key   []string
 	value string
-	error
+	cause error
 }
 
-// sections reads the tables. It leaves out each value that has a mistake.
+// in names the slip's line in a file.
+func (s slip) in(file []byte) error {
+	if line := lineOf(file, s.key, s.value); line > 0 {
+		return fmt.Errorf("line %d: %w", line, s.cause)
+	}
+	return s.cause
+}
+
+// sections reads the tables, and leaves out each value that has a mistake.
 func (t siteTables) sections() (sections []policy.Section, slips []slip) {
-	add := func(name string, table sessionTable, key ...string) {
-		read := func(list string, typed []string, read func(string) (string, error)) (values []string) {
-			for _, text := range typed {
-				if value, err := read(text); err != nil {
-					slips = append(slips, slip{append(slices.Clip(key), list), text, fmt.Errorf("%.80q in %s %w", text, list, err)})
-				} else {
-					values = append(values, value)
-				}
-			}
-			return values
-		}
-		if table.Only != nil && len(table.Only) == 0 {
-			slips = append(slips, slip{append(slices.Clip(key), "only"), "", fmt.Errorf("only is empty, which could mean no site or any; list a site, or delete the line")})
-		}
-		section := policy.Section{
-			Sessions: name, Deny: read("deny", table.Deny, policy.ReadSite), Ask: read("ask", table.Ask, policy.ReadSite),
-			Only: read("only", table.Only, policy.ReadSite), Allow: read("allow", table.Allow, readAllowance),
-		}
-		if len(section.Deny)+len(section.Ask)+len(section.Only)+len(section.Allow) > 0 {
+	add := func(name string, table map[string]any, key ...string) {
+		section, more := readSection(name, table, key)
+		if slips = append(slips, more...); len(section.Deny)+len(section.Ask)+len(section.Only)+len(section.Allow) > 0 {
 			sections = append(sections, section)
 		}
 	}
-	add("", sessionTable{siteLists: t.Sites}, "sites")
+	add("", t.Sites, "sites")
 	for _, name := range slices.Sorted(maps.Keys(t.Session)) {
-		if err := owner.CheckName(strings.ReplaceAll(name, "*", "x")); err != nil {
-			slips = append(slips, slip{[]string{"session", name}, "", fmt.Errorf("%.80q is not the name of a session, nor a pattern such as \"shop*\"", name)})
-		} else {
-			add(name, t.Session[name], "session", name)
+		if owner.CheckName(strings.ReplaceAll(name, "*", "x")) != nil {
+			slips = append(slips, slip{key: []string{"session", name}, cause: fmt.Errorf(`%.80q is not the name of a session, nor a pattern such as "shop*"`, name)})
+			continue
 		}
+		add(name, t.Session[name], "session", name)
 	}
 	return sections, slips
 }
 
+func readSection(name string, table map[string]any, at []string) (section policy.Section, slips []slip) {
+	section.Sessions = name
+	lists := map[string]*[]string{"deny": &section.Deny, "ask": &section.Ask, "only": &section.Only}
+	if name != "" {
+		lists["allow"] = &section.Allow
+	}
+	for _, key := range slices.Sorted(maps.Keys(table)) {
+		if name != "" && key == "expect_every" { // See expectations.
+			continue
+		}
+		fail := func(value string, cause error) {
+			slips = append(slips, slip{append(slices.Clip(at), key), value, cause})
+		}
+		typed, err := texts(key, table[key])
+		if lists[key] == nil {
+			typed, err = nil, noSuchKey(section, key, table[key])
+		}
+		if err != nil {
+			fail("", err)
+		}
+		read := policy.ReadSite
+		if key == "allow" {
+			read = readAllowance
+		}
+		for _, text := range typed {
+			if value, err := read(text); err != nil {
+				fail(text, fmt.Errorf("%.80q in %s %w", text, key, err))
+			} else {
+				*lists[key] = append(*lists[key], value)
+			}
+		}
+	}
+	return section, slips
+}
+
+// texts reads a list of texts, or one text by itself.
+func texts(key string, value any) (texts []string, err error) {
+	items, isList := value.([]any)
+	if !isList {
+		items = []any{value}
+	} else if len(items) == 0 && key == "only" {
+		return nil, errors.New("only is empty, which could mean no site or any; list a site, or delete the line")
+	}
+	for _, item := range items {
+		if text, isText := item.(string); isText {
+			texts = append(texts, text)
+		} else {
+			err = fmt.Errorf(`%s takes a list of texts in quotes, such as ["a", "b"]`, key)
+		}
+	}
+	return texts, err
+}
+
+func noSuchKey(section policy.Section, key string, value any) error {
+	if _, isTable := value.(map[string]any); isTable && section.Sessions != "" {
+		return fmt.Errorf("a session's name that has a dot needs quotes, as in [session.%q]", section.Sessions+"."+key)
+	} else if isTable {
+		return fmt.Errorf("there is no section [sites.%.80s]; a session's rules go under [session.NAME]", key)
+	} else if section.Sessions != "" {
+		return fmt.Errorf("there is no setting %.80q under %s, which takes deny, ask, only, allow and expect_every", key, section.Header())
+	}
+	return fmt.Errorf("there is no setting %.80q under [sites], which takes deny, ask and only", key)
+}
+
 func readAllowance(name string) (string, error) {
 	if !slices.Contains(policy.Allowances, name) {
-		return "", fmt.Errorf("is not one of %s; to name the sites that a session may use, write only", strings.Join(policy.Allowances, ", "))
+		return "", fmt.Errorf("is not one of %s; the sites that a session may use go in only", strings.Join(policy.Allowances, ", "))
 	}
 	return name, nil
+}
+
+// SalvageSites reads what it can of the site rules in a config.toml that has a mistake, so that a site
+// that the person has just listed does not stay open because of it. It leaves out every `allow`.
+func (h Home) SalvageSites() []policy.Section {
+	data, _ := os.ReadFile(h.Path(ConfigFile))
+	data, _ = asUTF8(data)
+	var tables siteTables
+	_ = toml.NewDecoder(bytes.NewReader(data)).Decode(&tables) // It keeps what comes before bad syntax.
+	sections, _ := tables.sections()
+	for i := range sections {
+		sections[i].Allow = nil
+	}
+	return sections
 }

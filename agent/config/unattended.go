@@ -78,8 +78,9 @@ func checkSecretAddress(key, text string) error {
 func (t siteTables) expectations() (map[string]time.Duration, error) {
 	var expected map[string]time.Duration
 	for _, name := range slices.Sorted(maps.Keys(t.Session)) {
-		text := t.Session[name].ExpectEvery
-		if text == "" {
+		value, set := t.Session[name]["expect_every"]
+		text := fmt.Sprint(value)
+		if !set || text == "" {
 			continue
 		}
 		if parseSpan(text) < time.Second {

@@ -46,7 +46,7 @@ const (
 	Close         Verb = "close"
 	Pause         Verb = "pause"  // Session, or all if it is ""
 	Resume        Verb = "resume" // Session, or all if it is ""
-	Done          Verb = "done"   // Ask, or with no Ask those of Session, or else all; No answers no
+	Done          Verb = "done"   // Ask, or with no Ask those of Session, or else all, and about Site if it is set; No answers no
 	Repair        Verb = "repair" // Problem, or all if it is ""
 	RestartChrome Verb = "restart-chrome"
 	KeepRunning   Verb = "keep-running"  // On

@@ -127,7 +127,10 @@ func open(ctx context.Context, socket Client, route string, in any) (io.ReadClos
 	if ctx.Err() != nil {
 		return nil, whyGone(ctx)
 	}
-	return nil, errors.New(strings.TrimSpace(string(text)))
+	if why := strings.TrimSpace(string(text)); why != ErrDeclined.Error() {
+		return nil, errors.New(why)
+	}
+	return nil, ErrDeclined
 }
 
 func whyGone(ctx context.Context) error {

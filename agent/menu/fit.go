@@ -9,6 +9,7 @@ const (
 	maxProblems     = 3
 	maxSessions     = 10
 	maxMoreSessions = 15 // in a submenu
+	maxSites        = 12 // yeses, and as many sites that agents are kept off, in a submenu
 	textLines       = 3  // for an ask, a problem or its remedy
 )
 

@@ -69,11 +69,13 @@ func blocksFor(status control.Status, l layout, headline string, now time.Time) 
 	shown, folded := cut(listed, l.sessions)
 	asks, moreAsks := cut(status.Asks, l.asks)
 	problems, moreProblems := cut(status.Problems, l.problems)
+	grants, moreGrants := cut(status.Grants, maxSites)
+	keptOff, moreKeptOff := cut(status.KeptOff, maxSites)
 	var separator block
 
 	return []block{
 		fixed(row{label: headline}),
-		list(block{room: maxAsks, height: textLines + 1}, asks, askEntry),
+		list(block{room: maxAsks, height: textLines + 2}, asks, askEntry),
 		fixed(more(len(moreAsks), "status")),
 		list(block{room: maxProblems, height: 2 * textLines}, problems, problemEntry),
 		fixed(
@@ -96,6 +98,10 @@ func blocksFor(status control.Status, l layout, headline string, now time.Time) 
 			when(!status.Paused, button("Pause all", control.Pause)),
 			when(anyPaused(status), button("Resume all", control.Resume)),
 		),
+		opener(sitesRow(status)),
+		list(block{room: maxSites, height: 1, nested: true}, grants, grantEntry),
+		list(block{room: maxSites, height: 1, nested: true}, keptOff, keptOffEntry),
+		nested(fixed(more(len(moreGrants)+len(moreKeptOff), "sites"))),
 		checkbox("Sessions in their own window", control.OwnWindow, status.OwnWindow),
 		separator,
 		fixed(
@@ -142,6 +148,9 @@ func anyPaused(status control.Status) bool {
 }
 
 func askEntry(ask control.Ask, lines int) entry {
+	if ask.Site != "" {
+		return siteAskEntry(ask, lines)
+	}
 	show := control.Action{Verb: control.Show, Session: ask.Session}
 	done := control.Action{Verb: control.Done, Ask: ask.ID}
 	rows := paragraph("", shortName(ask.Session, nameWidth)+" asks: "+ask.Message, lines, show)

@@ -197,6 +197,9 @@ func (s *Supervisor) connectTabs(ctx context.Context) (err error) {
 		}
 	}
 	err = tabs.worker.Follow(ctx, func(strip owner.Strip) {
+		if s.BeforeStrip != nil {
+			s.BeforeStrip(s.Snapshot.Get().Strip, strip)
+		}
 		s.Gateway.SetStrip(strip, tabs)
 		var before owner.Strip
 		s.Snapshot.Update(func(snapshot *Snapshot) { before, snapshot.Strip, snapshot.Tabs = snapshot.Strip, strip, tabs })

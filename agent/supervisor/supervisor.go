@@ -57,6 +57,8 @@ type Supervisor struct {
 	Headless bool
 	Settings *settings.Store
 	Gateway  *gateway.Gateway // is told of each Chrome, and of each reading of its strip
+	// BeforeStrip, if set, is OnStrip for what must be settled before any client learns of the reading.
+	BeforeStrip func(before, after owner.Strip)
 	// OnStrip gets every reading of the strip, with the one before it in the same Chrome.
 	OnStrip func(before, after owner.Strip)
 	// OnTabs, if set, has the extension to itself each time that it is reached. Until it has returned

@@ -73,7 +73,7 @@ func (c *cli) ask() *cobra.Command {
 		tab     string
 	)
 	cmd := c.withJSON(c.withSession(`the session that asks (default "default")`, c.command("ask MESSAGE",
-		"Ask for the person, and wait until they have finished\n\nExits 0 when they mark it done, and 1 when the time is up.",
+		"Ask for the person, and wait until they have finished\n\nExits 0 when they mark it done, and 1 when they say no or the time is up.",
 		`tabwarden ask --session shop "Please solve the CAPTCHA"`, cobra.ExactArgs(1),
 		func(ctx context.Context, args []string) (err error) {
 			action := control.Action{Verb: control.AskPerson, Session: cmp.Or(c.session, owner.DefaultSession), Message: args[0]}
@@ -90,10 +90,12 @@ func (c *cli) ask() *cobra.Command {
 			outcome := "done"
 			if _, err := c.agent.Do(ctx, action); errors.Is(err, context.DeadlineExceeded) {
 				outcome = fmt.Sprintf("timed out: the person did not mark it done within %s", timeout)
+			} else if errors.Is(err, control.ErrDeclined) {
+				outcome = err.Error()
 			} else if err != nil {
 				return err
 			}
-			return answer(outcome == "done", c.report(map[string]bool{"done": outcome == "done"}, func(w io.Writer) { row(w, outcome) }))
+			return answer(outcome == "done", c.report(map[string]bool{"done": outcome == "done", "declined": outcome == control.ErrDeclined.Error()}, func(w io.Writer) { row(w, outcome) }))
 		})))
 	cmd.Flags().DurationVar(&timeout, "timeout", 10*time.Minute, "how long to wait")
 	cmd.Flags().StringVar(&tab, "tab", "", "the tab to show the person (default: the one last worked in)")

@@ -74,6 +74,9 @@ func printStatus(w io.Writer, s control.Status) {
 	for _, ask := range s.Asks {
 		row(w, "Asking", ask.Session+": "+ask.Message)
 	}
+	for _, yes := range s.Grants {
+		row(w, "Allowed", yes.Session+" may use "+yes.Site)
+	}
 	row(w, "Gate 0", fmt.Sprintf("%s; today %d passed and %d failed", describeVerdict(s.Gate0.Last), s.Gate0.Passes, s.Gate0.Failures))
 	printProblems(w, s.Problems)
 }

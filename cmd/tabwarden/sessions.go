@@ -32,10 +32,17 @@ func sayNotes(result control.Result, err error) error {
 }
 
 func (c *cli) done() *cobra.Command {
-	return c.withSession("the session that asked (default: all)", c.command("done", "Tell a session that you have done what it asked",
-		"tabwarden done --session shop", cobra.NoArgs,
+	action := control.Action{Verb: control.Done}
+	cmd := c.withSession("the session that asked (default: all)", c.command("done",
+		"Answer a session: you have done what it asked, or it may use the site\n\n"+
+			"With --no the site stays closed, or the session is told that you will not help. A yes is for one\n"+
+			"site: while several asks wait, name the one that you mean with --site and --session.",
+		"tabwarden done --session shop\ntabwarden done --no --site mail.example", cobra.NoArgs,
 		func(ctx context.Context, _ []string) error {
-			_, err := c.do(ctx, control.Action{Verb: control.Done, Session: c.session})
-			return err
+			action.Session = c.session
+			return sayNotes(c.do(ctx, action))
 		}))
+	cmd.Flags().BoolVar(&action.No, "no", false, "answer no")
+	cmd.Flags().StringVar(&action.Site, "site", "", "answer only the ask for this site")
+	return cmd
 }

@@ -15,9 +15,9 @@ import { allGroups, ownerOf, readTabs, watchStrip } from './strip.js';
  * @property {{id: number, title?: string}[]} tabs
  * @property {number} privateTabs
  *
- * @typedef {'look' | 'give' | 'release' | 'show' | 'pause' | 'resume' | 'done'} Action
- * @typedef {{action: Action, tabId?: number, session?: string, ask?: number}} Request
- * @typedef {{sessions: Session[], asks: import('./settings.js').Ask[], error?: string}} Reply
+ * @typedef {'look' | 'give' | 'release' | 'show' | 'pause' | 'resume' | 'done' | 'refuse' | 'keep-off' | 'let-on'} Action
+ * @typedef {{action: Action, tabId?: number, session?: string, ask?: number, site?: string, url?: string}} Request
+ * @typedef {{sessions: Session[], asks: import('./settings.js').Ask[], keptOff: string[], error?: string}} Reply
  */
 
 const GIVE = 'give ';
@@ -56,7 +56,7 @@ export function explain(/** @type {string | undefined} */ why = undefined) {
  * @param {Request} request from the popup
  * @returns {Promise<Reply>}
  */
-export async function servePopup({ action, tabId = 0, session = '', ask }) {
+export async function servePopup({ action, tabId = 0, session = '', ask, site, url }) {
   const actions = {
     look: async () => {},
     give: () => handOver(tabId, session),
@@ -64,7 +64,11 @@ export async function servePopup({ action, tabId = 0, session = '', ask }) {
     show: () => (session ? request({ verb: 'show', session }) : show(tabId)),
     pause: () => request({ verb: 'pause', session }),
     resume: () => request({ verb: 'resume', session }),
-    done: () => request({ verb: 'done', ask }),
+    done: () => request({ verb: 'done', ask, session, site }),
+    refuse: () => request({ verb: 'done', ask, session, site, no: true }),
+    // A session's tab is taken back first, so that the person keeps the page that they are looking at.
+    'keep-off': () => release(tabId).then(() => request({ verb: 'keep-off', url, on: true })),
+    'let-on': () => request({ verb: 'keep-off', site }),
   };
   const error = await actions[action]().then(
     () => explanation,
@@ -80,7 +84,7 @@ export async function servePopup({ action, tabId = 0, session = '', ask }) {
     tabs: reading.filter(({ group }) => sessionOf(group) === name).map(({ tab }) => ({ id: tab.id, title: tab.title || tab.url })),
     privateTabs: Object.hasOwn(settings.privateTabs, name) ? settings.privateTabs[name] : 0,
   }));
-  return { sessions, asks: settings.asks, error };
+  return { sessions, asks: settings.asks, keptOff: settings.keptOff, error };
 }
 
 let listed = '';

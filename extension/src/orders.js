@@ -34,12 +34,13 @@ offerEdits({
 
 offer({
   async configure({ preferences, ...values }) {
+    const heard = settings.heard.join();
     Object.assign(settings, values);
     announceAsks();
     const news = await prefer(preferences ?? {});
     if (news.label) relabel().catch(console.warn);
     if (news.window === 'own') gather().catch(console.warn);
-    if ('sound' in news) keepUp();
+    if ('sound' in news || heard !== settings.heard.join()) keepUp();
     await refreshMenu();
   },
 });

@@ -8,8 +8,11 @@ const count = (/** @type {number} */ n, /** @type {string} */ thing) => `${n} ${
 const [current] = await chrome.tabs.query({ active: true, currentWindow: true });
 const PINNED = 'This tab is pinned, and Chrome cannot put a pinned tab in a group. Unpin it to give it to a session.';
 const REFRESH_MS = 500;
+/** A page can raise an ask at any moment, so a yes counts only once the list has stood still this long. */
+const STILL_MS = 600;
 
 let drawn = '';
+let listed = { asks: '', since: 0 };
 
 /** @param {import('./handover.js').Request} request */
 async function send(request) {
@@ -23,6 +26,7 @@ async function send(request) {
   // A control that is drawn again keeps the focus, so that a key on its way acts on what the person chose.
   const again = focused ? document.getElementById(focused) : null;
   if (again && !again.hidden) again.focus();
+  else if (find('#site').contains(document.activeElement)) return;
   else if (first || request.action !== 'look') find('#take-back:not([hidden]), .give:not([hidden]), #name').focus();
 }
 
@@ -33,13 +37,16 @@ async function goTo(place) {
 }
 
 /** @param {import('./handover.js').Reply} reply */
-function draw({ sessions, asks }) {
+function draw({ sessions, asks, keptOff }) {
   const owner = sessions.find(({ tabs }) => tabs.some(({ id }) => id === current.id));
   find('#owner').textContent = owner ? `This tab belongs to “${owner.name}”` : 'This tab is yours';
   find('#title').textContent = current.title ?? '';
   find('#take-back').hidden = !owner;
   find('#new').hidden = current.pinned;
-  find('#asks').replaceChildren(...asks.map(drawAsk));
+  const ids = asks.map(({ id }) => id).join();
+  if (ids !== listed.asks) listed = { asks: ids, since: performance.now() };
+  find('#asks').replaceChildren(...asks.map((ask) => (ask.site ? drawSiteAsk(ask) : drawAsk(ask))));
+  drawSite(keptOff);
   find('#sessions').replaceChildren(...sessions.map((session) => drawSession(session, !current.pinned && session !== owner)));
 }
 
@@ -51,6 +58,40 @@ function drawAsk({ id, session, message }) {
   Object.assign(find('.show', item), { id: `show ask ${id}`, ariaLabel: `Show the tab of ${session}`, onclick: () => goTo({ session }) });
   Object.assign(find('.main', item), { id: `done ${id}`, ariaLabel: `Done: ${session} may carry on`, onclick: () => send({ action: 'done', ask: id }) });
   return item;
+}
+
+/** @param {import('./settings.js').Ask} ask */
+function drawSiteAsk({ id, session, site = '' }) {
+  const item = copyOf('#site-ask');
+  find('.who', item).textContent = session;
+  find('.site', item).textContent = site;
+  const allow = () => performance.now() - listed.since >= STILL_MS && send({ action: 'done', ask: id, session, site });
+  Object.assign(find('.main', item), { id: `allow ${id}`, ariaLabel: `Allow for this session: ${session} may use ${site}`, onclick: allow });
+  Object.assign(find('.no', item), {
+    id: `refuse ${id}`,
+    ariaLabel: `No: ${session} may not use ${site}`,
+    onclick: () => send({ action: 'refuse', ask: id, session, site }),
+  });
+  return item;
+}
+
+/** The host of an address as the site rules write it, or '' if it has none. */
+function hostOf(address = '') {
+  const url = URL.parse(address);
+  if (url?.protocol === 'file:') return 'file://';
+  return url?.protocol.startsWith('http') ? url.hostname.replace(/\.+$/, '') : '';
+}
+
+/** @param {string[]} keptOff */
+function drawSite(keptOff) {
+  const host = hostOf(current.url);
+  const site = keptOff.find((site) => host === site || host.endsWith(`.${site}`));
+  const hadFocus = find('#site').contains(document.activeElement);
+  find('#site').hidden = !host;
+  Object.assign(find('#site-name'), { textContent: site ? `Agents are kept off ${site}` : host, className: site ? '' : 'line quiet' });
+  Object.assign(find('#keep-off'), { hidden: Boolean(site), onclick: () => send({ action: 'keep-off', url: host === 'file://' ? host : `http://${host}` }) });
+  Object.assign(find('#let-on'), { hidden: !site, ariaLabel: `Undo: stop keeping agents off ${site}`, onclick: () => send({ action: 'let-on', site }) });
+  if (hadFocus) find('#site button:not([hidden])').focus();
 }
 
 /**

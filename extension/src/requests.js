@@ -3,7 +3,8 @@
 import { offer } from './commands.js';
 
 /**
- * @typedef {{verb: 'pause' | 'resume' | 'done' | 'show' | 'guard-keyboard', session?: string, ask?: number}} Action
+ * @typedef {'pause' | 'resume' | 'done' | 'show' | 'keep-off' | 'guard-keyboard'} Verb
+ * @typedef {{verb: Verb, session?: string, ask?: number, no?: boolean, site?: string, url?: string, on?: boolean}} Action
  * @typedef {{action: Action, finish: (error: string) => void}} Request
  */
 

@@ -1,6 +1,6 @@
 // What the agent has told us. These defaults hold until there has been an agent.
 
-/** @typedef {{id: number, session: string, message: string}} Ask */
+/** @typedef {{id: number, session: string, message: string, site?: string}} Ask */
 
 /** The person's choices. They are kept, so that they hold from a new worker's first moment. */
 export const preferences = {
@@ -26,6 +26,10 @@ export const settings = {
   privateTabs: {},
   /** @type {Ask[]} */
   asks: [],
+  /** @type {string[]} the sites that "Keep agents off this site" has closed */
+  keptOff: [],
+  /** @type {string[]} the sessions whose tabs may be heard while they are behind */
+  heard: [],
 };
 
 const KEY = 'preferences 1';

@@ -1,6 +1,6 @@
 // A session's tab is muted, unless the person is looking at it.
 import { sessionOf } from './sessions.js';
-import { preferences } from './settings.js';
+import { preferences, settings } from './settings.js';
 import { isSplit } from './splits.js';
 
 /** @type {chrome.contentSettings.ContentSetting<'allow' | 'block'> | undefined} */
@@ -24,7 +24,7 @@ export async function muteBehind(reading) {
   let playing = false;
   const edits = reading.map(async ({ tab, group, hidden }) => {
     const watched = latest?.focused && tab.windowId === latest.id && (tab.active || (isSplit(tab) && tab.highlighted));
-    const behind = Boolean(sessionOf(group)) && !watched && !preferences.sound;
+    const behind = Boolean(sessionOf(group)) && !watched && !preferences.sound && !settings.heard.includes(sessionOf(group));
     if (hidden || !(behind || setLastByUs(tab))) return;
     if (!behind && tab.audible) playing = true;
     const muted = behind || (await siteIsMuted(tab));

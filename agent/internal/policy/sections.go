@@ -29,13 +29,13 @@ func (s Section) Header() string {
 	return fmt.Sprintf("[session.%q]", s.Sessions)
 }
 
-// Covers says whether the section is for a session.
+// Covers says whether the section is for a session, in whatever case either is written.
 func (s Section) Covers(session string) bool {
-	if s.Sessions == "" {
-		return true
+	if s.Sessions == "" || session == "" {
+		return s.Sessions == "" || s.Sessions == "*"
 	}
-	first, rest, starred := strings.Cut(s.Sessions, "*")
-	name, matches := strings.CutPrefix(session, first)
+	first, rest, starred := strings.Cut(strings.ToLower(s.Sessions), "*")
+	name, matches := strings.CutPrefix(strings.ToLower(session), first)
 	for matches && starred {
 		var part string
 		if part, rest, starred = strings.Cut(rest, "*"); !starred {

@@ -6,6 +6,7 @@ import (
 	"iter"
 	"net/netip"
 	"regexp"
+	"slices"
 	"strings"
 	"unicode"
 
@@ -66,6 +67,30 @@ func hostOf(address string) (host string, ok bool) {
 	return host, host != ""
 }
 
+// WholeSiteOf is the site that a person sees an address as part of: bank.example for
+// https://login.bank.example/. It is "" for an address that has none.
+func WholeSiteOf(address string) string {
+	site, _ := SiteOf(address)
+	if whole, err := publicsuffix.EffectiveTLDPlusOne(site); err == nil && !isIP(site) {
+		return whole
+	}
+	return site
+}
+
+// IsSite says whether a text is a site as it is written here.
+func IsSite(text string) bool {
+	site, _ := SiteOf("http://" + text)
+	return text == Files || text == site && site != ""
+}
+
+// Covers says whether a host is a site, or one of its subdomains.
+func Covers(site, host string) bool { return host == site || strings.HasSuffix(host, "."+site) }
+
+func isIP(site string) bool {
+	_, err := netip.ParseAddr(strings.Trim(site, "[]"))
+	return err == nil
+}
+
 // ReadSite reads a site as people type or paste it, or says why it might mean something else.
 // A scheme, a port, a path, "*." and "www." make no difference.
 func ReadSite(typed string) (string, error) {
@@ -87,11 +112,10 @@ func ReadSite(typed string) (string, error) {
 		return "", err
 	}
 	site, ok := hostOf("http://" + host)
-	_, notIP := netip.ParseAddr(strings.Trim(site, "[]"))
 	switch {
-	case !ok || notIP != nil && !hostName.MatchString(site):
+	case !ok || !isIP(site) && !hostName.MatchString(site):
 		return "", errors.New("is not the name of a site; " + likeThis)
-	case notIP == nil:
+	case isIP(site):
 		return site, checkIP(site, host, path, scheme)
 	case !strings.Contains(site, ".") && site != "localhost" && scheme == "" && !below:
 		return "", fmt.Errorf(`could be part of a name, or a whole one; write the site in full, such as "%[1]s.com", or "http://%[1]s" for a machine of that name`, site)
@@ -109,7 +133,7 @@ func checkTyped(text, scheme, host string) error {
 		return errors.New(`looks like more than one site; give each its own quotes, as in ["a.example", "b.example"]`)
 	case host == "" && scheme == "":
 		return fmt.Errorf("looks like a path; write %q for all local files, or the name of a site", Files)
-	case !strings.Contains(" :// *:// http:// https:// ws:// wss:// ftp:// ", " "+scheme+" ") && scheme != "":
+	case !slices.Contains([]string{"", "://", "*://", "http://", "https://", "ws://", "wss://", "ftp://"}, scheme):
 		return errors.New("is not a web address; " + likeThis)
 	case host == "*":
 		return errors.New("would be every site; list the sites that may be used under `only`")

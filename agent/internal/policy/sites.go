@@ -1,6 +1,7 @@
 package policy
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -33,7 +34,7 @@ func (d Decision) Why() string {
 	case d.Access == Ask:
 		return fmt.Sprintf("%s needs the person's yes, by %s", d.Site, d.Rule)
 	case d.Rule == "":
-		return "no rule keeps this session from " + d.Site
+		return "no rule keeps this session from " + cmp.Or(d.Site, "an address that has no site")
 	}
 	return fmt.Sprintf("%s is open to this session by %s", d.Site, d.Rule)
 }
@@ -74,6 +75,9 @@ func (s Sites) Page(address string) Decision { return s.decide(address, true) }
 // Load decides whether a page of the session may request an address.
 func (s Sites) Load(address string) Decision { return s.decide(address, false) }
 
+// Site decides on a site itself, as Load does on an address there.
+func (s Sites) Site(site string) Decision { return s.host(site, "") }
+
 func (s Sites) decide(address string, isPage bool) Decision {
 	if s.Empty() {
 		return Decision{Access: Open}
@@ -84,7 +88,11 @@ func (s Sites) decide(address string, isPage bool) Decision {
 	case site == "":
 		return Decision{Access: Open}
 	case isPage:
-		return s.host(site, s.outside(site, false))
+		decision := s.host(site, s.outside(site, false))
+		if decision.Rule == "" && len(s.only) > 0 {
+			decision.Rule = s.only[len(s.only)-1].rule(site)
+		}
+		return decision
 	default:
 		return s.host(site, "")
 	}

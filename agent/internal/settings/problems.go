@@ -16,12 +16,12 @@ func (s *Store) Problems() (problems []health.Problem) {
 	if errors.Is(r.ConfigErr, syscall.EMFILE) {
 		return []health.Problem{health.OutOfDescriptors.With()}
 	} else if r.ConfigErr != nil {
-		problems = append(problems, health.BadConfig.With(r.ConfigErr))
+		problems = append(problems, closingAll(health.BadConfig.With(r.ConfigErr), r.Config.Version == 0))
 	}
-	if errors.Is(r.StateErr, config.ErrCorrupt) {
-		problems = append(problems, health.FileCorrupt.With(s.Home.Path(config.StateFile)))
-	} else if r.StateErr != nil {
-		problems = append(problems, health.OfFile(r.StateErr))
+	if r.StateErr != nil {
+		problems = append(problems, s.problemWith(config.StateFile, r.StateErr))
+	} else if r.ChoicesErr != nil {
+		problems = append(problems, closingAll(s.problemWith(config.ChoicesFile, r.ChoicesErr), r.Choices.Version == 0))
 	} else if r.DashboardErr != nil {
 		problems = append(problems, health.OfFile(r.DashboardErr))
 	}
@@ -31,6 +31,21 @@ func (s *Store) Problems() (problems []health.Problem) {
 		problems = append(problems, health.WrongHost.With())
 	}
 	return problems
+}
+
+func (s *Store) problemWith(file string, err error) health.Problem {
+	if errors.Is(err, config.ErrCorrupt) {
+		return health.FileCorrupt.With(s.Home.Path(file))
+	}
+	return health.OfFile(err)
+}
+
+// closingAll adds to a problem that it closes every site, if there is no good reading to go by.
+func closingAll(problem health.Problem, unknown bool) health.Problem {
+	if unknown {
+		problem.Message += " Every site is closed to agents until that is mended."
+	}
+	return problem
 }
 
 // Examine reads the files now, and lists what is wrong.
@@ -49,7 +64,11 @@ func (s *Store) Repair(ctx context.Context, code string) ([]string, error) {
 		if code == health.WrongHost.Code {
 			return "pinned this machine", s.EditState(func(state *config.State) { state.MachineID = "" })
 		}
-		aside, err := profile.MoveAside(s.Home.Path(config.StateFile))
+		file := config.ChoicesFile
+		if errors.Is(s.Current.Get().StateErr, config.ErrCorrupt) {
+			file = config.StateFile
+		}
+		aside, err := profile.MoveAside(s.Home.Path(file))
 		return "moved to " + aside, err
 	})
 }

@@ -1,7 +1,8 @@
-// Package settings follows config.toml and state.json, and keeps the last good reading of each.
+// Package settings follows config.toml, state.json and sites.json, and keeps the last good reading of each.
 package settings
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -19,7 +20,10 @@ import (
 	"tabwarden/chrome/profile"
 )
 
-const readEvery = 10 * time.Second // events hasten it
+const (
+	readEvery = 10 * time.Second       // events hasten it
+	saveTakes = 300 * time.Millisecond // for an editor that empties or moves a file before it writes it
+)
 
 // Reading is the settings in force, and what is wrong with their files.
 type Reading struct {
@@ -30,7 +34,15 @@ type Reading struct {
 
 	Dashboard    config.DashboardState
 	DashboardErr error
+
+	Salvaged   []policy.Section // from a config.toml that has a mistake; they can only close sites
+	Choices    config.SiteChoices
+	ChoicesErr error
+	book       *policy.SiteBook // of SiteRules, which may be many
 }
+
+// unknownSites are the site rules before the first reading.
+var unknownSites = policy.SiteRules{Unknown: true}.Book()
 
 // Known says whether there is enough to go by. Guessing could start Chrome on the wrong profile.
 func (r Reading) Known() bool { return r.Config.Version != 0 && r.State.Version != 0 }
@@ -40,7 +52,7 @@ func (r Reading) Rules() policy.Rules {
 	return policy.Rules{
 		Secret: r.State.Secret, Allow: r.Config.Gateway.Allow, PopupsBehind: r.Config.Gateway.PopupsBehind,
 		PausedAll: r.State.PausedAll, Paused: r.State.Paused,
-		Sites: policy.SiteRules{Sections: r.Config.Sites, Unknown: r.Config.Version == 0}.Book(),
+		Sites: cmp.Or(r.book, unknownSites),
 	}
 }
 
@@ -56,6 +68,9 @@ type Store struct {
 
 	turn    sync.Mutex // is held while the files are read or written; Current never waits for it
 	unsaved []func(*config.State)
+
+	unsavedChoices []func(*config.SiteChoices)
+	remembered     bool // the last good copy is of the settings in force
 }
 
 // Serve reads the files whenever they change, until ctx ends.
@@ -85,7 +100,7 @@ func (s *Store) watched() []string {
 	return paths
 }
 
-// Reload reads both files now.
+// Reload reads the files now.
 func (s *Store) Reload() Reading {
 	s.turn.Lock()
 	defer s.turn.Unlock()
@@ -122,27 +137,40 @@ func (s *Store) read(edit func(*config.State)) Reading {
 	next.Config, next.ConfigErr = s.readConfig(last.Config)
 	next.State, next.StateErr = s.readState(last.State, edit)
 	next.Dashboard, next.DashboardErr = s.readDashboard(last.Dashboard, next.State)
-	if !reflect.DeepEqual(last.Config, next.Config) || !reflect.DeepEqual(last.State, next.State) ||
-		last.Dashboard != next.Dashboard ||
-		fmt.Sprint(last.ConfigErr, last.StateErr, last.DashboardErr) != fmt.Sprint(next.ConfigErr, next.StateErr, next.DashboardErr) {
+	next.Choices, next.ChoicesErr = s.readChoices(last.Choices)
+	if next.ConfigErr != nil {
+		next.Salvaged = s.Home.SalvageSites()
+	}
+	if !reflect.DeepEqual(last.gist(), next.gist()) {
+		next.book = next.SiteRules().Book()
 		s.Current.Set(next)
 		if s.OnChange != nil {
 			s.OnChange(next)
 		}
 	}
-	return next
+	return s.Current.Get()
+}
+
+// gist is what tells one reading from another.
+func (r Reading) gist() []any {
+	return []any{r.Config, r.State, r.Dashboard, r.Salvaged, fmt.Sprint(r.Choices, r.ConfigErr, r.StateErr, r.DashboardErr, r.ChoicesErr)}
 }
 
 func (s *Store) readConfig(last config.Config) (config.Config, error) {
 	read, err := s.Home.Config()
+	if err == nil && len(read.Sites) == 0 && len(last.Sites) > 0 {
+		time.Sleep(saveTakes) // Or a save would open every site for a moment.
+		read, err = s.Home.Config()
+	}
 	switch {
 	case err != nil && last.Version == 0:
 		last, _ = s.Home.LastGoodConfig()
 		return last, err
 	case err != nil:
 		return last, err
-	case !s.ReadOnly && !reflect.DeepEqual(read, last):
-		if err := s.Home.RememberConfig(); err != nil {
+	case !s.ReadOnly && (!s.remembered || !reflect.DeepEqual(read, last)):
+		err := s.Home.Remember(read)
+		if s.remembered = err == nil; err != nil {
 			slog.Warn("cannot keep a copy of the last good settings", "error", err)
 		}
 	}

@@ -1,0 +1,42 @@
+package chat
+
+import (
+	"strings"
+
+	"tabwarden/agent/activity"
+	"tabwarden/agent/control"
+	"tabwarden/agent/internal/consent"
+	"tabwarden/agent/plain"
+)
+
+// siteNotice words a block, or an answer about a site. It is "" for any other event.
+func siteNotice(event activity.Event) string {
+	site := plain.Line(event.Site, 300)
+	switch {
+	case event.Kind == "blocked": // With no address, so that a page's many requests make one line.
+		return "A request was blocked: " + strings.TrimSuffix(plain.Line(event.Why, 300), ".") + ". That is the person's choice: do not look for a way round it."
+	case event.Kind != "answered":
+		return ""
+	case event.Why == consent.Yes || event.Why == consent.HandedOver:
+		return "The person said yes: you may use " + site + ". Load the page again if it failed."
+	case event.Why == consent.No:
+		return "The person said no to your using " + site + ". Go on without it."
+	case event.Why == consent.Silence:
+		return "The person did not answer whether you may use " + site + ", so it stays closed. Tell them in the chat if you need it."
+	}
+	return "You may no longer use " + site + " without asking: the person's yes has ended."
+}
+
+// awaited says which sites a session is still waiting for, which explains a call that has timed out.
+func awaited(asks []control.Ask, session string) string {
+	var sites []string
+	for _, ask := range asks {
+		if ask.Session == session && ask.Site != "" {
+			sites = append(sites, plain.Line(ask.Site, 300))
+		}
+	}
+	if len(sites) == 0 {
+		return ""
+	}
+	return "The person has been asked whether you may use " + strings.Join(sites, " and ") + ", and has yet to answer. Try again when they have."
+}

@@ -1,0 +1,69 @@
+package consent
+
+import (
+	"time"
+
+	"tabwarden/agent/control"
+	"tabwarden/agent/internal/policy"
+	"tabwarden/agent/owner"
+)
+
+// Lull is how long a session may have no client, as between two commands of a script, and still be at work.
+const Lull = 30 * time.Second
+
+// Work follows which sessions are at work. The zero Work has seen none.
+type Work struct{ seen map[string]sighting }
+
+type sighting struct {
+	last time.Time
+	chat bool
+}
+
+// Assume takes a session to be at work now, as one is that holds a yes when the agent starts.
+func (w *Work) Assume(session string, now time.Time) { w.note(session, sighting{last: now}) }
+
+func (w *Work) note(session string, s sighting) {
+	if w.seen == nil {
+		w.seen = map[string]sighting{}
+	}
+	w.seen[session] = s
+}
+
+// Over takes in the status, and lists the sessions whose work has just ended: with their last chat, or
+// a Lull after their last client. A session that has yet to begin, though given a tab, has not ended.
+func (w *Work) Over(status control.Status, now time.Time) (over []string) {
+	present := map[string]bool{}
+	for _, s := range status.Sessions {
+		if s.Clients+s.Chats > 0 {
+			present[s.Name] = true
+			w.note(s.Name, sighting{now, s.Chats > 0 || w.seen[s.Name].chat})
+		}
+	}
+	for session, seen := range w.seen {
+		switch {
+		case present[session]:
+		case !seen.chat && !status.Ready: // No client can connect.
+			w.Assume(session, now)
+		case seen.chat || now.Sub(seen.last) >= Lull:
+			delete(w.seen, session)
+			over = append(over, session)
+		}
+	}
+	return over
+}
+
+// Handovers lists each site that a session would have to ask for, and on which the person has just handed it a tab.
+func Handovers(before, after owner.Strip, sites func(session string) policy.Sites) (yeses []control.Grant) {
+	for _, tab := range after.Tabs {
+		// A page's popup is nobody's for a moment too, but arrives as opened.
+		if tab.Session() == "" || tab.Origin == owner.Opened {
+			continue
+		}
+		if old, existed := before.Tab(tab.ID); existed && old.Session() != tab.Session() {
+			if decision := sites(tab.Session()).Page(tab.URL); decision.Access == policy.Ask {
+				yeses = append(yeses, control.Grant{Session: tab.Session(), Site: decision.Site})
+			}
+		}
+	}
+	return yeses
+}

@@ -1,0 +1,83 @@
+package agent
+
+import (
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+
+	"tabwarden/agent/config"
+	"tabwarden/agent/control"
+	"tabwarden/agent/health"
+	"tabwarden/agent/internal/policy"
+	"tabwarden/agent/internal/settings"
+)
+
+// SiteReport is the site rules in force, for one session or for all.
+type SiteReport struct {
+	Rules     []SiteSection    `json:"rules"`
+	KeptOff   []string         `json:"kept_off"`
+	Grants    []control.Grant  `json:"grants"`
+	AllClosed bool             `json:"all_closed"` // the rules cannot be read
+	Decision  *SiteDecision    `json:"decision,omitempty"`
+	Problems  []health.Problem `json:"problems"`
+}
+
+// SiteSection is one table of config.toml, with its sites as they were understood.
+type SiteSection struct {
+	Section  string   `json:"section"`
+	Deny     []string `json:"deny,omitempty"`
+	Ask      []string `json:"ask,omitempty"`
+	Only     []string `json:"only,omitempty"`
+	Allow    []string `json:"allow,omitempty"`
+	Salvaged bool     `json:"salvaged,omitempty"` // from a file that has a mistake
+}
+
+// SiteDecision says whether an address may be a session's page.
+type SiteDecision struct {
+	Access string `json:"access"` // open, ask or closed
+	Site   string `json:"site"`
+	Rule   string `json:"rule"` // "" if no rule has a say
+	Why    string `json:"why"`
+}
+
+var hasScheme = regexp.MustCompile(`(?i)^\s*([a-z][a-z0-9+.-]*://|(about|blob|data|file|filesystem|https?|view-source):)`)
+
+// ReportSites reads the rules as the agent does, and decides on an address unless that is "".
+// It fails only if the address cannot be read.
+func ReportSites(home config.Home, session, address string) (SiteReport, error) {
+	store := &settings.Store{Home: home, ReadOnly: true}
+	now := store.Reload()
+	choices := withChoices(control.Status{}, now.Choices)
+	report := SiteReport{
+		Rules: []SiteSection{}, KeptOff: choices.KeptOff, AllClosed: now.SiteRules().Unknown, Problems: []health.Problem{},
+		Grants: slices.DeleteFunc(choices.Grants, func(yes control.Grant) bool { return session != "" && yes.Session != session }),
+	}
+	if now.ConfigErr != nil || now.ChoicesErr != nil {
+		report.Problems = store.Problems()
+	}
+	for i, s := range now.SiteRules().Sections {
+		if session == "" || s.Covers(session) {
+			report.Rules = append(report.Rules, SiteSection{s.Header(), s.Deny, s.Ask, s.Only, s.Allow, i >= len(now.Config.Sites)})
+		}
+	}
+	if address == "" {
+		return report, nil
+	}
+	whole := address
+	if strings.HasPrefix(address, "/") {
+		whole = policy.Files + address
+	} else if !hasScheme.MatchString(address) {
+		whole = "https://" + strings.TrimSpace(address)
+	}
+	site, ok := policy.SiteOf(whole)
+	if !ok {
+		return report, fmt.Errorf("%.80q is not an address: give one such as https://example.com", address)
+	}
+	decision := now.Rules().SitesOf(session).Page(whole)
+	if decision.Site == "" {
+		decision.Site = site
+	}
+	report.Decision = &SiteDecision{decision.Access.String(), decision.Site, decision.Rule, decision.Why()}
+	return report, nil
+}

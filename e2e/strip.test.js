@@ -125,6 +125,8 @@ test("a split that is opened beside a session's tab leaves that tab with the ses
   await desktop.xdotool('key', 'alt+shift+n');
   await dismissExplanation();
   const other = (await person.tabs()).find(({ openerTabId, id }) => id > work || openerTabId === work);
+  // Once parted, Chrome's page for choosing the other half turns into a new tab page, which would cancel a navigation.
+  await eventually(() => person.tab(other.id).then(({ url, status }) => status === 'complete' && !url.includes('split')));
   await person.updates(other.id, { url: site.url('secret') });
   await person.seesIn(undefined, 'secret');
   await page.click('button');

@@ -36,6 +36,7 @@ type Request struct {
 	Work       Work          // runs after a pass, for as long as the gate holds
 	MaxHold    time.Duration // bounds Work; 0 means DefaultMaxHold
 	Mistake    error         // in the command line: the run only records it
+	Camera     Camera        // if set, a run that fails keeps a picture of its tab
 }
 
 func (r Request) session() string {

@@ -45,7 +45,7 @@ func Run(ctx context.Context, browser Browser, record Record, req Request) Verdi
 	// A pass with no work leaves its tab in front, for the work that comes after.
 	stays := outcome.ok() && req.Work == nil
 	if !stays {
-		outcome.message += r.undo(ctx)
+		outcome.message += r.picture(ctx, outcome) + r.undo(ctx)
 	}
 	r.conclude(outcome)
 	switch err := finish(ctx, r.deadline, record, r.id, r.verdict); {

@@ -13,9 +13,11 @@ const (
 )
 
 // AddPicture keeps a JPEG with the verdict that Begin added, in place of the oldest if there are too many.
+// It shrinks one that is too large.
 func (r *Record) AddPicture(ctx context.Context, id int64, jpeg []byte) error {
-	if len(jpeg) > MaxPictureBytes {
-		return fmt.Errorf("the picture has %d bytes, and the record keeps none over %d", len(jpeg), MaxPictureBytes)
+	jpeg, err := shrink(jpeg)
+	if err != nil {
+		return fmt.Errorf("shrinking the picture: %w", err)
 	}
 	return r.change(ctx, func(tx *sql.Tx) error {
 		if _, err := tx.ExecContext(ctx, "DELETE FROM pictures WHERE id <= (SELECT id FROM pictures ORDER BY id DESC LIMIT 1 OFFSET ?)", MaxPictures-1); err != nil {

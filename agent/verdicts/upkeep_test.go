@@ -269,7 +269,7 @@ func TestPicturesAreBounded(t *testing.T) {
 		ok(t, record.AddPicture(t.Context(), id+1, []byte{byte(id)}))
 	}
 	if record.AddPicture(t.Context(), MaxPictures+5, make([]byte, MaxPictureBytes+1)) == nil {
-		t.Error("kept a picture that is too large")
+		t.Error("kept something large that is no picture")
 	}
 	page, err := record.Page(t.Context(), Filter{Limit: maxPage}, 0)
 	ok(t, err)

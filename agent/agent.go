@@ -70,7 +70,7 @@ func Run(ctx context.Context, options Options) error {
 	a := newAgent(ctx, options, desktop)
 	defer a.recorder.Flush()
 	a.quit = func() { stop(errQuit) }
-	defer a.supervisor.Start(ctx)()
+	defer a.supervisor.Start(a.unattended.links.Over(ctx))()
 	slog.Info("the agent is running", "version", options.Version, "home", options.Home)
 	if !desktop {
 		slog.Warn("there is no display, so Chrome runs headless")

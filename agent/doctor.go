@@ -41,6 +41,7 @@ type doctor struct {
 	gauges      *latest.Value[gauges]
 	journal     *journal.Journal // nil with the agent down
 	logout      *logout.Watch
+	unattended  *unattended
 }
 
 func newDoctor(s *supervisor.Supervisor) doctor {
@@ -48,6 +49,7 @@ func newDoctor(s *supervisor.Supervisor) doctor {
 	d := doctor{
 		settings: s.Settings, port: &port.Port{Settings: s.Settings}, recordCheck: &recordCheck{home: s.Home}, supervisor: s,
 		descriptors: &checkup{look: descriptorProblems}, gauges: &latest.Value[gauges]{}, logout: &logout.Watch{},
+		unattended: newUnattended(s.Settings),
 	}
 	d.disks = &checkup{look: func() []health.Problem {
 		return resources.Disks(string(s.Home), cmp.Or(d.settings.Current.Get().Config.Chrome.Profile, string(s.Home)))
@@ -62,7 +64,7 @@ func newDoctor(s *supervisor.Supervisor) doctor {
 func (d doctor) patients() []patient {
 	return []patient{
 		d.disks, d.descriptors, d.settings, d.port, d.recordCheck, d.supervisor, capacity{d.settings, d.supervisor},
-		&d.supervisor.Gateway.Mover,
+		&d.supervisor.Gateway.Mover, d.unattended,
 	}
 }
 

@@ -24,6 +24,12 @@ type gate0State struct {
 func Gate0(ctx context.Context, home config.Home, agent control.Agent, request gate0.Request) gate0.Verdict {
 	settings, err := home.Config()
 	request.Groups = settings.Gate0.Groups
+	if settings.Verdicts.Pictures {
+		request.Camera = func(ctx context.Context, tab int) ([]byte, error) {
+			result, err := agent.Do(ctx, control.Action{Verb: control.Snap, Tab: tab})
+			return result.Picture, err
+		}
+	}
 	record := verdicts.At(home.Path(config.RecordFile))
 	defer record.Close()
 	if client, remote := agent.(control.Client); remote && err == nil {
@@ -60,6 +66,11 @@ func (a *agent) gate0Actions() actions {
 			}
 			return nil
 		}),
+		control.Snap: func(ctx context.Context, action control.Action) (result control.Result, err error) {
+			result.Picture, err = a.gateway.Screenshot(ctx, action.Tab, "jpeg")
+			return result, err
+		},
+		control.TestAlerts: a.unattended.testAlerts,
 		// Commands of earlier releases say this. The record's files have said it already.
 		control.Recorded: withNoResult(func(context.Context, control.Action) error { return nil }),
 	}
@@ -75,7 +86,7 @@ func (a *agent) look(ctx context.Context, gather func(context.Context, config.Ho
 	if tabs := a.supervisor.Snapshot.Get().Tabs; tabs == nil {
 		found = gather(ctx, a.Home, nil)
 	} else if found = gather(ctx, a.Home, tabs); found.Fault == "" && len(found.Strip.Tabs) > 0 {
-		found.Fault, found.Detail = proveProfile(ctx, tabs)
+		found.Fault, found.Detail = proveProfile(ctx, tabs.ProveProfile)
 	}
 	if a.life.Err() != nil { // That cut the calls short, and Chrome is not to blame.
 		found.Fault, found.Detail = gate0.AgentUnreachable, "the agent is stopping: start it again with `tabwarden start`"
@@ -88,8 +99,8 @@ func (a *agent) look(ctx context.Context, gather func(context.Context, config.Ho
 }
 
 // proveProfile covers every tab of the strip, since the extension sees only its own profile's.
-func proveProfile(ctx context.Context, tabs *supervisor.Tabs) (fault gate0.Reason, detail string) {
-	switch err := tabs.ProveProfile(ctx); {
+func proveProfile(ctx context.Context, prove func(context.Context, ...string) error) (fault gate0.Reason, detail string) {
+	switch err := prove(ctx); {
 	case errors.Is(err, supervisor.ErrWrongProfile):
 		return gate0.WrongChrome, err.Error() + ": see `tabwarden doctor`"
 	case err != nil:

@@ -22,7 +22,7 @@ import (
 func (a *agent) watchHealth(ctx context.Context) {
 	var loops sync.WaitGroup
 	for _, loop := range []func(context.Context){
-		a.followJournal, a.keepRecord, a.followDescriptors, a.followUpdates, a.logout.Serve,
+		a.followJournal, a.serveUnattended, a.followDescriptors, a.followUpdates, a.logout.Serve,
 		func(ctx context.Context) { a.disks.repeat(ctx, 2*time.Second) },
 		spread(a, a.disks.found.Follow), spread(a, a.descriptors.found.Follow), spread(a, a.gauges.Follow),
 		spread(a, a.gateway.Mover.Refusal.Follow),

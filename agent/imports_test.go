@@ -18,7 +18,7 @@ var tiers = []string{
 	"activity devport gate0 link mover resources scripted tidy",
 	"config control lease targets verdicts",
 	"background consent facts journal mcp menu npm selftest settings",
-	"chat gateway port",
+	"alerts chat gateway metrics port",
 	"supervisor",
 }
 

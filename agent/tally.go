@@ -24,12 +24,13 @@ const (
 // verdict only from the change in the record's files.
 type tally struct {
 	reading   latest.Value[verdicts.Tally]
-	standings latest.Value[[]control.Standing] // kept only while alerts are on
+	standings latest.Value[[]control.Standing] // kept only while a watcher wants them
 
 	mu      sync.Mutex
 	files   [2]fileStamp
 	expires time.Time // when the reading may be wrong although the files are the same
 	broken  bool
+	wanted  int // by how many watchers the standings are
 }
 
 type fileStamp struct{ size, modified int64 }
@@ -70,6 +71,9 @@ func (a *agent) readRecord(ctx context.Context) (expires time.Time) {
 		return t.expires
 	}
 	reading, err := tallyOf(context.WithoutCancel(ctx), a.Home)
+	if err == nil && t.wanted > 0 {
+		err = t.readStandings(context.WithoutCancel(ctx), a.Home)
+	}
 	if broken := err != nil; broken != t.broken {
 		slog.Info("checking the record of verdicts", "error", err)
 		t.broken = broken
@@ -79,6 +83,32 @@ func (a *agent) readRecord(ctx context.Context) (expires time.Time) {
 	t.reading.Set(reading)
 	a.changed()
 	return t.expires
+}
+
+// keepStandings reads the standings now, and with each verdict until it is stopped.
+func (a *agent) keepStandings(ctx context.Context) (stop func()) {
+	t := &a.gate0.tally
+	want := func(more int) {
+		t.mu.Lock()
+		defer t.mu.Unlock()
+		t.wanted, t.expires = t.wanted+more, time.Time{}
+	}
+	want(1)
+	a.readRecord(ctx)
+	return func() { want(-1) }
+}
+
+func (t *tally) readStandings(ctx context.Context, home config.Home) error {
+	read, err := verdicts.At(home.Path(config.RecordFile)).Standings(ctx)
+	if err != nil {
+		return err
+	}
+	standings := make([]control.Standing, len(read))
+	for i, s := range read {
+		standings[i] = control.Standing{Session: s.Session, Streak: s.Streak, Reason: string(s.Reason), LastRun: s.LastRun, LastPass: s.LastPass}
+	}
+	t.standings.Set(standings)
+	return nil
 }
 
 // shelfLife covers what changes no file: a run is killed, a verdict grows old, or a new day begins.
@@ -113,10 +143,18 @@ func digest(tally verdicts.Tally, status control.Status, now time.Time) control.
 // keepRecord counts new runs and drops old ones. It seldom writes, since a frozen agent that held
 // the record would keep that very failure off it.
 func (a *agent) keepRecord(ctx context.Context) {
-	for awake := true; awake; awake = sleep(ctx, time.Minute) {
+	for logged := ""; ctx.Err() == nil; {
+		settings, changed := a.settings.Current.Watch()
 		record := verdicts.At(a.Home.Path(config.RecordFile))
-		if err := errors.Join(record.Upkeep(ctx, 0), record.Close()); err != nil && ctx.Err() == nil {
-			slog.Warn("cannot count the verdicts", "error", err)
+		err := errors.Join(record.Upkeep(ctx, settings.Config.Verdicts.Retention()), record.Close())
+		if err != nil && ctx.Err() == nil && err.Error() != logged {
+			logged = err.Error()
+			slog.Warn("cannot count or drop verdicts, and will try again", "error", err)
+		}
+		select {
+		case <-time.After(time.Minute):
+		case <-changed:
+		case <-ctx.Done():
 		}
 	}
 }

@@ -50,6 +50,9 @@ func (a *agent) Watch(ctx context.Context, watch control.Watch) iter.Seq2[contro
 			}
 			defer a.listChat(&watch)()
 		}
+		if watch.Standings {
+			defer a.keepStandings(ctx)()
+		}
 		told := a.news.Get().total
 		for n := range a.news.Follow(ctx) {
 			update := control.Update{Status: a.status(), Events: n.recent[max(0, len(n.recent)-(n.total-told)):]}

@@ -39,6 +39,15 @@ const (
 	HoldTooLong      Reason = "hold_too_long"
 )
 
+// Reasons lists them all.
+func Reasons() []Reason {
+	return []Reason{
+		OK, AgentUnreachable, ChromeDown, ChromeFrozen, WrongChrome, WrongHost, ExtensionDown, NoWindow, FrontTabNotOwned,
+		FrontTabMismatch, NoOwnedMatch, BadConfig, Timeout, Panic, RecordFailed, Interrupted, Misuse, Paused,
+		ForeignWindow, PageNotReady, OpenFailed, NoTurn, PersonTyping, CommandNotRun, FrontTaken, TabTaken, HoldTooLong,
+	}
+}
+
 // Failure is an error that names its own reason.
 type Failure struct {
 	Reason Reason

@@ -18,7 +18,7 @@ import (
 )
 
 func (c *cli) healthCommands() []*cobra.Command {
-	return []*cobra.Command{c.status(), c.doctor(), c.repair(), c.chrome(), c.extension(), c.adopt(), c.signin(), c.logs()}
+	return []*cobra.Command{c.status(), c.doctor(), c.repair(), c.alerts(), c.chrome(), c.extension(), c.adopt(), c.signin(), c.logs()}
 }
 
 func (c *cli) status() *cobra.Command {

@@ -19,11 +19,19 @@ const connectPatience = 10 * time.Second
 
 // Keep runs services until ctx ends, and starts each again when it fails.
 func Keep(ctx context.Context, services ...suture.Service) error {
+	monitor, failed := monitorOf(ctx), map[string]bool{}
+	defer func() {
+		for name := range failed {
+			monitor.forget(name)
+		}
+	}()
 	keeper := suture.New("chrome", suture.Spec{
 		FailureThreshold: 3, FailureBackoff: 500 * time.Millisecond, PassThroughPanics: true,
 		EventHook: func(event suture.Event) {
 			if failure, ok := event.(suture.EventServiceTerminate); ok && ctx.Err() == nil {
 				slog.Warn("connecting to Chrome again", "for", failure.ServiceName, "because", failure.Err)
+				monitor.failed(failure.ServiceName)
+				failed[failure.ServiceName] = true
 			}
 		},
 	})

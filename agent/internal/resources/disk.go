@@ -45,3 +45,10 @@ func judgeDisk(dir string, disk *unix.Statfs_t) (health.Problem, bool) {
 	}
 	return health.Problem{}, false
 }
+
+// Free is how many bytes are left on the disk that a folder is on.
+func Free(dir string) (bytes uint64, known bool) {
+	var disk unix.Statfs_t
+	err := unix.Statfs(dir, &disk)
+	return disk.Bavail * uint64(disk.Bsize), err == nil && disk.Blocks != 0
+}

@@ -18,7 +18,7 @@ func (a *agent) Do(ctx context.Context, action control.Action) (control.Result, 
 		a.quit()
 		return nil
 	})}
-	for _, some := range []actions{a.withPrivateTabs(a.tabActions()), a.pauseActions(), a.askActions(), a.siteActions(), a.stripActions(), a.gate0Actions(), a.dashboardActions(), a.maintenance(a.life)} {
+	for _, some := range []actions{a.withPrivateTabs(a.tabActions()), a.pauseActions(), a.fileActions(), a.askActions(), a.siteActions(), a.stripActions(), a.gate0Actions(), a.dashboardActions(), a.maintenance(a.life)} {
 		maps.Copy(all, some)
 	}
 	return all.do(ctx, action)

@@ -122,7 +122,7 @@ func newAgent(ctx context.Context, options Options, desktop bool) *agent {
 	a.gateway = &gateway.Gateway{
 		OnClients: func(session string) { a.sessions.touch(session); a.changed() },
 		OnRefusal: func(session, method, why string) { a.record(activity.Refusal(session, method, why)) },
-		OnWork:    a.sessions.use, OnActivity: a.record, DownloadFolder: a.downloadFolder,
+		OnWork:    a.sessions.use, OnActivity: a.record, DownloadFolder: a.downloadFolder, Hidden: a.hiddenFolders,
 	}
 	a.doctor = newDoctor(&supervisor.Supervisor{
 		Home: options.Home, Mode: supervisor.Supervising, Headless: !desktop, Gateway: a.gateway,

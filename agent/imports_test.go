@@ -14,10 +14,10 @@ import (
 
 // tiers orders the packages under agent/, internal or not. Each imports only those of earlier tiers.
 var tiers = []string{
-	"claude desktop handshake health latest logout owner plain policy private viewer watchdog",
-	"activity devport gate0 link mover resources scripted tidy",
+	"claude desktop handshake health latest logout owner plain policy viewer watchdog",
+	"activity devport gate0 jar link mover private resources scripted tidy",
 	"config control lease targets verdicts",
-	"background consent facts journal mcp menu npm selftest settings",
+	"background consent facts hidden journal mcp menu npm selftest settings",
 	"alerts chat gateway metrics port",
 	"supervisor",
 }

@@ -41,20 +41,23 @@ func (a *agent) usePrivateChromes() {
 		return append([]string{program}, settings.Args...), nil
 	}
 	pool.OnChange = func(string) { a.changed() }
+	pool.OnVisit = func(session, address string) bool { return a.gateway.NoteVisit(session, 0, address) }
 	pool.OnDownload = func(session string, download private.Download) { go a.keepDownload(session, download) }
 }
 
-// keepDownload moves a private Chrome's download to its chat's folder, if there is one.
+// keepDownload records a private Chrome's download, and moves it to its chat's folder if no client has named another.
 func (a *agent) keepDownload(session string, download private.Download) {
 	path := download.Path
-	if folder := a.downloadFolder(session); folder != "" {
+	if folder := a.downloadFolder(session); folder != "" && !download.Placed {
 		order := mover.Order{GUID: download.GUID, From: path, To: filepath.Join(folder, filepath.Base(path)), KeepOthers: true}
 		var err error
 		if path, _, err = a.gateway.Mover.Move(a.life, order); err != nil {
 			slog.Warn("a download stays where Chrome put it", "session", session, "error", err)
 		}
 	}
-	a.record(activity.Downloaded(session, path))
+	event := activity.Downloaded(session, path)
+	event.Private = true
+	a.record(event)
 }
 
 // withPrivateTabs has the actions that list or close all of a session's tabs cover its private ones too.

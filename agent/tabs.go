@@ -87,6 +87,9 @@ func (a *agent) open(ctx context.Context, editor *supervisor.Tabs, session, url 
 	if state := a.settings.Current.Get().State; state.PausedAll || slices.Contains(state.Paused, session) {
 		return owner.Tab{}, fmt.Errorf("session %q is paused: run `tabwarden resume --session %[1]q`", session)
 	}
+	if err := a.gateway.ExpectPage(ctx, session, url); err != nil {
+		return owner.Tab{}, err
+	}
 	return editor.Open(ctx, session, url)
 }
 

@@ -14,9 +14,12 @@ import (
 // chromePatience is as long as the gateway waits for Chrome.
 const chromePatience = 25 * time.Second
 
-// Before holds a call back if it would land in another tab than the model means.
+// Before holds a call back if it would land in another tab than the model means, or use a hidden file.
 func (n *news) Before(ctx context.Context, call mcp.Call, use func(mcp.Call) error) error {
 	n.catchUp(ctx)
+	if err := n.checkFiles(ctx, call); err != nil {
+		return err
+	}
 	newTab, err := n.admit(intentOf(call))
 	if !newTab {
 		return err

@@ -6,6 +6,7 @@ import (
 	"sync"
 	"sync/atomic"
 
+	"tabwarden/agent/internal/jar"
 	"tabwarden/agent/internal/policy"
 	"tabwarden/agent/internal/targets"
 	"tabwarden/chrome/cdp"
@@ -23,6 +24,7 @@ type attachment struct {
 	queue      queue // of calls that cannot pass at once
 	afterPause queue // of calls that wait for the person to resume
 	contexts   contexts
+	sieve      jar.Sieve // belongs to whoever is reading its events
 	popup      heldPopup
 	worlds     sync.Map // the names of those that the client has in each new document
 	press      *press   // belongs to whoever is carrying out a call

@@ -13,7 +13,7 @@ func (c *client) fromChrome(m cdp.Message) {
 	allowed := c.mayUse(v, on)
 	if m.Method != "" {
 		if on != nil && c.screen(v, on, m) && allowed {
-			c.write(m.Raw)
+			c.pass(on, m)
 		}
 		return
 	}
@@ -23,6 +23,13 @@ func (c *client) fromChrome(m cdp.Message) {
 	case m.Session == "" && saysNoSession(m): // It is for a call that was answered when its DevTools session ended.
 	case c.settle(key):
 		c.write(m.Raw)
+	}
+}
+
+// pass gives the client a message, without what it holds of closed sites.
+func (c *client) pass(on *attachment, m cdp.Message) {
+	if raw := c.sift(on, m); raw != nil {
+		c.write(raw)
 	}
 }
 

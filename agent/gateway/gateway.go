@@ -17,6 +17,8 @@ import (
 
 	"tabwarden/agent/activity"
 	"tabwarden/agent/internal/handshake"
+	"tabwarden/agent/internal/hidden"
+	"tabwarden/agent/internal/jar"
 	"tabwarden/agent/internal/mover"
 	"tabwarden/agent/internal/policy"
 	"tabwarden/agent/internal/private"
@@ -61,6 +63,8 @@ type Gateway struct {
 	DownloadFolder func(session string) string
 	// AskSite alone waits: for the person's answer, until ctx ends. A yes is in the rules before it returns.
 	AskSite func(ctx context.Context, session, site string) (yes bool)
+	// Hidden lists the folders that no session may read or write.
+	Hidden func() hidden.Folders
 
 	// Mover moves the sessions' downloads.
 	Mover mover.Mover
@@ -70,6 +74,7 @@ type Gateway struct {
 	rules  latest.Value[policy.Rules]
 	shared latest.Value[*sharedChrome]
 	roll   roll
+	makers jar.Makers
 }
 
 // SetRules replaces the rules.

@@ -61,7 +61,7 @@ func (ps *privateSide) wants(r *request) bool {
 	return ps.contexts[context] != nil || ps.sessions[session] != nil
 }
 
-// take carries out a call for the private Chrome. It waits only if its DevTools session has no twin yet.
+// take carries out a call for the private Chrome. It waits only for a twin, or for a look at files or cookies.
 func (ps *privateSide) take(r *request) {
 	carryOut := func() (any, error) {
 		switch r.rule = policy.ForPrivate(r.method); {
@@ -76,9 +76,16 @@ func (ps *privateSide) take(r *request) {
 		case r.rule.Effect >= policy.Acts:
 			ps.c.gateway.noteWork(ps.c.session, 0, false)
 		}
+		if err := r.checkNames(); err != nil {
+			return nil, err
+		}
+		if r.rule.Action == policy.UseCookies {
+			return useCookies(r)
+		}
 		return forward(r)
 	}
-	if r.twin = ps.twinIfAny(r.on); r.twin != nil && r.on.queue.idle() {
+	waits := r.checkWaits() || policy.ForPrivate(r.method).Action == policy.UseCookies
+	if r.twin = ps.twinIfAny(r.on); r.twin != nil && r.on.queue.idle() && !waits {
 		r.answer(carryOut())
 		return
 	}

@@ -3,6 +3,7 @@ package gateway
 import (
 	"encoding/json"
 	"errors"
+	"maps"
 	"strings"
 
 	"tabwarden/agent/internal/targets"
@@ -21,11 +22,16 @@ func errNoContext(id string) error {
 }
 
 // inProfile makes the call for the shared profile, or fails with errOtherProfile.
-func (r *request) inProfile() (result json.RawMessage, err error) {
+func (r *request) inProfile() (json.RawMessage, error) {
 	params, err := r.read(nil)
 	if err != nil {
 		return nil, err
 	}
+	return r.callInProfile(r.method, params)
+}
+
+func (r *request) callInProfile(method string, params fields) (result json.RawMessage, err error) {
+	params = maps.Clone(params)
 	ours, named := r.view.Extension.BrowserContext(), ""
 	if err := params.get("browserContextId", &named); err != nil {
 		return nil, err
@@ -35,7 +41,7 @@ func (r *request) inProfile() (result json.RawMessage, err error) {
 	if delete(params, "browserContextId"); ours != "" {
 		params["browserContextId"] = encode(ours)
 	}
-	err = r.c.chrome.Call(r.c.ctx, "", r.method, params, &result)
+	err = r.c.chrome.Call(r.c.ctx, "", method, params, &result)
 	if err != nil && strings.Contains(err.Error(), "Failed to find browser context") {
 		return nil, errOtherProfile
 	}
@@ -57,17 +63,17 @@ var inPage = map[string]string{
 	"Storage.clearCookies": "Network.clearBrowserCookies",
 }
 
-func useCookies(r *request) (any, error) {
-	result, err := r.inProfile()
+// inProfileOrPage makes one of those calls for the shared profile, whichever was used last.
+func (r *request) inProfileOrPage(method string, params fields) (json.RawMessage, error) {
+	result, err := r.callInProfile(method, params)
 	if !errors.Is(err, errOtherProfile) {
 		return result, err
 	}
-	params, _ := r.read(nil) // It has been read once already.
 	delete(params, "browserContextId")
 	for _, page := range pagesOfProfile(r) {
 		if visit, err := r.c.index.Link().Visit(r.c.ctx, page, nil); err == nil {
 			defer visit.Leave()
-			err = visit.Call(inPage[r.method], params, &result)
+			err = visit.Call(inPage[method], params, &result)
 			return result, err
 		}
 	}

@@ -115,7 +115,7 @@ func (r *request) enqueue(q *queue, do func() (any, error)) {
 
 // ready says whether the call can be carried out with no wait.
 func (r *request) ready() bool {
-	if r.prepare(r.c.index.View.Get()); !r.view.Known() || handlers[r.rule.Action].waits {
+	if r.prepare(r.c.index.View.Get()); !r.view.Known() || handlers[r.rule.Action].waits || r.checkWaits() {
 		return false
 	}
 	select {
@@ -147,6 +147,9 @@ func (r *request) carryOut() (any, error) {
 		return whilePaused(r)
 	case r.rule.Effect >= policy.Acts:
 		r.c.gateway.noteWork(r.c.session, r.on.place.Tab, r.rule.Effect == policy.Steers)
+	}
+	if err := r.checkNames(); err != nil {
+		return nil, err
 	}
 	return handlers[r.rule.Action].do(r)
 }

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"tabwarden/agent/internal/background"
+	"tabwarden/agent/internal/hidden"
 	"tabwarden/agent/internal/link"
 	"tabwarden/agent/internal/targets"
 	"tabwarden/agent/owner"
@@ -19,16 +20,19 @@ type sharedChrome struct {
 	address string
 	index   *targets.Index
 	keeper  *background.Keeper
+	files   *hidden.Guard
 }
 
 // SetChrome points new clients at a Chrome, until ctx ends. Its clients are then disconnected.
 func (g *Gateway) SetChrome(ctx context.Context, address string) error {
 	life, end := context.WithCancel(ctx)
 	index := targets.NewIndex(address)
+	index.OnVisit = g.NoteVisit
+	files := hidden.NewGuard(address, index, g.hiddenFolders, g.record)
 	keeper := background.New(life, address, index, g.quietHost())
 	go func() {
 		defer end()
-		_ = link.Keep(life, index, keeper) // It logs each failure, and returns only when life ends.
+		_ = link.Keep(life, index, keeper, files, g.watchDownloads(address, index)) // It logs each failure, and returns only when life ends.
 	}()
 	patient, cancel := context.WithTimeout(life, linkPatience)
 	defer cancel()
@@ -36,7 +40,7 @@ func (g *Gateway) SetChrome(ctx context.Context, address string) error {
 		end()
 		return fmt.Errorf("listing Chrome's targets: %w", err)
 	}
-	g.shared.Set(&sharedChrome{life: life, address: address, index: index, keeper: keeper})
+	g.shared.Set(&sharedChrome{life: life, address: address, index: index, keeper: keeper, files: files})
 	return nil
 }
 

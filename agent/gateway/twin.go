@@ -24,10 +24,17 @@ type twin struct {
 	asked sync.Map        // the callKey of each call in the browser session that awaits its reply
 }
 
+// sessionOf is the private Chrome's id for one of the client's DevTools sessions.
+func (t *twin) sessionOf(a *attachment) string {
+	if a == t.of {
+		return t.Root
+	}
+	return a.id
+}
+
 func (t *twin) forward(r *request) error {
 	call := r.call
-	if r.on == t.of {
-		call.session = t.Root
+	if call.session = t.sessionOf(r.on); r.on == t.of {
 		t.asked.Store(r.key, nil)
 		r.c.whenAnswered(r.key, func() { t.asked.Delete(r.key) })
 	}
@@ -70,7 +77,7 @@ func (t *twin) fromChrome(m cdp.Message) {
 	if on == t.of {
 		m.Raw = m.In(on.id)
 	}
-	c.write(m.Raw)
+	c.pass(on, m)
 }
 
 // screen notes what an event changes, and says whether the client is to get it.

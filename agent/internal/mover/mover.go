@@ -75,6 +75,12 @@ func (m *Mover) Move(ctx context.Context, order Order) (path string, first bool,
 	return path, false, copy.Copy(earliest.path, path)
 }
 
+// Knows says whether there has lately been an order for a download.
+func (m *Mover) Knows(guid string) bool {
+	_, known := m.recent.Load(guid)
+	return known
+}
+
 func (m *Mover) move(order Order) (string, error) {
 	if order.From == order.To {
 		return order.To, nil

@@ -127,7 +127,7 @@ func ForPrivate(method string) Rule {
 		return Rule{Why: "a private Chrome opens no port"}
 	}
 	rule, _, _ := Listed(method)
-	if !slices.Contains([]Action{HangUp, AddScript, RunScript, LetRun}, rule.Action) {
+	if !slices.Contains([]Action{HangUp, AddScript, RunScript, LetRun, UseCookies}, rule.Action) {
 		rule.Action = Pass
 	}
 	return rule

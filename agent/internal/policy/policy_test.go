@@ -11,7 +11,7 @@ func TestWhoMayCallWhat(t *testing.T) {
 		"Browser.getVersion":          {Pass, Pass, Pass},
 		"Runtime.evaluate":            {Refuse, RunScript, RunScript},
 		"Fetch.enable":                {Refuse, Pass, Pass},
-		"Network.setCookies":          {Refuse, Pass, Refuse},
+		"Network.setCookies":          {Refuse, UseCookies, Refuse},
 		"Page.navigate":               {Refuse, Navigate, Refuse},
 		"Page.bringToFront":           {Pretend, Pretend, Pretend},
 		"Browser.close":               {HangUp, HangUp, HangUp},
@@ -75,7 +75,7 @@ func TestEffects(t *testing.T) {
 
 func TestAPrivateChromeTakesAllButAPort(t *testing.T) {
 	for method, want := range map[string]Action{
-		"Storage.clearCookies": Pass, "Tracing.start": Pass, "Page.bringToFront": Pass, "Browser.inventedLater": Pass,
+		"Storage.clearCookies": UseCookies, "Storage.clearDataForOrigin": Pass, "Tracing.start": Pass, "Page.bringToFront": Pass, "Browser.inventedLater": Pass,
 		"Browser.close": HangUp, "Tethering.bind": Refuse,
 	} {
 		if got := ForPrivate(method); got.Action != want || got.Effect == Harmless && want != HangUp {

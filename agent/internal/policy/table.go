@@ -58,9 +58,6 @@ var passed = []row{
 		Input.synthesizeTapGesture Page.captureScreenshot Page.captureSnapshot Page.handleJavaScriptDialog
 		Page.printToPDF Page.setDocumentContent Page.startScreencast
 		Page.stopLoading Runtime.runScript WebMCP.invokeTool`},
-
-	// Chrome itself ends when a worker's session sets a cookie.
-	{Rule{Action: Pass, Callers: Page}, `Network.deleteCookies Network.setCookie Network.setCookies`},
 }
 
 // handled are answered by the gateway, or changed on their way.
@@ -85,6 +82,9 @@ var handled = []row{
 	{Rule{Action: SizeViewport, Callers: Anyone}, `Browser.setContentsSize`},
 	{Rule{Action: CancelDownload, Callers: Anyone}, `Browser.cancelDownload`},
 	{Rule{Action: UseCookies, Callers: Anyone}, `Storage.getCookies Storage.setCookies`},
+	{Rule{Action: UseCookies, Callers: inTarget}, `Network.getAllCookies Network.getCookies`},
+	// Chrome itself ends when a worker's session sets a cookie.
+	{Rule{Action: UseCookies, Callers: Page}, `Network.deleteCookies Network.setCookie Network.setCookies Page.deleteCookie`},
 
 	{Rule{Action: Navigate, Callers: Page, Effect: Steers}, `Page.navigate`},
 	{Rule{Action: LeavePage, Callers: Page, Effect: Acts}, `Page.close Page.navigateToHistoryEntry Page.reload`},
@@ -106,9 +106,10 @@ var allowed = []row{
 	{Rule{Action: Pass, Callers: Browser | Page, Allowance: ClearData, Why: clearsData}, `
 		CacheStorage.deleteCache CacheStorage.deleteEntry DOMStorage.clear FedCm.resetCooldown
 		IndexedDB.clearObjectStore IndexedDB.deleteDatabase IndexedDB.deleteObjectStoreEntries
-		Network.clearBrowserCache Network.clearBrowserCookies Network.deleteDeviceBoundSession ServiceWorker.unregister
+		Network.clearBrowserCache Network.deleteDeviceBoundSession ServiceWorker.unregister
 		Storage.clearDataForOrigin Storage.clearDataForStorageKey Storage.clearTrustTokens Storage.deleteStorageBucket`},
 	{Rule{Action: UseCookies, Callers: Anyone, Allowance: ClearData, Why: clearsData}, `Storage.clearCookies`},
+	{Rule{Action: UseCookies, Callers: Browser | Page, Allowance: ClearData, Why: clearsData}, `Network.clearBrowserCookies`},
 	{Rule{Action: SetPermissions, Callers: Anyone, Allowance: Permissions, Why: "it would change permissions for the person's tabs too"}, `
 		Browser.grantPermissions Browser.resetPermissions Browser.setPermission`},
 	{Rule{Action: Pass, Callers: Anyone, Allowance: Tracing, Why: "a trace records the person's tabs too"}, `

@@ -3,26 +3,39 @@ package private
 import (
 	"cmp"
 	"path/filepath"
+	"slices"
 	"sync"
 
+	"tabwarden/agent/plain"
 	"tabwarden/chrome/cdp"
 )
 
 // Download is a finished download.
-type Download struct{ GUID, Path string }
+type Download struct {
+	GUID, Path string
+	Placed     bool // in a folder that a client named. Any other goes with its Chrome.
+}
+
+// maxFinished is how many downloads are remembered, since each client that listens is told of each.
+const maxFinished = 100
 
 // census follows a private Chrome's targets and downloads.
 type census struct {
 	folder     string // for the downloads that no client has a folder for
 	changed    func()
 	downloaded func(Download)
+	visited    func(address string) (taken bool)
 
 	mu      sync.Mutex
 	targets map[string]cdp.Target
+
+	// These belong to whoever calls note.
+	told     map[string]string // the last address that was taken, for each tab
+	finished []string
 }
 
-func newCensus(folder string, changed func(), downloaded func(Download)) *census {
-	return &census{folder: folder, changed: changed, downloaded: downloaded, targets: map[string]cdp.Target{}}
+func newCensus(folder string, changed func(), downloaded func(Download), visited func(string) bool) *census {
+	return &census{folder: folder, changed: changed, downloaded: downloaded, visited: visited, targets: map[string]cdp.Target{}, told: map[string]string{}}
 }
 
 func (c *census) note(m cdp.Message) {
@@ -39,14 +52,19 @@ func (c *census) note(m cdp.Message) {
 		c.targets[id] = event.TargetInfo
 	case "Target.targetDestroyed":
 		delete(c.targets, id)
+		delete(c.told, id)
 	}
 	counts := isTab(before) != isTab(c.targets[id])
 	c.mu.Unlock()
 	if counts {
 		c.changed()
 	}
-	if event.State == "completed" && filepath.Dir(event.FilePath) == c.folder {
-		c.downloaded(Download{GUID: event.GUID, Path: event.FilePath})
+	if now := event.TargetInfo; isTab(now) && plain.Address(now.URL) != c.told[id] && c.visited(now.URL) {
+		c.told[id] = plain.Address(now.URL)
+	}
+	if event.State == "completed" && !slices.Contains(c.finished, event.GUID) {
+		c.finished = append(c.finished[max(0, len(c.finished)-maxFinished+1):], event.GUID)
+		c.downloaded(Download{GUID: event.GUID, Path: event.FilePath, Placed: filepath.Dir(event.FilePath) != c.folder})
 	}
 }
 

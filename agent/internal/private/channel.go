@@ -65,6 +65,11 @@ func (ch *Channel) Call(ctx context.Context, method string, params, result any) 
 	return ch.chrome.call(ctx, ch.Root, method, params, result)
 }
 
+// CallIn is Call for any DevTools session of the channel.
+func (ch *Channel) CallIn(ctx context.Context, session, method string, params, result any) error {
+	return ch.chrome.call(ctx, session, method, params, result)
+}
+
 // Send makes a call whose outcome does not matter.
 func (ch *Channel) Send(session, method string, params any) { ch.chrome.send(session, method, params) }
 

@@ -26,12 +26,14 @@ type chrome struct {
 	outbox *mailbox
 	ended  chan struct{}
 
+	screening screening
+
 	lastID   atomic.Int32
 	waiting  sync.Map // of chan []byte, by the id of our own call
 	channels sync.Map // of *Channel, by each DevTools session id in it
 }
 
-func start(command func(context.Context) ([]string, error), changed func(), downloaded func(Download)) (*chrome, error) {
+func start(command func(context.Context) ([]string, error), changed func(), downloaded func(Download), visited func(string) bool) (*chrome, error) {
 	ctx, cancel := context.WithTimeout(context.Background(), startPatience)
 	defer cancel()
 	if command == nil {
@@ -45,7 +47,7 @@ func start(command func(context.Context) ([]string, error), changed func(), down
 	if err != nil {
 		return nil, err
 	}
-	c := &chrome{process: p, census: newCensus(p.downloads(), changed, downloaded), outbox: newMailbox(), ended: make(chan struct{})}
+	c := &chrome{process: p, census: newCensus(p.downloads(), changed, downloaded, visited), outbox: newMailbox(), ended: make(chan struct{})}
 	go c.read()
 	go c.outbox.deliver(func(raw []byte) {
 		if _, err := p.to.Write(append(raw, 0)); err != nil {
@@ -104,6 +106,8 @@ func (c *chrome) route(m cdp.Message) {
 	}
 	channel := found.(*Channel)
 	switch m.Method {
+	case "Browser.downloadProgress": // Only those who ask hear of a download in a context.
+		c.census.note(m)
 	case "Target.attachedToTarget":
 		c.channels.Store(cdp.Params[struct{ SessionID string }](m).SessionID, channel)
 	case "Target.detachedFromTarget":

@@ -22,8 +22,10 @@ type Pool struct {
 	Command func(ctx context.Context) ([]string, error)
 	// OnChange, if set, is called when a session's private tabs have become more or fewer.
 	OnChange func(session string)
-	// OnDownload, if set, gets each finished download that no client had a folder for. The file goes with its Chrome.
+	// OnDownload, if set, gets each finished download.
 	OnDownload func(session string, download Download)
+	// OnVisit, if set, gets each new address of a tab. One that it does not take is offered again.
+	OnVisit func(session, address string) (taken bool)
 
 	mu      sync.Mutex
 	running map[string]*lease
@@ -92,6 +94,7 @@ func (p *Pool) run(session string, l *lease) {
 			p.OnDownload(session, download)
 		}
 	}
+	visited := func(address string) bool { return p.OnVisit == nil || p.OnVisit(session, address) }
 	forget := func() {
 		p.mu.Lock()
 		if p.running[session] == l {
@@ -100,7 +103,7 @@ func (p *Pool) run(session string, l *lease) {
 		p.mu.Unlock()
 		changed()
 	}
-	if l.chrome, l.err = start(p.Command, changed, downloaded); l.err != nil {
+	if l.chrome, l.err = start(p.Command, changed, downloaded, visited); l.err != nil {
 		forget()
 		close(l.started)
 		return

@@ -46,9 +46,11 @@ type process struct {
 	lifeline, to, from *os.File
 }
 
+// Not in the home or TMPDIR: Chrome makes a socket there, whose path must be short.
+const folderRoot, folderPrefix = "/tmp", "tabwarden-private-"
+
 func launch(command []string) (p *process, err error) {
-	// Not in the home or TMPDIR: Chrome makes a socket here, whose path must be short.
-	folder, err := os.MkdirTemp("/tmp", "tabwarden-private-")
+	folder, err := os.MkdirTemp(folderRoot, folderPrefix)
 	if err != nil {
 		return nil, err
 	}

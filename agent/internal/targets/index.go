@@ -16,16 +16,19 @@ import (
 // Index is one Chrome's targets.
 type Index struct {
 	View latest.Value[View]
+	// OnVisit, if set before use, gets each new address of a session's tab. One that it does not take is offered again.
+	OnVisit func(session string, tab int, address string) (taken bool)
 
 	link   *link.Link
 	pages  tabPages
 	mu     sync.Mutex // guards census, and makes views follow each other in order
 	census census
+	visits visits
 }
 
 // NewIndex returns the index of the Chrome at an address. Ownership is unknown until SetStrip.
 func NewIndex(address string) *Index {
-	x := &Index{census: census{targets: map[string]counted{}}}
+	x := &Index{census: census{targets: map[string]counted{}}, visits: visits{now: map[string]string{}}}
 	x.link = &link.Link{Name: "targets", Address: address, Prepare: x.startCensus, OnEvent: x.noteTarget, OnLoss: x.endCensus}
 	return x
 }
@@ -46,6 +49,7 @@ func (x *Index) Link() *link.Link { return x.link }
 // SetStrip says who owns which tab.
 func (x *Index) SetStrip(strip owner.Strip, extension Extension) {
 	next := viewOf(strip, extension)
+	defer x.noteOwners(next)
 	x.mu.Lock()
 	defer x.mu.Unlock()
 	next.workers = x.census.workers(next)

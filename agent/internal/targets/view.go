@@ -2,6 +2,7 @@ package targets
 
 import (
 	"context"
+	"iter"
 	"maps"
 	"slices"
 
@@ -88,6 +89,9 @@ func (v View) Tab(id int) owner.Tab { return v.tabs[id] }
 
 // Tabs lists a session's tabs, in the strip's order.
 func (v View) Tabs(session string) []owner.Tab { return v.bySession[session] }
+
+// All yields the tabs of every session.
+func (v View) All() iter.Seq[owner.Tab] { return maps.Values(v.tabs) }
 
 // Workers lists the workers of the sites that a session alone is using.
 func (v View) Workers(session string) []SiteWorker {

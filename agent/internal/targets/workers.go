@@ -119,6 +119,9 @@ func (x *Index) noteTarget(_ *cdp.Conn, m cdp.Message) {
 		TargetInfo cdp.Target
 	}](m)
 	id := cmp.Or(event.TargetID, event.TargetInfo.ID)
+	if event.TargetInfo.Type == "page" || m.Method == "Target.targetDestroyed" {
+		x.notePage(id, event.TargetInfo.URL)
+	}
 	switch m.Method {
 	case "Target.targetCreated", "Target.targetInfoChanged":
 		now := counted{event.TargetInfo, siteOf(event.TargetInfo.URL)}

@@ -1,0 +1,277 @@
+package gateway
+
+import (
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"tabwarden/agent/activity"
+	"tabwarden/agent/internal/jar"
+	"tabwarden/agent/internal/policy"
+	"tabwarden/agent/internal/targets"
+	"tabwarden/chrome/cdp"
+)
+
+// useCookies carries out a call for cookies, in either Chrome. Package jar makes the decisions.
+func useCookies(r *request) (any, error) {
+	params, err := r.read(nil)
+	if err != nil {
+		return nil, err
+	}
+	switch r.method {
+	case "Storage.getCookies", "Network.getAllCookies", "Network.getCookies":
+		return readCookies(r, params)
+	case "Storage.clearCookies", "Network.clearBrowserCookies":
+		return clearCookies(r, params)
+	}
+	return writeCookies(r, params)
+}
+
+// cookie is one of a call's or of Chrome's: what was read of it, and all of its fields.
+type cookie struct {
+	jar.Cookie
+	fields fields
+}
+
+// UnmarshalJSON reads each field by its exact name, and keeps only what it has read for Chrome to see.
+func (c *cookie) UnmarshalJSON(raw []byte) error {
+	if err := json.Unmarshal(raw, &c.fields); err != nil {
+		return err
+	}
+	var partition fields
+	for key, value := range (cdp.Object{
+		"name": &c.Name, "value": &c.Value, "url": &c.URL, "domain": &c.Domain, "path": &c.Path, "expires": &c.Expires, "partitionKey": &partition,
+	}) {
+		if err := c.fields.get(key, value); err != nil {
+			return err
+		}
+	}
+	if partition == nil {
+		return nil
+	}
+	c.Partition, c.fields["partitionKey"] = &jar.Partition{}, encode(partition)
+	return partition.get("topLevelSite", &c.Partition.TopLevelSite)
+}
+
+// MarshalJSON writes all of its fields.
+func (c cookie) MarshalJSON() ([]byte, error) { return json.Marshal(c.fields) }
+
+func plainCookies(cookies []cookie) []jar.Cookie {
+	plain := make([]jar.Cookie, len(cookies))
+	for i, c := range cookies {
+		plain[i] = c.Cookie
+	}
+	return plain
+}
+
+func hostsOf(cookies []cookie) (hosts []string) {
+	for _, c := range cookies {
+		hosts = append(hosts, c.Host())
+	}
+	return slices.Compact(slices.Sorted(slices.Values(hosts)))
+}
+
+func (r *request) noteCookies(use string, cookies []cookie) {
+	if len(cookies) > 0 {
+		r.note(activity.Cookies(r.c.session, use, hostsOf(cookies)...))
+	}
+}
+
+// askJar makes a call for cookies in the Chrome and the profile that the request is for.
+func (r *request) askJar(method string, params fields) (result json.RawMessage, err error) {
+	switch {
+	case r.twin != nil:
+		err = r.twin.CallIn(r.c.ctx, r.twin.sessionOf(r.on), method, params, &result)
+	case inPage[method] != "":
+		return r.inProfileOrPage(method, params)
+	default:
+		err = r.ask(method, params, &result)
+	}
+	return result, err
+}
+
+func (r *request) listCookies(method string, params fields) ([]cookie, error) {
+	raw, err := r.askJar(method, params)
+	if err != nil {
+		return nil, err
+	}
+	list := struct{ Cookies []cookie }{[]cookie{}}
+	err = json.Unmarshal(raw, &list)
+	return list.Cookies, err
+}
+
+// openOnly drops the cookies that are closed to the session.
+func (r *request) openOnly(cookies []cookie) []cookie {
+	sites := r.c.sites()
+	return slices.DeleteFunc(cookies, func(c cookie) bool { return !c.OpenUnder(sites) })
+}
+
+func readCookies(r *request, params fields) (any, error) {
+	cookies, err := r.listCookies(r.method, params)
+	if err != nil {
+		return nil, err
+	}
+	cookies = r.openOnly(cookies)
+	r.noteCookies("read", cookies)
+	return cdp.Object{"cookies": cookies}, nil
+}
+
+// clearCookies spares the person's cookies of closed sites, by expiring each of the others.
+func clearCookies(r *request, params fields) (any, error) {
+	if r.twin != nil {
+		r.note(activity.Cookies(r.c.session, "cleared"))
+		return forward(r)
+	}
+	all, err := r.listCookies("Storage.getCookies", params)
+	if err != nil {
+		return nil, err
+	}
+	method, open := r.method, r.openOnly(slices.Clone(all))
+	if len(open) < len(all) {
+		for _, c := range open {
+			c.fields["expires"] = encode(1)
+		}
+		method, params = "Storage.setCookies", fields{"cookies": encode(open)}
+	}
+	result, err := r.askJar(method, params)
+	if err == nil {
+		r.noteCookies("deleted", open)
+	}
+	return result, err
+}
+
+// writeCookies sets and deletes. Playwright and Puppeteer delete a cookie by setting it again, expired,
+// and do so in one call for every site that has one of that name. So the session's own part of such a
+// call is carried out, and the rest is refused.
+func writeCookies(r *request, params fields) (any, error) {
+	writes, err := r.writes(params)
+	if err != nil {
+		return nil, err
+	}
+	sites := r.c.sites()
+	for _, c := range writes {
+		if decision := c.Under(sites); decision.Access != policy.Open {
+			return nil, r.block(c.Host(), decision.Why())
+		}
+	}
+	outcomes, err := r.judge(writes)
+	if err != nil {
+		return nil, err
+	}
+	var allowed []cookie
+	by := map[jar.Outcome][]cookie{}
+	for i, c := range writes {
+		if by[outcomes[i]] = append(by[outcomes[i]], c); outcomes[i] != jar.OutOfReach {
+			allowed = append(allowed, c)
+		}
+	}
+	var result json.RawMessage
+	if len(allowed) > 0 || len(writes) == 0 {
+		if result, err = r.askJar(r.method, withCookies(r.method, params, allowed)); err != nil {
+			return nil, err
+		}
+	}
+	r.noteWrites(by)
+	if len(by[jar.OutOfReach]) > 0 {
+		return nil, r.refusal(policy.OutOfReach(someOf(hostsOf(by[jar.OutOfReach])), someOf(hostsOf(by[jar.Deletes]))))
+	}
+	return result, nil
+}
+
+func takesList(method string) bool { return strings.HasSuffix(method, ".setCookies") }
+
+// writes lists the cookies that a call would set. One that it would delete is listed as expired.
+func (r *request) writes(params fields) (writes []cookie, err error) {
+	if takesList(r.method) {
+		err = params.get("cookies", &writes)
+		return writes, err
+	}
+	var one cookie
+	if err := json.Unmarshal(r.params, &one); err != nil {
+		return nil, err
+	}
+	if r.method == "Page.deleteCookie" {
+		one.Cookie = jar.Cookie{URL: one.URL}
+		err = params.get("cookieName", &one.Name)
+	}
+	if r.method != "Network.setCookie" {
+		one.Value, one.Expires = "", new(float64)
+	}
+	return []cookie{one}, err
+}
+
+// withCookies is a call's parameters, with its cookies as they were read.
+func withCookies(method string, params fields, cookies []cookie) fields {
+	if !takesList(method) {
+		return cookies[0].fields
+	}
+	if len(cookies) > 0 {
+		params["cookies"] = encode(cookies)
+	}
+	return params
+}
+
+// judge says what each write would come to. In a private Chrome no cookie is the person's.
+func (r *request) judge(writes []cookie) ([]jar.Outcome, error) {
+	g, session := r.c.gateway, r.c.session
+	reach := jar.Reach{Session: session, Makers: &g.makers, All: r.twin != nil || g.rules.Get().Of(session).Allows(policy.ClearData)}
+	if r.twin != nil {
+		return reach.Judge(plainCookies(writes), plainCookies(writes), time.Now()), nil
+	}
+	method := "Network.getAllCookies"
+	if inPage[r.method] != "" {
+		method = "Storage.getCookies"
+	}
+	there, err := r.listCookies(method, fields{})
+	if err != nil {
+		return nil, err
+	}
+	// The strip has a tab's new address up to a second late.
+	pages, err := r.c.index.Of(r.c.ctx, r.c.view(), session, targets.Only("page"))
+	for _, page := range pages {
+		reach.Pages = append(reach.Pages, page.URL)
+	}
+	return reach.Judge(plainCookies(writes), plainCookies(there), time.Now()), err
+}
+
+func (r *request) noteWrites(by map[jar.Outcome][]cookie) {
+	for _, c := range by[jar.Sets] {
+		r.c.gateway.makers.Note(r.c.session, c.Cookie)
+	}
+	r.noteCookies("set", slices.Concat(by[jar.Sets], by[jar.Repeats]))
+	r.noteCookies("deleted", by[jar.Deletes])
+}
+
+// someOf names the first few of some sites.
+func someOf(sites []string) string {
+	const most = 3
+	if len(sites) > most {
+		return fmt.Sprintf("%s and %d more", strings.Join(sites[:most], ", "), len(sites)-most)
+	}
+	return strings.Join(sites, ", ")
+}
+
+// sift returns an event as the client may have it, or nil if it may have none of it.
+func (c *client) sift(on *attachment, m cdp.Message) []byte {
+	isStorage := strings.HasPrefix(m.Method, "DOMStorage.")
+	if !isStorage && !jar.Carries(m.Method) {
+		return m.Raw
+	}
+	sites := c.sites()
+	switch {
+	case sites.Empty():
+		return m.Raw
+	case !isStorage:
+		return on.sieve.Sift(sites, m.Method, m.Raw)
+	}
+	id := cdp.Params[struct {
+		StorageID struct{ SecurityOrigin, StorageKey string }
+	}](m).StorageID
+	if sites.Data(cmp.Or(id.StorageKey, id.SecurityOrigin)).Access != policy.Open {
+		return nil
+	}
+	return m.Raw
+}

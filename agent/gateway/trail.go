@@ -1,0 +1,68 @@
+package gateway
+
+import (
+	"context"
+	"sync"
+	"time"
+
+	"tabwarden/agent/activity"
+	"tabwarden/agent/internal/link"
+	"tabwarden/agent/internal/policy"
+	"tabwarden/agent/internal/targets"
+	"tabwarden/chrome/cdp"
+)
+
+// NoteVisit records that a session's tab is at an address, and says whether it has. A private tab's id is 0.
+// A tab also has the address of a page that it was kept from, or is waiting for, which is no visit.
+func (g *Gateway) NoteVisit(session string, tab int, address string) bool {
+	if address == "" || address == "about:blank" {
+		return true
+	}
+	if g.rules.Get().SitesOf(session).Page(address).Access != policy.Open || g.checkAddress(address) != nil {
+		return false
+	}
+	event := activity.Visited(session, tab, address)
+	event.Private = tab == 0
+	g.record(event)
+	return true
+}
+
+// claimPatience is how long a client has to move a finished download, and so record it with its new path.
+const claimPatience = time.Second
+
+// downloadWatch records the sessions' downloads that no client sees to.
+type downloadWatch struct {
+	gateway  *Gateway
+	index    *targets.Index
+	underWay sync.Map // the session of each, by guid
+}
+
+func (g *Gateway) watchDownloads(address string, index *targets.Index) *link.Link {
+	w := &downloadWatch{gateway: g, index: index}
+	return &link.Link{
+		Name: "recording downloads", Address: address, OnEvent: w.hear, OnLoss: w.underWay.Clear,
+		Prepare: func(ctx context.Context, conn *cdp.Conn) error {
+			return conn.Call(ctx, "", "Browser.setDownloadBehavior", reportDownloads, nil)
+		},
+	}
+}
+
+func (w *downloadWatch) hear(_ *cdp.Conn, m cdp.Message) {
+	event := cdp.Params[struct{ GUID, FrameID, State, FilePath string }](m)
+	switch v := w.index.View.Get(); {
+	case m.Method == "Browser.downloadWillBegin":
+		if session := v.Owner(v.PlaceOf(event.FrameID)); session != "" {
+			w.underWay.Store(event.GUID, session)
+		}
+	case m.Method == "Browser.downloadProgress" && event.State != "inProgress":
+		if session, ours := w.underWay.LoadAndDelete(event.GUID); ours && event.State == "completed" {
+			time.AfterFunc(claimPatience, func() { w.finish(session.(string), event.GUID, event.FilePath) })
+		}
+	}
+}
+
+func (w *downloadWatch) finish(session, guid, path string) {
+	if !w.gateway.Mover.Knows(guid) {
+		w.gateway.record(activity.Downloaded(session, path))
+	}
+}

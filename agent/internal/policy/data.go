@@ -1,0 +1,110 @@
+package policy
+
+import (
+	"fmt"
+	"regexp"
+	"strings"
+)
+
+// Subject is what a call's parameters name that a session may not be allowed.
+type Subject int
+
+// The subjects. Cookies are not among them, as those calls have a handler of their own.
+const (
+	NoSubject   Subject = iota
+	SiteData            // by an origin, a storage key, a cache's id or a worker's scope
+	Opens               // an address for Chrome to load
+	Loads               // an address that is read by a page that is already open
+	ReadsFiles          // paths for a page or Chrome to read, with all that is in them
+	WritesFiles         // the path of a folder
+)
+
+// Names says which of a call's parameters name its subject. A dot leads into an object.
+type Names struct {
+	Subject Subject
+	Params  []string
+}
+
+// NamedBy says what a call names. It covers refused calls too, since a private Chrome takes them.
+func NamedBy(method string) Names { return named[method] }
+
+var named = indexNames([]namesRow{
+	{SiteData, "origin", `
+		Browser.grantPermissions Network.getCertificate ServiceWorker.deliverPushMessage ServiceWorker.dispatchPeriodicSyncEvent
+		ServiceWorker.dispatchSyncEvent Storage.clearDataForOrigin Storage.getUsageAndQuota Storage.overrideQuotaForOrigin
+		Storage.trackCacheStorageForOrigin Storage.trackIndexedDBForOrigin Storage.untrackCacheStorageForOrigin
+		Storage.untrackIndexedDBForOrigin`},
+	{SiteData, "origin embeddedOrigin", `Browser.setPermission`},
+	{SiteData, "issuerOrigin", `Storage.clearPrivateVerificationTokens Storage.clearTrustTokens`},
+	{SiteData, "storageKey", `
+		Storage.clearDataForStorageKey Storage.setStorageBucketTracking Storage.trackCacheStorageForStorageKey
+		Storage.trackIndexedDBForStorageKey Storage.untrackCacheStorageForStorageKey Storage.untrackIndexedDBForStorageKey`},
+	{SiteData, "securityOrigin storageKey storageBucket.storageKey", `
+		CacheStorage.requestCacheNames IndexedDB.clearObjectStore IndexedDB.deleteDatabase IndexedDB.deleteObjectStoreEntries
+		IndexedDB.getMetadata IndexedDB.requestData IndexedDB.requestDatabase IndexedDB.requestDatabaseNames`},
+	{SiteData, "cacheId", `CacheStorage.deleteCache CacheStorage.deleteEntry CacheStorage.requestCachedResponse CacheStorage.requestEntries`},
+	{SiteData, "storageId.securityOrigin storageId.storageKey", `
+		DOMStorage.clear DOMStorage.getDOMStorageItems DOMStorage.removeDOMStorageItem DOMStorage.setDOMStorageItem`},
+	{SiteData, "bucketFileSystemLocator.storageKey", `FileSystem.getDirectory`},
+	{SiteData, "bucket.storageKey", `Storage.deleteStorageBucket`},
+	{SiteData, "key.site", `Network.deleteDeviceBoundSession`},
+	{SiteData, "scopeURL", `ServiceWorker.skipWaiting ServiceWorker.startWorker ServiceWorker.unregister ServiceWorker.updateRegistration`},
+
+	{Opens, "url", `Network.loadNetworkResource PWA.launch Page.navigate Target.createTarget`},
+	{Opens, "installUrlOrBundleUrl", `PWA.install`},
+	{Loads, "url", `Fetch.continueRequest Page.getResourceContent Page.searchInResource`},
+
+	{ReadsFiles, "files", `DOM.setFileInputFiles PWA.launchFilesInApp`},
+	{ReadsFiles, "data.files", `Input.dispatchDragEvent`},
+	{ReadsFiles, "path", `Extensions.loadUnpacked`},
+	{WritesFiles, "downloadPath", `Browser.setDownloadBehavior Page.setDownloadBehavior`},
+})
+
+type namesRow struct {
+	subject         Subject
+	params, methods string
+}
+
+func indexNames(rows []namesRow) map[string]Names {
+	names := map[string]Names{}
+	for _, row := range rows {
+		for method := range strings.FieldsSeq(row.methods) {
+			names[method] = Names{row.subject, strings.Fields(row.params)}
+		}
+	}
+	return names
+}
+
+// OutOfReach is why a session may not delete the cookies of some sites. It has deleted those of the others, if there are any.
+func OutOfReach(sites, others string) string {
+	why := fmt.Sprintf("it would delete cookies of %s, where this session has no tab, and could sign the person out; "+
+		"name your own site's domain, or open the site first; to permit it all the same, add %q to allow in config.toml", sites, ClearData)
+	if others != "" {
+		return fmt.Sprintf("only in part: the cookies of %s are deleted, but %s", others, why)
+	}
+	return why
+}
+
+// partition finds the site above a frame in that frame's storage key, as in https://a.example/^0https://top.example.
+var partition = regexp.MustCompile(`\^\d([a-z]+://[^^]*)`)
+
+// Data decides whether the session may read or write what is stored under an origin, a storage key, a
+// cache's id or a worker's scope. What a frame has stored inside a closed site's page is closed too.
+func (s Sites) Data(key string) Decision {
+	key, _, _ = strings.Cut(key, "|") // A cache's name follows.
+	origin, _, _ := strings.Cut(key, "^")
+	decision := s.Page(origin)
+	if top := partition.FindStringSubmatch(key); top != nil && decision.Access == Open {
+		return s.Partition(top[1])
+	}
+	return decision
+}
+
+// Partition decides on what is kept apart under a top-level site. That is a registered domain, and
+// so stands for each of its subdomains.
+func (s Sites) Partition(topLevelSite string) Decision {
+	if site, ok := SiteOf(topLevelSite); ok && site != "" && site != Files {
+		return s.Cookie("." + site)
+	}
+	return s.Page(topLevelSite)
+}

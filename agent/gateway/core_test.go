@@ -243,9 +243,9 @@ func TestCookiesStayInTheSharedProfile(t *testing.T) {
 		t.Error("the call did not name the profile")
 	}
 	r.chrome.On("Storage.getCookies", func(call *scripted.Call) { call.Fail("Failed to find browser context for id PROFILE") })
-	r.chrome.On("Network.getAllCookies", func(call *scripted.Call) { call.Reply(cdp.Object{"cookies": call.Target}) })
+	r.chrome.On("Network.getAllCookies", func(call *scripted.Call) { call.Reply(cdp.Object{"cookies": []cdp.Object{{"name": call.Target}}}) })
 	c.call(2, "", "Storage.getCookies", `{}`)
-	c.expect(`{"id":2,"result":{"cookies":"OWN"}}`)
+	c.expect(`{"id":2,"result":{"cookies":[{"name":"OWN"}]}}`)
 	for id, method := range []string{"Storage.getCookies", "Target.createTarget", "Browser.setDownloadBehavior"} {
 		c.call(id, "", method, `{"browserContextId":"ANOTHER"}`)
 		c.expect(fmt.Sprintf(`{"id":%d,"error"`, id), "Failed to find browser context")

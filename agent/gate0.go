@@ -81,12 +81,12 @@ func (a *agent) Look(ctx context.Context) (gate0.Facts, error) {
 	return a.look(ctx, facts.Gather), nil
 }
 
-func (a *agent) look(ctx context.Context, gather func(context.Context, config.Home, facts.Extension) gate0.Facts) gate0.Facts {
+func (a *agent) look(ctx context.Context, gather gatherer) gate0.Facts {
 	var found gate0.Facts
 	if tabs := a.supervisor.Snapshot.Get().Tabs; tabs == nil {
 		found = gather(ctx, a.Home, nil)
-	} else if found = gather(ctx, a.Home, tabs); found.Fault == "" && len(found.Strip.Tabs) > 0 {
-		found.Fault, found.Detail = proveProfile(ctx, tabs.ProveProfile)
+	} else {
+		found = gatherProven(ctx, a.Home, tabs, gather)
 	}
 	if a.life.Err() != nil { // That cut the calls short, and Chrome is not to blame.
 		found.Fault, found.Detail = gate0.AgentUnreachable, "the agent is stopping: start it again with `tabwarden start`"
@@ -98,13 +98,25 @@ func (a *agent) look(ctx context.Context, gather func(context.Context, config.Ho
 	return found
 }
 
-// proveProfile covers every tab of the strip, since the extension sees only its own profile's.
-func proveProfile(ctx context.Context, prove func(context.Context, ...string) error) (fault gate0.Reason, detail string) {
-	switch err := prove(ctx); {
-	case errors.Is(err, supervisor.ErrWrongProfile):
-		return gate0.WrongChrome, err.Error() + ": see `tabwarden doctor`"
-	case err != nil:
-		return gate0.ExtensionDown, "the extension's profile could not be proved: " + err.Error() + "; see `tabwarden doctor`"
+type gatherer func(context.Context, config.Home, facts.Extension) gate0.Facts
+
+// A provable extension can have Chrome confirm which profile it runs in.
+type provable interface {
+	facts.Extension
+	ProveProfile(ctx context.Context, targets ...string) error
+}
+
+// gatherProven's proof covers every tab of the strip, since the extension sees only its own profile's.
+func gatherProven(ctx context.Context, home config.Home, tabs provable, gather gatherer) gate0.Facts {
+	found := gather(ctx, home, tabs)
+	if found.Fault != "" || len(found.Strip.Tabs) == 0 {
+		return found
 	}
-	return "", ""
+	switch err := tabs.ProveProfile(ctx); {
+	case errors.Is(err, supervisor.ErrWrongProfile):
+		found.Fault, found.Detail = gate0.WrongChrome, err.Error()+": see `tabwarden doctor`"
+	case err != nil:
+		found.Fault, found.Detail = gate0.ExtensionDown, "the extension's profile could not be proved: "+err.Error()+"; see `tabwarden doctor`"
+	}
+	return found
 }

@@ -154,7 +154,7 @@ func parse(data []byte) (Config, error) {
 	if c.Sites, slips = tables.sections(); len(slips) > 0 {
 		return c, slips[0].in(data)
 	}
-	return c, nil
+	return c, checkSpellings(data)
 }
 
 func asUTF8(data []byte) ([]byte, error) {

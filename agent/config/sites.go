@@ -1,11 +1,9 @@
 package config
 
 import (
-	"bytes"
 	"errors"
 	"fmt"
 	"maps"
-	"os"
 	"slices"
 	"strings"
 
@@ -41,9 +39,7 @@ func (s slip) in(file []byte) error {
 func (t siteTables) sections() (sections []policy.Section, slips []slip) {
 	add := func(name string, table map[string]any, key ...string) {
 		section, more := readSection(name, table, key)
-		if slips = append(slips, more...); len(section.Deny)+len(section.Ask)+len(section.Only)+len(section.Allow) > 0 {
-			sections = append(sections, section)
-		}
+		sections, slips = append(sections, section), append(slips, more...)
 	}
 	add("", t.Sites, "sites")
 	for _, name := range slices.Sorted(maps.Keys(t.Session)) {
@@ -53,12 +49,40 @@ func (t siteTables) sections() (sections []policy.Section, slips []slip) {
 		}
 		add(name, t.Session[name], "session", name)
 	}
-	return sections, slips
+	return withRules(sections), slips
+}
+
+// checkSpellings refuses [Sites] beside [sites], since the decoder lets one replace the other.
+func checkSpellings(file []byte) error {
+	var top map[string]any
+	if err := toml.Unmarshal(file, &top); err != nil {
+		return err
+	}
+	for _, name := range []string{"sites", "session"} {
+		spellings := slices.DeleteFunc(slices.Sorted(maps.Keys(top)), func(key string) bool { return !strings.EqualFold(key, name) })
+		if len(spellings) > 1 {
+			return slip{key: spellings[:1], cause: fmt.Errorf("there are both %q and %q; write %q throughout", spellings[0], spellings[1], name)}.in(file)
+		}
+	}
+	return nil
+}
+
+func withRules(sections []policy.Section) (some []policy.Section) {
+	for _, s := range sections {
+		if len(s.Deny)+len(s.Ask)+len(s.Only)+len(s.Allow) > 0 {
+			some = append(some, s)
+		}
+	}
+	return some
+}
+
+func siteLists(s *policy.Section) map[string]*[]string {
+	return map[string]*[]string{"deny": &s.Deny, "ask": &s.Ask, "only": &s.Only}
 }
 
 func readSection(name string, table map[string]any, at []string) (section policy.Section, slips []slip) {
 	section.Sessions = name
-	lists := map[string]*[]string{"deny": &section.Deny, "ask": &section.Ask, "only": &section.Only}
+	lists := siteLists(&section)
 	if name != "" {
 		lists["allow"] = &section.Allow
 	}
@@ -125,18 +149,4 @@ func readAllowance(name string) (string, error) {
 		return "", fmt.Errorf("is not one of %s; the sites that a session may use go in only", strings.Join(policy.Allowances, ", "))
 	}
 	return name, nil
-}
-
-// SalvageSites reads what it can of the site rules in a config.toml that has a mistake, so that a site
-// that the person has just listed does not stay open because of it. It leaves out every `allow`.
-func (h Home) SalvageSites() []policy.Section {
-	data, _ := os.ReadFile(h.Path(ConfigFile))
-	data, _ = asUTF8(data)
-	var tables siteTables
-	_ = toml.NewDecoder(bytes.NewReader(data)).Decode(&tables) // It keeps what comes before bad syntax.
-	sections, _ := tables.sections()
-	for i := range sections {
-		sections[i].Allow = nil
-	}
-	return sections
 }

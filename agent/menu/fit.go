@@ -27,7 +27,7 @@ func (l layout) tighter() (_ layout, possible bool) {
 		l.problems--
 	case l.asks > 1:
 		l.asks--
-	case l.lines > 2:
+	case l.lines > 1:
 		l.lines--
 	default:
 		return l, false

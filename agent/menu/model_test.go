@@ -50,6 +50,12 @@ func effect(a control.Action) string {
 	if a.Ask != 0 {
 		text += fmt.Sprint(a.Ask)
 	}
+	if a.Site != "" {
+		text += " " + a.Site
+	}
+	if a.No {
+		text += " no"
+	}
 	if a.On {
 		text += "on"
 	}
@@ -106,6 +112,14 @@ func TestStates(t *testing.T) {
 			[]string{"Not ready", "Chrome: unknown", "Extension: unknown"}},
 		"ask": {func(s *status) { s.Asks = []control.Ask{ask} }, assets.Attention,
 			[]string{"1 request for you", "shop asks: Solve the CAPTCHA → show shop", "    Mark as done → done 4"}},
+		"ask for a site": {func(s *status) { s.Asks = []control.Ask{{ID: 5, Session: "shop", Site: "mail.example"}} }, assets.Attention,
+			[]string{"shop asks to use mail.example → show shop", "    Allow for this session → done 5", "    No → done 5 no"}},
+		"choices about sites": {func(s *status) {
+			s.Grants, s.KeptOff = []control.Grant{{Session: "shop", Site: "mail.example"}}, []string{"bank.example"}
+		}, assets.Fine, []string{
+			"Sites: 1 allowed · 1 kept off", "Withdraw mail.example from shop → withdraw shop mail.example",
+			"Stop keeping agents off bank.example → keep-off  bank.example",
+		}},
 		"an ask outranks a pause": {func(s *status) { s.Asks, s.Paused = []control.Ask{ask}, true }, assets.Attention,
 			[]string{"1 request for you"}},
 		"repair": {func(s *status) { s.Problems = []health.Problem{off} }, assets.Attention,
@@ -209,6 +223,10 @@ func TestTheMenuFitsASmallScreenAndKeepsSessionsInOrder(t *testing.T) {
 			Chrome:   control.Chrome{State: rapid.SampledFrom([]string{"running", "signin"}).Draw(t, "state")},
 			Asks:     slices.Repeat([]control.Ask{{Message: long}}, rapid.IntRange(0, 5).Draw(t, "asks")),
 			Problems: slices.Repeat([]health.Problem{{Message: long, Fix: long}}, rapid.IntRange(0, 5).Draw(t, "problems")),
+			KeptOff:  slices.Repeat([]string{"bank.example"}, rapid.IntRange(0, 20).Draw(t, "kept off")),
+		}
+		for i := range rapid.IntRange(0, len(status.Asks)).Draw(t, "asks for sites") {
+			status.Asks[i].Session, status.Asks[i].Site = long, long
 		}
 		for i := range rapid.IntRange(0, 99).Draw(t, "sessions") {
 			status.Sessions = append(status.Sessions, control.Session{Name: fmt.Sprintf("s%02d", i), Tabs: 1, Paused: i%7 == 3})
@@ -245,7 +263,9 @@ func TestAnyStatusFitsTheItems(t *testing.T) {
 		m := menuFor(control.Status{
 			Chrome:   control.Chrome{State: text},
 			Sessions: slices.Repeat([]control.Session{{Name: text}}, n),
-			Asks:     slices.Repeat([]control.Ask{{Session: text, Message: text}}, n),
+			Asks:     slices.Repeat([]control.Ask{{Session: text, Message: text}, {Session: text, Site: text}}, n),
+			Grants:   slices.Repeat([]control.Grant{{Session: text, Site: text}}, n),
+			KeptOff:  slices.Repeat([]string{text}, n),
 			Problems: slices.Repeat([]health.Problem{{Message: text, Fix: text}}, n),
 			Gate0:    control.Gate0{Last: &control.Verdict{Reason: text, Time: noon}},
 		}, noon)

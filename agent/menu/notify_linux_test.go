@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -53,6 +54,22 @@ func TestOnlyTheClickedNotificationCallsBack(t *testing.T) {
 	goleak.VerifyNone(t, before)
 	if len(clicks) > 0 {
 		t.Errorf("the %s one called back", <-clicks)
+	}
+}
+
+func TestOnlyTheButtonThatIsPressedAnswers(t *testing.T) {
+	d := newDesktop(t)
+	server := d.notifier(t, "actions")
+	pressed := make(chan string, 3)
+	press := func(label string) Button { return Button{label, func() { pressed <- label }} }
+	for _, label := range []string{"Show", AllowLabel, RefuseLabel} {
+		check(t, Offer(t.Context(), "shop asks", "", press("Show").Pressed, press(AllowLabel), press(RefuseLabel)))
+		shown := receive(t, server.shown)
+		key := shown.Actions[slices.Index(shown.Actions, label)-1]
+		check(t, d.bus.Emit(notificationsPath, notifications+".ActionInvoked", shown.ID, key))
+		if got := receive(t, pressed); got != label || (key == "default") != (label == "Show") {
+			t.Errorf("%q, whose key is %q, answered %q", label, key, got)
+		}
 	}
 }
 

@@ -16,7 +16,8 @@ const (
 
 func siteAskEntry(ask control.Ask, lines int) entry {
 	show := control.Action{Verb: control.Show, Session: ask.Session}
-	rows := paragraph("", shortName(ask.Session, nameWidth)+" asks to use "+shortName(ask.Site, lineWidth), lines, show)
+	const namesTheSite = 2 // lines
+	rows := paragraph("", shortName(ask.Session, nameWidth)+" asks to use "+shortName(ask.Site, lineWidth), max(lines, namesTheSite), show)
 	return entry{strconv.Itoa(ask.ID), append(rows,
 		row{label: indent + AllowLabel, action: control.Action{Verb: control.Done, Ask: ask.ID}},
 		row{label: indent + RefuseLabel, action: control.Action{Verb: control.Done, Ask: ask.ID, No: true}},
@@ -37,7 +38,7 @@ func sitesRow(status control.Status) row {
 
 func grantEntry(yes control.Grant) entry {
 	return entry{yes.Session + "/" + yes.Site, []row{{
-		label:  "Withdraw " + shortName(yes.Site, nameWidth) + " from " + shortName(yes.Session, nameWidth),
+		label:  "Withdraw " + shortName(yes.Site, nameWidth) + " from " + shortName(yes.Session, titleWidth),
 		action: control.Action{Verb: control.Withdraw, Session: yes.Session, Site: yes.Site},
 	}}}
 }

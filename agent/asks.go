@@ -106,7 +106,7 @@ func (a *agent) answer(_ context.Context, action control.Action) (result control
 // namedAsks finds the asks that an answer is for. A page can raise an ask for a site just as the person
 // answers another, so a yes to several asks at once leaves those for sites unclear.
 func namedAsks(open []control.Ask, action control.Action) (named []control.Ask, unclear []string, err error) {
-	site, err := readSite(action.Site)
+	site, err := readSite(action.Site, true)
 	if err != nil {
 		return nil, nil, err
 	}

@@ -105,7 +105,7 @@ func withSite(do func(control.Action) error) func(context.Context, control.Actio
 	return func(_ context.Context, action control.Action) (result control.Result, err error) {
 		if action.URL != "" {
 			action.Site = policy.WholeSiteOf(action.URL)
-		} else if action.Site, err = readSite(action.Site); err != nil {
+		} else if action.Site, err = readSite(action.Site, !action.On); err != nil {
 			return result, err
 		}
 		if err = do(action); errors.Is(err, settings.ErrUnsaved) {
@@ -115,13 +115,14 @@ func withSite(do func(control.Action) error) func(context.Context, control.Actio
 	}
 }
 
-// readSite leaves alone no site at all, and one that is written as the status has it.
-func readSite(typed string) (string, error) {
+// readSite leaves alone no site at all. One that is known already may be written as the status has it,
+// even where that would be ambiguous as a new one, such as a machine's bare name.
+func readSite(typed string, known bool) (string, error) {
 	site, err := policy.ReadSite(typed)
 	switch {
 	case err == nil:
 		return site, nil
-	case typed == "" || policy.IsSite(typed):
+	case typed == "" || known && policy.IsSite(typed):
 		return typed, nil
 	}
 	return "", fmt.Errorf("%.80q %w", typed, err)

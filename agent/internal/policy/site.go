@@ -98,6 +98,7 @@ func ReadSite(typed string) (string, error) {
 	if text == "file:" || strings.HasPrefix(text, "file:/") {
 		return Files, nil
 	}
+	text = strings.Replace(text, "[*.]", "*.", 1) // As Chrome's own settings write it.
 	scheme := typedScheme.FindString(text)
 	host, path := text[len(scheme):], ""
 	if end := strings.IndexAny(host, `/\?#`); end >= 0 {
@@ -113,7 +114,7 @@ func ReadSite(typed string) (string, error) {
 	}
 	site, ok := hostOf("http://" + host)
 	switch {
-	case !ok || !isIP(site) && !hostName.MatchString(site):
+	case !ok || site == "http" || site == "https" || !isIP(site) && !hostName.MatchString(site):
 		return "", errors.New("is not the name of a site; " + likeThis)
 	case isIP(site):
 		return site, checkIP(site, host, path, scheme)

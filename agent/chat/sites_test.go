@@ -1,0 +1,46 @@
+package chat
+
+import (
+	"strings"
+	"testing"
+
+	"tabwarden/agent/activity"
+	"tabwarden/agent/control"
+	"tabwarden/agent/internal/consent"
+)
+
+func (s *scene) hears(events ...activity.Event) *scene {
+	update := s.now
+	update.Events = events
+	return s.sees(update)
+}
+
+func TestAChatIsToldOfEachAnswer(t *testing.T) {
+	for answer, want := range map[string]string{
+		consent.Yes: "said yes", consent.HandedOver: "said yes", consent.No: "said no", consent.Silence: "did not answer",
+		consent.Withdrawn: "no longer", consent.Ended: "no longer",
+	} {
+		for _, private := range []bool{false, true} {
+			newScene(t, private).hears(activity.Answered("shop", "mail.example", answer)).
+				calls("snapshot", "made", want, "mail.example").calls("snapshot", "made")
+		}
+	}
+}
+
+func TestAPagesManyBlockedRequestsMakeOneNotice(t *testing.T) {
+	const why = `bank.example is closed to this session by deny = "bank.example" under [sites]`
+	_, told := newScene(t, false).hears(
+		activity.Blocked("shop", 1, "https://bank.example/a", why), activity.Blocked("shop", 1, "https://bank.example/b", why),
+	).use("snapshot")
+	if strings.Count(told, why) != 1 {
+		t.Errorf("told %q", told)
+	}
+}
+
+func TestAChatIsToldWhatItStillWaitsFor(t *testing.T) {
+	update := running(1)
+	update.Status.Asks = []control.Ask{{Session: "post", Site: "social.example"}, {Session: "shop", Message: "Solve it"}}
+	s := newScene(t, false).sees(update).calls("snapshot", "made")
+	update.Status.Asks = append(update.Status.Asks, control.Ask{Session: "shop", Site: "mail.example"})
+	s.sees(update).calls("snapshot", "made", "whether you may use mail.example, and has yet to answer")
+}

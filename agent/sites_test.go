@@ -1,0 +1,142 @@
+package agent
+
+import (
+	"context"
+	"errors"
+	"os"
+	"strings"
+	"testing"
+
+	"tabwarden/agent/config"
+	"tabwarden/agent/control"
+	"tabwarden/agent/internal/policy"
+	"tabwarden/agent/internal/scripted"
+)
+
+// lender is an agent with site rules, and no Chrome or desktop.
+type lender struct {
+	*testing.T
+	*agent
+}
+
+func newLender(t *testing.T) lender {
+	home := config.Home(t.TempDir())
+	t.Setenv("DBUS_SESSION_BUS_ADDRESS", "unix:path="+home.Path("no bus"))
+	t.Setenv("PATH", string(home)) // With no osascript.
+	l := lender{t, newAgent(t.Context(), Options{Home: home}, false)}
+	l.configure("[sites]\ndeny = ['bank.example']\nask = ['mail.example', 'chat.example']")
+	return l
+}
+
+func (l lender) configure(text string) {
+	if err := os.WriteFile(l.Home.Path(config.ConfigFile), []byte(text), 0o600); err != nil {
+		l.Fatal(err)
+	}
+	l.settings.Reload()
+}
+
+// raises runs a request until it has become an ask, and returns a way to wait for its outcome.
+func raises[T any](l lender, request func(context.Context) T) (outcome func() T) {
+	ctx, cancel := context.WithTimeout(l.Context(), scripted.Patience)
+	l.Cleanup(cancel)
+	before, done := len(l.status().Asks), make(chan T, 1)
+	go func() { done <- request(ctx) }()
+	scripted.Eventually(l.T, "the ask", func() bool { return len(l.status().Asks) > before })
+	return func() T {
+		l.Helper()
+		result := <-done
+		if ctx.Err() != nil {
+			l.Fatal("there was no answer")
+		}
+		return result
+	}
+}
+
+func (l lender) wants(session, site string) (yes func() bool) {
+	return raises(l, func(ctx context.Context) bool { return l.gateway.AskSite(ctx, session, site) })
+}
+
+func (l lender) needsHelp(session string) (outcome func() error) {
+	return raises(l, func(ctx context.Context) error { return l.ask(ctx, control.Action{Session: session, Message: "Help"}) })
+}
+
+// does requires an action to succeed, or else to fail with these words.
+func (l lender) does(action control.Action, failure string) {
+	l.Helper()
+	if _, err := l.Do(l.Context(), action); (err == nil) != (failure == "") || err != nil && !strings.Contains(err.Error(), failure) {
+		l.Fatalf("%+v: got %v, want %q", action, err, failure)
+	}
+}
+
+func (l lender) has(session, site string, want policy.Access) {
+	l.Helper()
+	if got := l.lending.of(session).Site(site); got.Access != want {
+		l.Errorf("%s: %s; want %s", session, got.Why(), want)
+	}
+}
+
+func TestAYesIsForOneSessionAndCanBeWithdrawn(t *testing.T) {
+	l := newLender(t)
+	yes := l.wants("shop", "mail.example")
+	if l.does(control.Action{Verb: control.Done}, ""); !yes() {
+		t.Fatal("the request was refused")
+	}
+	l.has("shop", "inbox.mail.example", policy.Open)
+	l.has("shop", "chat.example", policy.Ask)
+	l.has("post", "mail.example", policy.Ask)
+
+	l.does(control.Action{Verb: control.Withdraw, Session: "post"}, "no such yes")
+	l.does(control.Action{Verb: control.Withdraw, Site: "https://Inbox.mail.example/1"}, "")
+	l.has("shop", "mail.example", policy.Ask)
+}
+
+func TestAYesToSeveralAsksOpensNoSite(t *testing.T) {
+	l := newLender(t)
+	helped, mail, chat := l.needsHelp("shop"), l.wants("shop", "mail.example"), l.wants("shop", "chat.example")
+	if l.does(control.Action{Verb: control.Done}, ""); helped() != nil {
+		t.Error("the ask for help was not done")
+	}
+	l.does(control.Action{Verb: control.Done, Session: "shop"}, "shop for mail.example, shop for chat.example")
+	l.does(control.Action{Verb: control.Done, Session: "post", Site: "mail.example"}, "no such ask")
+	l.has("shop", "mail.example", policy.Ask)
+
+	l.does(control.Action{Verb: control.Done, Site: "https://www.mail.example/"}, "")
+	l.does(control.Action{Verb: control.Done, No: true}, "")
+	if !mail() || chat() {
+		t.Errorf("the yeses are %+v", l.status().Grants)
+	}
+}
+
+func TestANoAnswersEveryAskAndALaterYesOverridesIt(t *testing.T) {
+	l := newLender(t)
+	helped, mail := l.needsHelp("shop"), l.wants("shop", "mail.example")
+	l.does(control.Action{Verb: control.Done, No: true}, "")
+	if err := helped(); !errors.Is(err, control.ErrDeclined) || mail() {
+		t.Fatalf("the ask for help ended with %v, and the yeses are %+v", err, l.status().Grants)
+	}
+	l.does(control.Action{Verb: control.Allow, Session: "shop", Site: "mail.example"}, "")
+	l.has("shop", "mail.example", policy.Open)
+	l.does(control.Action{Verb: control.Allow, Session: "shop", Site: "bank.example"}, "no yes overrides")
+	l.does(control.Action{Verb: control.Allow, Session: "shop", Site: "news.example"}, "need not ask")
+}
+
+func TestANewRuleSettlesAnAskThatWaits(t *testing.T) {
+	l := newLender(t)
+	mail, chat := l.wants("shop", "mail.example"), l.wants("shop", "chat.example")
+	if l.configure("[sites]\ndeny = ['mail.example']"); mail() || !chat() || len(l.status().Asks) > 0 {
+		t.Errorf("the asks are %+v", l.status().Asks)
+	}
+}
+
+func TestKeepingAgentsOffASiteOutranksAYes(t *testing.T) {
+	l := newLender(t)
+	l.does(control.Action{Verb: control.Allow, Session: "shop", Site: "mail.example"}, "")
+	l.does(control.Action{Verb: control.KeepOff, URL: "https://inbox.mail.example/1", On: true}, "")
+	l.has("shop", "mail.example", policy.Closed)
+	l.does(control.Action{Verb: control.KeepOff, Site: "mail.example"}, "")
+	l.has("shop", "mail.example", policy.Open)
+
+	l.does(control.Action{Verb: control.KeepOff, URL: "about:blank", On: true}, "on no site")
+	l.does(control.Action{Verb: control.KeepOff, URL: "http://intranet/", On: true}, "")
+	l.does(control.Action{Verb: control.KeepOff, Site: "intranet"}, "")
+}

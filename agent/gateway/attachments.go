@@ -24,7 +24,7 @@ type attachment struct {
 	queue      queue // of calls that cannot pass at once
 	afterPause queue // of calls that wait for the person to resume
 	contexts   contexts
-	sieve      jar.Sieve // belongs to whoever is reading its events
+	sieve      jar.Sieve
 	popup      heldPopup
 	worlds     sync.Map // the names of those that the client has in each new document
 	press      *press   // belongs to whoever is carrying out a call

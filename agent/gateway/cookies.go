@@ -1,7 +1,6 @@
 package gateway
 
 import (
-	"cmp"
 	"encoding/json"
 	"fmt"
 	"slices"
@@ -252,26 +251,4 @@ func someOf(sites []string) string {
 		return fmt.Sprintf("%s and %d more", strings.Join(sites[:most], ", "), len(sites)-most)
 	}
 	return strings.Join(sites, ", ")
-}
-
-// sift returns an event as the client may have it, or nil if it may have none of it.
-func (c *client) sift(on *attachment, m cdp.Message) []byte {
-	isStorage := strings.HasPrefix(m.Method, "DOMStorage.")
-	if !isStorage && !jar.Carries(m.Method) {
-		return m.Raw
-	}
-	sites := c.sites()
-	switch {
-	case sites.Empty():
-		return m.Raw
-	case !isStorage:
-		return on.sieve.Sift(sites, m.Method, m.Raw)
-	}
-	id := cdp.Params[struct {
-		StorageID struct{ SecurityOrigin, StorageKey string }
-	}](m).StorageID
-	if sites.Data(cmp.Or(id.StorageKey, id.SecurityOrigin)).Access != policy.Open {
-		return nil
-	}
-	return m.Raw
 }

@@ -22,6 +22,9 @@ func (r *request) checkNames() error {
 	if !r.mayNameTooMuch(named.Subject) {
 		return nil
 	}
+	if named.Subject == policy.Answers {
+		return r.siftAnswer()
+	}
 	names, err := r.names(named.Params)
 	if err != nil {
 		return err
@@ -42,7 +45,7 @@ func (r *request) mayNameTooMuch(subject policy.Subject) bool {
 	switch subject {
 	case policy.NoSubject:
 		return false
-	case policy.SiteData:
+	case policy.SiteData, policy.Answers:
 		return !r.c.sites().Empty()
 	case policy.Loads:
 		return strings.Contains(string(r.params), `"url"`) || strings.Contains(string(r.params), `\u`)
@@ -53,7 +56,7 @@ func (r *request) mayNameTooMuch(subject policy.Subject) bool {
 // checkWaits says whether checkNames may wait, for the disk or for Chrome.
 func (r *request) checkWaits() bool {
 	subject := policy.NamedBy(r.method).Subject
-	return subject != policy.SiteData && r.mayNameTooMuch(subject)
+	return subject != policy.SiteData && subject != policy.Answers && r.mayNameTooMuch(subject)
 }
 
 func (r *request) checkName(subject policy.Subject, name string) (err error) {

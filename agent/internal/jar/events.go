@@ -7,6 +7,7 @@ import (
 	"net/http"
 	"slices"
 	"strings"
+	"sync"
 
 	"tabwarden/agent/internal/policy"
 )
@@ -37,6 +38,7 @@ const maxRequests = 2000
 
 // Sieve takes closed cookies out of the events of one DevTools session, in the order in which they come.
 type Sieve struct {
+	mu           sync.Mutex
 	newer, older map[string]string // the address of each request, by id, since its response has none
 }
 
@@ -60,7 +62,7 @@ func (s *Sieve) Sift(sites policy.Sites, method string, raw []byte) []byte {
 // request knows the domain of each cookie that was sent.
 func (s *Sieve) request(sites policy.Sites, params object) {
 	headers := at[object](params, "headers")
-	address := s.remember(params, headers)
+	address := s.remember(params, addressIn(headers))
 	var sent []string
 	closed := keep(params, "associatedCookies", func(entry object) bool {
 		cookie := cookieIn(entry)
@@ -76,8 +78,7 @@ func (s *Sieve) request(sites policy.Sites, params object) {
 }
 
 func (s *Sieve) response(sites policy.Sites, params object) {
-	id := at[string](params, "requestId")
-	address := cmp.Or(s.newer[id], s.older[id])
+	address := s.Address(at[string](params, "requestId"))
 	for _, list := range []string{"blockedCookies", "exemptedCookies"} {
 		keep(params, list, func(entry object) bool { return lineIsOpen(sites, address, at[string](entry, "cookieLine")) })
 	}
@@ -91,19 +92,19 @@ func (s *Sieve) handshake(sites policy.Sites, params object) {
 	if response == nil {
 		sent = at[object](at[object](params, "request"), "headers")
 	}
-	address := s.remember(params, sent)
+	address := s.remember(params, addressIn(sent))
 	if siftRequest(sites, address, sent) {
 		delete(response, "requestHeadersText")
 	}
 	siftResponse(sites, address, response)
 }
 
-func (*Sieve) paused(sites policy.Sites, params object) {
+func (s *Sieve) paused(sites policy.Sites, params object) {
 	request := at[object](params, "request")
-	address := at[string](request, "url")
+	address := s.remember(params, at[string](request, "url"))
 	siftRequest(sites, address, at[object](request, "headers"))
 	keep(params, "responseHeaders", func(header object) bool {
-		return !strings.EqualFold(at[string](header, "name"), "set-cookie") || lineIsOpen(sites, address, at[string](header, "value"))
+		return HeaderIsOpen(sites, address, at[string](header, "name"), at[string](header, "value"))
 	})
 }
 
@@ -114,13 +115,27 @@ func (*Sieve) issue(sites policy.Sites, params object) {
 	}
 }
 
-// remember notes where a request went, and returns that address or "".
-func (s *Sieve) remember(params, headers object) (address string) {
+// addressIn is where a request with these headers went, or "".
+func addressIn(headers object) string {
 	for name := range headers {
 		if name == ":authority" || strings.EqualFold(name, "host") {
-			address = "http://" + at[string](headers, name) + "/"
+			return "http://" + at[string](headers, name) + "/"
 		}
 	}
+	return ""
+}
+
+// Address is where a request went, or "" if the sieve has not seen it lately.
+func (s *Sieve) Address(requestID string) string {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return cmp.Or(s.newer[requestID], s.older[requestID])
+}
+
+// remember notes where an event's request went, and returns that address.
+func (s *Sieve) remember(params object, address string) string {
+	s.mu.Lock()
+	defer s.mu.Unlock()
 	if s.newer == nil || len(s.newer) >= maxRequests {
 		s.newer, s.older = map[string]string{}, s.newer
 	}
@@ -148,12 +163,17 @@ func siftResponse(sites policy.Sites, address string, response object) {
 	}
 }
 
+// HeaderIsOpen says whether a header of a response from an address sets no closed cookie.
+func HeaderIsOpen(sites policy.Sites, address, name, value string) bool {
+	return !strings.EqualFold(name, "set-cookie") || lineIsOpen(sites, address, value)
+}
+
 // lineIsOpen decides on a Set-Cookie line from an address, which is "" if it is not known.
 func lineIsOpen(sites policy.Sites, address, line string) bool {
 	switch cookie, err := http.ParseSetCookie(line); {
 	case address == "":
 		return false
-	case err != nil: // Chrome takes lines that the standard does not.
+	case err != nil || len(cookie.Unparsed) > 0: // Chrome takes lines that the standard does not.
 		return Around(sites, address).Access == policy.Open
 	case cookie.Domain != "" && !(Cookie{Domain: "." + strings.TrimPrefix(cookie.Domain, ".")}).OpenUnder(sites):
 		return false

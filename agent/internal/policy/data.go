@@ -2,6 +2,8 @@ package policy
 
 import (
 	"fmt"
+	"iter"
+	"maps"
 	"regexp"
 	"strings"
 )
@@ -15,6 +17,7 @@ const (
 	SiteData            // by an origin, a storage key, a cache's id or a worker's scope
 	Opens               // an address for Chrome to load
 	Loads               // an address that is read by a page that is already open
+	Answers             // the headers of a response, which may set cookies
 	ReadsFiles          // paths for a page or Chrome to read, with all that is in them
 	WritesFiles         // the path of a folder
 )
@@ -27,6 +30,9 @@ type Names struct {
 
 // NamedBy says what a call names. It covers refused calls too, since a private Chrome takes them.
 func NamedBy(method string) Names { return named[method] }
+
+// AllNamed yields each method that names something.
+func AllNamed() iter.Seq2[string, Names] { return maps.All(named) }
 
 var named = indexNames([]namesRow{
 	{SiteData, "origin", `
@@ -53,6 +59,7 @@ var named = indexNames([]namesRow{
 	{Opens, "url", `Network.loadNetworkResource PWA.launch Page.navigate Target.createTarget`},
 	{Opens, "installUrlOrBundleUrl", `PWA.install`},
 	{Loads, "url", `Fetch.continueRequest Page.getResourceContent Page.searchInResource`},
+	{Answers, "responseHeaders binaryResponseHeaders", `Fetch.continueResponse Fetch.fulfillRequest`},
 
 	{ReadsFiles, "files", `DOM.setFileInputFiles PWA.launchFilesInApp`},
 	{ReadsFiles, "data.files", `Input.dispatchDragEvent`},

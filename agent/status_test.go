@@ -28,6 +28,14 @@ func TestSummarise(t *testing.T) {
 	}
 }
 
+func TestThirdFailureInARowIsFailing(t *testing.T) {
+	for streak, want := range []bool{false, false, false, true, true} {
+		if got := digest(verdicts.Tally{Streak: streak}, control.Status{}, time.Now()); got.Failing != want || got.Streak != streak {
+			t.Errorf("after %d: got %+v", streak, got)
+		}
+	}
+}
+
 func TestOldPassIsNeverCurrent(t *testing.T) {
 	now := time.Now()
 	for name, c := range map[string]struct {

@@ -3,6 +3,7 @@ package verdicts
 import (
 	"bytes"
 	"context"
+	"database/sql"
 	"os"
 	"path/filepath"
 	"strings"
@@ -163,6 +164,22 @@ func TestVersion1FileIsReadAndExtended(t *testing.T) {
 	same(t, "the old runs", list(t, record, Filter{})[4:], history())
 	ok(t, record.Check(t.Context()))
 	execute(t, record, "SELECT count(*) FROM extras")
+}
+
+func TestVersion2FileKeepsItsCommands(t *testing.T) {
+	record, runs := At(filepath.Join(t.TempDir(), "verdicts.db")), history()
+	defer record.Close()
+	ok(t, os.WriteFile(record.path, contents(t, "testdata/v1.db"), 0o600))
+	db, err := sql.Open("sqlite", record.path) // The record itself would bring the file up to date.
+	ok(t, err)
+	_, err = db.ExecContext(t.Context(), addExtras+"INSERT INTO extras SELECT id, 0, 250, 7, 9, 0 FROM verdicts WHERE session = 'mail'")
+	ok(t, err)
+	ok(t, db.Close())
+	runs[0].WaitedMS, runs[0].Command = 250, &gate0.Command{ExitCode: 7, DurationMS: 9}
+	same(t, "verdicts", list(t, record, Filter{}), runs)
+	same(t, "a new run", runOnce(record.path, browser{}, "").Reason, gate0.OK)
+	same(t, "the old runs", list(t, record, Filter{})[1:], runs)
+	execute(t, record, "SELECT count(*) FROM pictures")
 }
 
 func TestWaitsAndCommandsAreKept(t *testing.T) {

@@ -16,6 +16,7 @@ const FORM = '<form id=form method=post target=_blank action=/popup><input id=fi
 const button = (script) => `<button id=go onclick="${script}">go</button>`;
 const detached = "Object.assign(document.createElement('a'), { href: '/popup', target: '_blank' })";
 const click = (page) => page.click('#go');
+const clickCorner = (page) => page.mouse.click(14, 16);
 
 /** Each is a page's markup, and what the client does there. */
 const WAYS = {
@@ -32,6 +33,7 @@ const WAYS = {
   'Enter in a form': [FORM, (page) => page.press('#field', 'Enter')],
   'form.submit()': [FORM, (page) => page.evaluate(() => document.forms[0].submit())],
   'a form in a shadow tree': [`<div><template shadowrootmode=open>${FORM}</template></div>`],
+  'a closed shadow tree': [`<div></div><script>document.querySelector('div').attachShadow({ mode: 'closed' }).innerHTML = '${LINK}'</script>`, clickCorner],
   'a rewritten document': ['', (page) => page.setContent(LINK).then(() => click(page))],
   "another site's frame": [() => `<iframe src=${world.site.elsewhere('frame', LINK)}></iframe>`, (page) => click(page.frames()[1])],
 };
@@ -112,12 +114,6 @@ test("a new tab that only downloads is the client's download", async () => {
   assert.equal(world.site.requests.filter(({ name }) => name.endsWith('.txt')).length, 2);
 });
 
-test('a link opens although its page leaves at once', async () => {
-  const page = await world.page('one', world.site.url('opener', `<a id=go target=_blank href=/popup onclick="setTimeout(() => (location = '/next'))">go</a>`));
-  await click(page);
-  await world.person.seesIn('Claude · one', 'popup');
-});
-
 for (const [where, types] of Object.entries({
   'another app': (work) => world.person.typesElsewhereDuring(work),
   'an incognito window': (work) => world.person.typesIncognitoDuring(world.site.url('letter'), work),
@@ -135,6 +131,29 @@ for (const [where, types] of Object.entries({
     });
     assert.ok(inFront);
   });
+
+/** What no script can catch, or not in time. */
+const UNCAUGHT = {
+  'a closed shadow tree in the markup': [`<div><template shadowrootmode=closed>${LINK}</template></div>`, clickCorner],
+  'a frame with no scripts': [`<iframe sandbox="allow-same-origin allow-popups allow-popups-to-escape-sandbox" srcdoc="${LINK}"></iframe>`, (page) => click(page.frames()[1])],
+  'a page that leaves at once': [`<a id=go target=_blank href=/popup onclick="setTimeout(() => (location = '/next'))">go</a>`, click],
+};
+
+test('a link that is left to Chrome opens, and the keyboard is given back', linuxOnly, async () => {
+  const { person, site, desktop } = world;
+  const page = await world.page('one', site.url('start'));
+  const mine = await person.front();
+  await person.typesElsewhereDuring(async () => {
+    const home = await desktop.activeWindow();
+    await eachWay(UNCAUGHT, async ([html, act]) => {
+      await page.goto(site.url('opener', html));
+      const [popup] = await Promise.all([page.context().waitForEvent('page'), act(page)]);
+      await person.seesIn('Claude · one', 'popup');
+      await soon(async () => assert.deepEqual([await desktop.activeWindow(), await person.front()], [home, mine]));
+      await popup.close();
+    });
+  });
+});
 
 test("another site's popup that its opener focuses is put back, and the person can still go to it", linuxOnly, async () => {
   const { person, site, desktop } = world;

@@ -124,6 +124,11 @@ test('a click that cannot arrive, after a redirect to another app, is an error',
   await page.click('#go');
   await soon(() => assert.rejects(page.mouse.click(12, 12), /did not reach the page/));
   assert.deepEqual(await wanted('redirected'), ['to open another app']);
+  await page.goto(world.site.url('same-site', COUNTER));
+  await assert.rejects(page.mouse.click(12, 12), /did not reach the page/);
+  await page.goto(world.site.elsewhere('another-site', COUNTER));
+  await page.click('#count');
+  assert.equal(await page.textContent('#count'), '1');
 });
 
 const LEAVINGS = {

@@ -95,15 +95,11 @@ func (p *part) track(m cdp.Message) {
 		t.dropFrames(func(f frame) bool { return f.part == p })
 	case "Page.frameStartedNavigating":
 		if event := cdp.Params[struct{ FrameID, NavigationType string }](m); event.NavigationType == "differentDocument" {
-			t.edit(func() { t.astray[event.FrameID] = true })
+			t.edit(func() { t.strays.began(event.FrameID) })
 		}
 	case "Page.frameNavigated":
-		id := cdp.Params[struct{ Frame struct{ ID string } }](m).Frame.ID
-		t.edit(func() {
-			if delete(t.astray, id); id == t.page {
-				clear(t.astray)
-			}
-		})
+		arrived := cdp.Params[struct{ Frame arrival }](m).Frame
+		t.edit(func() { t.strays.arrived(arrived, arrived.ID == t.page) })
 	}
 }
 
@@ -111,8 +107,10 @@ func (p *part) track(m cdp.Message) {
 func (g *Guard) react(p *part, m cdp.Message) {
 	switch m.Method {
 	case "Page.frameRequestedNavigation":
-		if cdp.Params[struct{ Disposition string }](m).Disposition == "newTab" {
-			g.openings.requested(p.tab.page)
+		where := cdp.Params[struct{ Disposition string }](m).Disposition
+		missed := where == "newWindow" || where == "newTab" && !g.openings.requested(p.tab.page)
+		if missed && p.tab.state.Get().Behind { // With a modifier, Chrome sends no Page.windowOpen.
+			g.keyboard.expectTheft()
 		}
 	case "Runtime.bindingCalled":
 		event := cdp.Params[struct {
@@ -154,6 +152,10 @@ func (g *Guard) answer(f frame, payload string) {
 		g.wanted(f.tab, what)
 	case "open":
 		g.open(f, request.Detail)
+	case "hurry":
+		if f.tab.state.Get().Behind {
+			g.keyboard.expectTheft()
+		}
 	case "copy":
 		g.clipboards.Store(f.tab.session(), request.Detail)
 	case "read":

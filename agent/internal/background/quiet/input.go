@@ -103,7 +103,7 @@ func (g *Guard) BeforeRelease(ctx context.Context, id int, at Point) (modifier i
 		answers = askAll[string](ctx, inner, "press", key, at)
 	}
 	var astray bool
-	t.edit(func() { astray = len(t.astray) > 0 })
+	t.edit(func() { astray = t.strays.any() })
 	switch {
 	case slices.Contains(answers, "hidden"):
 		return modifier, nil

@@ -52,16 +52,17 @@ func (o *openings) begin(opener string) (link *opening, end func()) {
 	}
 }
 
-// requested is for a page's asking Chrome for a new tab.
-func (o *openings) requested(opener string) {
+// requested is for a page's asking Chrome for a new tab. It says whether that is one of these links.
+func (o *openings) requested(opener string) bool {
 	o.mu.Lock()
 	defer o.mu.Unlock()
 	for _, link := range o.underWay {
 		if link.opener == opener && link.page == "" && !slices.Contains(o.asked, link) {
 			o.asked = append(o.asked, link)
-			return
+			return true
 		}
 	}
+	return false
 }
 
 // created is for a new page that has no opener of its own.

@@ -58,15 +58,13 @@ type tab struct {
 	frames  []frame
 	wants   map[string]time.Time // when each was last recorded
 	acted   time.Time            // when a client last did what may leave the page
-	// astray has the frames that began a navigation and showed no new document. One may have been
-	// redirected to another app.
-	astray map[string]bool
+	strays  strays
 }
 
 func newTab(ctx context.Context, conn *cdp.Conn, seen owner.Tab) *tab {
 	t := &tab{
 		id: seen.ID, page: seen.Target, world: "tabwarden " + rand.Text()[:8], conn: conn,
-		handled: map[string]bool{}, wants: map[string]time.Time{}, astray: map[string]bool{},
+		handled: map[string]bool{}, wants: map[string]time.Time{},
 	}
 	t.ctx, t.release = context.WithCancel(ctx)
 	return t

@@ -27,8 +27,7 @@
   const isControl = (/** @type {any} */ node) => node.matches('input, label, select') || (node.form && node.type === 'submit');
 
   /** Chrome itself reads the key for links and controls, and we cannot see into frames or closed shadow trees. */
-  const mayReadKey = (/** @type {any} */ node) =>
-    isControl(node) || (kit.isLink(node) && !kit.leadsAway(node)) || isFrame(node) || (customElements.get(node.localName) && !node.shadowRoot);
+  const mayReadKey = (/** @type {any} */ node) => isControl(node) || (kit.isLink(node) && !kit.leadsAway(node)) || isFrame(node) || kit.isClosed(node);
 
   function hide(/** @type {'Control' | 'Meta'} */ key) {
     const flag = key === 'Meta' ? 'metaKey' : 'ctrlKey';

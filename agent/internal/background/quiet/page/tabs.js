@@ -4,6 +4,7 @@
   const { getAttribute } = Element.prototype; // A form's fields hide its own properties.
   const { click: plainClick } = HTMLElement.prototype;
   const seen = new WeakSet();
+  const closedHosts = new WeakSet();
   /** @type {MouseEvent | KeyboardEvent | undefined} the latest click or key */
   let cause;
 
@@ -42,6 +43,7 @@
   const taken = (job) => (opensApp(job.url) ? kit.refuse('app') : ask('open', job));
 
   kit.isLink = (/** @type {any} */ node) => node instanceof Element && node.matches(':any-link');
+  kit.isClosed = (/** @type {Element} */ node) => closedHosts.has(node) || (customElements.get(node.localName) && !node.shadowRoot);
   kit.leadsAway = (/** @type {Element} */ link) => !link.hasAttribute('download') && !/^_(self|top|parent)$/i.test(targetOr(link.getAttribute('target')));
 
   function followLink(/** @type {MouseEvent} */ click, /** @type {Element} */ link) {
@@ -81,11 +83,11 @@
     if (event.isTrusted && ask('guards', 'tabs')) afterPage(event, () => sendForm(event.target, event.submitter) && event.preventDefault());
   }
 
-  /** Some events never reach the window: those of a detached link, and a form's in a shadow tree. */
+  /** The window never hears a detached link's events or a form's in a shadow tree, and cannot see into a closed one. */
   function watchFrom(/** @type {any} */ node) {
     const root = node instanceof Node ? node.getRootNode() : document;
     if (root === document) return;
-    root.addEventListener('click', watchClick, true);
+    for (const type of ['click', 'auxclick']) root.addEventListener(type, watchClick, true);
     root.addEventListener('submit', watchSubmit, true);
   }
 
@@ -98,6 +100,14 @@
     });
   for (const [owner, name] of [[HTMLElement, 'click'], [HTMLAnchorElement, 'dispatchEvent'], [HTMLFormElement, 'requestSubmit']])
     wrap(owner.prototype, name, (proceed, _, element) => ((cause = undefined), watchFrom(element), proceed()));
+  wrap(Element.prototype, 'attachShadow', (proceed, _, host) => {
+    const root = proceed();
+    if (root.mode === 'closed') {
+      closedHosts.add(host);
+      watchFrom(root);
+    }
+    return root;
+  });
   wrap(HTMLFormElement.prototype, 'submit', (proceed, _, form) => (sendForm(form) ? undefined : proceed()));
 
   /** Chrome brings a popup forward when its opener focuses it. */

@@ -55,6 +55,7 @@
 
   /** Opens what is waiting while this page still can, although that activates Chrome. */
   function hurry() {
+    if (jobs.size) request('hurry');
     for (const job of jobs.values()) click(job);
     jobs.clear();
   }

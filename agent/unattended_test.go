@@ -2,14 +2,20 @@ package agent
 
 import (
 	"context"
+	"errors"
+	"os"
 	"strings"
+	"sync"
 	"testing"
+	"time"
 
 	"tabwarden/agent/config"
+	"tabwarden/agent/gate0"
 	"tabwarden/agent/gateway"
 	"tabwarden/agent/health"
 	"tabwarden/agent/internal/scripted"
 	"tabwarden/agent/internal/settings"
+	"tabwarden/agent/verdicts"
 )
 
 func TestLinkThatKeepsFailingIsAProblem(t *testing.T) {
@@ -29,4 +35,37 @@ func TestLinkThatKeepsFailingIsAProblem(t *testing.T) {
 	}
 	end()
 	scripted.Eventually(t, "the problem's end with its Chrome", func() bool { return len(u.Problems()) == 0 })
+}
+
+func TestOldRunsAreDroppedOnRequestAndStillCount(t *testing.T) {
+	life, end := context.WithCancel(t.Context())
+	a := newAgent(life, Options{Home: config.Home(t.TempDir())}, false)
+	record := verdicts.At(a.Home.Path(config.RecordFile))
+	defer record.Close()
+	const runs = 120 // a day apart
+	for age := runs - 1; age >= 0; age-- {
+		verdict := gate0.Verdict{Time: time.Now().AddDate(0, 0, -age), Reason: gate0.Timeout}
+		id, err := record.Begin(life, verdict)
+		if err = errors.Join(err, record.Finish(life, id, verdict)); err != nil {
+			t.Fatal(err)
+		}
+	}
+	var keeper sync.WaitGroup
+	defer keeper.Wait()
+	defer end()
+	keeper.Go(func() { a.keepRecord(life) })
+	rows := func() int {
+		page, _ := record.Page(life, verdicts.Filter{Limit: runs}, 0)
+		return len(page.Entries)
+	}
+
+	if err := os.WriteFile(a.Home.Path(config.ConfigFile), []byte("[verdicts]\nkeep = \"7d\""), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	a.settings.Reload()
+	scripted.Eventually(t, "only a week's rows to be left", func() bool { return rows() >= 7 && rows() <= 9 })
+	days, err := record.Summary(life, verdicts.Filter{})
+	if counted := a.measure(life, time.Now()).Verdicts[gate0.Timeout]; err != nil || len(days) != runs || counted != runs {
+		t.Errorf("%d days and %d runs are counted: %v", len(days), counted, err)
+	}
 }

@@ -118,7 +118,7 @@ func run(ctx context.Context, home config.Home, command []string, alert []byte) 
 
 // withoutArguments hides the secrets that a command may repeat as it fails.
 func withoutArguments(text string, command []string) string {
-	for _, word := range strings.Fields(strings.Join(command[1:], " ")) {
+	for word := range strings.FieldsSeq(strings.Join(command[1:], " ")) {
 		if word = strings.Trim(word, `"'`); len(word) >= 12 {
 			text = strings.ReplaceAll(text, word, "…")
 		}

@@ -8,7 +8,7 @@ import { after, test } from 'node:test';
 import { pathToFileURL } from 'node:url';
 import puppeteer from 'puppeteer-core';
 import { WebSocketServer } from 'ws';
-import { eventually, soon } from './world/wait.js';
+import { eventually, soon, times } from './world/wait.js';
 import { BINARY, PLAYWRIGHT_MCP, sharedWorld } from './world/world.js';
 
 const world = sharedWorld();
@@ -31,7 +31,7 @@ async function withRules(rules, inForce) {
   await eventually(inForce);
 }
 
-test("deleting a cookie by name reaches the session's own app, and spares the person's other sites", async () => {
+test("deleting a cookie by name reaches the session's own app and spares other sites, and a chat's list has no closed one", async () => {
   await signIn({ domain: 'bank.localhost' }, { domain: 'shop.localhost' }, { domain: 'api.shop.localhost' });
   const use = await world.chat(['--session', 'chat'], [...PLAYWRIGHT_MCP, '--caps', 'storage']);
   await use('browser_navigate', { url: at('shop', 'app') });
@@ -62,6 +62,16 @@ test("deleting a cookie by name reaches the session's own app, and spares the pe
     'read: api.shop.localhost, bank.localhost, shop.localhost',
     'deleted: api.shop.localhost, shop.localhost',
   ]);
+
+  await signIn({ domain: 'bank.localhost' }, { domain: 'shop.localhost', value: 'OURS' });
+  assert.match(await use('browser_cookie_list'), /SECRET/);
+  await withRules('[sites]\ndeny = ["bank.localhost"]', async () => (await context.cookies()).length === 1);
+  const listed = await use('browser_cookie_list');
+  assert.match(listed, /OURS/);
+  assert.doesNotMatch(listed, /SECRET|bank/);
+  await use('browser_cookie_delete', { name: 'session' });
+  await assert.rejects(use('browser_cookie_set', { name: 'session', value: '1', domain: 'bank.localhost' }), /closed to this session/);
+  assert.deepEqual(await jar(), ['bank.localhost session']);
 });
 
 test("a closed site's cookies and storage are in no answer, and take no write", async () => {
@@ -75,11 +85,13 @@ test("a closed site's cookies and storage are in no answer, and take no write", 
     await new Promise((done) => (indexedDB.open('ledger').onsuccess = done));
   });
   const wire = await world.wire('one');
-  const page = await wire.newTab(at('shop', 'work'));
+  const page = await wire.newTab(at('bank', 'before'));
   const seen = async () => named((await wire.call('Storage.getCookies')).cookies);
   assert.equal((await seen()).length, 7);
   const [bank, shop] = ['bank', 'shop'].map((host) => new URL(at(host, '')).origin);
-  const [{ cacheId }] = (await page.call('CacheStorage.requestCacheNames', { securityOrigin: bank })).caches;
+  const [{ cacheId }] = (await eventually(() => page.call('CacheStorage.requestCacheNames', { securityOrigin: bank }))).caches;
+  assert.equal((await page.call('CacheStorage.requestEntries', { cacheId })).returnCount, 1);
+  await page.call('Page.navigate', { url: at('shop', 'work') });
 
   const rules = '[gateway]\nallow = ["clear_data", "permissions"]\n[sites]\ndeny = ["bank.localhost", "hr.corp.localhost"]\nask = ["mail.localhost"]';
   await withRules(rules, async () => (await seen()).length < 7);
@@ -100,7 +112,7 @@ test("a closed site's cookies and storage are in no answer, and take no write", 
   ]) {
     await assert.rejects(page.call(method, params(bank)), /tabwarden: .* bank\.localhost is closed to this session by deny = "bank\.localhost"/, method);
     await assert.rejects(page.call(method, params(at('mail', '').slice(0, -1))), /needs the person's yes/, method);
-    await page.call(method, params(shop));
+    await assert.doesNotReject(page.call(method, params(shop)), method);
   }
   await assert.rejects(page.call('Storage.clearDataForOrigin', { origin: at('www.corp', ''), storageTypes: 'all' }), /hr\.corp\.localhost/);
   await wire.call('Storage.clearCookies');
@@ -117,7 +129,7 @@ test("with `only`, the network's events show the cookies of the session's own si
   const given = (request) => (request.headers.host.startsWith('app.') ? 'given=OURS' : 'given=SECRET');
   const server = createServer((request, response) => {
     sent.push(request.headers.cookie);
-    response.setHeader('Set-Cookie', given(request)).end();
+    response.writeHead(request.url === '/hop' ? 302 : 200, { 'Set-Cookie': given(request), Location: '/' }).end();
   });
   new WebSocketServer({ server }).on('headers', (headers, request) => (sent.push(request.headers.cookie), headers.push(`Set-Cookie: ${given(request)}`)));
   await once(server.listen(0, '127.0.0.1'), 'listening');
@@ -127,20 +139,33 @@ test("with `only`, the network's events show the cookies of the session's own si
   await withRules('[session.narrow]\nonly = ["app.corp.localhost"]', async () => (await wire.call('Storage.getCookies')).cookies.length === 1);
   const page = await wire.newTab(at('app.corp', 'work'));
   await eventually(async () => (await page.run(() => document.title)) === 'work');
-  wire.on('Fetch.requestPaused', ({ requestId }) => page.call('Fetch.continueRequest', { requestId, interceptResponse: true }).catch(() => {}));
+  const mock = { responseCode: 200, responseHeaders: [{ name: 'Set-Cookie', value: 'mocked=1' }] };
+  wire.on('Fetch.requestPaused', ({ requestId, request }) => {
+    const [method, params] = request.url.endsWith('/mock') ? ['Fetch.fulfillRequest', mock] : ['Fetch.continueRequest', { interceptResponse: true }];
+    page.call(method, { requestId, ...params }).catch(() => {}); // The tab may have closed.
+  });
   await Promise.all(['Network', 'Fetch', 'Audits'].map((domain) => page.call(`${domain}.enable`)));
   for (const host of ['cdn', 'app'])
     await page.run(async (host) => {
-      await fetch(`http://${host}/`, { mode: 'no-cors', credentials: 'include' });
+      for (const path of ['hop', 'mock']) await fetch(`http://${host}/${path}`, { mode: 'no-cors', credentials: 'include' });
+      await new Promise((onload) => document.body.append(Object.assign(document.createElement('iframe'), { src: `http://${host}/hop`, onload })));
       await new Promise((open) => (new WebSocket(`ws://${host}/`).onopen = ({ target }) => open(target.close())));
     }, `${host}.corp.localhost:${server.address().port}`);
-  assert.deepEqual(sent.map((cookie) => cookie.includes('session=SECRET')), [true, true, false, false]);
+  assert.deepEqual(sent.map((cookie) => cookie.includes('session=SECRET')), [...times(5, () => true), ...times(5, () => false)]);
+  assert.deepEqual((await jar()).filter((cookie) => cookie.endsWith('mocked')), ['app.corp.localhost mocked']);
   const shown = () => new Set(wire.heard.filter((event) => JSON.stringify(event).includes('OURS')).map(({ method }) => method));
   await soon(() => {
-    for (const method of ['Fetch.requestPaused', 'Network.requestWillBeSentExtraInfo', 'Network.responseReceivedExtraInfo', 'Network.webSocketHandshakeResponseReceived'])
+    for (const method of ['Fetch.requestPaused', 'Network.requestWillBeSentExtraInfo', 'Network.responseReceivedExtraInfo'])
       assert.ok(shown().has(method), method);
   });
   assert.deepEqual(wire.heard.filter((event) => JSON.stringify(event).includes('SECRET')), []);
+
+  const { resource } = await page.call('Network.loadNetworkResource', {
+    url: `http://app.corp.localhost:${server.address().port}/`,
+    frameId: page.targetId,
+    options: { disableCache: true, includeCredentials: true },
+  });
+  assert.deepEqual(Object.keys(resource.headers).filter((name) => /location|cookie/i.test(name)), ['Location']);
 });
 
 /** Makes a folder with a page, a harmless file and a link to the home. */

@@ -17,7 +17,7 @@ var tiers = []string{
 	"claude desktop handshake health latest logout owner plain policy viewer watchdog",
 	"activity devport gate0 jar link mover private resources scripted tidy",
 	"config control lease targets verdicts",
-	"background consent facts hidden journal mcp menu npm selftest settings",
+	"background consent facts fence hidden journal mcp menu npm selftest settings",
 	"alerts chat gateway metrics port",
 	"supervisor",
 }

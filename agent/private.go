@@ -14,6 +14,7 @@ import (
 
 	"tabwarden/agent/activity"
 	"tabwarden/agent/control"
+	"tabwarden/agent/internal/fence"
 	"tabwarden/agent/internal/mover"
 	"tabwarden/agent/internal/private"
 	"tabwarden/agent/owner"
@@ -27,7 +28,8 @@ func (a *agent) usePrivateChromes() {
 	var programs sync.Map // by the setting that led to each, since finding one takes a process
 	pool := &a.gateway.Private
 	pool.Command = func(ctx context.Context) ([]string, error) {
-		settings := a.settings.Current.Get().Config.Chrome
+		now := a.settings.Current.Get()
+		settings := now.Config.Chrome
 		known, _ := programs.Load(settings.Path)
 		program, _ := known.(string)
 		if _, err := os.Stat(program); err != nil {
@@ -38,7 +40,7 @@ func (a *agent) usePrivateChromes() {
 			program = install.Program
 			programs.Store(settings.Path, program)
 		}
-		return append([]string{program}, settings.Args...), nil
+		return append([]string{program}, fence.WithoutDashboard(settings.Args, now.DashboardPort())...), nil
 	}
 	pool.OnChange = func(string) { a.changed() }
 	pool.OnVisit = func(session, address string) bool { return a.gateway.NoteVisit(session, 0, address) }

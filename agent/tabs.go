@@ -61,6 +61,9 @@ func (a *agent) editStrip(ctx context.Context, action control.Action) ([]owner.T
 	for _, tab := range tabs {
 		switch action.Verb {
 		case control.Claim:
+			if refusal := a.gateway.AdmitTab(action.Session, tab); refusal != nil {
+				return nil, refusal
+			}
 			err = errors.Join(err, editor.Claim(ctx, tab.ID, action.Session))
 		case control.Show:
 			err = errors.Join(err, editor.Show(ctx, tab.ID))

@@ -25,6 +25,7 @@ type client struct {
 	discoveries *discoveries
 	downloads   *downloads
 	private     *privateSide
+	navigations sync.Map // of *fence.Navigation, by callKey
 
 	queued   atomic.Int64 // bytes, in all of its queues
 	deciding sync.Mutex   // is held while what it has is made to match one view

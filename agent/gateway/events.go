@@ -17,7 +17,8 @@ func (c *client) fromChrome(m cdp.Message) {
 		}
 		return
 	}
-	switch key := (callKey{m.Session, m.ID}); {
+	key := callKey{m.Session, m.ID}
+	switch c.explainAbort(key, m); {
 	case !allowed:
 		c.reply(key, nil, errTakenBack)
 	case m.Session == "" && saysNoSession(m): // It is for a call that was answered when its DevTools session ended.

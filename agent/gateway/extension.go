@@ -2,6 +2,7 @@ package gateway
 
 import (
 	"context"
+	"errors"
 	"fmt"
 
 	"tabwarden/agent/owner"
@@ -29,7 +30,7 @@ func (e basicExtension) OpenOnce(ctx context.Context, _, session, url string) (o
 func (e basicExtension) Do(ctx context.Context, _ any, command string, args ...any) error {
 	do := map[string]func(context.Context, int) error{"load": e.Load, "anchor": e.Anchor, "giveFrontBack": e.GiveFrontBack}[command]
 	if do == nil {
-		return fmt.Errorf("this extension has no command named %s", command)
+		return fmt.Errorf("this extension has no command named %s: %w", command, errors.ErrUnsupported)
 	}
 	return do(ctx, args[0].(int))
 }

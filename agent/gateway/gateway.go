@@ -47,6 +47,8 @@ type Rules struct {
 	PausedAll    bool
 	Paused       []string
 	Sites        *policy.SiteBook // nil for no site rules
+
+	DashboardPort int // is closed to every session
 }
 
 // Gateway serves the endpoints of every session. Its functions must not wait, and may be nil.
@@ -75,6 +77,8 @@ type Gateway struct {
 	shared latest.Value[*sharedChrome]
 	roll   roll
 	makers jar.Makers
+
+	privateFences privateFences
 }
 
 // SetRules replaces the rules.

@@ -206,8 +206,12 @@ func (g *Gateway) hiddenFolders() (folders hidden.Folders) {
 	return folders
 }
 
-// ExpectPage is for a page that is opened for a session by no call of a client's. It fails if that is a hidden file.
+// ExpectPage is for a page that is opened for a session by no call of a client's. It fails if that is a
+// hidden file or on a closed site, and may wait for the person's answer.
 func (g *Gateway) ExpectPage(ctx context.Context, session, address string) error {
+	if err := g.admitPage(ctx, session, address); err != nil {
+		return err
+	}
 	if err := g.checkAddress(address); err != nil {
 		g.record(activity.Blocked(session, 0, address, err.Error()))
 		return err

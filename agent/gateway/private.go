@@ -7,6 +7,7 @@ import (
 	"slices"
 	"sync"
 
+	"tabwarden/agent/internal/fence"
 	"tabwarden/agent/internal/policy"
 	"tabwarden/agent/internal/targets"
 	"tabwarden/chrome/cdp"
@@ -82,15 +83,18 @@ func (ps *privateSide) take(r *request) {
 		if r.rule.Action == policy.UseCookies {
 			return useCookies(r)
 		}
-		return forward(r)
+		return r.withinFence(forward)
 	}
 	waits := r.checkWaits() || policy.ForPrivate(r.method).Action == policy.UseCookies
-	if r.twin = ps.twinIfAny(r.on); r.twin != nil && r.on.queue.idle() && !waits {
+	if r.twin = ps.twinIfAny(r.on); r.twin != nil && r.on.queue.idle() && !waits && r.twin.fence.Ready() {
 		r.answer(carryOut())
 		return
 	}
 	r.enqueue(&r.on.queue, func() (_ any, err error) {
 		if r.twin, err = ps.twinOf(ps.c.ctx, r.on); err != nil {
+			return nil, err
+		}
+		if err := r.twin.fence.Await(ps.c.ctx); err != nil {
 			return nil, err
 		}
 		return carryOut()
@@ -114,7 +118,15 @@ func (ps *privateSide) twinOf(ctx context.Context, on *attachment) (*twin, error
 	if err != nil {
 		return nil, err
 	}
-	t := &twin{Channel: channel, side: ps, of: on, shown: map[string]bool{}}
+	fenced, err := ps.c.gateway.fenceIn(ps.c.session, channel.Instance())
+	if err == nil {
+		err = fenced.Await(ctx)
+	}
+	if err != nil {
+		channel.Close()
+		return nil, err
+	}
+	t := &twin{Channel: channel, side: ps, of: on, fence: fenced, shown: map[string]bool{}}
 	ps.mu.Lock()
 	ps.twins[on] = t
 	for method, params := range ps.wishes[on] {
@@ -164,7 +176,7 @@ func (ps *privateSide) made() []string {
 func (ps *privateSide) shows(target cdp.Target) bool {
 	ps.mu.Lock()
 	defer ps.mu.Unlock()
-	return ps.whole || ps.contexts[target.Context] != nil
+	return !fence.IsPart(target) && (ps.whole || ps.contexts[target.Context] != nil)
 }
 
 // list lists the targets in the client's contexts.

@@ -94,6 +94,9 @@ func (c *client) fromClient(raw []byte) {
 			if r.prepare(c.view()); r.awake != nil {
 				<-r.awake
 			}
+			if err := c.fence.Await(c.ctx, c.session, r.on.place.Tab); err != nil {
+				return nil, err
+			}
 			return r.carryOut()
 		})
 	}
@@ -115,7 +118,7 @@ func (r *request) enqueue(q *queue, do func() (any, error)) {
 
 // ready says whether the call can be carried out with no wait.
 func (r *request) ready() bool {
-	if r.prepare(r.c.index.View.Get()); !r.view.Known() || handlers[r.rule.Action].waits || r.checkWaits() {
+	if r.prepare(r.c.index.View.Get()); !r.view.Known() || handlers[r.rule.Action].waits || r.checkWaits() || !r.c.fence.Ready(r.c.session, r.on.place.Tab) {
 		return false
 	}
 	select {
@@ -151,7 +154,7 @@ func (r *request) carryOut() (any, error) {
 	if err := r.checkNames(); err != nil {
 		return nil, err
 	}
-	return handlers[r.rule.Action].do(r)
+	return r.withinFence(handlers[r.rule.Action].do)
 }
 
 func (r *request) answer(result any, err error) {

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"tabwarden/agent/internal/background"
+	"tabwarden/agent/internal/fence"
 	"tabwarden/agent/internal/hidden"
 	"tabwarden/agent/internal/link"
 	"tabwarden/agent/internal/targets"
@@ -21,6 +22,7 @@ type sharedChrome struct {
 	index   *targets.Index
 	keeper  *background.Keeper
 	files   *hidden.Guard
+	fence   *fence.Shared
 }
 
 // SetChrome points new clients at a Chrome, until ctx ends. Its clients are then disconnected.
@@ -30,9 +32,14 @@ func (g *Gateway) SetChrome(ctx context.Context, address string) error {
 	index.OnVisit = g.NoteVisit
 	files := hidden.NewGuard(address, index, g.hiddenFolders, g.record)
 	keeper := background.New(life, address, index, g.quietHost())
+	fenced, err := fence.NewShared(g.judge(), address, index)
+	if err != nil {
+		end()
+		return err
+	}
 	go func() {
 		defer end()
-		_ = link.Keep(life, index, keeper, files, g.watchDownloads(address, index)) // It logs each failure, and returns only when life ends.
+		_ = link.Keep(life, index, keeper, files, fenced, g.watchDownloads(address, index)) // It logs each failure, and returns only when life ends.
 	}()
 	patient, cancel := context.WithTimeout(life, linkPatience)
 	defer cancel()
@@ -40,7 +47,7 @@ func (g *Gateway) SetChrome(ctx context.Context, address string) error {
 		end()
 		return fmt.Errorf("listing Chrome's targets: %w", err)
 	}
-	g.shared.Set(&sharedChrome{life: life, address: address, index: index, keeper: keeper, files: files})
+	g.shared.Set(&sharedChrome{life: life, address: address, index: index, keeper: keeper, files: files, fence: fenced})
 	return nil
 }
 

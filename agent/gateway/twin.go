@@ -7,6 +7,7 @@ import (
 	"slices"
 	"sync"
 
+	"tabwarden/agent/internal/fence"
 	"tabwarden/agent/internal/policy"
 	"tabwarden/agent/internal/private"
 	"tabwarden/agent/internal/targets"
@@ -17,8 +18,9 @@ import (
 // client the two are one, with one id.
 type twin struct {
 	*private.Channel
-	side *privateSide
-	of   *attachment
+	side  *privateSide
+	of    *attachment
+	fence *fence.Private
 
 	shown map[string]bool // the targets that discovery has told the client of
 	asked sync.Map        // the callKey of each call in the browser session that awaits its reply
@@ -71,6 +73,9 @@ func (t *twin) fromChrome(m cdp.Message) {
 			return
 		}
 	}
+	if m.Method == "" {
+		c.explainAbort(callKey{on.id, m.ID}, m)
+	}
 	if m.Method == "" && !c.settle(callKey{on.id, m.ID}) || m.Method != "" && !t.screen(on, m) {
 		return
 	}
@@ -113,9 +118,9 @@ func (t *twin) screen(on *attachment, m cdp.Message) bool {
 }
 
 func (t *twin) attached(on *attachment, session string, target cdp.Target) (welcome bool) {
-	if on == t.of && !t.side.shows(target) {
+	if fence.IsPart(target) || on == t.of && !t.side.shows(target) {
 		t.Send(session, "Runtime.runIfWaitingForDebugger", nil)
-		t.Send(t.Root, "Target.detachFromTarget", cdp.Object{"sessionId": session})
+		t.Send(t.sessionOf(on), "Target.detachFromTarget", cdp.Object{"sessionId": session})
 		return false
 	}
 	a := &attachment{id: session, parent: on, target: target.ID, caller: policy.CallerOn(target.Type), place: targets.Place{Kind: targets.Private}, twin: t}

@@ -1,7 +1,10 @@
 // Answers the page bridge. Pages are untrusted: each gets answers only about its own session.
+import { plan } from './fence.js';
 import { give, open } from './groups.js';
+import { report } from './netrules.js';
 import { sessionOf } from './sessions.js';
 import { settings } from './settings.js';
+import { barTo } from './sites.js';
 import { ownerOf, readStrip } from './strip.js';
 
 /**
@@ -41,10 +44,15 @@ const commands = {
     return { tab: owned.find(({ id }) => id === tabId), tabs: owned, chromeTabIds };
   },
 
-  async 'open-tab'({ session }, { url }) {
+  async 'open-tab'({ session, tabId }, { url }) {
     refuseIfPaused(session);
     const address = typeof url === 'string' ? URL.parse(url) : null;
     if (!address || !['http:', 'https:'].includes(address.protocol)) throw misuse('open-tab needs a url that starts with http:// or https://');
+    const bar = barTo(plan, session, address.href, 'page');
+    if (bar && !bar.ask) {
+      report({ session, tab: tabId, url: address.href, type: 'main_frame' });
+      throw new Error(`tabwarden: ${bar.why}`);
+    }
     const recent = (opens.get(session) ?? []).filter((time) => Date.now() - time < 60_000);
     if (recent.length >= OPENS_PER_MINUTE) throw new Error(`open-tab is limited to ${OPENS_PER_MINUTE} tabs a minute. Wait, or reuse a tab.`);
     opens.set(session, [...recent, Date.now()]);

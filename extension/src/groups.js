@@ -1,5 +1,6 @@
 // Every edit of a session's group. Edits run one at a time, so that many tabs make one group.
 import { afterDrag } from './drag.js';
+import { expecting } from './fence.js';
 import { note } from './notes.js';
 import { GROUP_COLOR, isName, sessionOf, titleOf } from './sessions.js';
 import { preferences, settings } from './settings.js';
@@ -98,7 +99,10 @@ export const sendBack = (owners) =>
  * @param {string} [ticket] gets one tab, however often it is shown
  * @returns {Promise<number>} the tab's id
  */
-export const open = (session, url, ticket = '') =>
+export const open = (session, url, ticket = '') => expecting(session, () => openInTurn(session, url, ticket));
+
+/** @type {(session: string, url: string, ticket: string) => Promise<number>} */
+const openInTurn = (session, url, ticket) =>
   inTurn(async () => {
     const [groups, earlier] = await Promise.all([groupsOf(session), progressOf(ticket, url)]);
     if (earlier.tabId && earlier.grouped) return earlier.tabId;

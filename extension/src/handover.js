@@ -1,10 +1,13 @@
 // The person's controls in Chrome: the popup, the context menu and the shortcut.
+import { plan } from './fence.js';
 import { show } from './front.js';
 import { give, release } from './groups.js';
 import { request } from './requests.js';
 import { DEFAULT_SESSION, sessionOf } from './sessions.js';
 import { settings } from './settings.js';
+import { barTo } from './sites.js';
 import { allGroups, ownerOf, readTabs, watchStrip } from './strip.js';
+import { handOverRefusal } from './trespass.js';
 
 /**
  * @typedef {object} Session
@@ -39,6 +42,8 @@ function stateOf(session) {
 
 /** @param {number} tabId @param {string} session */
 async function handOver(tabId, session) {
+  const bar = barTo(plan, session, (await chrome.tabs.get(tabId)).url ?? '', 'page');
+  if (bar && !bar.ask) throw new Error(handOverRefusal(bar.why));
   await give(tabId, session, 'given');
   await chrome.storage.session.set({ lastGivenTo: session });
 }

@@ -80,6 +80,12 @@ function hideWhileDragged(/** @type {number} */ tabId, /** @type {number} */ gro
 export const allGroups = () =>
   chrome.tabGroups.query({}).catch((error) => (error.message.includes('No current window') ? [] : Promise.reject(error)));
 
+/** @type {(reading: Placed[]) => Promise<Placed[]>} */
+let screen = async (reading) => reading;
+
+/** @param {typeof screen} step gets each reading before its reader does, see fence.js */
+export const screenTabsWith = (step) => void (screen = step);
+
 /** @returns {Promise<Placed[]>} */
 export async function readTabs() {
   const wasUnsettled = new Set(unsettled.keys());
@@ -93,7 +99,7 @@ export async function readTabs() {
     hidden: wasUnsettled.has(tab.id) || unsettled.has(tab.id),
   }));
   seeThroughSplits(reading);
-  return reading.map((placed) => (placed.hidden ? { ...placed, group: undefined, astray: false } : placed));
+  return screen(reading.map((placed) => (placed.hidden ? { ...placed, group: undefined, astray: false } : placed)));
 }
 
 /** @returns {Promise<Strip>} */

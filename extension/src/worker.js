@@ -1,5 +1,6 @@
 // The service worker. Each module adds its own listeners as it loads, as Chrome requires.
 import './agent.js';
+import './fence.js';
 import './gate0.js';
 import './newborns.js';
 import './orders.js';

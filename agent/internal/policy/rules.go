@@ -10,6 +10,8 @@ type Rules struct {
 	PausedAll    bool
 	Paused       []string
 	Sites        *SiteBook
+
+	DashboardPort int // is closed to every session
 }
 
 // Of is the rules as they apply to one session, with the allowances of its own.

@@ -35,9 +35,9 @@ func (e *Extension) Open(ctx context.Context, session, url string) (owner.Tab, e
 	return e.OpenOnce(ctx, "", session, url)
 }
 
-// Do succeeds at once, except that no tab ever arrives anywhere.
+// Do succeeds at once, except that no tab ever arrives anywhere, and nothing is blocked.
 func (*Extension) Do(ctx context.Context, _ any, command string, _ ...any) error {
-	if command == "arrivals" {
+	if command == "arrivals" || command == "blocks" {
 		<-ctx.Done()
 	}
 	return ctx.Err()

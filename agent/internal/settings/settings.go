@@ -51,7 +51,7 @@ func (r Reading) Known() bool { return r.Config.Version != 0 && r.State.Version 
 func (r Reading) Rules() policy.Rules {
 	return policy.Rules{
 		Secret: r.State.Secret, Allow: r.Config.Gateway.Allow, PopupsBehind: r.Config.Gateway.PopupsBehind,
-		PausedAll: r.State.PausedAll, Paused: r.State.Paused,
+		PausedAll: r.State.PausedAll, Paused: r.State.Paused, DashboardPort: r.DashboardPort(),
 		Sites: cmp.Or(r.book, unknownSites),
 	}
 }

@@ -87,6 +87,9 @@ func (v View) Admits(session string, p Place) bool {
 // Tab is a session's tab, or the zero Tab.
 func (v View) Tab(id int) owner.Tab { return v.tabs[id] }
 
+// Sessions lists those that have tabs.
+func (v View) Sessions() []string { return slices.Collect(maps.Keys(v.bySession)) }
+
 // Tabs lists a session's tabs, in the strip's order.
 func (v View) Tabs(session string) []owner.Tab { return v.bySession[session] }
 

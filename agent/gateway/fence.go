@@ -1,0 +1,196 @@
+package gateway
+
+import (
+	"context"
+	"fmt"
+	"strings"
+	"sync"
+
+	"tabwarden/agent/internal/fence"
+	"tabwarden/agent/internal/policy"
+	"tabwarden/agent/internal/private"
+	"tabwarden/agent/internal/targets"
+	"tabwarden/agent/owner"
+	"tabwarden/chrome/cdp"
+)
+
+// Chrome's own rules stop a session's requests to closed sites: see package fence. Here a call that
+// names such a site is refused with its reason, and so are those that would get past Chrome's rules.
+
+func (g *Gateway) judge() fence.Judge {
+	return fence.Judge{Rules: &g.rules, Ask: g.AskSite, Record: g.record}
+}
+
+// admitPage returns nil once a tab may be opened at an address for a session. That may take the person's answer.
+func (g *Gateway) admitPage(ctx context.Context, session, url string) error {
+	if err := g.judge().Admit(ctx, fence.Request{Session: session, URL: url}); err != nil {
+		return err
+	}
+	if shared := g.shared.Get(); shared != nil {
+		return shared.fence.Await(ctx, session, 0)
+	}
+	return nil
+}
+
+// AdmitTab returns nil if a tab may be handed to a session as it is.
+func (g *Gateway) AdmitTab(session string, tab owner.Tab) error {
+	if decision := g.judge().Decide(fence.Request{Session: session, URL: tab.URL}); decision.Access == policy.Closed {
+		return fmt.Errorf("tab %d cannot be given to session %q: %s", tab.ID, session, decision.Why())
+	}
+	return nil
+}
+
+// privateFences has the fence of each private Chrome that runs.
+type privateFences struct {
+	mu sync.Mutex
+	of map[private.Instance]*fence.Private
+}
+
+// fenceIn returns the fence of a session's private Chrome, which lasts as long as that does.
+func (g *Gateway) fenceIn(session string, chrome private.Instance) (*fence.Private, error) {
+	fences := &g.privateFences
+	fences.mu.Lock()
+	defer fences.mu.Unlock()
+	if f := fences.of[chrome]; f != nil {
+		return f, nil
+	}
+	f, err := fence.NewPrivate(g.judge(), session, chrome)
+	if err != nil {
+		return nil, err
+	}
+	if fences.of == nil {
+		fences.of = map[private.Instance]*fence.Private{}
+	}
+	fences.of[chrome] = f
+	life, end := context.WithCancel(context.Background())
+	go f.Serve(life)
+	go func() {
+		<-chrome.Ended()
+		end()
+		fences.mu.Lock()
+		defer fences.mu.Unlock()
+		delete(fences.of, chrome)
+	}()
+	return f, nil
+}
+
+// fence is that of the Chrome that a call is for.
+func (r *request) fence() *fence.Fence {
+	if r.twin != nil {
+		return r.twin.fence.Fence
+	}
+	return r.c.fence.Fence
+}
+
+// withinFence carries a call out if the site rules let it. Only a call that must wait for the person is put aside.
+func (r *request) withinFence(do func(*request) (any, error)) (any, error) {
+	wanted, err := r.destination()
+	switch {
+	case err != nil:
+		return nil, err
+	case wanted.URL == "":
+		return do(r)
+	}
+	f, ctx := r.fence(), r.c.ctx
+	admit := func() (any, error) {
+		if err := f.Admit(ctx, wanted); err != nil {
+			r.dropIntercepted()
+			return nil, err
+		}
+		if r.paused() {
+			return nil, r.pauseRefusal()
+		}
+		if r.method == "Page.navigate" {
+			r.watchRedirects()
+		}
+		return do(r)
+	}
+	if f.Decide(wanted).Access == policy.Ask {
+		r.stale = true
+		return r.later(admit)
+	}
+	return admit()
+}
+
+// destination is the address that a call would load, or else that of the page that it would use.
+func (r *request) destination() (wanted fence.Request, err error) {
+	wanted = fence.Request{Session: r.c.session, Tab: r.on.place.Tab, Private: r.twin != nil}
+	ruled := !r.c.gateway.rules.Get().SitesOf(r.c.session).Empty()
+	switch r.method {
+	// The last three show the client the answer, whatever CORS says, and so are held to `only` as a page is.
+	case "Page.navigate", "Target.createTarget", "Fetch.continueRequest", "Network.continueInterceptedRequest", "Network.loadNetworkResource":
+		var frame string
+		_, err = r.read(cdp.Object{"url": &wanted.URL, "frameId": &frame})
+		site, _ := policy.SiteOf(wanted.URL)
+		wanted.Part = r.method == "Page.navigate" && frame != "" && frame != r.on.target && site != policy.Files
+	case "Page.navigateToHistoryEntry":
+		if r.twin == nil { // It may wait for Chrome.
+			wanted.URL, err = r.historyEntry()
+		}
+	case "Page.close":
+	default:
+		// A page that has just been closed to the session is on its way out, but may ask "Leave site?" first.
+		if ruled && r.on.place.Kind == targets.Tab && r.rule.Effect != policy.Harmless && r.method != "Page.handleJavaScriptDialog" {
+			wanted.URL = r.view.Tab(wanted.Tab).URL
+		}
+	}
+	if err == nil && ruled && r.twin != nil && (strings.HasPrefix(r.method, "Extensions.") || policy.ControlsChrome(wanted.URL)) {
+		err = r.refusal("it could lift this session's site rules")
+	}
+	return wanted, err
+}
+
+func (r *request) historyEntry() (address string, err error) {
+	var (
+		id      int
+		history struct {
+			Entries []struct {
+				ID  int
+				URL string
+			}
+		}
+	)
+	if _, err := r.read(cdp.Object{"entryId": &id}); err != nil {
+		return "", err
+	}
+	_ = r.ask("Page.getNavigationHistory", nil, &history) // Chrome's rules hold even so, and its own error is the clearer.
+	for _, entry := range history.Entries {
+		if entry.ID == id {
+			address = entry.URL
+		}
+	}
+	return address, nil
+}
+
+// dropIntercepted fails the request that a refused call would have sent elsewhere, so that its page does not hang.
+func (r *request) dropIntercepted() {
+	var id string
+	if _, err := r.read(cdp.Object{"requestId": &id}); err != nil || r.method != "Fetch.continueRequest" {
+		return
+	}
+	params := cdp.Object{"requestId": id, "errorReason": "BlockedByClient"}
+	if r.twin == nil {
+		r.c.chrome.Send(r.session, "Fetch.failRequest", params)
+	} else {
+		r.twin.Send(r.twin.sessionOf(r.on), "Fetch.failRequest", params)
+	}
+}
+
+// watchRedirects lets explainAbort tell a navigation that was redirected to a closed site.
+func (r *request) watchRedirects() {
+	navigation := r.fence().Navigating(r.c.session)
+	r.c.navigations.Store(r.key, navigation)
+	r.c.whenAnswered(r.key, func() {
+		_ = navigation.End()
+		r.c.navigations.Delete(r.key)
+	})
+}
+
+// explainAbort answers a navigation that the gate has ended with the reason, in place of Chrome's reply.
+func (c *client) explainAbort(key callKey, reply cdp.Message) {
+	if navigation, found := c.navigations.Load(key); found && strings.Contains(string(reply.Raw), "net::ERR_ABORTED") {
+		if why := navigation.(*fence.Navigation).End(); why != nil {
+			c.reply(key, nil, why)
+		}
+	}
+}

@@ -1,0 +1,65 @@
+package gateway
+
+import (
+	"context"
+	"testing"
+
+	"tabwarden/agent/internal/policy"
+)
+
+func (r *rig) setSites(sites policy.SiteRules) {
+	r.SetRules(Rules{Secret: "secret", Sites: sites.Book()})
+}
+
+var noBank = policy.SiteRules{Sections: []policy.Section{{Deny: []string{"bank.example"}, Ask: []string{"mail.example"}}}}
+
+func TestACallThatNamesAClosedSiteNeverReachesChrome(t *testing.T) {
+	r := newRig(t)
+	r.setSites(noBank)
+	c, own := r.connect()
+	for i, method := range []string{"Page.navigate", "Fetch.continueRequest", "Network.continueInterceptedRequest"} {
+		c.call(1, own, method, `{"url":"https://www.bank.example/","requestId":"7"}`)
+		c.expect(`{"id":1,"error"`, "tabwarden", "bank.example", "under [sites]")
+		c.call(10+i, own, method, `{"url":"https://shop.example/"}`)
+		if r.chrome.Await(method, 1).ID != 10+i {
+			t.Errorf("%s passed", method)
+		}
+	}
+	r.chrome.Await("Fetch.failRequest", 1)
+}
+
+func TestATabOnAClosedSiteCanOnlyLeaveIt(t *testing.T) {
+	r := newRig(t)
+	c, own := r.connect()
+	onBank := ownTab
+	onBank.URL = "https://bank.example/"
+	r.strip(onBank)
+	r.setSites(noBank)
+	c.call(1, own, "Runtime.evaluate", `{"expression":"document.cookie"}`)
+	c.expect(`{"id":1,"error"`, "bank.example is closed")
+	c.call(2, own, "Page.navigate", `{"url":"https://shop.example/"}`)
+	c.expect(`{"id":2,"result"`)
+}
+
+func TestACallThatWaitsForThePersonDelaysNoOther(t *testing.T) {
+	answered := make(chan struct{})
+	r := newRig(t, func(g *Gateway) {
+		g.AskSite = func(ctx context.Context, _, _ string) bool {
+			select {
+			case <-answered:
+			case <-ctx.Done():
+			}
+			return true
+		}
+	})
+	r.setSites(noBank)
+	c, own := r.connect()
+	c.call(1, own, "Page.navigate", `{"url":"https://mail.example/"}`)
+	c.call(2, own, "Runtime.evaluate", `{}`)
+	if c.expect(`{"id":2,"result"`); len(r.chrome.Calls("Page.navigate")) > 0 {
+		t.Fatal("it passed before the answer")
+	}
+	r.setSites(policy.SiteRules{Sections: noBank.Sections, Granted: map[string][]string{"ours": {"mail.example"}}})
+	close(answered)
+	c.expect(`{"id":1,"result"`)
+}

@@ -1,0 +1,248 @@
+// Keeps Chrome's network rules in line with the strip, so that a session's tabs are fenced before any
+// reader hears that they are the session's. See agent/internal/fence.
+import { offer } from './commands.js';
+import { dashboardRules, enforce, siteRules } from './netrules.js';
+import { allNotes } from './notes.js';
+import { sessionOf } from './sessions.js';
+import { FILES, NO_PLAN, barTo, hasRules, isDashboard, sectionsOf, siteOf } from './sites.js';
+import { changed, readTabs, screenTabsWith } from './strip.js';
+import { evict, evictFrames, leaveGate, refuseHandOver, vacate } from './trespass.js';
+
+/**
+ * @typedef {import('./strip.js').Placed} Placed
+ * @typedef {import('./netrules.js').Rule} Rule
+ */
+
+const PLAN = 'fence plan 1';
+const MEMORY = 'fence memory';
+const PLACE_MS = 3000;
+
+export let plan = NO_PLAN;
+/** The plan that the tabs were last held to. */
+let checked = NO_PLAN;
+/** @type {Map<number, string>} each tab's session, or '' for the person. A tab that is being born has no entry. */
+let owners = new Map();
+/** @type {Set<number>} tabs that were handed over on a site that asks, which the agent will take as a yes */
+const lent = new Set();
+/** @type {Map<number, Set<string>>} the hosts that each fenced tab has frames on, or is on its way to */
+const hosts = new Map();
+/** The last label of each host that a tab has been on. Between them they match any request that a site begins. */
+const suffixes = new Set(['com', 'net', 'org']);
+/** @type {string[]} the sessions for which a tab is being opened */
+const expected = [];
+let dashboardShown = false;
+let agentAnswers = false;
+
+// Chrome would otherwise let the process of any web page rewrite the plan.
+chrome.storage.local.setAccessLevel({ accessLevel: 'TRUSTED_CONTEXTS' }).catch(console.warn);
+
+const recalled = Promise.all([chrome.storage.local.get(PLAN), chrome.storage.session.get(MEMORY)]).then(([kept, noted]) => {
+  plan = /** @type {typeof plan} */ (kept[PLAN] ?? plan);
+  const memory = /** @type {{owners: [number, string][], dashboardShown: boolean} | undefined} */ (noted[MEMORY]);
+  if (memory) [owners, dashboardShown] = [new Map(memory.owners), memory.dashboardShown];
+});
+
+/** @type {Promise<unknown>} */
+let queue = recalled;
+let enforcedFor = '';
+
+screenTabsWith((reading) => {
+  const screened = queue.then(() => screen(reading));
+  queue = screened.catch(() => {});
+  return screened;
+});
+
+const refresh = () => readTabs().catch(console.warn);
+
+/**
+ * @param {Placed[]} reading
+ * @returns {Promise<Placed[]>} with no group for a tab that its session may not have
+ */
+async function screen(reading) {
+  const [before, replanned] = [owners, checked !== plan];
+  const fenced = reading.filter(({ tab }) => hosts.has(tab.id)).map(({ tab }) => tab.id);
+  for (const tabId of hosts.keys()) if (!fenced.includes(tabId)) hosts.delete(tabId);
+  owners = new Map(reading.flatMap((placed) => ownerEntry(placed, before.get(placed.tab.id))));
+  const due = reading.map(({ tab }) => tab).filter(({ id }) => replanned || owners.get(id) !== before.get(id));
+  const frames = await Promise.all(due.map(({ id }) => survey(id)));
+  for (const { tab } of reading) noteAddress(tab.url ?? '');
+  await enforceFor(reading, replanned);
+  checked = plan;
+  due.forEach((tab, i) => check(tab, frames[i]));
+  return reading.map(asShown);
+}
+
+/** @type {(placed: Placed) => Placed} */
+function asShown(placed) {
+  const { tab, group } = placed;
+  const session = owners.get(tab.id);
+  if (!sessionOf(group)) return placed;
+  if (!session || isDashboard(plan, tab.url ?? '')) return { ...placed, group: undefined };
+  // A new tab will never arrive there, and its client must be able to set it up meanwhile.
+  return barTo(plan, session, tab.pendingUrl ?? '', 'page') ? { ...placed, tab: { ...tab, pendingUrl: undefined } } : placed;
+}
+
+/** @type {(placed: Placed, before: string | undefined) => [number, string][]} */
+function ownerEntry({ tab, group, hidden }, before) {
+  if (hidden) return before === undefined ? [] : [[tab.id, before]];
+  const session = sessionOf(group);
+  if (!session || before === undefined || before === session) return [[tab.id, session]];
+  const bar = barTo(plan, session, tab.url ?? '', 'page');
+  if (bar?.ask) lent.add(tab.id);
+  else if (bar) refuseHandOver(tab, session, bar.why);
+  return [[tab.id, bar && !bar.ask ? '' : session]];
+}
+
+/** Notes the hosts of a tab's frames if it is fenced, and returns those frames. */
+async function survey(/** @type {number} */ tabId) {
+  const session = owners.get(tabId);
+  if (!session || !hasRules(plan, session)) return (hosts.delete(tabId), []);
+  hosts.set(tabId, hosts.get(tabId) ?? new Set());
+  const frames = (await chrome.webNavigation.getAllFrames({ tabId }).catch(() => null)) ?? [];
+  for (const { url } of frames) noteHost(tabId, url);
+  return frames;
+}
+
+/** @type {(tab: Placed['tab'], frames: chrome.webNavigation.GetAllFrameResultDetails[]) => void} */
+function check({ id, url = '' }, frames) {
+  const session = owners.get(id);
+  const bar = session && barTo(plan, session, url, 'page');
+  if (!bar) lent.delete(id);
+  if (!session || (bar && bar.ask && lent.has(id))) return;
+  if (bar) vacate(plan, session, id, url).catch(console.warn);
+  else evictFrames(plan, session, id, frames);
+}
+
+/** @type {(tabId: number, address: string) => boolean} whether that is news */
+function noteHost(tabId, address) {
+  const [known, host] = [hosts.get(tabId), siteOf(address)];
+  if (!known || !host || host === FILES || known.has(host) || address.startsWith(plan.gate)) return false;
+  return Boolean(known.add(host));
+}
+
+/** @type {(address: string) => boolean} whether that is news */
+function noteAddress(address) {
+  const [host, before] = [siteOf(address), `${suffixes.size} ${dashboardShown}`];
+  if (host && host !== FILES) suffixes.add(/^[\d.]+$/.test(host) ? host : host.slice(host.lastIndexOf('.') + 1));
+  dashboardShown ||= isDashboard(plan, address);
+  return before !== `${suffixes.size} ${dashboardShown}`;
+}
+
+/** @type {(reading: Placed[], replanned: boolean) => Promise<void>} */
+async function enforceFor(reading, replanned) {
+  const settled = reading.filter(({ tab, hidden }) => !hidden || owners.get(tab.id)).map(({ tab }) => tab.id);
+  const state = JSON.stringify([settled, [...owners], [...hosts].map(([, some]) => [...some]), suffixes.size, expected, dashboardShown, agentAnswers]);
+  if (state === enforcedFor && !replanned) return;
+  chrome.storage.session.set({ [MEMORY]: { owners: [...owners], dashboardShown } }).catch(console.warn);
+  const sessions = [...new Set([...owners.values(), ...expected])].filter(Boolean).sort();
+  const rules = sessions.filter((session) => hasRules(plan, session)).flatMap((session) => rulesOf(session, settled));
+  if (plan.dashboard && sessions.length) rules.push(...(await rulesForDashboard(sessions)));
+  await enforce(plan, rules);
+  enforcedFor = state;
+}
+
+const ascending = (/** @type {number[]} */ ids) => ids.toSorted((a, b) => a - b);
+const tabsOf = (/** @type {string} */ session) => ascending([...owners.keys()].filter((id) => owners.get(id) === session));
+
+/**
+ * A popup makes its first request before it is known to be a session's, and a site's worker has no
+ * tab at all. So beside its tabs, a session answers for what its sites begin outside any known tab.
+ * @type {(session: string, settled: number[]) => Rule[]}
+ */
+function rulesOf(session, settled) {
+  const [tabIds, excludedTabIds] = [tabsOf(session), ascending(settled)];
+  const sites = [...new Set(tabIds.flatMap((id) => [...(hosts.get(id) ?? [])]))].filter((host) => !barTo(plan, session, `http://${host}/`, 'part')).sort();
+  // A domain covers its subdomains, and a closed one among them is the person's alone.
+  const closedBelow = sectionsOf(plan, session)
+    .flatMap(({ deny, ask }) => [...deny, ...ask])
+    .filter((closed) => sites.some((site) => closed.endsWith(`.${site}`)) && barTo(plan, session, `http://${closed}/`, 'part'));
+  const rules = tabIds.length ? siteRules(plan, session, { tabIds }) : [];
+  if (sites.length) {
+    const fromSites = siteRules(plan, session, { excludedTabIds, initiatorDomains: sites, excludedInitiatorDomains: closedBelow }, '');
+    rules.push(...fromSites.map((rule) => ({ ...rule, session })));
+  }
+  // What no site begins may be the person's bookmark, which needs the gate to go on. With no agent, no client opens such a tab.
+  if (agentAnswers || expected.includes(session)) rules.push(...siteRules(plan, session, { excludedTabIds, excludedInitiatorDomains: [...suffixes] }, ''));
+  return rules;
+}
+
+/** Each change of rules empties Chrome's caches, so tabs that cannot have the dashboard's key are left out. */
+async function rulesForDashboard(/** @type {string[]} */ sessions) {
+  const noted = await allNotes();
+  return sessions.flatMap((session) => {
+    const tabIds = tabsOf(session).filter((id) => dashboardShown || hosts.has(id) || noted('origin', id) !== 'opened');
+    return tabIds.length ? dashboardRules(plan, session, { tabIds }) : [];
+  });
+}
+
+/**
+ * Fences a tab that is opened for a session from its first request, which may be redirected.
+ * @template T
+ * @param {string} session
+ * @param {() => Promise<T>} open
+ */
+export async function expecting(session, open) {
+  await recalled;
+  if (!hasRules(plan, session)) return open();
+  expected.push(session);
+  try {
+    await readTabs();
+    return await open();
+  } finally {
+    await refresh();
+    expected.splice(expected.indexOf(session), 1);
+  }
+}
+
+chrome.webNavigation.onBeforeNavigate.addListener(({ tabId, frameId, url }) => {
+  const news = [noteHost(tabId, url), frameId === 0 && noteAddress(url)];
+  if (news.includes(true)) refresh();
+});
+
+// A page that a service worker serves makes no request, and so no rule can stop it.
+chrome.webNavigation.onCommitted.addListener(async ({ tabId, frameId, frameType, documentLifecycle, url, transitionType }) => {
+  await queue;
+  const [session, isPage] = [owners.get(tabId), frameId === 0 || (frameType === 'outermost_frame' && documentLifecycle === 'active')];
+  if (!session) return void (isPage && transitionType === 'reload' && leaveGate(plan, tabId, url));
+  if (isPage) hosts.get(tabId)?.clear();
+  if (noteHost(tabId, url)) refresh();
+  if (!isPage) return evictFrames(plan, session, tabId, [{ frameId, url }]);
+  lent.delete(tabId);
+  if (barTo(plan, session, url, 'page')) evict(plan, session, tabId, url);
+  if (hosts.has(tabId) || isDashboard(plan, url) || url.startsWith(plan.gate)) changed(); // The agent judges calls by the tab's address.
+});
+
+/** Resolves once each new tab has its owner and its rules. */
+async function placeNewTabs() {
+  const deadline = Date.now() + PLACE_MS;
+  while ((await readTabs()).some(({ hidden }) => hidden) && Date.now() < deadline) await new Promise((go) => setTimeout(go, 10));
+}
+
+// With the agent gone, a new tab of the person's that was sent to the gate is sent on from here.
+chrome.webNavigation.onErrorOccurred.addListener(async ({ tabId, frameId, url, error }) => {
+  await recalled;
+  if (frameId !== 0 || error === 'net::ERR_ABORTED' || !url.startsWith(`${plan.gate}?`)) return;
+  await placeNewTabs();
+  if (owners.get(tabId) === '') leaveGate(plan, tabId, url);
+});
+
+/** The gate never answers this, so the request ends when the agent does. */
+async function followAgent(/** @type {string} */ gate) {
+  agentAnswers = true;
+  await fetch(gate, { mode: 'no-cors', cache: 'no-store' }).catch(() => {});
+  if (gate !== plan.gate) return;
+  agentAnswers = false;
+  refresh();
+}
+
+offer({
+  placeNewTabs,
+  /** Returns once a plan is in force. */
+  async fence(/** @type {typeof plan} */ next) {
+    await recalled;
+    const follows = agentAnswers && next.gate === plan.gate;
+    plan = next;
+    if (!follows) followAgent(next.gate);
+    await Promise.all([chrome.storage.local.set({ [PLAN]: plan }), readTabs()]);
+  },
+});

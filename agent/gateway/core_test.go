@@ -120,7 +120,8 @@ func TestSetChromeSaysWhyItFailed(t *testing.T) {
 	chrome := scripted.New(t)
 	ctx, cancel := context.WithCancel(t.Context())
 	chrome.On("Target.setDiscoverTargets", func(call *scripted.Call) {
-		if call.Fail("not allowed"); len(chrome.Calls(call.Method)) == 2 {
+		call.Fail("not allowed")
+		if len(callsWith(chrome, call.Method, string(call.Params))) == 2 { // It is trying again.
 			cancel()
 		}
 	})
@@ -211,7 +212,7 @@ func TestAPopupWithAnOpenerRunsOnlyAfterItsClientsCall(t *testing.T) {
 	r := newRig(t)
 	c, own := r.connect()
 	c.call(1, own, "Page.reload", `{}`)
-	holder := r.chrome.Await("Target.setAutoAttach", 1).Conn
+	holder := r.awaitWith("Target.setAutoAttach", `"page"`).Conn
 	c.expect(`{"id":1,`)
 	r.chrome.Put(cdp.Target{ID: "POPUP", Type: "page", Opener: "OWN", CanAccessOpener: true})
 	scripted.Eventually(t, "the hold", func() bool { return r.shared.Get().keeper.Popups.Held("POPUP") != nil })

@@ -37,18 +37,18 @@ func TestANewPagesScriptsWaitForThePauseToEnd(t *testing.T) {
 	r := newRig(t)
 	r.SetRules(Rules{Secret: "secret", PausedAll: true})
 	c, own := r.connect()
-	c.call(1, own, "Page.addScriptToEvaluateOnNewDocument", `{"source":"first()"}`)
-	c.call(2, own, "Page.addScriptToEvaluateOnNewDocument", `{"source":"second()"}`)
+	c.call(1, own, "Page.addScriptToEvaluateOnNewDocument", `{"source":"harm(1)"}`)
+	c.call(2, own, "Page.addScriptToEvaluateOnNewDocument", `{"source":"harm(2)"}`)
 	c.call(3, own, "Runtime.runIfWaitingForDebugger", `{}`)
-	c.call(4, own, "Page.addScriptToEvaluateOnNewDocument", `{"source":"late()"}`)
+	c.call(4, own, "Page.addScriptToEvaluateOnNewDocument", `{"source":"harm(3)"}`)
 	c.expect(`{"id":3,"result"`)
 	c.expect(`{"id":4,"error"`, "has paused session")
-	if len(r.chrome.Calls("Page.addScriptToEvaluateOnNewDocument")) > 0 {
+	if len(callsWith(r.chrome, "Page.addScriptToEvaluateOnNewDocument", `harm(`)) > 0 {
 		t.Fatal("a script passed during the pause")
 	}
 	r.SetRules(Rules{Secret: "secret"})
 	c.expect(`{"id":2,"result"`)
-	if r.chrome.Await("Page.addScriptToEvaluateOnNewDocument", 1).ID != 1 {
+	if r.awaitWith("Page.addScriptToEvaluateOnNewDocument", `harm(`).ID != 1 {
 		t.Error("the scripts changed places")
 	}
 }

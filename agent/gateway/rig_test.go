@@ -68,6 +68,18 @@ func (r *rig) must(err error) {
 
 func (r *rig) strip(tabs ...owner.Tab) { r.SetStrip(owner.Strip{Tabs: tabs}, r.extension) }
 
+// callsWith lists the calls of a method that have part in their parameters. The agent makes some of its own.
+func callsWith(chrome *scripted.Chrome, method, part string) []*scripted.Call {
+	return slices.DeleteFunc(chrome.Calls(method), func(call *scripted.Call) bool { return !strings.Contains(string(call.Params), part) })
+}
+
+// awaitWith waits for the first of those.
+func (r *rig) awaitWith(method, part string) *scripted.Call {
+	r.Helper()
+	scripted.Eventually(r, method+" with "+part, func() bool { return len(callsWith(r.chrome, method, part)) > 0 })
+	return callsWith(r.chrome, method, part)[0]
+}
+
 // rawClient is a client that keeps all that it is sent.
 type rawClient struct {
 	*rig

@@ -18,6 +18,16 @@ const detached = "Object.assign(document.createElement('a'), { href: '/popup', t
 const click = (page) => page.click('#go');
 const clickCorner = (page) => page.mouse.click(14, 16);
 
+/** Playwright runs each script with a user gesture. */
+async function clickAmidScripts(page) {
+  let opened = false;
+  page.once('popup', () => (opened = true));
+  const scripts = async () => {
+    while (!opened) await page.evaluate(() => {});
+  };
+  await Promise.all([click(page), scripts(), scripts(), scripts()]);
+}
+
 /** Each is a page's markup, and what the client does there. */
 const WAYS = {
   'a click': [LINK],
@@ -30,6 +40,7 @@ const WAYS = {
   'an event that cannot be cancelled': [button(`${detached}.dispatchEvent(new MouseEvent('click'))`)],
   noopener: [button("setTimeout(window.open, 0, '/popup', '', 'noopener')")],
   "a form's button": [FORM],
+  "a form's button, amid the client's scripts": [FORM, clickAmidScripts],
   'Enter in a form': [FORM, (page) => page.press('#field', 'Enter')],
   'form.submit()': [FORM, (page) => page.evaluate(() => document.forms[0].submit())],
   'a form in a shadow tree': [`<div><template shadowrootmode=open>${FORM}</template></div>`],

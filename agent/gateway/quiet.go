@@ -2,6 +2,7 @@ package gateway
 
 import (
 	"tabwarden/agent/internal/background/quiet"
+	"tabwarden/agent/internal/policy"
 	"tabwarden/agent/internal/targets"
 	"tabwarden/chrome/cdp"
 )
@@ -15,6 +16,12 @@ func (g *Gateway) refreshQuiet() {
 	if shared := g.shared.Get(); shared != nil {
 		shared.keeper.Quiet.Refresh()
 	}
+}
+
+// meetsLink says whether the call is a script for a tab that is opening a link. Most clients run
+// every script with a user gesture, so it must wait.
+func (r *request) meetsLink() bool {
+	return r.rule.Action == policy.RunScript && r.on.place.Kind == targets.Tab && r.c.keeper.Quiet.Opening(r.on.place.Tab)
 }
 
 // nameOpener adds to an event's targetInfo the page that opened it, where Chrome does not know that,

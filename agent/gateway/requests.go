@@ -94,6 +94,9 @@ func (c *client) fromClient(raw []byte) {
 			if r.prepare(c.view()); r.awake != nil {
 				<-r.awake
 			}
+			if r.meetsLink() {
+				c.keeper.Quiet.AwaitOpened(c.ctx, r.on.place.Tab)
+			}
 			if err := c.fence.Await(c.ctx, c.session, r.on.place.Tab); err != nil {
 				return nil, err
 			}
@@ -118,7 +121,7 @@ func (r *request) enqueue(q *queue, do func() (any, error)) {
 
 // ready says whether the call can be carried out with no wait.
 func (r *request) ready() bool {
-	if r.prepare(r.c.index.View.Get()); !r.view.Known() || handlers[r.rule.Action].waits || r.checkWaits() || !r.c.fence.Ready(r.c.session, r.on.place.Tab) {
+	if r.prepare(r.c.index.View.Get()); !r.view.Known() || handlers[r.rule.Action].waits || r.checkWaits() || r.meetsLink() || !r.c.fence.Ready(r.c.session, r.on.place.Tab) {
 		return false
 	}
 	select {

@@ -1,5 +1,9 @@
 // Counts the real keystrokes that the person loses while a session opens tabs, wherever they type.
+import { setTimeout as sleep } from 'node:timers/promises';
+
 const ROUNDS = Number(process.env.ROUNDS ?? 100);
+/** For so long after a popup, a change of window with no click or Alt+Tab is taken for its doing. */
+const WARY_MS = 1500;
 
 const HTML = `<a id=link target=_blank href=/popup>link</a>
   <form method=post target=_blank action=/popup><input type=hidden name=a value=b><button id=form>form</button></form>
@@ -42,6 +46,7 @@ export const MEASURES = {
   async keystrokes(world, report) {
     const page = await world.page('bench', world.site.url('opener', HTML));
     for (const [where, { types, activates, prepare }] of Object.entries(PLACES)) {
+      await sleep(WARY_MS);
       await prepare?.(world);
       for (const [what, open] of Object.entries(OPENERS)) {
         const { sent, lost, inFront, away } = await types(world, () => openMany(page, open));

@@ -38,10 +38,7 @@ func (g *Guard) acting(ctx context.Context, id int) *tab {
 	t := g.behind(ctx, id)
 	if t != nil {
 		t.edit(func() { t.acted = time.Now() })
-		// Opening a link uses up the page's gesture, which must not be this call's.
-		ctx, cancel := context.WithTimeout(ctx, framePatience)
-		defer cancel()
-		t.opening.Await(ctx, func(n int) bool { return n == 0 })
+		g.AwaitOpened(ctx, id)
 	}
 	return t
 }

@@ -42,6 +42,22 @@ func (g *Guard) open(f frame, detail json.RawMessage) {
 	}()
 }
 
+// Opening says whether a tab is in the middle of opening a link.
+func (g *Guard) Opening(id int) bool {
+	t := g.tabs.Get()[id]
+	return t != nil && t.opening.Get() > 0
+}
+
+// AwaitOpened is for a call that may give a page a user gesture. Opening a link would use that up,
+// and a form that was sent with it would activate Chrome.
+func (g *Guard) AwaitOpened(ctx context.Context, id int) {
+	if t := g.tabs.Get()[id]; t != nil {
+		ctx, cancel := context.WithTimeout(ctx, openPatience)
+		defer cancel()
+		t.opening.Await(ctx, func(n int) bool { return n == 0 })
+	}
+}
+
 // clickAgain has a frame click its link or form as world/tabs.js describes. That click has no user
 // gesture, so if the real one had, the popup blocker must look away for as long as it takes.
 func (g *Guard) clickAgain(ctx context.Context, f frame, l link) {

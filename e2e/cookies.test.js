@@ -9,6 +9,7 @@ import { pathToFileURL } from 'node:url';
 import puppeteer from 'puppeteer-core';
 import { WebSocketServer } from 'ws';
 import { eventually, soon, times } from './world/wait.js';
+import { Wire } from './world/wire.js';
 import { BINARY, PLAYWRIGHT_MCP, sharedWorld } from './world/world.js';
 
 const world = sharedWorld();
@@ -24,7 +25,7 @@ async function signIn(...cookies) {
   await world.person.wire.call('Storage.setCookies', { cookies: cookies.map((cookie) => ({ name: 'session', value: 'SECRET', httpOnly: true, ...cookie })) });
 }
 
-/** Changes the settings for one test, and waits until the agent has them. */
+/** Changes the settings, and waits until the agent has them. Each test has sessions of its own, since it may start under the last one's rules. */
 async function withRules(rules, inForce) {
   world.configure(rules);
   world.afterTest(() => world.configure());
@@ -65,10 +66,8 @@ test("deleting a cookie by name reaches the session's own app and spares other s
 
   await signIn({ domain: 'bank.localhost' }, { domain: 'shop.localhost', value: 'OURS' });
   assert.match(await use('browser_cookie_list'), /SECRET/);
-  await withRules('[sites]\ndeny = ["bank.localhost"]', async () => (await context.cookies()).length === 1);
-  const listed = await use('browser_cookie_list');
-  assert.match(listed, /OURS/);
-  assert.doesNotMatch(listed, /SECRET|bank/);
+  await withRules('[session.chat]\ndeny = ["bank.localhost"]', async () => !/SECRET|bank/.test(await use('browser_cookie_list')));
+  assert.match(await use('browser_cookie_list'), /OURS/);
   await use('browser_cookie_delete', { name: 'session' });
   await assert.rejects(use('browser_cookie_set', { name: 'session', value: '1', domain: 'bank.localhost' }), /closed to this session/);
   assert.deepEqual(await jar(), ['bank.localhost session']);
@@ -92,8 +91,9 @@ test("a closed site's cookies and storage are in no answer, and take no write", 
   const [{ cacheId }] = (await eventually(() => page.call('CacheStorage.requestCacheNames', { securityOrigin: bank }))).caches;
   assert.equal((await page.call('CacheStorage.requestEntries', { cacheId })).returnCount, 1);
   await page.call('Page.navigate', { url: at('shop', 'work') });
+  await eventually(async () => (await world.ok('tabs', '--session', 'one', '--json')).includes('shop.localhost'));
 
-  const rules = '[gateway]\nallow = ["clear_data", "permissions"]\n[sites]\ndeny = ["bank.localhost", "hr.corp.localhost"]\nask = ["mail.localhost"]';
+  const rules = '[session.one]\nallow = ["clear_data", "permissions"]\ndeny = ["bank.localhost", "hr.corp.localhost"]\nask = ["mail.localhost"]';
   await withRules(rules, async () => (await seen()).length < 7);
   assert.deepEqual(await seen(), open);
   assert.deepEqual(named((await page.call('Network.getAllCookies')).cookies), open);
@@ -211,6 +211,22 @@ for (const kind of ['shared', 'private'])
     assert.ok((await record(kind, 'blocked')).some((event) => event.url === `${home}/`));
     assert.deepEqual((await record(kind, 'visited')).filter((event) => event.url.startsWith(home)), []);
   });
+
+test("a private Chrome's other ways in lead to no hidden file either", async () => {
+  const { url, home } = localFiles();
+  const wire = await Wire.open(await world.ok('endpoint', '--session', 'old', '--private'));
+  world.afterTest(() => wire.close());
+  const { targetId } = await wire.call('Target.createTarget', { url: 'about:blank' });
+  await assert.rejects(wire.call('Target.createTarget', { url: 'devtools://devtools/bundled/inspector.html' }), /can read any file/);
+  await assert.rejects(wire.call('Target.openDevTools', { targetId }), /can read any file/);
+  const { sessionId } = await wire.call('Target.attachToTarget', { targetId });
+  const tunnel = (method, params) => wire.call('Target.sendMessageToTarget', { sessionId, message: JSON.stringify({ id: 1, method, params }) });
+  await assert.rejects(tunnel('Page.navigate', { url: `${home}/note.js` }), /tabwarden's home/);
+  await assert.rejects(tunnel('DOM.setFileInputFiles', { nodeId: 1, files: [world.home] }), /tabwarden's home/);
+  await tunnel('Page.navigate', { url: `${url}/page.html` });
+  await eventually(async () => (await wire.call('Target.getTargetInfo', { targetId })).targetInfo.url === `${url}/page.html`);
+  await withRules('[session.old]\ndeny = ["bank.localhost"]', () => tunnel('Page.enable').then(() => false, ({ message }) => /site rules/.test(message)));
+});
 
 test('a local page that is handed over is guarded too, and the person can still read the home', async () => {
   const { url, home } = localFiles();

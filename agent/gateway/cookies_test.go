@@ -80,11 +80,12 @@ func TestNoCallMayNameAClosedSitesDataOrAHiddenFile(t *testing.T) {
 	c := newClient(r.Gateway, newPeer(t.Context(), "ours"), r.shared.Get())
 	r.must(c.dial(t.Context()))
 	defer c.leave()
-	tries := map[policy.Subject][]string{ // Answers have a test of their own.
+	tries := map[policy.Subject][]string{ // Answers and tunnels have tests of their own.
 		policy.SiteData:    {"https://bank.example", "https://shop.example"},
 		policy.Opens:       {"file://" + home, "file://" + plain},
 		policy.Loads:       {"file://" + home, "file://" + plain},
 		policy.ReadsFiles:  {home, plain},
+		policy.OpensFiles:  {home, plain},
 		policy.WritesFiles: {home, plain},
 	}
 	for method, named := range policy.AllNamed() {

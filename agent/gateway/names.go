@@ -29,15 +29,42 @@ func (r *request) checkNames() error {
 	if err != nil {
 		return err
 	}
+	if named.Subject == policy.Tunnels {
+		return r.checkTunnel(names)
+	}
 	for _, name := range names {
 		if err := r.checkName(named.Subject, name); err != nil {
 			return err
 		}
 	}
-	if named.Subject == policy.ReadsFiles && !r.isDragOver() {
+	if (named.Subject == policy.ReadsFiles || named.Subject == policy.OpensFiles) && !r.isDragOver() {
 		r.noteUploads(names)
 	}
 	return nil
+}
+
+// checkTunnel checks the call that a call carries, if it shows one. No reply or event is sifted on that way.
+func (r *request) checkTunnel(messages []string) error {
+	if !r.c.sites().Empty() {
+		return r.refusal("it could get round this session's site rules, so attach with flatten: true")
+	}
+	for _, message := range messages {
+		carried, err := parseCall([]byte(message))
+		if err != nil {
+			return err
+		}
+		inner := &request{call: carried, c: r.c, on: r.on, twin: r.twin}
+		if rule := policy.ForPrivate(carried.method); rule.Action == policy.Refuse {
+			return inner.refusal(rule.Why)
+		}
+		if err := inner.checkNames(); err != nil {
+			return err
+		}
+		params, _ := r.read(nil) // It has been read once already.
+		params["message"] = encode(string(inner.encode()))
+		r.params = encode(params)
+	}
+	return r.guardFiles()
 }
 
 // mayNameTooMuch spares most calls from being read, such as each that lets an intercepted request go on.
@@ -64,13 +91,18 @@ func (r *request) checkName(subject policy.Subject, name string) (err error) {
 	switch subject {
 	case policy.SiteData:
 		return r.checkData(name)
-	case policy.ReadsFiles:
-		err = g.CheckUpload(name)
+	case policy.ReadsFiles, policy.OpensFiles:
+		if err = g.CheckUpload(name); err == nil && subject == policy.OpensFiles {
+			return r.guardFiles()
+		}
 	case policy.WritesFiles:
 		if filepath.IsAbs(name) { // Any other is refused for that.
 			err = g.hiddenFolders().Path(name)
 		}
 	default:
+		if r.twin != nil && policy.IsDevTools(name) {
+			return r.refusal(policy.ReadsAnyFile)
+		}
 		if err = g.checkAddress(name); err == nil && subject == policy.Opens && hidden.IsLocal(name) {
 			return r.guardFiles()
 		}

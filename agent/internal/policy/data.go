@@ -19,7 +19,9 @@ const (
 	Loads               // an address that is read by a page that is already open
 	Answers             // the headers of a response, which may set cookies
 	ReadsFiles          // paths for a page or Chrome to read, with all that is in them
+	OpensFiles          // the same, where Chrome may make a page or an extension of one
 	WritesFiles         // the path of a folder
+	Tunnels             // calls that the gateway does not relay itself, which only a private Chrome takes
 )
 
 // Names says which of a call's parameters name its subject. A dot leads into an object.
@@ -61,10 +63,14 @@ var named = indexNames([]namesRow{
 	{Loads, "url", `Fetch.continueRequest Page.getResourceContent Page.searchInResource`},
 	{Answers, "responseHeaders binaryResponseHeaders", `Fetch.continueResponse Fetch.fulfillRequest`},
 
-	{ReadsFiles, "files", `DOM.setFileInputFiles PWA.launchFilesInApp`},
-	{ReadsFiles, "data.files", `Input.dispatchDragEvent`},
-	{ReadsFiles, "path", `Extensions.loadUnpacked`},
+	{ReadsFiles, "files", `DOM.setFileInputFiles`},
+	{OpensFiles, "files", `PWA.launchFilesInApp`},
+	{OpensFiles, "data.files", `Input.dispatchDragEvent`},
+	{OpensFiles, "path", `Extensions.loadUnpacked`},
 	{WritesFiles, "downloadPath", `Browser.setDownloadBehavior Page.setDownloadBehavior`},
+
+	{Tunnels, "message", `Target.sendMessageToTarget`},
+	{Tunnels, "", `Target.exposeDevToolsProtocol`},
 })
 
 type namesRow struct {
@@ -80,6 +86,19 @@ func indexNames(rows []namesRow) map[string]Names {
 		}
 	}
 	return names
+}
+
+// ReadsAnyFile is why DevTools' own pages are refused even in a private Chrome.
+const ReadsAnyFile = "DevTools' own pages can read any file, tabwarden's home included"
+
+var (
+	devTools = regexp.MustCompile(`(?i)^(view-source:)*devtools:`)
+	ignored  = regexp.MustCompile(`[\x00- ]`) // by Chrome, in an address
+)
+
+// IsDevTools says whether an address is of one of those pages.
+func IsDevTools(address string) bool {
+	return devTools.MatchString(ignored.ReplaceAllString(address, ""))
 }
 
 // OutOfReach is why a session may not delete the cookies of some sites. It has deleted those of the others, if there are any.

@@ -2,6 +2,17 @@ package policy
 
 import "testing"
 
+func TestWhichPagesAreDevTools(t *testing.T) {
+	for address, want := range map[string]bool{
+		"devtools://devtools/bundled/inspector.html": true, " View-Source:DEV\ttools:devtools": true,
+		"https://a.example/devtools:": false, "chrome://settings": false,
+	} {
+		if IsDevTools(address) != want {
+			t.Errorf("%q: want %v", address, want)
+		}
+	}
+}
+
 func TestWhoseDataAKeyNames(t *testing.T) {
 	sites := SiteRules{Sections: []Section{{Deny: []string{"bank.example", "hr.corp.example"}, Ask: []string{"mail.example"}}}}.Book().Of("ours")
 	for key, want := range map[string]Access{

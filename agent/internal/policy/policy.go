@@ -126,6 +126,9 @@ func ForPrivate(method string) Rule {
 	if strings.HasPrefix(method, "Tethering.") {
 		return Rule{Why: "a private Chrome opens no port"}
 	}
+	if method == "Target.openDevTools" {
+		return Rule{Why: ReadsAnyFile}
+	}
 	rule, _, _ := Listed(method)
 	if !slices.Contains([]Action{HangUp, AddScript, RunScript, LetRun, UseCookies}, rule.Action) {
 		rule.Action = Pass

@@ -25,6 +25,7 @@ lint: node_modules $(LINT)
 	.ci/vet-darwin
 	npx eslint --config .ci/eslint.config.js .
 	npx tsc --checkJs --project extension
+	npx tsc --checkJs --project agent/internal/dashboard
 	go run github.com/rhysd/actionlint/cmd/actionlint@v1.7.12
 
 # Well-known clients, each unmodified. They have packages of their own, and a newer Node.

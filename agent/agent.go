@@ -79,6 +79,7 @@ func Run(ctx context.Context, options Options) error {
 	var parts sync.WaitGroup
 	parts.Go(func() { stop(control.Serve(ctx, listener, a)) })
 	parts.Go(func() { stop(a.port.Serve(ctx)) })
+	parts.Go(func() { stop(a.dashboardPort.Serve(ctx)) })
 	for _, part := range a.parts() {
 		parts.Go(func() { part(ctx) })
 	}
@@ -96,7 +97,7 @@ func Run(ctx context.Context, options Options) error {
 func (a *agent) parts() []func(context.Context) {
 	return []func(context.Context){
 		a.settings.Serve, a.supervisor.Serve, a.followRecord, a.followSessions, a.followConsent, a.informExtension, a.keepAwake, a.keepWatchdog, a.watchHealth, a.logProblems,
-		spread(a, a.supervisor.Snapshot.Follow), spread(a, a.port.State.Follow), spread(a, a.recordCheck.found.Follow),
+		spread(a, a.supervisor.Snapshot.Follow), spread(a, a.port.State.Follow), spread(a, a.dashboardPort.State.Follow), spread(a, a.recordCheck.found.Follow),
 	}
 }
 
@@ -130,7 +131,7 @@ func newAgent(ctx context.Context, options Options, desktop bool) *agent {
 	})
 	a.usePrivateChromes()
 	a.askForSites()
-	a.port.Handle = a.gateway.Serve
+	a.port.Handle, a.dashboardPort.Handle = a.gateway.Serve, a.serveDashboard
 	a.settings.OnChange = func(now settings.Reading) {
 		rules := now.Rules()
 		a.gateway.SetRules(gateway.Rules(rules))

@@ -32,23 +32,25 @@ type patient interface {
 
 // doctor holds the parts that are examined and repaired, with the agent up or down.
 type doctor struct {
-	settings    *settings.Store
-	port        *port.Port
-	recordCheck *recordCheck
-	supervisor  *supervisor.Supervisor
-	disks       *checkup
-	descriptors *checkup
-	gauges      *latest.Value[gauges]
-	journal     *journal.Journal // nil with the agent down
-	logout      *logout.Watch
-	unattended  *unattended
+	settings      *settings.Store
+	port          *port.Port
+	dashboardPort *port.Port
+	recordCheck   *recordCheck
+	supervisor    *supervisor.Supervisor
+	disks         *checkup
+	descriptors   *checkup
+	gauges        *latest.Value[gauges]
+	journal       *journal.Journal // nil with the agent down
+	logout        *logout.Watch
+	unattended    *unattended
 }
 
 func newDoctor(s *supervisor.Supervisor) doctor {
 	s.Settings = &settings.Store{Home: s.Home, ReadOnly: s.Mode == supervisor.Observing}
 	d := doctor{
-		settings: s.Settings, port: &port.Port{Settings: s.Settings}, recordCheck: &recordCheck{home: s.Home}, supervisor: s,
-		descriptors: &checkup{look: descriptorProblems}, gauges: &latest.Value[gauges]{}, logout: &logout.Watch{},
+		settings: s.Settings, port: &port.Port{For: port.Gateway, Settings: s.Settings}, recordCheck: &recordCheck{home: s.Home}, supervisor: s,
+		dashboardPort: &port.Port{For: port.Dashboard, Settings: s.Settings},
+		descriptors:   &checkup{look: descriptorProblems}, gauges: &latest.Value[gauges]{}, logout: &logout.Watch{},
 		unattended: newUnattended(s.Settings),
 	}
 	d.disks = &checkup{look: func() []health.Problem {
@@ -63,7 +65,7 @@ func newDoctor(s *supervisor.Supervisor) doctor {
 // patients come in the order in which they depend on each other.
 func (d doctor) patients() []patient {
 	return []patient{
-		d.disks, d.descriptors, d.settings, d.port, d.recordCheck, d.supervisor, capacity{d.settings, d.supervisor},
+		d.disks, d.descriptors, d.settings, d.port, d.dashboardPort, d.recordCheck, d.supervisor, capacity{d.settings, d.supervisor},
 		&d.supervisor.Gateway.Mover, d.unattended,
 	}
 }

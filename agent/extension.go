@@ -122,7 +122,7 @@ func (a *agent) serveRequest(ctx context.Context, request control.Action) error 
 		guardAgainst(ctx, a.supervisor.Snapshot.Get().Chrome.PID)
 		return nil
 	}
-	if !slices.Contains([]control.Verb{control.Pause, control.Resume, control.Done, control.Show, control.KeepOff}, request.Verb) {
+	if !slices.Contains([]control.Verb{control.Pause, control.Resume, control.Done, control.Show, control.OpenDashboard, control.KeepOff}, request.Verb) {
 		return fmt.Errorf("the extension may not %q", request.Verb)
 	}
 	result, err := a.Do(ctx, request)

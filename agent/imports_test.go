@@ -14,10 +14,10 @@ import (
 
 // tiers orders the packages under agent/, internal or not. Each imports only those of earlier tiers.
 var tiers = []string{
-	"claude desktop handshake health latest logout owner plain policy viewer watchdog",
-	"activity devport gate0 jar link mover private resources scripted tidy",
+	"claude desktop handshake health latest logout owner plain policy watchdog",
+	"activity devport gate0 jar link mover private resources scripted tidy viewer",
 	"config control lease targets verdicts",
-	"background consent facts fence hidden journal mcp menu npm selftest settings",
+	"background consent dashboard facts fence hidden journal mcp menu npm selftest settings",
 	"alerts chat gateway metrics port",
 	"supervisor",
 }

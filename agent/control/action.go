@@ -31,6 +31,7 @@ type Result struct {
 	Done     []string         `json:"done,omitempty"`
 	Problems []health.Problem `json:"problems,omitempty"`
 	Picture  []byte           `json:"picture,omitempty"`
+	Address  string           `json:"address,omitempty"`
 }
 
 // Verb says what an Action does, and so which of its fields count.

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"time"
 
+	"tabwarden/agent/internal/background/quiet"
 	"tabwarden/agent/internal/link"
 	"tabwarden/agent/internal/targets"
 	"tabwarden/agent/internal/viewer"
@@ -45,6 +46,13 @@ func (g *Gateway) ScreenshotOf(ctx context.Context, tab owner.Tab, format string
 	return nil, fmt.Errorf("cannot picture the tab: %w", err)
 }
 
+// Opener is the viewer's way into a session's tab. It opens no other.
+func (g *Gateway) Opener(tab owner.Tab) viewer.Opener {
+	return func(ctx context.Context, awake bool, listen func(cdp.Message)) (viewer.Page, error) {
+		return g.visit(ctx, tab, awake, listen)
+	}
+}
+
 // visit attaches the agent itself to a session's tab, until ctx ends or the tab is no longer that
 // session's. With awake, the tab works as it does for a client.
 func (g *Gateway) visit(ctx context.Context, tab owner.Tab, awake bool, listen func(cdp.Message)) (viewer.Page, error) {
@@ -80,7 +88,7 @@ func (g *Gateway) visit(ctx context.Context, tab owner.Tab, awake bool, listen f
 		return nil, err
 	}
 	context.AfterFunc(visit.Context(), leave)
-	return visit, nil
+	return guardedVisit{visit, shared.keeper.Quiet, tab.ID}, nil
 }
 
 // wake keeps a tab drawing until ctx ends, and loads it first if Chrome has unloaded it.
@@ -91,4 +99,27 @@ func (s *sharedChrome) wake(ctx context.Context, tab owner.Tab) {
 	ready, done := s.keeper.Use(tab.ID)
 	context.AfterFunc(ctx, done)
 	<-ready
+}
+
+// guardedVisit gives the person's input from afar the same care as a client's.
+type guardedVisit struct {
+	*link.Visit
+	guard *quiet.Guard
+	tab   int
+}
+
+var _ viewer.Guarded = guardedVisit{}
+
+func (v guardedVisit) BeforePress(x, y float64) {
+	v.guard.Working()
+	v.guard.BeforePress(v.Context(), v.tab, quiet.Point{X: x, Y: y})
+}
+
+func (v guardedVisit) BeforeRelease(x, y float64) (int, error) {
+	return v.guard.BeforeRelease(v.Context(), v.tab, quiet.Point{X: x, Y: y})
+}
+
+func (v guardedVisit) BeforeKey(name string, code, modifiers int) error {
+	v.guard.Working()
+	return v.guard.BeforeKey(v.Context(), v.tab, quiet.Key{Name: name, Code: code, Modifiers: modifiers})
 }

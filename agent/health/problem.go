@@ -40,15 +40,16 @@ const repair = "Run `tabwarden repair`."
 
 // Every kind of problem. Scripts depend on the codes, and docs/problems.md lists them.
 var (
-	AgentDown        = kind("agent_down", "The agent is not running.", "Run `tabwarden start`, or `tabwarden install` the first time.", "")
-	AgentFrozen      = kind("agent_frozen", "The agent is running but does not answer, and new tabs may hang.", "Its watchdog wakes or restarts it within a minute. If this lasts, run `tabwarden restart`.", "")
-	BadConfig        = kind("bad_config", "%v.", "Correct the file. The agent reads it again when you save it.", "")
-	FileCorrupt      = kind("file_corrupt", "%s is corrupt.", repair, "Move it aside")
-	FileUnusable     = kind("file_unusable", "%v.", "Put right what the message names. The agent keeps trying.", "")
-	NoMachineID      = kind("no_machine_id", "This machine has no id, so Gate 0 cannot pass.", "On Linux, run `sudo systemd-machine-id-setup`.", "")
-	WrongHost        = kind("wrong_host", "This home was set up on another machine, so Gate 0 fails.", repair, "Pin it to this machine")
-	GatewayPortTaken = kind("gateway_port_taken", "Another program has the gateway's port, %d.", "Quit that program, or run `tabwarden repair` and give clients their new endpoints.", "Use another port")
-	GatewayUnlinked  = kind("gateway_unlinked", "The gateway cannot connect to Chrome: %v.", "Read `tabwarden logs`. The agent keeps trying.", "")
+	AgentDown          = kind("agent_down", "The agent is not running.", "Run `tabwarden start`, or `tabwarden install` the first time.", "")
+	AgentFrozen        = kind("agent_frozen", "The agent is running but does not answer, and new tabs may hang.", "Its watchdog wakes or restarts it within a minute. If this lasts, run `tabwarden restart`.", "")
+	BadConfig          = kind("bad_config", "%v.", "Correct the file. The agent reads it again when you save it.", "")
+	FileCorrupt        = kind("file_corrupt", "%s is corrupt.", repair, "Move it aside")
+	FileUnusable       = kind("file_unusable", "%v.", "Put right what the message names. The agent keeps trying.", "")
+	NoMachineID        = kind("no_machine_id", "This machine has no id, so Gate 0 cannot pass.", "On Linux, run `sudo systemd-machine-id-setup`.", "")
+	WrongHost          = kind("wrong_host", "This home was set up on another machine, so Gate 0 fails.", repair, "Pin it to this machine")
+	GatewayPortTaken   = kind("gateway_port_taken", "Another program has the gateway's port, %d.", "Quit that program, or run `tabwarden repair` and give clients their new endpoints.", "Use another port")
+	DashboardPortTaken = kind("dashboard_port_taken", "Another program has the dashboard's port, %d.", "Quit that program, or run `tabwarden repair`.", "Use another port")
+	GatewayUnlinked    = kind("gateway_unlinked", "The gateway cannot connect to Chrome: %v.", "Read `tabwarden logs`. The agent keeps trying.", "")
 
 	DiskLow          = kind("disk_low", "The disk that holds %s has less than %s free.", "Free some space. On a full disk Gate 0 fails, and Chrome cannot save tabs or logins.", "")
 	DiskFull         = kind("disk_full", "The disk that holds %s is full, so Gate 0 fails and Chrome cannot save tabs or logins.", "Free some space. `tabwarden pause` works meanwhile.", "")

@@ -89,7 +89,7 @@ func blocksFor(status control.Status, l layout, headline string, now time.Time) 
 			button("Open my everyday Chrome", control.OpenEveryday),
 		),
 		separator,
-		fixed(row{label: tabsLine(status)}),
+		fixed(button(tabsLine(status)+" · Open the dashboard", control.OpenDashboard)),
 		list(block{room: maxSessions, height: 6, submenu: true}, shown, sessionEntry),
 		opener(when(len(folded) > 0, row{label: foldedLine(len(shown), len(status.Sessions))})),
 		list(block{room: maxMoreSessions, height: 6, submenu: true, nested: true}, folded, sessionEntry),

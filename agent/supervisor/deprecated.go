@@ -37,6 +37,6 @@ func (s *Supervisor) standAlone(ctx context.Context) {
 	s.Settings.Reload()
 	if s.Mode == Supervising {
 		go s.Settings.Serve(ctx)
-		go func() { _ = (&port.Port{Settings: s.Settings, Handle: s.Gateway.Serve}).Serve(ctx) }()
+		go func() { _ = (&port.Port{For: port.Gateway, Settings: s.Settings, Handle: s.Gateway.Serve}).Serve(ctx) }()
 	}
 }

@@ -74,7 +74,7 @@ func (c *cli) root() *cobra.Command {
 		commands []*cobra.Command
 	}{
 		{"For agents:", []*cobra.Command{c.withPrivate(c.mcp()), c.withPrivate(c.exec()), c.withPrivate(c.endpoint()), c.setup(), c.guide(), c.ask(), c.gate0(), c.verdicts()}},
-		{"Tabs and sessions:", append(c.tabCommands(), c.screenshot(), c.pause(), c.resume(), c.done(), c.sites(), c.tidy(), c.activity())},
+		{"Tabs and sessions:", append(c.tabCommands(), c.dashboard(), c.screenshot(), c.pause(), c.resume(), c.done(), c.sites(), c.tidy(), c.activity())},
 		{"Health:", c.healthCommands()},
 		{"The agent:", append(c.serviceCommands(), c.run(), c.quit(), c.version())},
 	} {

@@ -18,7 +18,7 @@ import { handOverRefusal } from './trespass.js';
  * @property {{id: number, title?: string}[]} tabs
  * @property {number} privateTabs
  *
- * @typedef {'look' | 'give' | 'release' | 'show' | 'pause' | 'resume' | 'done' | 'refuse' | 'keep-off' | 'let-on'} Action
+ * @typedef {'look' | 'give' | 'release' | 'show' | 'dashboard' | 'pause' | 'resume' | 'done' | 'refuse' | 'keep-off' | 'let-on'} Action
  * @typedef {{action: Action, tabId?: number, session?: string, ask?: number, site?: string, url?: string}} Request
  * @typedef {{sessions: Session[], asks: import('./settings.js').Ask[], keptOff: string[], error?: string}} Reply
  */
@@ -67,6 +67,7 @@ export async function servePopup({ action, tabId = 0, session = '', ask, site, u
     give: () => handOver(tabId, session),
     release: () => release(tabId),
     show: () => (session ? request({ verb: 'show', session }) : show(tabId)),
+    dashboard: () => request({ verb: 'open-dashboard' }),
     pause: () => request({ verb: 'pause', session }),
     resume: () => request({ verb: 'resume', session }),
     done: () => request({ verb: 'done', ask, session, site }),

@@ -131,6 +131,7 @@ function drawSession({ name, state, connected, paused, tabs, privateTabs }, canG
 }
 
 find('#take-back').onclick = () => send({ action: 'release' });
+find('#dashboard').onclick = () => send({ action: 'dashboard' });
 find('#new').onsubmit = (event) => {
   event.preventDefault();
   send({ action: 'give', session: /** @type {HTMLInputElement} */ (find('#name')).value.trim() });

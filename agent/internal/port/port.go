@@ -1,4 +1,4 @@
-// Package port keeps the gateway listening on the port that the settings name.
+// Package port keeps the gateway, and the dashboard, listening on the port that the settings name.
 package port
 
 import (
@@ -24,8 +24,35 @@ type State struct {
 	Problems []health.Problem
 }
 
-// Port is the gateway's port. Set its fields before use.
+// Purpose is what a port is for.
+type Purpose struct {
+	section string // of config.toml
+	taken   health.Kind
+	numbers func(settings.Reading) (set, chosen int)
+	forget  func(*settings.Store) error // so that another is chosen
+}
+
+// The purposes.
+var (
+	Gateway = Purpose{
+		"gateway", health.GatewayPortTaken,
+		func(now settings.Reading) (int, int) { return now.Config.Gateway.Port, now.State.GatewayPort },
+		func(store *settings.Store) error {
+			return store.EditState(func(state *config.State) { state.GatewayPort = 0 })
+		},
+	}
+	Dashboard = Purpose{
+		"dashboard", health.DashboardPortTaken,
+		func(now settings.Reading) (int, int) { return now.Config.Dashboard.Port, now.Dashboard.Port },
+		func(store *settings.Store) error {
+			return store.EditDashboard(func(state *config.DashboardState) { state.Port = 0 })
+		},
+	}
+)
+
+// Port is one of the agent's ports. Set its fields before use.
 type Port struct {
+	For      Purpose
 	Settings *settings.Store
 	// Handle serves a listener until ctx ends. With none, the port is only tried.
 	Handle func(ctx context.Context, listener net.Listener) error
@@ -45,7 +72,7 @@ func (p *Port) Serve(ctx context.Context) error {
 		_, changed := p.Settings.Current.Watch()
 		err, failed := p.failed.Watch()
 		if err != nil {
-			return fmt.Errorf("serving the gateway: %w", err)
+			return fmt.Errorf("serving the %s: %w", p.For.section, err)
 		}
 		var retry <-chan time.Time
 		if problems, _ := p.Examine(ctx); problems != nil {
@@ -69,7 +96,8 @@ func (p *Port) Examine(context.Context) ([]health.Problem, error) {
 	p.turn.Lock()
 	defer p.turn.Unlock()
 	now := p.Settings.Current.Get()
-	number := cmp.Or(now.Config.Gateway.Port, now.State.GatewayPort)
+	set, chosen := p.For.numbers(now)
+	number := cmp.Or(set, chosen)
 	if p.closed || !now.Known() || p.State.Get().Open == number {
 		return nil, nil
 	}
@@ -77,7 +105,7 @@ func (p *Port) Examine(context.Context) ([]health.Problem, error) {
 	var state State
 	switch listener, err := net.Listen("tcp", "127.0.0.1:"+strconv.Itoa(number)); {
 	case err != nil:
-		state.Problems = []health.Problem{health.GatewayPortTaken.OfPort(now.Config.Gateway.Port, "port under [gateway]").With(number)}
+		state.Problems = []health.Problem{p.For.taken.OfPort(set, "port under ["+p.For.section+"]").With(number)}
 	case p.Handle == nil:
 		_ = listener.Close()
 	default:
@@ -88,14 +116,14 @@ func (p *Port) Examine(context.Context) ([]health.Problem, error) {
 	return state.Problems, nil
 }
 
-// Repair moves the gateway to another port, if its own is taken and the person did not choose it.
+// Repair moves to another port, if this one is taken and the person did not choose it.
 func (p *Port) Repair(ctx context.Context, code string) ([]string, error) {
 	examine := func() []health.Problem {
 		problems, _ := p.Examine(ctx)
 		return problems
 	}
 	return health.RepairEach(code, examine, func(string) (string, error) {
-		return "chose another port", p.Settings.EditState(func(state *config.State) { state.GatewayPort = 0 })
+		return "chose another port", p.For.forget(p.Settings)
 	})
 }
 

@@ -16,6 +16,10 @@ type Page interface {
 	Send(method string, params any)
 }
 
+// Opener attaches to one tab until ctx ends. With awake, the tab works as it does for a client. Its
+// events go to listen, which must not wait for a call, or keep their bytes.
+type Opener func(ctx context.Context, awake bool, listen func(cdp.Message)) (Page, error)
+
 // Screenshot is what a page shows, as "png" or "jpeg".
 func Screenshot(page Page, format string) ([]byte, error) {
 	var shot struct{ Data []byte }

@@ -1,0 +1,72 @@
+// One run of Gate 0, which opens to show its attempts and any picture that it kept.
+import { toast } from './actions.js';
+import { call } from './agent.js';
+import { h, prose } from './dom.js';
+import { clock, day, number, place, sentence, spaced } from './words.js';
+
+/**
+ * @typedef {{id: number, window: number, position: number, title: string, url: string}} JudgedTab of the person's, it has only its place
+ * @typedef {{activated?: number, error?: string, reason: string, tab: JudgedTab | null}} Attempt
+ * @typedef {object} Run
+ * @property {number} id
+ * @property {boolean} pass
+ * @property {boolean} recovered
+ * @property {boolean} picture
+ * @property {string} reason
+ * @property {string} message
+ * @property {string} time
+ * @property {string} session
+ * @property {string} phase
+ * @property {number} duration_ms
+ * @property {Attempt[] | null} attempts
+ * @property {{exit_code: number, stopped: boolean} | null} command
+ */
+
+/** @param {Run} run */
+export function runRow(run) {
+  const outcome = !run.pass ? 'failed' : run.recovered ? 'recovered' : 'clean';
+  const { command } = run;
+  const facts = [`Took ${number(run.duration_ms)} ms`, run.phase && `phase ${run.phase}`, command && (command.stopped ? 'its command was stopped' : `its command exited ${command.exit_code}`)];
+  return h(
+    'li',
+    { key: run.id },
+    h(
+      'details',
+      { ontoggle: (/** @type {{target: HTMLDetailsElement}} */ { target }) => target.open && showPicture(run.id, target.querySelector('canvas')) },
+      h(
+        'summary',
+        {},
+        h(`span.dot.${outcome}`),
+        h('span.line', {}, run.pass ? outcome : `failed: ${spaced(run.reason)}`),
+        h('span.line.quiet', {}, run.session),
+        h('time.quiet', {}, `${day(run.time)}, ${clock(run.time)}`),
+      ),
+      h('p', {}, prose(sentence(run.message))),
+      h('ol', { ariaLabel: 'Attempts' }, (run.attempts ?? []).map(attemptRow)),
+      h('p.quiet', {}, facts.filter(Boolean).join(' · ')),
+      run.picture && h('canvas', { role: 'img', ariaLabel: "The session's tab as the run failed" }),
+    ),
+  );
+}
+
+/** @param {Attempt} attempt */
+function attemptRow({ activated, error, reason, tab }) {
+  const step = activated ? `Brought tab ${activated} forward` : 'Looked';
+  const found = tab && (tab.url ? `“${tab.title}” at ${place(tab.url)}` : `a tab of yours (tab ${tab.position} of window ${tab.window})`);
+  return h('li', {}, `${step}${found ? `, and found ${found}` : ''}: `, h('strong', {}, spaced(reason)), error && ` (${error})`);
+}
+
+/**
+ * @param {number} run
+ * @param {HTMLCanvasElement | null} canvas
+ */
+async function showPicture(run, canvas) {
+  if (!canvas) return;
+  try {
+    const image = await createImageBitmap(new Blob([Uint8Array.from(atob(await call('picture', run)), (byte) => byte.charCodeAt(0))]));
+    [canvas.width, canvas.height] = [image.width, image.height];
+    canvas.getContext('2d')?.drawImage(image, 0, 0);
+  } catch (error) {
+    toast(sentence(/** @type {Error} */ (error).message));
+  }
+}

@@ -34,6 +34,10 @@ const apart = (/** @type {{x: number, y: number}} */ a, /** @type {Spot} */ b) =
  */
 export const pointerHandlers = ({ fingerDrags, focusKeys }) => ({
   onmousedown: (/** @type {MouseEvent} */ event) => event.preventDefault(), // It would take the focus from the keys.
+  // A swipe would otherwise start a fling, and Chrome swallows the tap that ends one.
+  ontouchmove(/** @type {TouchEvent} */ event) {
+    if (event.touches.length === 1 && event.cancelable) event.preventDefault();
+  },
   onpointerdown(/** @type {PointerEvent} */ event) {
     const at = locate(event);
     if (!at?.inside || event.button !== 0 || !event.isPrimary) return;
@@ -48,7 +52,7 @@ export const pointerHandlers = ({ fingerDrags, focusKeys }) => ({
   onpointermove(/** @type {PointerEvent} */ event) {
     const at = locate(event);
     if (!at || !event.isPrimary) return;
-    if (!press) return at.inside && give({ kind: 'move', x: at.x, y: at.y });
+    if (!press) return void (at.inside && give({ kind: 'move', x: at.x, y: at.y }));
     if (!(press.moved ||= apart(press.start, at))) return;
     const { start, last, scrolls } = press;
     give(scrolls ? { kind: 'wheel', x: start.x, y: start.y, delta_x: last.x - at.x, delta_y: last.y - at.y } : { kind: 'move', x: at.x, y: at.y });
@@ -87,7 +91,7 @@ export const keyHandlers = (leave) => ({
     if (twice) leave();
   },
   onkeyup: passKey,
-  oninput: (/** @type {InputEvent} */ event) => event.isComposing || passText(event),
+  oninput: (/** @type {InputEvent} */ event) => void (event.isComposing || passText(event)),
 });
 
 function passKey(/** @type {KeyboardEvent} */ event) {

@@ -68,7 +68,7 @@ on('trouble', (text) => toast(sentence(text)));
 on('connected', () => wanted && send('take', { tab: shown?.target, again: taken }));
 
 dialog.onclose = () => dialog.open || closeStage();
-dialog.oncancel = (event) => wanted && event.preventDefault();
+dialog.addEventListener('cancel', (event) => wanted && event.preventDefault());
 
 /** @param {State | undefined} state */
 export function drawStage(state) {

@@ -40,6 +40,28 @@ func (g *Gateway) AdmitTab(session string, tab owner.Tab) error {
 	return nil
 }
 
+func (g *Gateway) detour(session, origin string) (by, prefix string) {
+	if shared := g.shared.Get(); shared != nil {
+		return shared.fence.Detour(session, origin)
+	}
+	return "", ""
+}
+
+// isGate says whether an address is that of a page that explains a refusal.
+func (g *Gateway) isGate(address string) bool {
+	if shared := g.shared.Get(); shared != nil && shared.fence.IsGate(address) {
+		return true
+	}
+	g.privateFences.mu.Lock()
+	defer g.privateFences.mu.Unlock()
+	for _, f := range g.privateFences.of {
+		if f.IsGate(address) {
+			return true
+		}
+	}
+	return false
+}
+
 // privateFences has the fence of each private Chrome that runs.
 type privateFences struct {
 	mu sync.Mutex
@@ -85,13 +107,15 @@ func (r *request) fence() *fence.Fence {
 // withinFence carries a call out if the site rules let it. Only a call that must wait for the person is put aside.
 func (r *request) withinFence(do func(*request) (any, error)) (any, error) {
 	wanted, err := r.destination()
-	switch {
-	case err != nil:
+	if err != nil {
 		return nil, err
-	case wanted.URL == "":
-		return do(r)
 	}
 	f, ctx := r.fence(), r.c.ctx
+	if why := r.getsPastFence(wanted.URL); why != "" && f.Decide(wanted).Access != policy.Closed {
+		return nil, r.refusal(why)
+	} else if wanted.URL == "" {
+		return do(r)
+	}
 	admit := func() (any, error) {
 		if err := f.Admit(ctx, wanted); err != nil {
 			r.dropIntercepted()
@@ -115,7 +139,6 @@ func (r *request) withinFence(do func(*request) (any, error)) (any, error) {
 // destination is the address that a call would load, or else that of the page that it would use.
 func (r *request) destination() (wanted fence.Request, err error) {
 	wanted = fence.Request{Session: r.c.session, Tab: r.on.place.Tab, Private: r.twin != nil}
-	ruled := !r.c.gateway.rules.Get().SitesOf(r.c.session).Empty()
 	switch r.method {
 	// The last three show the client the answer, whatever CORS says, and so are held to `only` as a page is.
 	case "Page.navigate", "Target.createTarget", "Fetch.continueRequest", "Network.continueInterceptedRequest", "Network.loadNetworkResource":
@@ -130,14 +153,29 @@ func (r *request) destination() (wanted fence.Request, err error) {
 	case "Page.close":
 	default:
 		// A page that has just been closed to the session is on its way out, but may ask "Leave site?" first.
-		if ruled && r.on.place.Kind == targets.Tab && r.rule.Effect != policy.Harmless && r.method != "Page.handleJavaScriptDialog" {
+		if r.on.place.Kind == targets.Tab && r.rule.Effect != policy.Harmless && r.method != "Page.handleJavaScriptDialog" && !r.c.sites().Empty() {
 			wanted.URL = r.view.Tab(wanted.Tab).URL
 		}
 	}
-	if err == nil && ruled && r.twin != nil && (strings.HasPrefix(r.method, "Extensions.") || policy.ControlsChrome(wanted.URL)) {
-		err = r.refusal("it could lift this session's site rules")
-	}
 	return wanted, err
+}
+
+// getsPastFence says why a call is one that the site rules could not be held to, if it is.
+func (r *request) getsPastFence(address string) (why string) {
+	switch {
+	case r.method == "Network.loadNetworkResource":
+		if sites := r.c.sites(); len(sites.Deny())+len(sites.Ask()) > 0 {
+			return "Chrome would follow its redirects past this session's site rules; use fetch in the page"
+		}
+	case r.twin == nil:
+	case strings.HasPrefix(r.method, "Extensions."): // Even with no rules, since one may be added.
+		return "an extension is bound by no site rule, and can read any file"
+	case r.method == "Target.sendMessageToTarget", r.method == "Target.exposeDevToolsProtocol", address != "" && policy.ControlsChrome(address):
+		if !r.c.sites().Empty() {
+			return "it could lift this session's site rules"
+		}
+	}
+	return ""
 }
 
 func (r *request) historyEntry() (address string, err error) {

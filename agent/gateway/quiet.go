@@ -8,7 +8,7 @@ import (
 )
 
 func (g *Gateway) quietHost() quiet.Host {
-	return quiet.Host{Rules: g.rules.Get, Clients: g.Clients, Record: g.record}
+	return quiet.Host{Rules: g.rules.Get, Clients: g.Clients, Record: g.record, Detour: g.detour}
 }
 
 // refreshQuiet is for a change in the rules, or in which sessions have clients.

@@ -37,6 +37,7 @@ func (g *Gateway) SetChrome(ctx context.Context, address string) error {
 		end()
 		return err
 	}
+	keeper.Popups.SkipsWorkers = fenced.SkipsWorkers
 	go func() {
 		defer end()
 		_ = link.Keep(life, index, keeper, files, fenced, g.watchDownloads(address, index)) // It logs each failure, and returns only when life ends.

@@ -15,7 +15,7 @@ import (
 // NoteVisit records that a session's tab is at an address, and says whether it has. A private tab's id is 0.
 // A tab also has the address of a page that it was kept from, or is waiting for, which is no visit.
 func (g *Gateway) NoteVisit(session string, tab int, address string) bool {
-	if address == "" || address == "about:blank" {
+	if address == "" || address == "about:blank" || g.isGate(address) {
 		return true
 	}
 	if g.rules.Get().SitesOf(session).Page(address).Access != policy.Open || g.checkAddress(address) != nil {

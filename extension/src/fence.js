@@ -104,8 +104,9 @@ async function survey(/** @type {number} */ tabId) {
 }
 
 /** @type {(tab: Placed['tab'], frames: chrome.webNavigation.GetAllFrameResultDetails[]) => void} */
-function check({ id, url = '' }, frames) {
+function check({ id, url: read = '' }, frames) {
   const session = owners.get(id);
+  const url = frames.find(({ frameId, errorOccurred }) => frameId === 0 && !errorOccurred)?.url || read; // A popup may have arrived since the reading.
   const bar = session && barTo(plan, session, url, 'page');
   if (!bar) lent.delete(id);
   if (!session || (bar && bar.ask && lent.has(id))) return;
@@ -159,7 +160,7 @@ function rulesOf(session, settled) {
   const rules = tabIds.length ? siteRules(plan, session, { tabIds }) : [];
   if (sites.length) {
     const fromSites = siteRules(plan, session, { excludedTabIds, initiatorDomains: sites, excludedInitiatorDomains: closedBelow }, '');
-    rules.push(...fromSites.map((rule) => ({ ...rule, session })));
+    rules.push(...fromSites.map((rule) => (rule.action.type === 'block' ? { ...rule, session } : rule))); // The gate records pages itself.
   }
   // What no site begins may be the person's bookmark, which needs the gate to go on. With no agent, no client opens such a tab.
   if (agentAnswers || expected.includes(session)) rules.push(...siteRules(plan, session, { excludedTabIds, excludedInitiatorDomains: [...suffixes] }, ''));

@@ -25,6 +25,9 @@ const (
 // Chrome can only pause every new tab, so the person's are let go at once. This is done only while
 // tabs are in use, and ends with our connection, so the person's tabs never wait for a client.
 type Popups struct {
+	// SkipsWorkers, if set before use, says whether no service worker may serve a session's popups.
+	SkipsWorkers func(session string) bool
+
 	index      *targets.Index
 	guard      *quiet.Guard
 	hasClients func(session string) bool
@@ -137,9 +140,13 @@ func (p *Popups) sort(conn *cdp.Conn, m cdp.Message) {
 
 // wanted says whether a page is the popup of a session that has a client to set it up.
 func (p *Popups) wanted(page cdp.Target) bool {
-	v := p.index.View.Get()
-	session := v.Owner(v.PlaceOf(p.guard.OpenerOf(page)))
+	session := p.sessionOf(page)
 	return session != "" && p.hasClients(session)
+}
+
+func (p *Popups) sessionOf(page cdp.Target) string {
+	v := p.index.View.Get()
+	return v.Owner(v.PlaceOf(p.guard.OpenerOf(page)))
 }
 
 // endUnlessWanted lets a page go if it turns out to be no link of a session's.
@@ -159,6 +166,11 @@ func (h *Hold) begin() {
 		h.chrome.Send(h.session, "Network.enable", nil)
 		h.chrome.Send(h.session, "Page.enable", nil)
 		h.chrome.Send(h.session, "Page.addScriptToEvaluateOnNewDocument", cdp.Object{"source": pauseBeforeScripts, "worldName": "tabwarden"})
+	}
+	// A link that was opened quietly may have no known opener yet. For "", the rules are those for every session.
+	if p := h.popups; p.SkipsWorkers != nil && p.SkipsWorkers(p.sessionOf(h.page)) {
+		h.chrome.Send(h.session, "Network.enable", nil)
+		h.chrome.Send(h.session, "Network.setBypassServiceWorker", cdp.Object{"bypass": true})
 	}
 	h.limit = time.AfterFunc(holdPatience, func() { h.popups.Release(h.page.ID) })
 	h.popups.held.Store(h.page.ID, h)

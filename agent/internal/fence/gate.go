@@ -34,6 +34,7 @@ var refusalPage = template.Must(template.New("refusal").Parse(refusalHTML))
 // nothing gets through by way of the gate, and nothing does while it is gone.
 type gate struct {
 	listener net.Listener
+	origin   string
 	path     string
 	address  string
 
@@ -47,7 +48,8 @@ func openGate() (*gate, error) {
 		return nil, err
 	}
 	path := "/tabwarden/" + rand.Text() + "/" // No web page can guess it, and so raise an ask.
-	return &gate{listener: listener, path: path, address: "http://" + listener.Addr().String() + path, navigations: map[*Navigation]string{}}, nil
+	origin := "http://" + listener.Addr().String()
+	return &gate{listener: listener, origin: origin, path: path, address: origin + path, navigations: map[*Navigation]string{}}, nil
 }
 
 // serveGate answers until ctx ends.

@@ -35,7 +35,7 @@ type Request struct {
 func (j Judge) Decide(r Request) policy.Decision {
 	rules := j.Rules.Get()
 	switch sites := rules.SitesOf(r.Session); {
-	case j.gate != "" && strings.HasPrefix(r.URL, j.gate):
+	case j.IsGate(r.URL):
 		return policy.Decision{Access: policy.Open}
 	case isDashboard(r.URL, rules.DashboardPort):
 		return policy.Decision{Site: "the dashboard", Rule: "a rule that no setting changes"}
@@ -45,6 +45,9 @@ func (j Judge) Decide(r Request) policy.Decision {
 		return sites.Page(r.URL)
 	}
 }
+
+// IsGate says whether an address is at the gate of the judge's fence.
+func (j Judge) IsGate(address string) bool { return j.gate != "" && strings.HasPrefix(address, j.gate) }
 
 // Admit returns nil if a request may go on, which may take the person's answer. It records a refusal.
 func (j Judge) Admit(ctx context.Context, r Request) error {

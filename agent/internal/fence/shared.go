@@ -2,8 +2,10 @@ package fence
 
 import (
 	"context"
+	"net/url"
 
 	"tabwarden/agent/internal/link"
+	"tabwarden/agent/internal/policy"
 	"tabwarden/agent/internal/targets"
 )
 
@@ -49,6 +51,20 @@ func (s *Shared) Serve(ctx context.Context) error {
 // Ready says whether a session's calls may pass in a tab, or with 0 outside any: it has no rules, or they are in force.
 func (s *Shared) Ready(session string, tab int) bool {
 	return s.Rules.Get().SitesOf(session).Empty() || s.stands(s.enforced.Get()) && s.bypass.ready(s.bypass.tabs.Get(), tab)
+}
+
+// SkipsWorkers says whether a session's tabs must do without service workers.
+func (s *Shared) SkipsWorkers(session string) bool {
+	return !s.Rules.Get().SitesOf(session).Empty() && s.bypass.needed(session, s.bypass.scopes.Get())
+}
+
+// Detour sends a link straight to the gate if a closed site's service worker might get to it first.
+// It returns the gate's origin and what to put before the link's address, or nothing.
+func (s *Shared) Detour(session, origin string) (by, prefix string) {
+	if !s.SkipsWorkers(session) || s.Decide(Request{Session: session, URL: origin}).Access == policy.Open {
+		return "", ""
+	}
+	return s.gate.origin, s.gate.address + url.PathEscape(session) + "?"
 }
 
 // Await waits until Ready.

@@ -31,6 +31,8 @@ type Host struct {
 	Rules   func() policy.Rules
 	Clients func() map[string]int // how many each session has
 	Record  func(activity.Event)
+	// Detour may be nil. If a session's link to an origin must go by another, it returns that, and what to put before the link's address.
+	Detour func(session, origin string) (by, prefix string)
 }
 
 // Guard guards the tabs of every session that has a client. With none, Chrome's own rules for

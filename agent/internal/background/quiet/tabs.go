@@ -18,6 +18,8 @@ type link struct {
 	Job     int
 	Origin  string
 	Gesture bool
+
+	prefix string // see Host.Detour
 }
 
 // open starts opening a link. It never waits.
@@ -27,6 +29,11 @@ func (g *Guard) open(f frame, detail json.RawMessage) {
 		return
 	}
 	t := f.tab
+	if g.host.Detour != nil {
+		if by, prefix := g.host.Detour(g.index.View.Get().Tab(t.id).Session(), l.Origin); by != "" {
+			l.Origin, l.prefix = by, prefix
+		}
+	}
 	opening, end := g.openings.begin(t.page)
 	t.opening.Update(func(n *int) { *n++ })
 	go func() {
@@ -67,7 +74,7 @@ func (g *Guard) clickAgain(ctx context.Context, f frame, l link) {
 	}
 	patient, cancel := context.WithTimeout(ctx, openPatience)
 	defer cancel()
-	quietly, err := ask[bool](patient, f, "open", l.Job)
+	quietly, err := ask[bool](patient, f, "open", l.Job, l.prefix)
 	if err != nil {
 		slog.Debug("a page did not open its link when asked", "error", err) // Mostly, it has done so on leaving.
 	}

@@ -74,11 +74,11 @@
   hear('spendGesture', () => guards('tabs') && spendGesture());
 
   /** Resolves to whether the tab is sure to have opened quietly. */
-  calls.open = async (/** @type {number} */ id) => {
+  calls.open = async (/** @type {number} */ id, /** @type {string} */ prefix) => {
     const job = jobs.get(id);
     if (!jobs.delete(id)) return false;
     spendGesture();
-    click(job);
+    click({ ...job, url: prefix + job.url });
     if (job.entries) await scheduler.postTask(() => {}, { priority: 'background' }); // A form is sent in a task of its own.
     return !navigator.userActivation.isActive;
   };

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"os"
+	"runtime"
 	"strings"
 	"testing"
 
@@ -22,7 +23,9 @@ type lender struct {
 func newLender(t *testing.T) lender {
 	home := config.Home(t.TempDir())
 	t.Setenv("DBUS_SESSION_BUS_ADDRESS", "unix:path="+home.Path("no bus"))
-	t.Setenv("PATH", string(home)) // With no osascript.
+	if runtime.GOOS == "darwin" {
+		t.Setenv("PATH", string(home)) // With no osascript.
+	}
 	l := lender{t, newAgent(t.Context(), Options{Home: home}, false)}
 	l.configure("[sites]\ndeny = ['bank.example']\nask = ['mail.example', 'chat.example']")
 	return l

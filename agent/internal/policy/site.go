@@ -72,7 +72,10 @@ func hostOf(address string) (host string, ok bool) {
 func WholeSiteOf(address string) string {
 	site, _ := SiteOf(address)
 	if whole, err := publicsuffix.EffectiveTLDPlusOne(site); err == nil && !isIP(site) {
-		return whole
+		site = whole
+	}
+	if !IsSite(site) { // As with the host 10.0.., which is a name only while it has its dots.
+		return ""
 	}
 	return site
 }
@@ -114,7 +117,7 @@ func ReadSite(typed string) (string, error) {
 	}
 	site, ok := hostOf("http://" + host)
 	switch {
-	case !ok || site == "http" || site == "https" || !isIP(site) && !hostName.MatchString(site):
+	case !ok || !IsSite(site) || site == "http" || site == "https" || !isIP(site) && !hostName.MatchString(site):
 		return "", errors.New("is not the name of a site; " + likeThis)
 	case isIP(site):
 		return site, checkIP(site, host, path, scheme)

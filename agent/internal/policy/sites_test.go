@@ -176,7 +176,7 @@ func TestTheMatcherAgreesWithAPlainReadingOfTheRules(t *testing.T) {
 
 // What is saved in sites.json must be read back, or every site would be closed.
 func FuzzASiteThatIsReadIsASite(f *testing.F) {
-	for _, seed := range []string{"https://www.Bücher.example:1/a", "[::1]", "*.a.b.", "http://a..b/", "http://a_b/", "1.2.3.4"} {
+	for _, seed := range []string{"https://www.Bücher.example:1/a", "[::1]", "*.a.b.", "http://a..b/", "http://a_b/", "1.2.3.4", "10.0..", "http://10.0../"} {
 		f.Add(seed)
 	}
 	f.Fuzz(func(t *testing.T, text string) {

@@ -1,10 +1,10 @@
 // The person's controls: the popup, the context menu, the shortcut, pause, ask and the menu.
 import assert from 'node:assert/strict';
 import { execFile } from 'node:child_process';
-import { once } from 'node:events';
 import { test } from 'node:test';
 import { promisify } from 'node:util';
 import { asker } from './world/bridge.js';
+import { openPopup, popup, restartWithMenu } from './world/controls.js';
 import { linuxOnly } from './world/desktop.js';
 import { ourWorker } from './world/extension.js';
 import { eventually, soon } from './world/wait.js';
@@ -13,30 +13,11 @@ import { EXTENSION_ID, sharedWorld } from './world/world.js';
 const world = sharedWorld();
 const press = (...keys) => world.desktop.xdotool('key', ...keys);
 
-/** Waits for the toolbar popup to show, and returns a way to read it. */
-async function popup() {
-  const { wire } = world.person;
-  const { targetId } = await eventually(async () => (await wire.call('Target.getTargets')).targetInfos.find(({ url }) => url.endsWith(`${EXTENSION_ID}/popup.html`)));
-  const page = await wire.enter(targetId);
-  const shows = (pattern) => soon(async () => assert.match(await page.run(() => document.hasFocus() && document.body.innerText), pattern));
-  await shows(/This tab/);
-  const close = async () => {
-    await press('Escape');
-    await eventually(async () => !(await wire.call('Target.getTargets')).targetInfos.some((target) => target.targetId === targetId));
-  };
-  return { ...page, shows, close };
-}
-
-async function openPopup() {
-  await eventually(() => ourWorker(world, () => chrome.action.openPopup().then(() => true)));
-  return popup();
-}
-
 test('the popup gives a tab and takes it back by keyboard, and shows titles as text', linuxOnly, async () => {
   const { person, site } = world;
   await world.page('shop', site.url('hostile', '<script>document.title = "<img src=x>cart"</script>'));
   const mine = await person.opens(site.url('mine'));
-  const view = await openPopup();
+  const view = await openPopup(world);
   await view.shows(/This tab is yours[^]*shop\s+1 tab · connected[^]*<img src=x>cart/);
   assert.equal(await view.run(() => document.images.length), 0);
   await press('Return');
@@ -57,7 +38,7 @@ test('the popup follows each session, pauses and resumes it, and ends its ask', 
   const long = `shop-frontend-${'with-a-long-name-'.repeat(2)}and-an-end-2`;
   const page = await world.page('worker', world.site.url('work'));
   await world.chat(['--session', long]);
-  const view = await openPopup();
+  const view = await openPopup(world);
   const click = (id) => eventually(() => view.run((id) => (document.getElementById(id).click(), true), id));
   const badge = (text) => eventually(async () => (await ourWorker(world, () => chrome.action.getBadgeText({}))) === text);
   await view.shows(new RegExp(`${long}\\s+0 tabs · connected · idle[^]*worker\\s+1 tab`));
@@ -91,7 +72,7 @@ test('the popup follows each session, pauses and resumes it, and ends its ask', 
 test("the popup's Show brings up the tab that a session asks about", linuxOnly, async () => {
   await world.page('one', world.site.url('captcha'));
   const asking = world.cli('ask', '--session', 'one', 'Help');
-  const view = await openPopup();
+  const view = await openPopup(world);
   await view.shows(/one asks/);
   await press('shift+Tab', 'shift+Tab', 'shift+Tab', 'Return');
   await soon(async () => assert.equal(await world.person.front(), (await world.person.tab('captcha')).id));
@@ -119,7 +100,7 @@ test('the shortcut gives and takes back, and explains a pinned tab', linuxOnly, 
   const { person } = world;
   await world.playwright('only');
   const mine = await person.opens(world.site.url('mine'));
-  const view = await openPopup();
+  const view = await openPopup(world);
   await view.shows(/only/);
   await view.close();
   for (const group of ['Claude · only', undefined]) {
@@ -128,7 +109,7 @@ test('the shortcut gives and takes back, and explains a pinned tab', linuxOnly, 
   }
   await person.updates(mine, { pinned: true });
   await press('alt+shift+g');
-  const explanation = await popup();
+  const explanation = await popup(world);
   await explanation.shows(/cannot put a pinned tab in a group/);
   await explanation.close();
 });
@@ -195,17 +176,7 @@ test('an ask waits until the person marks it done, or times out', async () => {
 });
 
 test('the real menu follows the agent, and its items act on Chrome', linuxOnly, async () => {
-  const bus = world.spawn('dbus-daemon', ['--session', '--nofork', '--print-address', `--address=unix:dir=${world.dir}`]);
-  world.env.DBUS_SESSION_BUS_ADDRESS = String((await once(bus.stdout, 'data'))[0]).trim();
-  await world.stopAgent();
-  await world.startAgent([]);
-  const call = (...args) =>
-    promisify(execFile)('busctl', ['--user', '--json=short', 'call', '--', `org.kde.StatusNotifierItem-${world.agent.pid}-1`, '/StatusNotifierItem/menu', 'com.canonical.dbusmenu', ...args], { env: world.env });
-  const flatten = ([id, { label, visible, 'toggle-state': toggle }, children]) =>
-    visible?.data === false ? [] : [{ id, label: label?.data ?? '', checked: toggle?.data === 1 }, ...children.flatMap(({ data }) => flatten(data))];
-  const item = (pattern) => eventually(async () => flatten(JSON.parse((await call('GetLayout', 'iias', '0', '-1', '0')).stdout).data[1]).find(({ label }) => pattern.test(label)));
-  const click = async (pattern) => call('Event', 'isvu', String((await item(pattern)).id), 'clicked', 's', '', '0');
-
+  const { item, click } = await restartWithMenu(world);
   const id = Number(await world.ok('open', world.site.url('work'), '--session', 'one'));
   await item(/^1 agent tab · 1 yours/);
   const asking = world.cli('ask', '--session', 'one', 'Help');

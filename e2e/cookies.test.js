@@ -300,3 +300,19 @@ test('the record has each page, with no client too, and nothing that was typed o
   assert.match(followed, /first.*\n[^]*second.*\n[^]*fourth/);
   assert.doesNotMatch(fs.readFileSync(path.join(world.home, 'activity.jsonl'), 'utf8'), /SECRET|\/mine/);
 });
+
+test('the record has each block and answer, and a page that was kept from the session is no visit', async () => {
+  const wire = await world.wire('asker');
+  await signIn({ domain: 'bank.localhost' });
+  await withRules('[session.asker]\ndeny = ["bank.localhost"]\nask = ["mail.localhost"]', async () => (await wire.call('Storage.getCookies')).cookies.length === 0);
+  const page = await wire.newTab(at('shop', 'start'));
+  await eventually(async () => (await page.run(() => document.title)) === 'start');
+  await page.run((url) => void (location = url), at('bank', 'statement?SECRET'));
+  await soon(async () => assert.deepEqual((await record('asker', 'blocked')).map(({ url }) => url), [at('bank', 'statement')]));
+  const asked = page.call('Page.navigate', { url: at('mail', 'inbox') });
+  await eventually(async () => (await world.json('status')).asks.length === 1);
+  await world.ok('done', '--session', 'asker');
+  await asked;
+  const story = async () => (await record('asker', 'visited', 'answered')).map(({ kind, url, site, why }) => `${kind} ${url ?? `${site} ${why}`}`);
+  await soon(async () => assert.deepEqual((await story()).sort(), ['answered mail.localhost yes', `visited ${at('mail', 'inbox')}`, `visited ${at('shop', 'start')}`]));
+});

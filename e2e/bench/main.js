@@ -3,7 +3,7 @@ import { readdirSync } from 'node:fs';
 import { World } from '../world/world.js';
 
 const MEASURES = {};
-for (const file of readdirSync(new URL('.', import.meta.url))) if (file !== 'main.js') Object.assign(MEASURES, (await import(`./${file}`)).MEASURES);
+for (const file of readdirSync(new URL('.', import.meta.url))) if (file.endsWith('.js') && file !== 'main.js') Object.assign(MEASURES, (await import(`./${file}`)).MEASURES);
 
 const wanted = process.argv[2]?.split(',') ?? Object.keys(MEASURES);
 const number = (value) => String(Number(value.toPrecision(value >= 100 ? 4 : 3)));

@@ -5,7 +5,7 @@ import { createServer } from 'node:http';
 import { text } from 'node:stream/consumers';
 import { test } from 'node:test';
 import { linuxOnly } from './world/desktop.js';
-import { eventually, soon } from './world/wait.js';
+import { eventually, soon, times } from './world/wait.js';
 import { eachWay } from './world/ways.js';
 import { sharedWorld } from './world/world.js';
 
@@ -75,6 +75,15 @@ test('no way of opening a link or a form takes the keyboard from another app', l
   assert.deepEqual({ lost, away }, { lost: 0, away: [] });
 });
 
+test('a link, a form and window.focus() leave the keyboard in an incognito window', linuxOnly, async () => {
+  const page = await world.page('one', world.site.url('opener', `${LINK}${FORM}<p onclick="window.focus()">focus</p>`));
+  const { lost, away } = await world.person.typesIncognitoDuring(world.site.url('letter'), async () => {
+    await page.click('p');
+    for (const control of ['a', 'button']) await popupOf(page, () => page.click(control));
+  });
+  assert.deepEqual({ lost, away }, { lost: 0, away: [] });
+});
+
 test('the request for the new tab is the one that a bare port sends', async (t) => {
   const heard = [];
   const server = createServer(async (request, response) => {
@@ -118,11 +127,13 @@ test('what the page, its sandbox or the popup blocker forbids stays shut', async
 
 test("a new tab that only downloads is the client's download", async () => {
   const page = await world.page('one', world.site.url('opener', LINK.replace('popup', 'link.txt') + FORM.replace('popup', 'form.txt')));
-  for (const [control, name] of [['a', 'link.txt'], ['button', 'form.txt']]) {
+  // A form's tab is often gone before the client has set it up.
+  const clicks = [['a', 'link.txt'], ...times(6, () => ['button', 'form.txt'])];
+  for (const [control, name] of clicks) {
     const [download] = await Promise.all([page.waitForEvent('download'), page.click(control)]);
     assert.equal(await text(await download.createReadStream()), `the text of ${name}`);
   }
-  assert.equal(world.site.requests.filter(({ name }) => name.endsWith('.txt')).length, 2);
+  assert.equal(world.site.requests.filter(({ name }) => name.endsWith('.txt')).length, clicks.length);
 });
 
 for (const [where, types] of Object.entries({

@@ -38,6 +38,7 @@ const REQUESTS = [
   ['window.open("no-such-app://join")', null, /another app/],
   ['void document.body.append(Object.assign(document.createElement("iframe"), { src: "no-such-app://join" }))', undefined, /another app/],
   ['navigator.credentials.get({ publicKey: { challenge: new Uint8Array(16) } })', DENIED, /passkey/],
+  ['navigator.credentials.create({ publicKey: {} })', DENIED, /passkey/],
   ['navigator.credentials.get({ identity: { providers: [] } })', DENIED, /account/],
   ['Notification.requestPermission()', 'default', /notifications/],
   ['new Promise((_, fail) => navigator.geolocation.getCurrentPosition(_, fail)).catch(({ code }) => code)', 1, /location/],
@@ -48,9 +49,11 @@ const REQUESTS = [
   ['navigator.serial.requestPort()', DENIED, /device/],
   ['navigator.requestMIDIAccess()', DENIED, /device/],
   ['queryLocalFonts()', DENIED, /permission/],
+  ['showOpenFilePicker()', DENIED, /open or save a file/],
   ['showDirectoryPicker()', DENIED, /folder/],
   ['showSaveFilePicker()', DENIED, /save a file/],
   ['Object.assign(document.createElement("input"), { type: "file" }).click()', undefined, /file to be chosen/],
+  ['Object.assign(document.createElement("input"), { type: "file", webkitdirectory: true }).click()', undefined, /file to be chosen/],
   ['new PaymentRequest([{ supportedMethods: "secure-payment" }], { total: { label: "", amount: { currency: "EUR", value: "1" } } }).show()', DENIED, /payment/],
   ['documentPictureInPicture.requestWindow()', DENIED, /picture-in-picture/],
   ['document.createElement("video").requestPictureInPicture()', DENIED, /picture-in-picture/],
@@ -59,11 +62,12 @@ const REQUESTS = [
 ];
 
 test('each request for native UI is answered and recorded, and the tab goes on working', linuxOnly, async () => {
-  const page = await world.page('asks', world.site.elsewhere('page', COUNTER));
+  const page = await world.page('asks', world.site.elsewhere('page', `${COUNTER}<a id=app href=no-such-app://join>join</a>`));
   await unnoticed(async () => {
     await eachWay(Object.fromEntries(REQUESTS), async (outcome, script) => {
       assert.equal(await page.evaluate(`(async () => ${script})().catch((error) => /tabwarden/.test(error.message) ? error.name : String(error))`), outcome);
     });
+    await page.click('#app');
     await page.click('#count');
     assert.equal(await page.textContent('#count'), '1');
     await assert.rejects(page.goto('no-such-app://join'), /would open another app/);

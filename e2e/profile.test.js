@@ -124,11 +124,14 @@ test('the profile and the extension outlive the last window', linuxOnly, async (
   const world = await ownWorld(t);
   const { wire, pid, context, closeWindows } = await startAsOnAMac(world);
   const [{ targetId }] = await workers(wire);
+  await world.desktop.openApp();
+  const terminal = await world.desktop.activeWindow();
   for (const session of ['one', 'two']) {
     await closeWindows();
     await eventually(async () => (await world.json('gate0', '--no-recover')).reason === 'no_window');
     assert.deepEqual([(await world.json('repair')).ok, await wire.targets()], [true, []]);
     await (await world.page(session, world.site.url(session))).click('button');
+    await eventually(async () => (await world.desktop.activeWindow()) === terminal); // The first window leaves it the keyboard.
   }
   assert.deepEqual([world.chromePid(), await lastUsed(wire), (await workers(wire))[0].targetId], [pid, context, targetId]);
 

@@ -52,7 +52,7 @@ func (c *client) screen(v targets.View, on *attachment, m cdp.Message) bool {
 	case "Target.targetCreated", "Target.targetInfoChanged", "Target.targetDestroyed", "Target.targetCrashed":
 		return c.discoveries.screen(v, on, m) && c.screenOpener(v, on, m)
 	case "Page.downloadWillBegin", "Browser.downloadWillBegin":
-		return c.downloads.began(v, on, m)
+		return c.downloads.began(v, on, m) && c.screenDownload(v, on, m)
 	case "Page.downloadProgress", "Browser.downloadProgress":
 		return c.downloads.progressed(on, m)
 	case "Page.javascriptDialogOpening", "Page.javascriptDialogClosed":

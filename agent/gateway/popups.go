@@ -6,6 +6,7 @@ import (
 	"sync/atomic"
 
 	"tabwarden/agent/internal/background"
+	"tabwarden/agent/internal/targets"
 	"tabwarden/chrome/cdp"
 )
 
@@ -57,4 +58,18 @@ func endHold(r *request, hold *background.Hold) {
 			r.c.emit(r.on.id, m.Method, cdp.Params[json.RawMessage](m))
 		}
 	}
+}
+
+// screenDownload says whether the client is to get the start of a download as it is. Chrome closes
+// a popup that only downloads, at times before the client has learnt of its frame. Playwright would
+// drop that download, so it is given as the opener's.
+func (c *client) screenDownload(v targets.View, on *attachment, m cdp.Message) bool {
+	hold := c.keeper.Popups.Held(cdp.Params[struct{ FrameID string }](m).FrameID)
+	if hold == nil || on.place.Kind != targets.Browser || !v.Admits(c.session, v.PlaceOf(hold.Opener())) {
+		return true
+	}
+	params := cdp.Params[fields](m)
+	params["frameId"] = encode(hold.Opener())
+	c.emit(on.id, m.Method, params)
+	return false
 }

@@ -176,6 +176,9 @@ func (h *Hold) begin() {
 	h.popups.held.Store(h.page.ID, h)
 }
 
+// Opener names the page that opened this one.
+func (h *Hold) Opener() string { return h.popups.guard.OpenerOf(h.page) }
+
 func (h *Hold) lasts() bool { return h.popups.Held(h.page.ID) == h }
 
 // LetLoad lets a popup that has no opener make its request. Its scripts still wait for Release. One

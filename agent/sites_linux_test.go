@@ -56,7 +56,7 @@ func TestANotificationAnswersAnAsk(t *testing.T) {
 		t.Run(label, func(t *testing.T) {
 			l := newLender(t)
 			person := newPresser(t, string(l.Home))
-			yes := l.wants("shop", "mail.example")
+			yes := l.wants("mail.example")
 			if person.labels <- label; yes() != want {
 				t.Errorf("the yeses are %+v", l.status().Grants)
 			}

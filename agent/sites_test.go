@@ -55,8 +55,8 @@ func raises[T any](l lender, request func(context.Context) T) (outcome func() T)
 	}
 }
 
-func (l lender) wants(session, site string) (yes func() bool) {
-	return raises(l, func(ctx context.Context) bool { return l.gateway.AskSite(ctx, session, site) })
+func (l lender) wants(site string) (yes func() bool) {
+	return raises(l, func(ctx context.Context) bool { return l.gateway.AskSite(ctx, "shop", site) })
 }
 
 func (l lender) needsHelp(session string) (outcome func() error) {
@@ -80,7 +80,7 @@ func (l lender) has(session, site string, want policy.Access) {
 
 func TestAYesIsForOneSessionAndCanBeWithdrawn(t *testing.T) {
 	l := newLender(t)
-	yes := l.wants("shop", "mail.example")
+	yes := l.wants("mail.example")
 	if l.does(control.Action{Verb: control.Done}, ""); !yes() {
 		t.Fatal("the request was refused")
 	}
@@ -95,7 +95,7 @@ func TestAYesIsForOneSessionAndCanBeWithdrawn(t *testing.T) {
 
 func TestAYesToSeveralAsksOpensNoSite(t *testing.T) {
 	l := newLender(t)
-	helped, mail, chat := l.needsHelp("shop"), l.wants("shop", "mail.example"), l.wants("shop", "chat.example")
+	helped, mail, chat := l.needsHelp("shop"), l.wants("mail.example"), l.wants("chat.example")
 	if l.does(control.Action{Verb: control.Done}, ""); helped() != nil {
 		t.Error("the ask for help was not done")
 	}
@@ -112,7 +112,7 @@ func TestAYesToSeveralAsksOpensNoSite(t *testing.T) {
 
 func TestANoAnswersEveryAskAndALaterYesOverridesIt(t *testing.T) {
 	l := newLender(t)
-	helped, mail := l.needsHelp("shop"), l.wants("shop", "mail.example")
+	helped, mail := l.needsHelp("shop"), l.wants("mail.example")
 	l.does(control.Action{Verb: control.Done, No: true}, "")
 	if err := helped(); !errors.Is(err, control.ErrDeclined) || mail() {
 		t.Fatalf("the ask for help ended with %v, and the yeses are %+v", err, l.status().Grants)
@@ -125,7 +125,7 @@ func TestANoAnswersEveryAskAndALaterYesOverridesIt(t *testing.T) {
 
 func TestANewRuleSettlesAnAskThatWaits(t *testing.T) {
 	l := newLender(t)
-	mail, chat := l.wants("shop", "mail.example"), l.wants("shop", "chat.example")
+	mail, chat := l.wants("mail.example"), l.wants("chat.example")
 	if l.configure("[sites]\ndeny = ['mail.example']"); mail() || !chat() || len(l.status().Asks) > 0 {
 		t.Errorf("the asks are %+v", l.status().Asks)
 	}

@@ -50,7 +50,10 @@ func Serve(ctx context.Context, listener net.Listener, agent Agent) error {
 		grace, cancel := context.WithTimeout(context.WithoutCancel(ctx), time.Second) // for the reply to Quit
 		defer cancel()
 		_ = server.Shutdown(grace)
-		<-failed // The listener removes the socket as it closes, which must not be a successor's.
+		// Wait for the listener. It removes the socket as it closes, which must not be a successor's.
+		if err := <-failed; !errors.Is(err, http.ErrServerClosed) {
+			return err
+		}
 		return nil
 	}
 }

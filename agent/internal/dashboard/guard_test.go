@@ -84,7 +84,9 @@ func TestAnAddressIsTradedForTheKeyUntilItExpires(t *testing.T) {
 		return address[strings.Index(address, "#")+1:]
 	}
 	fresh, old := ticketAt(testSecret, time.Now()), ticketAt(testSecret, time.Now().Add(-AddressLife-2*time.Second))
-	extended := fresh[:strings.Index(fresh, "-")] + old[strings.Index(old, "-"):]
+	freshTime, _, _ := strings.Cut(fresh, "-")
+	_, oldProof, _ := strings.Cut(old, "-")
+	extended := freshTime + "-" + oldProof
 	for shown, want := range map[string]string{
 		fresh: keyOf(testSecret), old: "expired", extended: "cut short", fresh[:len(fresh)-1]: "cut short", "": "cut short",
 		ticketAt("another", time.Now()): "another machine",

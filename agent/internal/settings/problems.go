@@ -18,11 +18,12 @@ func (s *Store) Problems() (problems []health.Problem) {
 	} else if r.ConfigErr != nil {
 		problems = append(problems, closingAll(health.BadConfig.With(r.ConfigErr), r.Config.Version == 0))
 	}
-	if r.StateErr != nil {
+	switch {
+	case r.StateErr != nil:
 		problems = append(problems, s.problemWith(config.StateFile, r.StateErr))
-	} else if r.ChoicesErr != nil {
+	case r.ChoicesErr != nil:
 		problems = append(problems, closingAll(s.problemWith(config.ChoicesFile, r.ChoicesErr), r.Choices.Version == 0))
-	} else if r.DashboardErr != nil {
+	case r.DashboardErr != nil:
 		problems = append(problems, health.OfFile(r.DashboardErr))
 	}
 	if id, err := config.MachineID(); err != nil {

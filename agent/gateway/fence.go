@@ -34,6 +34,9 @@ func (g *Gateway) admitPage(ctx context.Context, session, url string) error {
 
 // AdmitTab returns nil if a tab may be handed to a session as it is.
 func (g *Gateway) AdmitTab(session string, tab owner.Tab) error {
+	if fence.IsOwnPage(tab.URL) {
+		return fmt.Errorf("tab %d cannot be given to session %q: tabwarden's own pages are closed to every session", tab.ID, session)
+	}
 	if decision := g.judge().Decide(fence.Request{Session: session, URL: tab.URL}); decision.Access == policy.Closed {
 		return fmt.Errorf("tab %d cannot be given to session %q: %s", tab.ID, session, decision.Why())
 	}

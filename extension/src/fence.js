@@ -4,7 +4,7 @@ import { offer } from './commands.js';
 import { dashboardRules, enforce, siteRules } from './netrules.js';
 import { allNotes } from './notes.js';
 import { sessionOf } from './sessions.js';
-import { FILES, NO_PLAN, barTo, hasRules, isDashboard, sectionsOf, siteOf } from './sites.js';
+import { FILES, NO_PLAN, barTo, hasRules, isDashboard, isOwnPage, sectionsOf, siteOf } from './sites.js';
 import { changed, readTabs, screenTabsWith } from './strip.js';
 import { evict, evictFrames, leaveGate, refuseHandOver, vacate } from './trespass.js';
 
@@ -77,7 +77,7 @@ function asShown(placed) {
   const { tab, group } = placed;
   const session = owners.get(tab.id);
   if (!sessionOf(group)) return placed;
-  if (!session || isDashboard(plan, tab.url ?? '')) return { ...placed, group: undefined };
+  if (!session || isDashboard(plan, tab.url ?? '') || isOwnPage(tab.url ?? '')) return { ...placed, group: undefined };
   // A new tab will never arrive there, and its client must be able to set it up meanwhile.
   return barTo(plan, session, tab.pendingUrl ?? '', 'page') ? { ...placed, tab: { ...tab, pendingUrl: undefined } } : placed;
 }

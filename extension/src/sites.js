@@ -54,6 +54,9 @@ export function isDashboard(plan, address) {
   return (plan.dashboard > 0 && Number(url.port) === plan.dashboard) || url.pathname.startsWith(DASHBOARD_PATH);
 }
 
+/** A script in one of the extension's pages could answer an ask, or take any tab. */
+export const isOwnPage = (/** @type {string} */ address) => address.replace(WRAPPERS, '').startsWith(chrome.runtime.getURL(''));
+
 /**
  * @param {Plan} plan
  * @param {string} session
@@ -62,6 +65,7 @@ export function isDashboard(plan, address) {
  * @returns {Bar | undefined}
  */
 export function barTo(plan, session, address, role) {
+  if (isOwnPage(address)) return { ask: false, why: "tabwarden's own pages are closed to every session" };
   const host = siteOf(address);
   if (!host || (plan.gate && address.startsWith(plan.gate))) return undefined;
   const closed = (/** @type {string} */ site, /** @type {string} */ rule) => ({ ask: false, why: `${site} is closed to session "${session}" by ${rule}` });

@@ -78,6 +78,9 @@ func (j Judge) refuse(r Request, why string) error {
 	return errors.New(why)
 }
 
+// IsOwnPage says whether a tab's address is one of the extension's pages, where a script could take any tab.
+func IsOwnPage(address string) bool { return strings.HasPrefix(address, extensionOrigin) }
+
 // dashboardPath is the same at any port, as at the near end of a tunnel.
 const dashboardPath = "/tabwarden-dashboard/"
 

@@ -8,7 +8,7 @@ const SERVICE_WORKER = `
   onactivate = (event) => event.waitUntil(clients.claim());
   onmessage = ({ data, ports }) => fetch(data, { mode: 'no-cors' }).catch(() => {}).then(() => ports[0].postMessage(0));
   onfetch = (event) => {
-    if (!event.request.url.includes('/cached')) return;
+    if (new URL(event.request.url).pathname !== '/cached') return;
     const page = new Response('<title>from the cache</title>', { headers: { 'Content-Type': 'text/html' } });
     event.respondWith(fetch('/served').then(() => page));
   };`;

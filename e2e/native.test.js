@@ -125,8 +125,17 @@ test('a click that cannot arrive, after a redirect to another app, is an error',
   await once(server.listen(0, '127.0.0.1'), 'listening');
   t.after(() => server.close().closeAllConnections());
   const page = await world.page('redirected', world.site.url('page', `${COUNTER}<a id=go href=http://127.0.0.1:${server.address().port}/>join</a>`));
-  await page.click('#go');
-  await soon(() => assert.rejects(page.mouse.click(12, 12), /did not reach the page/));
+  // The question comes in the middle of a click, so the page never sees that button come up.
+  await page.mouse.move(12, 12);
+  await page.mouse.down();
+  await page.evaluate(() => document.querySelector('#go').click());
+  await eventually(async () => {
+    await page.evaluate(() => ((window.deaf = true), (window.onkeydown = () => (window.deaf = false))));
+    await page.keyboard.press('a');
+    return page.evaluate(() => window.deaf);
+  });
+  await page.mouse.up();
+  await assert.rejects(page.mouse.click(12, 12), /did not reach the page/);
   assert.deepEqual(await wanted('redirected'), ['to open another app']);
   await page.goto(world.site.url('same-site', COUNTER));
   await assert.rejects(page.mouse.click(12, 12), /did not reach the page/);

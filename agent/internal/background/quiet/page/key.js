@@ -8,6 +8,8 @@
   const later = setTimeout.bind(window);
   /** @type {{x: number, y: number} | undefined} */
   let press;
+  /** @type {typeof press} the one whose button is about to come up */
+  let taken;
   let hiding = false;
   kit.hidesKey = () => hiding;
 
@@ -62,8 +64,12 @@
     return true;
   }
 
-  hear('pressed', () => press);
+  // A press counts once. Its button may come up unseen, and it must not then stand for a later one.
+  hear('pressed', () => {
+    [taken, press] = [press, undefined];
+    return taken;
+  });
   hear('hasPoint', (point) => elementsAt(point).length > 0 && !elementsAt(point).some(isFrame));
-  hear('hideKey', (key) => press && !hiding && !elementsAt(press).some(mayReadKey) && hide(key));
+  hear('hideKey', (key) => taken && !hiding && !elementsAt(taken).some(mayReadKey) && hide(key));
   hear('mayOpenPopup', (point) => !elementsAt(point).some((node) => isControl(node) || kit.isLink(node) || node.matches(':read-write')));
 })

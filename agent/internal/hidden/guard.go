@@ -171,8 +171,8 @@ func (g *Guard) hear(conn *cdp.Conn, m cdp.Message) {
 	if m.Method != "Fetch.requestPaused" {
 		return
 	}
+	held := cdp.Params[Held](m)
 	go func() { // The disk may be slow.
-		held := cdp.Params[Held](m)
 		why := g.folders().Address(held.Request.URL)
 		if why == nil || g.isPersons(held.FrameID) {
 			conn.Send("", "Fetch.continueRequest", cdp.Object{"requestId": held.RequestID})

@@ -67,8 +67,9 @@ func (o *office) wants(session, site string) (is func(want string)) {
 	return func(want string) {
 		o.Helper()
 		synctest.Wait()
-		if state != want {
-			o.Fatalf("%s for %s: %s, want %s", session, site, state, want)
+		var got string
+		if o.locked(func() { got = state }); got != want {
+			o.Fatalf("%s for %s: %s, want %s", session, site, got, want)
 		}
 	}
 }

@@ -17,7 +17,6 @@ import (
 	"tabwarden/agent/gateway"
 	"tabwarden/agent/internal/settings"
 	"tabwarden/agent/latest"
-	"tabwarden/agent/owner"
 	"tabwarden/agent/supervisor"
 	"tabwarden/launchd"
 )
@@ -127,7 +126,7 @@ func newAgent(ctx context.Context, options Options, desktop bool) *agent {
 	}
 	a.doctor = newDoctor(&supervisor.Supervisor{
 		Home: options.Home, Mode: supervisor.Supervising, Headless: !desktop, Gateway: a.gateway,
-		OnStrip: func(before, after owner.Strip) { a.record(activity.Changes(before, after)...) },
+		BeforeStrip: a.beforeStrip, OnStrip: a.afterStrip,
 	})
 	a.usePrivateChromes()
 	a.askForSites()

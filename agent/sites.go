@@ -44,7 +44,6 @@ func (a *agent) askForSites() {
 		},
 	}
 	a.gateway.AskSite = a.lending.desk.Ask
-	a.supervisor.BeforeStrip = a.grantHandovers
 }
 
 // announce tells the person of an ask for a site. Only a button that says so is a yes.

@@ -40,6 +40,18 @@ func (a *agent) record(events ...activity.Event) {
 	})
 }
 
+// beforeStrip records new tabs ahead of the gateway, which records their first pages.
+func (a *agent) beforeStrip(before, after owner.Strip) {
+	a.grantHandovers(before, after)
+	a.record(slices.DeleteFunc(activity.Changes(before, after), func(e activity.Event) bool { return !isOpening(e) })...)
+}
+
+func (a *agent) afterStrip(before, after owner.Strip) {
+	a.record(slices.DeleteFunc(activity.Changes(before, after), isOpening)...)
+}
+
+func isOpening(e activity.Event) bool { return e.Kind == "opened" }
+
 // Watch yields the status now, and after each change.
 func (a *agent) Watch(ctx context.Context, watch control.Watch) iter.Seq2[control.Update, error] {
 	return func(yield func(control.Update, error) bool) {

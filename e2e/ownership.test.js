@@ -165,8 +165,9 @@ test('the commands open, claim, show, release and close tabs', async () => {
   assert.equal(await person.front(), opened);
   await world.ok('close', opened);
   assert.equal(await person.tab(opened), undefined);
-  const story = (await world.json('activity')).filter(({ tab }) => tab === mine || tab === opened);
-  assert.deepEqual(story.map(({ session, kind }) => `${session} ${kind}`), ['one opened', 'default given', 'default lost', 'one closed']);
+  const events = await world.json('activity');
+  const story = (id) => events.filter(({ tab }) => tab === id).map(({ session, kind }) => `${session} ${kind}`);
+  assert.deepEqual([story(opened), story(mine)], [['one opened', 'one visited', 'one closed'], ['default given', 'default lost']]);
 });
 
 test('a tab that the mouse drags over a group is given only if it is dropped there', linuxOnly, async () => {

@@ -57,6 +57,8 @@ test("Now shows each session's tabs live and as text, and only counts the person
   await view.reload();
 
   const resting = Number(await world.ok('open', `${site.url('resting')}?token=hush`, '--session', 'rests', '--wait'));
+  await person.inside(resting, () => void (document.title = '')); // Chrome then shows its address.
+  await reads(card(view, 'rests'), /\/resting[^]*\/resting/);
   const busy = await (await world.wire('shop')).newTab(site.url('hostile', `${coloured('red')}<script>document.title = "<img src=x>cart"</script>`));
   const hidden = await (await privateWire('tests')).newTab(site.url('hidden', coloured('blue')));
   await turns(card(view, 'shop').locator('canvas'), 'red');

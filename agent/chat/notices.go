@@ -68,7 +68,7 @@ func describe(tab owner.Tab) string {
 	if tab.Title == "" {
 		return at
 	}
-	return at + ", whose page calls itself " + quote(tab.Title, 100)
+	return at + ", whose page calls itself " + quote(plain.Title(tab.Title), 100)
 }
 
 // quote keeps a page's words on one line, and inside their quotation marks.

@@ -2,7 +2,6 @@ package gate0
 
 import (
 	"regexp"
-	"strings"
 
 	"tabwarden/agent/plain"
 )
@@ -14,13 +13,8 @@ const (
 	maxMessage = 2000
 )
 
-var (
-	// A word that may be an address. A question mark that ends it is punctuation.
-	addressWord = regexp.MustCompile(`[^\s?#]*[./:]\S*[^\s?]`)
-	// Chrome titles an untitled page with its address, less the scheme and with its spaces
-	// unescaped, so a query in a title may run to the end.
-	titleQuery = regexp.MustCompile(`(?s)^(.*?[./:](?:.*?\S)??)[?#]\S.*`)
-)
+// A word that may be an address. A question mark that ends it is punctuation.
+var addressWord = regexp.MustCompile(`[^\s?#]*[./:]\S*[^\s?]`)
 
 // safeText makes a label or an error's text plain, and takes the secrets out of any address in it.
 func safeText(text string) string {
@@ -29,9 +23,4 @@ func safeText(text string) string {
 
 func safeAddress(url string) string { return plain.Line(plain.Address(url), maxText) }
 
-func safeTitle(title string) string {
-	if strings.HasPrefix(title, "data:") {
-		return plain.Address(title)
-	}
-	return plain.Line(safeText(titleQuery.ReplaceAllString(title, "$1")), maxTitle)
-}
+func safeTitle(title string) string { return plain.Line(safeText(plain.Title(title)), maxTitle) }

@@ -2,6 +2,7 @@
 package plain
 
 import (
+	"regexp"
 	"strings"
 	"unicode"
 )
@@ -36,4 +37,16 @@ func Address(url string) string {
 	}
 	authority, _, _ := strings.Cut(rest, "/")
 	return scheme + "://" + rest[strings.LastIndex(authority, "@")+1:]
+}
+
+// Chrome titles an untitled page with its address, less the scheme and with its spaces
+// unescaped, so a query in a title may run to the end.
+var titleQuery = regexp.MustCompile(`(?s)^(.*?[./:](?:.*?\S)??)[?#]\S.*`)
+
+// Title returns a tab's title without what [Address] leaves out, in case it is the tab's address.
+func Title(title string) string {
+	if strings.HasPrefix(title, "data:") {
+		return Address(title)
+	}
+	return titleQuery.ReplaceAllString(title, "$1")
 }

@@ -33,3 +33,16 @@ func TestAddress(t *testing.T) {
 		}
 	}
 }
+
+func TestTitle(t *testing.T) {
+	for title, want := range map[string]string{
+		"shop.test/cart?token=two words": "shop.test/cart",
+		"127.0.0.1:8000/#token=1":        "127.0.0.1:8000/",
+		"data:text/html,secret":          "data:",
+		"Re: lunch? See bug #12":         "Re: lunch? See bug #12",
+	} {
+		if got := Title(title); got != want {
+			t.Errorf("Title(%q) = %q, want %q", title, got, want)
+		}
+	}
+}

@@ -192,7 +192,8 @@ func (c *connection) sendStates(ctx context.Context) {
 
 func show(tab Tab) shownTab {
 	return shownTab{
-		Target: tab.Target, ID: tab.ID, Session: tab.Session(), Title: plain.Line(tab.Title, 200), URL: plain.Line(plain.Address(tab.URL), 300),
+		Target: tab.Target, ID: tab.ID, Session: tab.Session(),
+		Title: plain.Line(plain.Title(tab.Title), 200), URL: plain.Line(plain.Address(tab.URL), 300),
 		Private: tab.Origin == owner.Private, Unloaded: tab.Unloaded, Current: tab.Current,
 	}
 }

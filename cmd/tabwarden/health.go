@@ -39,8 +39,9 @@ func (c *cli) explainSilence(asking error, problems []health.Problem) []health.P
 	if !errors.Is(asking, context.DeadlineExceeded) {
 		return problems
 	}
+	mistaken := []string{health.AgentDown.Code, health.GatewayPortTaken.Code, health.DashboardPortTaken.Code} // That agent has the ports.
 	return append([]health.Problem{agent.WhySilent(c.home)}, slices.DeleteFunc(problems, func(p health.Problem) bool {
-		return p.Code == health.AgentDown.Code || p.Code == health.GatewayPortTaken.Code // That agent has the port.
+		return slices.Contains(mistaken, p.Code)
 	})...)
 }
 

@@ -12,6 +12,7 @@ import (
 
 	"tabwarden/agent/config"
 	"tabwarden/agent/health"
+	"tabwarden/agent/internal/resources"
 	"tabwarden/agent/internal/settings"
 	"tabwarden/agent/latest"
 )
@@ -104,6 +105,8 @@ func (p *Port) Examine(context.Context) ([]health.Problem, error) {
 	p.stopServing()
 	var state State
 	switch listener, err := net.Listen("tcp", "127.0.0.1:"+strconv.Itoa(number)); {
+	case resources.Exhausted(err):
+		state.Problems = []health.Problem{health.OutOfDescriptors.With()}
 	case err != nil:
 		state.Problems = []health.Problem{p.For.taken.OfPort(set, "port under ["+p.For.section+"]").With(number)}
 	case p.Handle == nil:

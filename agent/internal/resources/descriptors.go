@@ -12,7 +12,7 @@ func Starved() bool {
 	if err == nil {
 		_ = file.Close()
 	}
-	return exhausted(err)
+	return Exhausted(err)
 }
 
 // FewDescriptors says whether this process has used nine tenths of the files that it may open.
@@ -23,13 +23,14 @@ func FewDescriptors() bool {
 	}
 	dir, err := os.Open("/dev/fd")
 	if err != nil {
-		return exhausted(err)
+		return Exhausted(err)
 	}
 	defer dir.Close()
 	open, _ := dir.Readdirnames(0)
 	return uint64(len(open)) >= limit.Cur/10*9
 }
 
-func exhausted(err error) bool {
+// Exhausted says whether an error is for want of a descriptor.
+func Exhausted(err error) bool {
 	return errors.Is(err, syscall.EMFILE) || errors.Is(err, syscall.ENFILE)
 }

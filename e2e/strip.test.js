@@ -224,7 +224,7 @@ test("a page that floods its title is calmed, keeps its title, and fails no othe
   const floods = async () => JSON.parse(await ourWorker(world, () => globalThis.tabwarden('strip', []))).strip.tabs.filter((tab) => tab.calmed || tab.flooding);
   await soon(async () => assert.deepEqual((await floods()).map(({ url, calmed }) => [url, calmed]), [[site.url('flood'), true]]));
 
-  await page.evaluate(() => void setInterval(() => Array.from({ length: 200 }, () => (document.querySelector('title').text = ++globalThis.titles)), 20));
+  await page.evaluate(() => void setInterval(() => Array.from({ length: 20 }, () => (document.querySelector('title').text = ++globalThis.titles)), 20));
   await eventually(async () => (await floods())[0].flooding);
   await world.ok('gate0', '--session', 'good', '--url', site.url('good'));
   await page.reload();

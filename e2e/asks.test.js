@@ -153,9 +153,10 @@ test('nothing that a client can do answers an ask', async () => {
     const expression = `chrome.runtime.sendMessage(${JSON.stringify(message)})`;
     return (await page.call('Runtime.evaluate', { expression, contextId: params.context.id, awaitPromise: true, returnByValue: true })).result.value;
   };
-  assert.equal((await sends({ query: { command: 'ping' } })).ok, true);
+  const query = (payload) => ({ query: { json: JSON.stringify(payload) } });
+  assert.equal((await sends(query({ command: 'ping' }))).ok, true);
   for (const message of [{ action: 'done', ask: id }, { action: 'give', tabId: mine, session: 'self' }]) await sends(message);
-  assert.ok((await sends({ query: { command: 'move-to-claude-group', tabId: mine } })).error);
+  assert.match((await sends(query({ command: 'move-to-claude-group', tabId: mine }))).error, /Only an unowned chrome:/);
 
   // The shortcut would hand over the person's tab in front.
   await person.updates(mine, { active: true });

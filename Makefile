@@ -1,6 +1,7 @@
 # Each target installs what it lacks, and says so first. See .ci/setup.
 
-GOFLAGS_TEST := $(if $(RACE),-race)
+# -race also checks every unsafe pointer, which makes SQLite, being translated C, several times slower.
+GOFLAGS_TEST := $(if $(RACE),-race -gcflags=modernc.org/...=-d=checkptr=0)
 LINT := .tools/golangci-lint
 
 .PHONY: run build test lint clients bench soak dist

@@ -81,6 +81,10 @@ func FuzzCallHasOneReading(f *testing.F) {
 			textOf(sent["method"]) != c.method || textOf(sent["sessionId"]) != c.session {
 			t.Fatalf("read %+v, and sent %s", c, c.encode())
 		}
+		var came fields
+		if json.Unmarshal(message, &came) != nil || c.params != nil && !bytes.Equal(came["params"], sent["params"]) {
+			t.Fatalf("%s came, and %s was sent", message, c.encode())
+		}
 		var (
 			target, url string
 			flatten     bool

@@ -4,7 +4,10 @@ import (
 	"encoding/json"
 	"fmt"
 	"strconv"
+	"strings"
 	"unicode/utf8"
+
+	"github.com/tidwall/gjson"
 
 	"tabwarden/chrome/cdp"
 )
@@ -37,29 +40,40 @@ type call struct {
 	params  json.RawMessage
 }
 
-func parseCall(raw []byte) (call, error) {
-	var (
-		c        call
-		envelope fields
-		id       *int32
-	)
+// parseCall does without reflection, which with cold caches, as between two calls, takes a tenth of
+// the time that the gateway adds to a call.
+func parseCall(raw []byte) (c call, err error) {
 	malformed := func(why string) (call, error) {
 		return c, &cdp.Error{Code: codeMalformed, Message: "tabwarden: " + why}
 	}
-	if !utf8.Valid(raw) || json.Unmarshal(raw, &envelope) != nil {
+	envelope := gjson.ParseBytes(raw)
+	if !utf8.Valid(raw) || !json.Valid(raw) || !envelope.IsObject() {
 		return malformed("a message must be a JSON object")
 	}
-	if envelope.get("id", &id) != nil || id == nil || *id <= cdp.ReservedID {
+	var id, method, session, params gjson.Result
+	for key, value := range envelope.ForEach {
+		switch key.Str {
+		case "id":
+			id = value
+		case "method":
+			method = value
+		case "sessionId":
+			session = value
+		case "params":
+			params = value
+		}
+	}
+	number, err := strconv.ParseInt(id.Raw, 10, 32)
+	if err != nil || number <= cdp.ReservedID {
 		return malformed(fmt.Sprintf("a message needs a 32-bit integer id above %d", cdp.ReservedID))
 	}
-	c.id, c.params = *id, envelope["params"]
-	if envelope.get("sessionId", &c.session) != nil || envelope.get("method", &c.method) != nil || c.method == "" {
+	c = call{id: int32(number), method: strings.Clone(method.Str), session: strings.Clone(session.Str)} // They outlive a large message.
+	switch {
+	case c.method == "" || session.Type != gjson.String && session.Type != gjson.Null:
 		return malformed("a message needs a method, and it and any sessionId must be strings")
-	}
-	if string(c.params) == "null" {
-		c.params = nil
-	}
-	if c.params != nil && c.params[0] != '{' {
+	case params.IsObject():
+		c.params = json.RawMessage(params.Raw)
+	case params.Type != gjson.Null:
 		return malformed("params must be an object")
 	}
 	return c, nil
@@ -86,9 +100,9 @@ func (c *call) read(wanted cdp.Object) (fields, error) {
 func (c *call) encode() []byte {
 	raw := append(make([]byte, 0, len(c.params)+160), `{"id":`...)
 	raw = strconv.AppendInt(raw, int64(c.id), 10)
-	raw = append(append(raw, `,"method":`...), encode(c.method)...)
+	raw = gjson.AppendJSONString(append(raw, `,"method":`...), c.method)
 	if c.session != "" {
-		raw = append(append(raw, `,"sessionId":`...), encode(c.session)...)
+		raw = gjson.AppendJSONString(append(raw, `,"sessionId":`...), c.session)
 	}
 	if c.params != nil {
 		raw = append(append(raw, `,"params":`...), c.params...)

@@ -8,29 +8,30 @@ import (
 	"errors"
 	"slices"
 	"strconv"
-	"sync"
+	"weak"
 
 	"github.com/coder/websocket"
 )
 
-// The garbage collector empties a pool, so one huge screenshot does not hold memory for good.
-var buffers = sync.Pool{New: func() any { return new(bytes.Buffer) }}
-
 // ReadEach passes each message of a WebSocket to handle, until the socket fails. The bytes are
 // valid only during the call.
 func ReadEach(socket *websocket.Conn, handle func([]byte)) error {
+	var spare weak.Pointer[bytes.Buffer] // weak, so that one huge screenshot does not hold memory for good
 	for {
 		_, reader, err := socket.Reader(context.Background())
 		if err != nil {
 			return err
 		}
-		buffer := buffers.Get().(*bytes.Buffer)
+		buffer := spare.Value()
+		if buffer == nil {
+			buffer = new(bytes.Buffer)
+			spare = weak.Make(buffer)
+		}
 		if _, err := buffer.ReadFrom(reader); err != nil {
 			return err
 		}
 		handle(buffer.Bytes())
 		buffer.Reset()
-		buffers.Put(buffer)
 	}
 }
 

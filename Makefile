@@ -10,9 +10,10 @@ run: build
 	@.ci/setup browser
 	bin/tabwarden run
 
+# As .ci/dist does: only the menu bar of macOS needs cgo.
 build:
 	@.ci/setup go
-	go build -o bin/tabwarden ./cmd/tabwarden
+	CGO_ENABLED=$(if $(filter Darwin,$(shell uname)),1,0) go build -trimpath -o bin/tabwarden ./cmd/tabwarden
 
 # RACE=1 runs the Go tests, and the agent under the browser tests, with the race detector.
 test: node_modules

@@ -18,12 +18,15 @@ import (
 	"tabwarden/agent/plain"
 )
 
+// Waking costs an idle agent more than any of these checks does.
+const checkupEvery = 5 * time.Second
+
 // watchHealth makes the checks that are not the supervisor's.
 func (a *agent) watchHealth(ctx context.Context) {
 	var loops sync.WaitGroup
 	for _, loop := range []func(context.Context){
 		a.followJournal, a.serveUnattended, a.followDescriptors, a.followUpdates, a.logout.Serve,
-		func(ctx context.Context) { a.disks.repeat(ctx, 2*time.Second) },
+		func(ctx context.Context) { a.disks.repeat(ctx, checkupEvery) },
 		spread(a, a.disks.found.Follow), spread(a, a.descriptors.found.Follow), spread(a, a.gauges.Follow),
 		spread(a, a.gateway.Mover.Refusal.Follow),
 	} {
@@ -86,7 +89,7 @@ func (a *agent) followDescriptors(ctx context.Context) {
 	}
 	defer os.Remove(path)
 	defer file.Close()
-	for was := false; sleep(ctx, time.Second); {
+	for was := false; sleep(ctx, checkupEvery); {
 		problems, _ := a.descriptors.Examine(ctx)
 		if few := len(problems) > 0; few && !was {
 			_, _ = file.WriteAt([]byte(health.OutOfDescriptors.Code), 0)

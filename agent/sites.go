@@ -181,7 +181,7 @@ func (a *agent) followConsent(ctx context.Context) {
 	for _, yes := range a.settings.Current.Get().Choices.Yeses {
 		work.Assume(yes.Session, time.Now())
 	}
-	for tick := time.Tick(consentEvery); ; {
+	for {
 		_, changed := a.news.Watch()
 		over := work.Over(a.status(), time.Now())
 		if ctx.Err() != nil { // The chats have only lost the agent.
@@ -194,6 +194,10 @@ func (a *agent) followConsent(ctx context.Context) {
 		// A little early, or the settings would drop it with no word in the record.
 		soon := time.Now().Add(2 * consentEvery)
 		a.endYeses(func(yes config.Yes) bool { return yes.Until.Before(soon) })
+		var tick <-chan time.Time
+		if work.Lulled() || len(a.settings.Current.Get().Choices.Yeses) > 0 {
+			tick = time.After(consentEvery)
+		}
 		select {
 		case <-changed:
 		case <-tick:

@@ -14,7 +14,7 @@ import (
 )
 
 const (
-	gaugeEvery   = 15 * time.Second
+	gaugeEvery   = time.Minute
 	versionEvery = 5 * time.Minute // It costs a subprocess on Linux.
 	personAway   = 10 * time.Minute
 )

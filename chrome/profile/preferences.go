@@ -2,6 +2,7 @@ package profile
 
 import (
 	"encoding/json"
+	"errors"
 	"os"
 	"path/filepath"
 	"slices"
@@ -25,10 +26,6 @@ func inspect(dir, inner, extensionID string) (record Record, corrupt []string) {
 		if err != nil {
 			continue
 		}
-		if !json.Valid(data) {
-			corrupt = append(corrupt, path)
-			continue
-		}
 		var file struct {
 			Extensions struct {
 				Settings map[string]struct {
@@ -37,7 +34,10 @@ func inspect(dir, inner, extensionID string) (record Record, corrupt []string) {
 				}
 			}
 		}
-		_ = json.Unmarshal(data, &file) // Other extensions' entries may have any shape.
+		// Only bad syntax is corruption: other extensions' entries may have any shape.
+		if syntax := new(json.SyntaxError); errors.As(json.Unmarshal(data, &file), &syntax) {
+			corrupt = append(corrupt, path)
+		}
 		if entry := file.Extensions.Settings[extensionID]; entry.Path != "" {
 			record = Record{Path: entry.Path, Disabled: !slices.Contains([]string{"", "[]", "0"}, string(entry.Reasons))}
 		}

@@ -8,6 +8,8 @@ import (
 	"os"
 	"os/exec"
 	"os/signal"
+	"runtime"
+	"runtime/debug"
 	"strconv"
 	"syscall"
 
@@ -97,6 +99,9 @@ func (c *cli) run() *cobra.Command {
 		func(ctx context.Context, _ []string) error {
 			// New tabs wait a moment for the agent, so Ctrl-Z would hang them. Nor may a closed stderr end it.
 			signal.Notify(make(chan os.Signal, 1), syscall.SIGTSTP, syscall.SIGPIPE)
+			// The agent lives for months on a heap of a few megabytes, where collecting often is cheap.
+			debug.SetGCPercent(50)
+			runtime.MemProfileRate = 0
 			options.Home, options.Setup = c.home, c.codeEntry().Line()
 			return agent.Run(ctx, options)
 		})

@@ -15,12 +15,12 @@ const Lull = 30 * time.Second
 type Work struct{ seen map[string]sighting }
 
 type sighting struct {
-	last time.Time
+	left time.Time // zero while it is here
 	chat bool
 }
 
 // Assume takes a session to be at work now, as one is that holds a yes when the agent starts.
-func (w *Work) Assume(session string, now time.Time) { w.note(session, sighting{last: now}) }
+func (w *Work) Assume(session string, now time.Time) { w.note(session, sighting{left: now}) }
 
 func (w *Work) note(session string, s sighting) {
 	if w.seen == nil {
@@ -36,20 +36,30 @@ func (w *Work) Over(status control.Status, now time.Time) (over []string) {
 	for _, s := range status.Sessions {
 		if s.Clients+s.Chats > 0 {
 			present[s.Name] = true
-			w.note(s.Name, sighting{now, s.Chats > 0 || w.seen[s.Name].chat})
+			w.note(s.Name, sighting{chat: s.Chats > 0 || w.seen[s.Name].chat})
 		}
 	}
 	for session, seen := range w.seen {
 		switch {
 		case present[session]:
-		case !seen.chat && !status.Ready: // No client can connect.
+		case !seen.chat && (seen.left.IsZero() || !status.Ready): // It has just left, or no client can connect.
 			w.Assume(session, now)
-		case seen.chat || now.Sub(seen.last) >= Lull:
+		case seen.chat || now.Sub(seen.left) >= Lull:
 			delete(w.seen, session)
 			over = append(over, session)
 		}
 	}
 	return over
+}
+
+// Lulled says whether some session's work may end by time alone.
+func (w *Work) Lulled() bool {
+	for _, seen := range w.seen {
+		if !seen.left.IsZero() {
+			return true
+		}
+	}
+	return false
 }
 
 // Handovers lists each site that a session would have to ask for, and on which the person has just handed it a tab.

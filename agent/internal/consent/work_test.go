@@ -26,7 +26,7 @@ func TestWhenASessionsWorkIsOver(t *testing.T) {
 		overAt   int
 	}{
 		"with its chat":                    {statuses: []control.Status{chat, chat, chat, idle, idle}, overAt: 3},
-		"a lull after its client":          {statuses: []control.Status{client, idle, idle, idle}, overAt: 2},
+		"a lull after its client":          {statuses: []control.Status{client, idle, idle, idle, idle}, overAt: 3},
 		"not between two commands":         {statuses: []control.Status{client, idle, client, idle, client}, overAt: never},
 		"not before it has begun":          {statuses: []control.Status{idle, idle, idle, idle}, overAt: never},
 		"not while no client can connect":  {statuses: []control.Status{client, chromeDown, chromeDown, chromeDown, idle, idle}, overAt: 5},
@@ -40,6 +40,9 @@ func TestWhenASessionsWorkIsOver(t *testing.T) {
 		for i, status := range c.statuses {
 			if over := work.Over(status, start.Add(time.Duration(i)*Lull/2)); slices.Contains(over, "shop") != (i == c.overAt) {
 				t.Errorf("%s: at step %d, %q are over", name, i, over)
+			}
+			if i+1 == c.overAt && status.Sessions[0].Chats == 0 && !work.Lulled() || i == c.overAt && work.Lulled() {
+				t.Errorf("%s: at step %d, Lulled is %t", name, i, work.Lulled())
 			}
 		}
 	}

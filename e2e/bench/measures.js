@@ -4,6 +4,7 @@ import { chromium } from 'playwright-core';
 import { cpuSeconds, residentMB } from '../world/usage.js';
 import { eventually } from '../world/wait.js';
 import { Wire } from '../world/wire.js';
+import { World } from '../world/world.js';
 import { chromeLoad, median, quiet, race } from './timing.js';
 
 /** A script that throws is a reply to Chrome, and a failure to us. */
@@ -45,24 +46,28 @@ async function background(world, report) {
     report(`${action}, background over front`, ours[i][0] / ours[i][1], '×', 1.2, `${ours[i][0]} over ${ours[i][1]} ms; bare port ${bare[i][0]} over ${bare[i][1]} ms`);
 }
 
-async function connect(world, report) {
+async function besideTabs(world, count) {
   await world.ok('open', world.site.url('work'), '--session', 'one');
+  for (let open = (await world.person.tabs()).length; open <= count; open++) await world.person.opens(world.site.url(`mine-${open}`), { active: false });
+  await quiet(world);
   const connectTo = (endpoint) => async () => {
     const browser = await chromium.connectOverCDP(endpoint, { timeout: 120_000 });
     return () => browser.close().then(() => quiet(world));
   };
-  const [ours, bare] = [connectTo(await world.endpoint('one')), connectTo(world.person.address)];
-  const fill = async (count) => {
-    for (let open = (await world.person.tabs()).length; open <= count; open++) await world.person.opens(world.site.url(`mine-${open}`), { active: false });
-    await quiet(world);
-  };
-  await fill(40);
-  const [at40, bareAt40] = await race(5, ours, bare);
-  report("Playwright connect beside 40 of the person's tabs, over bare port", at40 / bareAt40, '×', 0.1, `${at40} over ${bareAt40} ms`);
-  const [warmAt40] = await race(9, ours);
-  await fill(200);
-  const [at200] = await race(9, ours);
-  report('The same beside 200 tabs, over beside 40', at200 / warmAt40, '×', 1.25, `${at200} over ${warmAt40} ms`);
+  return { ours: connectTo(await world.endpoint('one')), bare: connectTo(world.person.address) };
+}
+
+async function connect(world, report) {
+  const few = await besideTabs(world, 40);
+  const [ours, bare] = await race(5, few.ours, few.bare);
+  report("Playwright connect beside 40 of the person's tabs, over bare port", ours / bare, '×', 0.1, `${ours} over ${bare} ms`);
+  const crowded = await (await new World().create()).start();
+  try {
+    const [at200, at40] = await race(21, (await besideTabs(crowded, 200)).ours, few.ours);
+    report('The same beside 200 tabs, over beside 40', at200 / at40, '×', 1.25, `${at200} over ${at40} ms`);
+  } finally {
+    await crowded.destroy();
+  }
 }
 
 async function calls(world, report) {

@@ -44,6 +44,9 @@ type Sieve struct {
 
 // Sift returns an event that Carries cookies without those that are closed, or nil if it cannot be read.
 func (s *Sieve) Sift(sites policy.Sites, method string, raw []byte) []byte {
+	if s.isClean(sites, method, raw) {
+		return raw
+	}
 	var event struct {
 		Method  string `json:"method"`
 		Params  object `json:"params"`
@@ -62,7 +65,7 @@ func (s *Sieve) Sift(sites policy.Sites, method string, raw []byte) []byte {
 // request knows the domain of each cookie that was sent.
 func (s *Sieve) request(sites policy.Sites, params object) {
 	headers := at[object](params, "headers")
-	address := s.remember(params, addressIn(headers))
+	address := s.remember(at[string](params, "requestId"), addressIn(headers))
 	var sent []string
 	closed := keep(params, "associatedCookies", func(entry object) bool {
 		cookie := cookieIn(entry)
@@ -92,7 +95,7 @@ func (s *Sieve) handshake(sites policy.Sites, params object) {
 	if response == nil {
 		sent = at[object](at[object](params, "request"), "headers")
 	}
-	address := s.remember(params, addressIn(sent))
+	address := s.remember(at[string](params, "requestId"), addressIn(sent))
 	if siftRequest(sites, address, sent) {
 		delete(response, "requestHeadersText")
 	}
@@ -101,7 +104,7 @@ func (s *Sieve) handshake(sites policy.Sites, params object) {
 
 func (s *Sieve) paused(sites policy.Sites, params object) {
 	request := at[object](params, "request")
-	address := s.remember(params, at[string](request, "url"))
+	address := s.remember(at[string](params, "requestId"), at[string](request, "url"))
 	siftRequest(sites, address, at[object](request, "headers"))
 	keep(params, "responseHeaders", func(header object) bool {
 		return HeaderIsOpen(sites, address, at[string](header, "name"), at[string](header, "value"))
@@ -118,12 +121,18 @@ func (*Sieve) issue(sites policy.Sites, params object) {
 // addressIn is where a request with these headers went, or "".
 func addressIn(headers object) string {
 	for name := range headers {
-		if name == ":authority" || strings.EqualFold(name, "host") {
-			return "http://" + at[string](headers, name) + "/"
+		if namesHost(name) {
+			return addressOf(at[string](headers, name))
 		}
 	}
 	return ""
 }
+
+func namesHost(header string) bool {
+	return header == ":authority" || strings.EqualFold(header, "host")
+}
+
+func addressOf(host string) string { return "http://" + host + "/" }
 
 // Address is where a request went, or "" if the sieve has not seen it lately.
 func (s *Sieve) Address(requestID string) string {
@@ -132,15 +141,14 @@ func (s *Sieve) Address(requestID string) string {
 	return cmp.Or(s.newer[requestID], s.older[requestID])
 }
 
-// remember notes where an event's request went, and returns that address.
-func (s *Sieve) remember(params object, address string) string {
+// remember notes where a request went, and returns that address.
+func (s *Sieve) remember(id, address string) string {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if s.newer == nil || len(s.newer) >= maxRequests {
 		s.newer, s.older = map[string]string{}, s.newer
 	}
-	id := at[string](params, "requestId")
-	s.newer[id] = address
+	s.newer[strings.Clone(id)] = address // The id may be a part of its whole event.
 	delete(s.older, id)
 	return address
 }

@@ -20,7 +20,8 @@ const Files = "file://"
 
 var (
 	// plainAddress matches most of what Chrome reports, and spares it the standard's parser, which is slow.
-	plainAddress = regexp.MustCompile(`^(?:https?|wss?)://((?:[a-z0-9-]+\.)*[a-z][a-z0-9-]*)(?::\d{1,4})?(?:/|$)`)
+	plainAddress = regexp.MustCompile(`^(?:https?|wss?)://((?:[a-z0-9-]+\.)*[a-z][a-z0-9-]*)(?::(?:[1-5]?\d{1,4}|6[0-4]\d{3}))?(?:/|$)`)
+	breaks       = strings.NewReplacer("\t", "", "\n", "", "\r", "")
 	anyScheme    = regexp.MustCompile(`^[a-zA-Z][a-zA-Z0-9+.-]*:`)
 	typedScheme  = regexp.MustCompile(`^([a-z*][a-z0-9+-]*)?://`)
 	hostName     = regexp.MustCompile(`^[a-z0-9_-]+(\.[a-z0-9_-]+)*$`)
@@ -34,7 +35,7 @@ func SiteOf(address string) (site string, ok bool) {
 	}
 	// Chrome ignores these characters.
 	address = strings.TrimFunc(address, func(r rune) bool { return r <= ' ' })
-	address = strings.NewReplacer("\t", "", "\n", "", "\r", "").Replace(address)
+	address = breaks.Replace(address)
 	for {
 		scheme := anyScheme.FindString(address)
 		switch strings.ToLower(scheme) {

@@ -121,6 +121,14 @@ function noteHost(tabId, address) {
   return Boolean(known.add(host));
 }
 
+/** @type {(tabId: number, address: string) => boolean} whether the tab had any but that of its new page */
+function forgetHosts(tabId, address) {
+  const known = hosts.get(tabId) ?? new Set();
+  const stale = [...known].filter((host) => host !== siteOf(address) || address.startsWith(plan.gate));
+  for (const host of stale) known.delete(host);
+  return stale.length > 0;
+}
+
 /** @type {(address: string) => boolean} whether that is news */
 function noteAddress(address) {
   const [host, before] = [siteOf(address), `${suffixes.size} ${dashboardShown}`];
@@ -205,8 +213,8 @@ chrome.webNavigation.onCommitted.addListener(async ({ tabId, frameId, frameType,
   await queue;
   const [session, isPage] = [owners.get(tabId), frameId === 0 || (frameType === 'outermost_frame' && documentLifecycle === 'active')];
   if (!session) return void (isPage && transitionType === 'reload' && leaveGate(plan, tabId, url));
-  if (isPage) hosts.get(tabId)?.clear();
-  if (noteHost(tabId, url)) refresh();
+  const news = [isPage && forgetHosts(tabId, url), noteHost(tabId, url)];
+  if (news.includes(true)) refresh();
   if (!isPage) return evictFrames(plan, session, tabId, [{ frameId, url }]);
   lent.delete(tabId);
   if (barTo(plan, session, url, 'page')) evict(plan, session, tabId, url);

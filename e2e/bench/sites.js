@@ -1,10 +1,9 @@
 import assert from 'node:assert/strict';
 import { Sites } from '../world/sites.js';
 import { eventually, times } from '../world/wait.js';
-import { quiet, race } from './timing.js';
+import { median, quiet, race } from './timing.js';
 
-const ROUNDS = 10;
-const mean = (values) => values.reduce((sum, value) => sum + value) / values.length;
+const ROUNDS = 31;
 
 async function underRules(world, report) {
   const sites = await new Sites().start();
@@ -23,11 +22,14 @@ async function underRules(world, report) {
     await eventually(async () => (await passes()) === !denied);
     await load();
     await quiet(world);
-    return (await race(7, load))[0];
+    return (await race(3, load))[0];
   };
-  const [ruled, free] = [[], []];
-  for (let round = 0; round < ROUNDS; round++) ruled.push(await timeWith(1000)), free.push(await timeWith(0));
-  report('A page of 100 requests under 1,000 site rules, over with none', mean(ruled) / mean(free), '×', 1.05, `${mean(ruled)} over ${mean(free)} ms`);
+  // A machine's speed drifts by more than the target allows, so each time is held against the one beside it.
+  const rounds = [];
+  for (let round = 0; round < ROUNDS; round++)
+    rounds.push(round % 2 ? { free: await timeWith(0), ruled: await timeWith(1000) } : { ruled: await timeWith(1000), free: await timeWith(0) });
+  const [ratio, ruled, free] = [({ ruled, free }) => ruled / free, ({ ruled }) => ruled, ({ free }) => free].map((of) => median(rounds.map(of)));
+  report('A page of 100 requests under 1,000 site rules, over with none', ratio, '×', 1.05, `${ruled} and ${free} ms`);
 }
 
 export const MEASURES = { sites: underRules };

@@ -95,6 +95,9 @@ func (g *fakeGateway) answer(raw []byte) []string {
 	return reply("result", json.RawMessage(raw))
 }
 
+// client is not cdp.Loopback, whose few turns the port needs in order to answer.
+var client = &http.Client{Transport: &http.Transport{DisableKeepAlives: true}}
+
 // testPort is an open port, by its host.
 type testPort struct {
 	t     *testing.T
@@ -129,7 +132,7 @@ func (p testPort) ask(line string, headers ...string) (status int, body string) 
 		request.Header.Set(headers[i], headers[i+1])
 	}
 	request.Host = request.Header.Get("Host")
-	response, err := cdp.Loopback.Do(request)
+	response, err := client.Do(request)
 	if err != nil {
 		return 0, err.Error()
 	}

@@ -44,17 +44,19 @@ export class Desktop {
     const app = this.#start('stdbuf', '-oL', 'xev', '-name', name, '-event', 'keyboard');
     let log = '';
     app.stdout.on('data', (text) => (log += text));
-    await this.activate(await eventually(() => this.xdotool('search', '--onlyvisible', '--name', `^${name}$`)));
+    const window = Number(await eventually(() => this.xdotool('search', '--onlyvisible', '--name', `^${name}$`)));
+    await this.activate(window);
     return {
+      window,
       // Only a key that goes down has this line.
       typed: () => Array.from(log.matchAll(/XmbLookupString gives 1 bytes: \(\w+\) "(.)"/g), ([, key]) => key).join(''),
       close: () => (app.kill(), once(app, 'exit')),
     };
   }
 
-  /** Notes how long the `window` that has the keyboard now is `away` each time, in milliseconds, until `stop`. */
-  async followKeyboard() {
-    const window = await this.activeWindow();
+  /** Notes how long a `window`, or else the one that has the keyboard now, is `away` each time, in milliseconds, until `stop`. */
+  async followKeyboard(window) {
+    window ??= await eventually(() => this.activeWindow()); // Between two windows, none has it.
     const spy = this.#start('xprop', '-root', '-spy', '_NET_ACTIVE_WINDOW');
     const away = [];
     let left;

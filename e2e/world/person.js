@@ -118,11 +118,11 @@ export class Person {
    * Returns how many keys were `sent` and `lost`, whether the place was still `inFront` at the end,
    * and for how many milliseconds its window was `away` each time that it lost the keyboard.
    */
-  async #types({ typed, inFront = () => true, show }, work, gap = 60) {
+  async #types({ typed, window, inFront = () => true, show }, work, gap = 60) {
     const { desktop } = this;
     const arrives = (mark) => eventually(async () => (await desktop.xdotool('type', mark), (await typed()).includes(mark)));
     await arrives('<');
-    const home = await desktop.followKeyboard();
+    const home = await desktop.followKeyboard(window);
     let sent = 0;
     let working = true;
     const typing = (async () => {

@@ -11,15 +11,14 @@ import (
 // isClean says whether one of the two events that come with every request has nothing to take out.
 // Decoding and encoding them all would slow a page of many requests by a tenth.
 func (s *Sieve) isClean(sites policy.Sites, method string, raw []byte) bool {
-	params := gjson.GetBytes(raw, "params")
-	switch {
-	case !params.IsObject():
-		return false
-	case method == "Network.responseReceivedExtraInfo":
+	switch method {
+	case "Network.responseReceivedExtraInfo":
+		params := gjson.GetBytes(raw, "params")
 		text := strings.ToLower(params.Raw)
-		return !strings.Contains(text, "set-cookie") && !strings.Contains(text, "cookieline")
-	case method == "Network.requestWillBeSentExtraInfo":
-		return s.sendsOnlyOpen(sites, params)
+		return params.IsObject() && !strings.Contains(text, "set-cookie") && !strings.Contains(text, "cookieline")
+	case "Network.requestWillBeSentExtraInfo":
+		params := gjson.GetBytes(raw, "params")
+		return params.IsObject() && s.sendsOnlyOpen(sites, params)
 	}
 	return false
 }

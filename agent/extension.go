@@ -100,13 +100,22 @@ func (a *agent) informExtension(ctx context.Context) {
 	}
 }
 
-// guardKeyboard is the extension's word that it is about to make a window.
-const guardKeyboard control.Verb = "guard-keyboard"
+// The verbs that only the extension has.
+const (
+	guardKeyboard control.Verb = "guard-keyboard" // it is about to make a window
+	question      control.Verb = "question"       // Chrome has one for the person, in a session's tab
+)
+
+// extensionRequest is what the extension asks for.
+type extensionRequest struct {
+	control.Action
+	Question string `json:"question"`
+}
 
 // serveExtension carries out one worker's requests until it goes. See extension/src/requests.js.
 func (a *agent) serveExtension(ctx context.Context, worker *supervisor.Tabs) {
 	for failure := ""; ; {
-		var request control.Action
+		var request extensionRequest
 		if worker.Do(ctx, &request, "nextRequest", failure) != nil {
 			return
 		}
@@ -117,15 +126,21 @@ func (a *agent) serveExtension(ctx context.Context, worker *supervisor.Tabs) {
 	}
 }
 
-func (a *agent) serveRequest(ctx context.Context, request control.Action) error {
-	if request.Verb == guardKeyboard {
+func (a *agent) serveRequest(ctx context.Context, request extensionRequest) error {
+	switch request.Verb {
+	case guardKeyboard:
 		guardAgainst(ctx, a.supervisor.Snapshot.Get().Chrome.PID)
+		return nil
+	case question:
+		if !a.gateway.QuestionIn(ctx, request.Tab, request.Question) {
+			return errors.New("that question is the person's to answer")
+		}
 		return nil
 	}
 	if !slices.Contains([]control.Verb{control.Pause, control.Resume, control.Done, control.Show, control.OpenDashboard, control.KeepOff}, request.Verb) {
 		return fmt.Errorf("the extension may not %q", request.Verb)
 	}
-	result, err := a.Do(ctx, request)
+	result, err := a.Do(ctx, request.Action)
 	if err == nil && request.Verb == control.KeepOff && len(result.Done) > 0 {
 		return errors.New(result.Done[0]) // It could not be saved.
 	}

@@ -1,8 +1,6 @@
 // What a page behind raises never reaches the person. The client gets an answer, and the record says what was wanted.
 import assert from 'node:assert/strict';
 import { generateKeyPairSync } from 'node:crypto';
-import { once } from 'node:events';
-import { createServer } from 'node:http';
 import { test } from 'node:test';
 import { linuxOnly } from './world/desktop.js';
 import { eventually, soon } from './world/wait.js';
@@ -118,30 +116,6 @@ test('the guard ends when the person looks at the tab, takes it back, or the age
   await becomes(true);
   await world.stopAgent();
   await becomes(false).finally(() => world.startAgent());
-});
-
-test('a click that cannot arrive, after a redirect to another app, is an error', async (t) => {
-  const server = createServer((_, response) => response.writeHead(302, { location: 'no-such-app://join' }).end());
-  await once(server.listen(0, '127.0.0.1'), 'listening');
-  t.after(() => server.close().closeAllConnections());
-  const page = await world.page('redirected', world.site.url('page', `${COUNTER}<a id=go href=http://127.0.0.1:${server.address().port}/>join</a>`));
-  // The question comes in the middle of a click, so the page never sees that button come up.
-  await page.mouse.move(12, 12);
-  await page.mouse.down();
-  await page.evaluate(() => document.querySelector('#go').click());
-  await eventually(async () => {
-    await page.evaluate(() => ((window.deaf = true), (window.onkeydown = () => (window.deaf = false))));
-    await page.keyboard.press('a');
-    return page.evaluate(() => window.deaf);
-  });
-  await page.mouse.up();
-  await assert.rejects(page.mouse.click(12, 12), /did not reach the page/);
-  assert.deepEqual(await wanted('redirected'), ['to open another app']);
-  await page.goto(world.site.url('same-site', COUNTER));
-  await assert.rejects(page.mouse.click(12, 12), /did not reach the page/);
-  await page.goto(world.site.elsewhere('another-site', COUNTER));
-  await page.click('#count');
-  assert.equal(await page.textContent('#count'), '1');
 });
 
 const LEAVINGS = {

@@ -16,6 +16,16 @@ type press struct {
 	landed chan struct{}
 }
 
+// uncovered makes a call for input fail if it could not arrive.
+func uncovered(do func(*request) (any, error)) func(*request) (any, error) {
+	return func(r *request) (any, error) {
+		if err := r.c.keeper.Quiet.Uncovered(r.c.ctx, r.on.place.Tab); err != nil {
+			return nil, err
+		}
+		return do(r)
+	}
+}
+
 // pressKey keeps a key in its page. With a native code, Chrome would also take it as a shortcut for
 // the window, and close or switch the person's tab.
 func pressKey(r *request) (any, error) {
@@ -61,10 +71,7 @@ func useMouse(r *request) (any, error) {
 		r.c.whenAnswered(r.key, func() { close(next.landed) })
 		guard.BeforePress(r.c.ctx, r.on.place.Tab, at)
 	case kind == "mouseReleased" && down != nil && down.at == at && down.lands():
-		if modifiers, err = guard.BeforeRelease(r.c.ctx, r.on.place.Tab, at); err != nil {
-			return nil, err
-		}
-		params["modifiers"] = encode(modifiers)
+		params["modifiers"] = encode(guard.BeforeRelease(r.c.ctx, r.on.place.Tab))
 		r.params = encode(params)
 	}
 	return forward(r)

@@ -1,6 +1,8 @@
 package gateway
 
 import (
+	"context"
+
 	"tabwarden/agent/internal/background/quiet"
 	"tabwarden/agent/internal/policy"
 	"tabwarden/agent/internal/targets"
@@ -16,6 +18,13 @@ func (g *Gateway) refreshQuiet() {
 	if shared := g.shared.Get(); shared != nil {
 		shared.keeper.Quiet.Refresh()
 	}
+}
+
+// QuestionIn deals with a question that a request has raised in a session's tab. It says whether the
+// tab is behind, and so must do without an answer.
+func (g *Gateway) QuestionIn(ctx context.Context, tab int, what string) (behind bool) {
+	shared := g.shared.Get()
+	return shared != nil && shared.keeper.Quiet.Raised(ctx, tab, what)
 }
 
 // meetsLink says whether the call is a script for a tab that is opening a link. Most clients run

@@ -115,8 +115,11 @@ func (v guardedVisit) BeforePress(x, y float64) {
 	v.guard.BeforePress(v.Context(), v.tab, quiet.Point{X: x, Y: y})
 }
 
-func (v guardedVisit) BeforeRelease(x, y float64) (int, error) {
-	return v.guard.BeforeRelease(v.Context(), v.tab, quiet.Point{X: x, Y: y})
+func (v guardedVisit) BeforeRelease() (int, error) {
+	if err := v.guard.Uncovered(v.Context(), v.tab); err != nil {
+		return 0, err
+	}
+	return v.guard.BeforeRelease(v.Context(), v.tab), nil
 }
 
 func (v guardedVisit) BeforeKey(name string, code, modifiers int) error {

@@ -19,7 +19,7 @@ export const BINARY = process.env.TABWARDEN_BINARY ?? inProject('bin/tabwarden')
 export const PLAYWRIGHT_MCP = [process.execPath, inProject('node_modules/@playwright/mcp/cli.js')];
 export const EXTENSION_ID = 'chhnjimbcfffjnbpdmpphodgjhdmllhp';
 
-const QUIET_CHROME = '--password-store=basic --use-mock-keychain --disable-gpu --disable-quic --disable-background-networking --disable-component-update --disable-sync'.split(' ');
+export const QUIET_CHROME = '--password-store=basic --use-mock-keychain --disable-gpu --disable-quic --disable-background-networking --disable-component-update --disable-sync'.split(' ');
 
 export async function unusedPort() {
   const server = createServer();

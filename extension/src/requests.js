@@ -3,8 +3,8 @@
 import { offer } from './commands.js';
 
 /**
- * @typedef {'pause' | 'resume' | 'done' | 'show' | 'open-dashboard' | 'keep-off' | 'guard-keyboard'} Verb
- * @typedef {{verb: Verb, session?: string, ask?: number, no?: boolean, site?: string, url?: string, on?: boolean}} Action
+ * @typedef {'pause' | 'resume' | 'done' | 'show' | 'open-dashboard' | 'keep-off' | 'guard-keyboard' | 'question'} Verb
+ * @typedef {{verb: Verb, session?: string, ask?: number, no?: boolean, site?: string, url?: string, on?: boolean, tab?: number, question?: string}} Action
  * @typedef {{action: Action, finish: (error: string) => void}} Request
  */
 

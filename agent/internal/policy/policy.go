@@ -33,6 +33,7 @@ const (
 	StandIn   // for the person, in answering a page
 	PressKey
 	UseMouse
+	Touch
 	Upload
 	AddScript
 	RunScript

@@ -53,9 +53,8 @@ var passed = []row{
 		Accessibility.getPartialAXTree Accessibility.getRootAXNode Accessibility.queryAXTree Autofill.trigger
 		DOM.focus DOM.moveTo DOM.removeAttribute DOM.removeNode DOM.scrollIntoViewIfNeeded DOM.setAttributeValue
 		DOM.setAttributesAsText DOM.setNodeName DOM.setNodeValue DOM.setOuterHTML DOMSnapshot.captureSnapshot
-		Debugger.evaluateOnCallFrame Input.dispatchDragEvent Input.dispatchTouchEvent Input.emulateTouchFromMouseEvent
-		Input.imeSetComposition Input.insertText Input.synthesizePinchGesture Input.synthesizeScrollGesture
-		Input.synthesizeTapGesture Page.captureScreenshot Page.captureSnapshot Page.handleJavaScriptDialog
+		Debugger.evaluateOnCallFrame Input.dispatchDragEvent Input.imeSetComposition Input.insertText
+		Page.captureScreenshot Page.captureSnapshot Page.handleJavaScriptDialog
 		Page.printToPDF Page.setDocumentContent Page.startScreencast
 		Page.stopLoading Runtime.runScript WebMCP.invokeTool`},
 }
@@ -94,6 +93,9 @@ var handled = []row{
 		WebAuthn.disable WebAuthn.enable`},
 	{Rule{Action: PressKey, Callers: Page, Effect: Steers}, `Input.dispatchKeyEvent`},
 	{Rule{Action: UseMouse, Callers: Page, Effect: Steers}, `Input.dispatchMouseEvent`},
+	{Rule{Action: Touch, Callers: inTarget, Effect: Acts}, `
+		Input.dispatchTouchEvent Input.emulateTouchFromMouseEvent Input.synthesizePinchGesture
+		Input.synthesizeScrollGesture Input.synthesizeTapGesture`},
 	{Rule{Action: Upload, Callers: Page, Effect: Acts}, `DOM.setFileInputFiles`},
 	{Rule{Action: AddScript, Callers: Page}, `Page.addScriptToEvaluateOnNewDocument`},
 	{Rule{Action: RunScript, Callers: inTarget, Effect: Acts}, `Runtime.callFunctionOn Runtime.evaluate`},

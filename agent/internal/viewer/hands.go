@@ -49,7 +49,7 @@ type Dialog struct {
 type Guarded interface {
 	BeforePress(x, y float64)
 	// BeforeRelease returns the modifiers that make the click's popups open behind.
-	BeforeRelease(x, y float64) (modifiers int, err error)
+	BeforeRelease() (modifiers int, err error)
 	BeforeKey(name string, code, modifiers int) error
 }
 
@@ -130,7 +130,7 @@ func (h *Hands) point(in Input) (err error) {
 		event["type"], event["button"], event["clickCount"] = "mouseReleased", "left", max(1, in.Clicks)
 		clicked := h.pressed != nil && h.pressed.X == in.X && h.pressed.Y == in.Y
 		if h.pressed = nil; guarded && clicked && in.Modifiers == 0 {
-			if event["modifiers"], err = guard.BeforeRelease(x, y); err != nil {
+			if event["modifiers"], err = guard.BeforeRelease(); err != nil {
 				return err
 			}
 		}

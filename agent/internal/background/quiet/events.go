@@ -93,13 +93,6 @@ func (p *part) track(m cdp.Message) {
 		t.dropFrames(func(f frame) bool { return f.part == p && f.context == gone })
 	case "Runtime.executionContextsCleared":
 		t.dropFrames(func(f frame) bool { return f.part == p })
-	case "Page.frameStartedNavigating":
-		if event := cdp.Params[struct{ FrameID, NavigationType string }](m); event.NavigationType == "differentDocument" {
-			t.edit(func() { t.strays.began(event.FrameID) })
-		}
-	case "Page.frameNavigated":
-		arrived := cdp.Params[struct{ Frame arrival }](m).Frame
-		t.edit(func() { t.strays.arrived(arrived, arrived.ID == t.page) })
 	}
 }
 

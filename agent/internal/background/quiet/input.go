@@ -24,9 +24,6 @@ const (
 	shift   = 8
 )
 
-var errCovered = errors.New("the click did not reach the page, because Chrome is asking the person whether to open another app: " +
-	"ask them to answer, or go on in a new tab")
-
 // Point is a place in a page, in CSS pixels.
 type Point struct {
 	X float64 `json:"x"`
@@ -84,31 +81,24 @@ func (g *Guard) expectFocus(ctx context.Context, opener *tab) {
 }
 
 // BeforeRelease is for the left button's coming up, after a plain press has been answered. It returns
-// the modifier that makes the click's popups open behind, or 0 if the page would notice it. It
-// fails if the press never arrived.
-func (g *Guard) BeforeRelease(ctx context.Context, id int, at Point) (modifier int, err error) {
+// the modifier that makes the click's popups open behind, or 0 if the page would notice it.
+func (g *Guard) BeforeRelease(ctx context.Context, id int) int {
 	t := g.tabs.Get()[id]
 	if t == nil || !t.state.Get().Behind {
-		return 0, nil
+		return 0
 	}
 	modifier, key := behindKey(runtime.GOOS)
 	ctx, cancel := context.WithTimeout(ctx, framePatience)
 	defer cancel()
 	top, inner := t.splitFrames()
-	answers := askAll[string](ctx, top, "press", key, at)
+	answers := askAll[string](ctx, top, "press", key)
 	if slices.Equal(answers, []string{""}) && ctx.Err() == nil {
-		answers = askAll[string](ctx, inner, "press", key, at)
+		answers = askAll[string](ctx, inner, "press", key)
 	}
-	var astray bool
-	t.edit(func() { astray = t.strays.any() })
-	switch {
-	case slices.Contains(answers, "hidden"):
-		return modifier, nil
-	case slices.Contains(answers, "missed") && astray:
-		g.wanted(t, "app")
-		return 0, errCovered
+	if !slices.Contains(answers, "hidden") {
+		return 0
 	}
-	return 0, nil
+	return modifier
 }
 
 // behindKey is the key that opens tabs behind: its bit in the protocol, and its name in a page.

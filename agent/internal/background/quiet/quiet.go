@@ -51,6 +51,7 @@ type Guard struct {
 	stalls     sync.Map // of *stall, by DevTools session id
 	clipboards sync.Map // of json.RawMessage, by session
 	popups     sync.Map // of the page that can script it, by page
+	questioned sync.Map // of when Chrome last had a reason to cover it with a question, by tab
 	openings   openings
 	keyboard   keyboard
 }

@@ -62,27 +62,6 @@ func TestALinkIsPairedWithThePageThatFollowsItsRequest(t *testing.T) {
 	}
 }
 
-func TestAStrayNavigationCountsUntilTheTabLeavesItsSite(t *testing.T) {
-	var s strays
-	goTo := func(url, domain string) bool {
-		s.began("top")
-		s.arrived(arrival{"top", url, domain}, true)
-		return s.any()
-	}
-	if goTo("https://shop.example/", "shop.example") || goTo("https://shop.example/cart", "shop.example") {
-		t.Error("a navigation that arrived counts")
-	}
-	for _, frame := range []string{"top", "inner"} {
-		goTo("https://shop.example/", "shop.example")
-		if s.began(frame); !s.any() || !goTo("https://www.shop.example/", "shop.example") {
-			t.Errorf("one in the %s frame was forgotten on the same site", frame)
-		}
-		if goTo("http://127.0.0.1/", "") {
-			t.Errorf("one in the %s frame counts on another site", frame)
-		}
-	}
-}
-
 func TestKeysThatPaste(t *testing.T) {
 	for _, key := range []Key{
 		{Name: "v", Modifiers: control}, {Code: 86, Modifiers: meta | shift}, {Name: "Insert", Modifiers: shift},

@@ -69,7 +69,6 @@
     [taken, press] = [press, undefined];
     return taken;
   });
-  hear('hasPoint', (point) => elementsAt(point).length > 0 && !elementsAt(point).some(isFrame));
   hear('hideKey', (key) => taken && !hiding && !elementsAt(taken).some(mayReadKey) && hide(key));
   hear('mayOpenPopup', (point) => !elementsAt(point).some((node) => isControl(node) || kit.isLink(node) || node.matches(':read-write')));
 })

@@ -48,9 +48,9 @@
   });
 
   /** Says what became of a click's press in this frame, as the button is about to come up. See page/key.js. */
-  kit.calls.press = (/** @type {string} */ key, /** @type {object} */ point) => {
-    if (ask('pressed')) return guards('tabs') && ask('hideKey', key) ? 'hidden' : 'plain';
-    return window === top && ask('hasPoint', point) ? 'missed' : '';
+  kit.calls.press = (/** @type {string} */ key) => {
+    if (!ask('pressed')) return '';
+    return guards('tabs') && ask('hideKey', key) ? 'hidden' : 'plain';
   };
 
   // Unlike "Leave site?", this stays in its tab. The gateway shows it to clients as the real thing.

@@ -1,0 +1,104 @@
+// The questions that a request makes Chrome ask. The client gets an answer or an error, and the record says what was wanted.
+import assert from 'node:assert/strict';
+import { once } from 'node:events';
+import { createServer } from 'node:http';
+import { after, test } from 'node:test';
+import { eventually, soon } from './world/wait.js';
+import { QUIET_CHROME, sharedWorld } from './world/world.js';
+
+const COUNTER = '<button id=count onclick="this.textContent++">0</button>';
+const PASSWORD = `Basic ${btoa('someone:secret')}`;
+
+const server = createServer(({ url, headers }, response) => {
+  if (url === '/app') return response.writeHead(302, { location: 'no-such-app://join' }).end();
+  if (url === '/slow') return void server.emit('slow', response);
+  if (url.startsWith('/locked') && headers.authorization !== PASSWORD) response.setHeader('WWW-Authenticate', 'Basic realm="staff"').statusCode = 401;
+  response.setHeader('Content-Type', 'text/html').end(`<title>${response.statusCode}</title>${COUNTER}`);
+});
+await once(server.listen(0, '127.0.0.1'), 'listening');
+after(() => server.close().closeAllConnections());
+const { port } = server.address();
+const at = (host, name) => `http://${host}:${port}/${name}`;
+
+// Under these names, Chrome takes the world's own site for a secure one on the internet.
+const publicSite = (name) => `http://${name}.test:${world.site.port}`;
+const world = sharedWorld((world) => {
+  const asPublic = ['--host-resolver-rules=MAP *.test 127.0.0.1', `--ip-address-space-overrides=127.0.0.1:${world.site.port}=public`];
+  world.configure('', { args: [...QUIET_CHROME, ...asPublic, `--unsafely-treat-insecure-origin-as-secure=${['undecided', 'allowed'].map(publicSite)}`] });
+  return world.start();
+});
+
+const wanted = async (session) => (await world.json('activity', '--session', session)).filter(({ kind }) => kind === 'wanted').map(({ why }) => why);
+
+async function counts(page) {
+  await page.click('#count');
+  assert.equal(await page.textContent('#count'), '1');
+}
+
+test("a server's request for a password gets a no, unless the client has one", async () => {
+  const page = await world.page('locked', at('a.localhost', 'page'));
+  assert.equal(await page.evaluate(async () => (await fetch('/locked')).status), 401);
+  await counts(page);
+  assert.equal((await page.goto(at('a.localhost', 'locked'))).status(), 401);
+  await counts(page);
+  assert.match((await wanted('locked')).join(), /password/);
+
+  const knowing = await world.page('knows', at('b.localhost', 'page'));
+  await knowing.context().setHTTPCredentials({ username: 'someone', password: 'secret' });
+  assert.equal((await knowing.goto(at('b.localhost', 'locked'))).status(), 200);
+  assert.deepEqual(await wanted('knows'), []);
+});
+
+test("the person is asked for a password in their own tab, and in a session's that they look at", async () => {
+  const { person } = world;
+  const page = await world.page('watched', at('c.localhost', 'page'));
+  for (const id of [(await person.tab('page')).id, await person.opens(at('d.localhost', 'mine'))]) {
+    await person.updates(id, { active: true });
+    const tab = await person.wire.enter((await person.tab(id)).targetId);
+    const getsKeys = async () => {
+      await tab.run(() => ((window.pressed = false), (window.onkeydown = () => (window.pressed = true))));
+      await tab.call('Input.dispatchKeyEvent', { type: 'keyDown', key: 'a' });
+      return tab.run(() => window.pressed);
+    };
+    const unguarded = () => tab.run(() => navigator.usb.requestDevice({}).catch((error) => !/tabwarden/.test(error.message)));
+    await eventually(async () => (await unguarded()) && getsKeys());
+    await tab.run(() => void fetch('/locked'));
+    await eventually(async () => !(await getsKeys())); // The question covers the page.
+  }
+  await soon(() => assert.rejects(page.mouse.click(12, 12), /did not reach the page/));
+  assert.deepEqual(await wanted('watched'), []);
+});
+
+test('input that cannot arrive, after a redirect to another app, is an error', async () => {
+  const page = await world.page('redirected', world.site.url('page', `${COUNTER}<a id=go href=${at('127.0.0.1', 'app')}>join</a>`));
+  const session = await page.context().newCDPSession(page);
+  await counts(page);
+  // The question comes in the middle of a click.
+  await page.mouse.down();
+  await page.evaluate(() => document.querySelector('#go').click());
+  await soon(() => assert.rejects(page.keyboard.press('a'), /did not reach the page/));
+  await assert.rejects(page.mouse.up(), /did not reach the page/);
+  await assert.rejects(session.send('Input.dispatchTouchEvent', { type: 'touchStart', touchPoints: [{ x: 12, y: 12 }] }), /did not reach the page/);
+  await soon(async () => assert.deepEqual(await wanted('redirected'), ['to open another app']));
+
+  await page.goto(world.site.url('same-site', COUNTER));
+  await assert.rejects(page.mouse.click(12, 12), /did not reach the page/);
+  await page.goto(at('e.localhost', 'another-site'));
+  await page.evaluate(() => (window.onkeyup = ({ key }) => (window.seen = key)));
+  await counts(page);
+  assert.equal(await page.evaluate(() => window.seen), undefined);
+});
+
+test('a request that waits for leave to reach the local network is recorded, and one that is only slow is not', async (t) => {
+  const request = (page, url) => page.evaluate((url) => void fetch(url, { mode: 'no-cors' }), url);
+  const undecided = await world.page('undecided', `${publicSite('undecided')}/page`);
+  const allowed = await world.page('allowed', `${publicSite('allowed')}/page`);
+  t.after(() => world.person.wire.call('Browser.resetPermissions'));
+  await world.person.wire.call('Browser.grantPermissions', { origin: publicSite('allowed'), permissions: ['loopbackNetwork'] });
+  await Promise.all([once(server, 'slow'), request(allowed, at('127.0.0.1', 'slow'))]);
+  await request(undecided, at('127.0.0.1', 'page'));
+  await soon(async () => assert.match((await wanted('undecided')).join(), /this computer or its network/));
+  assert.deepEqual(await wanted('allowed'), []);
+  await undecided.click('button');
+  assert.equal(await undecided.textContent('button'), '1');
+});

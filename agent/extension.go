@@ -103,6 +103,7 @@ func (a *agent) informExtension(ctx context.Context) {
 // The verbs that only the extension has.
 const (
 	guardKeyboard control.Verb = "guard-keyboard" // it is about to make a window
+	awaitFence    control.Verb = "await-fence"    // before a new tab of a session's may load
 	question      control.Verb = "question"       // Chrome has one for the person, in a session's tab
 )
 
@@ -131,6 +132,8 @@ func (a *agent) serveRequest(ctx context.Context, request extensionRequest) erro
 	case guardKeyboard:
 		guardAgainst(ctx, a.supervisor.Snapshot.Get().Chrome.PID)
 		return nil
+	case awaitFence:
+		return a.gateway.AwaitFence(ctx, request.Session, request.Tab)
 	case question:
 		if !a.gateway.QuestionIn(ctx, request.Tab, request.Question) {
 			return errors.New("that question is the person's to answer")

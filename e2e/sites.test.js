@@ -234,6 +234,11 @@ test("a closed site's service worker serves the person, and not a session", asyn
     await popupFrom(page)(route, url('bank', 'cached'), 'bank');
     assert.deepEqual(sites.got('bank'), [], name);
   }
+  const [wire, hop] = [await world.wire('one'), url('shop', 'hop', { to: url('bank', 'cached') })];
+  const { targetId } = await wire.call('Target.createTarget', { url: hop });
+  await showsRefusal((await person.tabs()).find((tab) => tab.targetId === targetId).id);
+  await showsRefusal(Number(await world.ok('open', hop, '--session', 'first-tab')));
+  untouched('bank');
   assert.equal((await person.tab(await person.opens(url('bank', 'cached')))).title, 'from the cache');
   await reaches('bank', 'served');
 });

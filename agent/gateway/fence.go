@@ -26,8 +26,13 @@ func (g *Gateway) admitPage(ctx context.Context, session, url string) error {
 	if err := g.judge().Admit(ctx, fence.Request{Session: session, URL: url}); err != nil {
 		return err
 	}
+	return g.AwaitFence(ctx, session, 0)
+}
+
+// AwaitFence returns once a session's site rules hold in one of its tabs, or with 0 outside any.
+func (g *Gateway) AwaitFence(ctx context.Context, session string, tab int) error {
 	if shared := g.shared.Get(); shared != nil {
-		return shared.fence.Await(ctx, session, 0)
+		return shared.fence.Await(ctx, session, tab)
 	}
 	return nil
 }

@@ -3,6 +3,7 @@
 import { offer } from './commands.js';
 import { dashboardRules, enforce, siteRules } from './netrules.js';
 import { allNotes } from './notes.js';
+import { boundFor, parked, unpark } from './parking.js';
 import { sessionOf } from './sessions.js';
 import { FILES, NO_PLAN, barTo, hasRules, isDashboard, isOwnPage, sectionsOf, siteOf } from './sites.js';
 import { changed, readTabs, screenTabsWith } from './strip.js';
@@ -78,8 +79,9 @@ function asShown(placed) {
   const session = owners.get(tab.id);
   if (!sessionOf(group)) return placed;
   if (!session || isDashboard(plan, tab.url ?? '') || isOwnPage(tab.url ?? '')) return { ...placed, group: undefined };
-  // A new tab will never arrive there, and its client must be able to set it up meanwhile.
-  return barTo(plan, session, tab.pendingUrl ?? '', 'page') ? { ...placed, tab: { ...tab, pendingUrl: undefined } } : placed;
+  // A new tab will never arrive at a closed site, and its client must be able to set it up meanwhile.
+  const bound = boundFor(plan, tab.pendingUrl) ?? tab.pendingUrl;
+  return { ...placed, tab: { ...tab, pendingUrl: barTo(plan, session, bound ?? '', 'page') ? undefined : bound } };
 }
 
 /** @type {(placed: Placed, before: string | undefined) => [number, string][]} */
@@ -186,17 +188,19 @@ async function rulesForDashboard(/** @type {string[]} */ sessions) {
 
 /**
  * Fences a tab that is opened for a session from its first request, which may be redirected.
- * @template T
  * @param {string} session
- * @param {() => Promise<T>} open
+ * @param {string} url
+ * @param {(url: string) => Promise<number>} open
  */
-export async function expecting(session, open) {
+export async function expecting(session, url, open) {
   await recalled;
-  if (!hasRules(plan, session)) return open();
+  if (!hasRules(plan, session)) return open(url);
   expected.push(session);
   try {
     await readTabs();
-    return await open();
+    const tabId = await open(agentAnswers ? parked(plan, url) : url);
+    await unpark(plan, session, tabId);
+    return tabId;
   } finally {
     await refresh();
     expected.splice(expected.indexOf(session), 1);

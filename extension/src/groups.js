@@ -99,7 +99,7 @@ export const sendBack = (owners) =>
  * @param {string} [ticket] gets one tab, however often it is shown
  * @returns {Promise<number>} the tab's id
  */
-export const open = (session, url, ticket = '') => expecting(session, () => openInTurn(session, url, ticket));
+export const open = (session, url, ticket = '') => expecting(session, url, (first) => openInTurn(session, first, ticket));
 
 /** @type {(session: string, url: string, ticket: string) => Promise<number>} */
 const openInTurn = (session, url, ticket) =>

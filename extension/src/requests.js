@@ -3,7 +3,7 @@
 import { offer } from './commands.js';
 
 /**
- * @typedef {'pause' | 'resume' | 'done' | 'show' | 'open-dashboard' | 'keep-off' | 'guard-keyboard' | 'question'} Verb
+ * @typedef {'pause' | 'resume' | 'done' | 'show' | 'open-dashboard' | 'keep-off' | 'guard-keyboard' | 'question' | 'await-fence'} Verb
  * @typedef {{verb: Verb, session?: string, ask?: number, no?: boolean, site?: string, url?: string, on?: boolean, tab?: number, question?: string}} Action
  * @typedef {{action: Action, finish: (error: string) => void}} Request
  */

@@ -3,7 +3,8 @@ import assert from 'node:assert/strict';
 import fs from 'node:fs';
 import path from 'node:path';
 import { afterEach, beforeEach, describe, test } from 'node:test';
-import { inProject, sharedWorld } from '../world/world.js';
+import { eventually } from '../world/wait.js';
+import { inProject, sharedWorld, unusedPort } from '../world/world.js';
 
 const here = (name) => inProject(`e2e/stock/${name}`);
 const NO_CALLS_HOME = {
@@ -117,4 +118,16 @@ describe('beside a tab of the person and one of another session', { timeout: 600
 
   test('Stagehand is told why it may not install its extension', () =>
     assert.rejects(exec('node', here('stagehand.js'), '{port}', work()), /tabwarden: Extensions\.\w+ is refused/));
+});
+
+// If this comes to fail, Stagehand may have learnt to do without the Origin that no port here accepts.
+test("Stagehand needs Chrome's own port to take any Origin", { timeout: 600_000 }, async () => {
+  const onBarePort = async (name, ...flags) => {
+    const port = await unusedPort();
+    const chrome = world.spawnChrome(path.join(world.dir, name), '--headless', `--remote-debugging-port=${port}`, ...flags);
+    await eventually(() => fetch(`http://127.0.0.1:${port}/json/version`));
+    return exec('node', here('stagehand.js'), port, work()).finally(() => chrome.kill());
+  };
+  await assert.rejects(onBarePort('as-it-comes'), /websocket failed to open/);
+  assert.match(await onBarePort('any-origin', '--remote-allow-origins=*'), /^button: 1$/m);
 });

@@ -30,11 +30,11 @@ lint: node_modules $(LINT)
 	npx tsc --checkJs --project agent/internal/dashboard
 	go run github.com/rhysd/actionlint/cmd/actionlint@v1.7.12
 
-# Well-known clients, each unmodified. They have packages of their own, and a newer Node.
+# Well-known clients, each unmodified. They have packages of their own, and need a newer Node.
 clients: build node_modules e2e/stock/node_modules
 	@.ci/setup browser desktop chromedriver
 	go build -C e2e/stock -o ../../bin/stock/ ./...
-	node --test --test-reporter=spec e2e/stock/stock.test.js
+	.ci/with-new-node node --test --test-reporter=spec e2e/stock/stock.test.js
 
 # ONLY=calls,connect runs just those measures.
 bench: build node_modules
@@ -58,7 +58,7 @@ node_modules: package-lock.json
 e2e/stock/node_modules: e2e/stock/package-lock.json
 	@.ci/setup node
 	@echo "Installing the pinned stock clients with npm."
-	npm ci --prefix e2e/stock --no-audit --no-fund --loglevel=error
+	.ci/with-new-node npm ci --prefix e2e/stock --no-audit --no-fund --loglevel=error
 	@touch $@
 
 $(LINT):

@@ -4,6 +4,7 @@ import globals from 'globals';
 const chrome = { ...globals.browser, ...globals.webextensions };
 
 export default [
+  { ignores: ['.tools'] },
   js.configs.recommended,
   { rules: { eqeqeq: 'error', 'no-var': 'error', 'prefer-const': 'error' } },
   { files: ['extension/**', 'agent/**'], languageOptions: { globals: chrome } },

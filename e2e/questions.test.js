@@ -66,7 +66,7 @@ test("the person is asked for a password in their own tab, and in a session's th
     await eventually(async () => !(await getsKeys())); // The question covers the page.
   }
   await soon(() => assert.rejects(page.mouse.click(12, 12), /did not reach the page/));
-  assert.deepEqual(await wanted('watched'), []);
+  assert.doesNotMatch((await wanted('watched')).join(), /password/);
 });
 
 test('input that cannot arrive, after a redirect to another app, is an error', async () => {

@@ -137,7 +137,7 @@ func (r *request) withinFence(do func(*request) (any, error)) (any, error) {
 		}
 		return do(r)
 	}
-	if f.Decide(wanted).Access == policy.Ask {
+	if f.Decide(wanted).Access == policy.Ask && !wanted.Arrived {
 		r.stale = true
 		return r.later(admit)
 	}
@@ -162,7 +162,7 @@ func (r *request) destination() (wanted fence.Request, err error) {
 	default:
 		// A page that has just been closed to the session is on its way out, but may ask "Leave site?" first.
 		if r.on.place.Kind == targets.Tab && r.rule.Effect != policy.Harmless && r.method != "Page.handleJavaScriptDialog" && !r.c.sites().Empty() {
-			wanted.URL = r.view.Tab(wanted.Tab).URL
+			wanted.URL, wanted.Arrived = r.view.Tab(wanted.Tab).URL, true
 		}
 	}
 	return wanted, err

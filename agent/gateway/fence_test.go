@@ -29,16 +29,25 @@ func TestACallThatNamesAClosedSiteNeverReachesChrome(t *testing.T) {
 }
 
 func TestATabOnAClosedSiteCanOnlyLeaveIt(t *testing.T) {
-	r := newRig(t)
-	c, own := r.connect()
-	onBank := ownTab
-	onBank.URL = "https://bank.example/"
-	r.strip(onBank)
-	r.setSites(noBank)
-	c.call(1, own, "Runtime.evaluate", `{"expression":"document.cookie"}`)
-	c.expect(`{"id":1,"error"`, "bank.example is closed")
-	c.call(2, own, "Page.navigate", `{"url":"https://shop.example/"}`)
-	c.expect(`{"id":2,"result"`)
+	for site, why := range map[string]string{"bank.example": "bank.example is closed", "mail.example": "mail.example needs the person's yes"} {
+		t.Run(site, func(t *testing.T) {
+			r := newRig(t, func(g *Gateway) {
+				g.AskSite = func(context.Context, string, string) bool {
+					t.Error("the person was asked about a page that is on its way out")
+					return false
+				}
+			})
+			c, own := r.connect()
+			there := ownTab
+			there.URL = "https://" + site + "/"
+			r.strip(there)
+			r.setSites(noBank)
+			c.call(1, own, "Runtime.evaluate", `{"expression":"document.cookie"}`)
+			c.expect(`{"id":1,"error"`, why)
+			c.call(2, own, "Page.navigate", `{"url":"https://shop.example/"}`)
+			c.expect(`{"id":2,"result"`)
+		})
+	}
 }
 
 func TestACallThatWaitsForThePersonDelaysNoOther(t *testing.T) {

@@ -88,16 +88,12 @@ func (f *Fence) answer(w http.ResponseWriter, r *http.Request) {
 }
 
 func (f *Fence) admitAtGate(ctx context.Context, session, address string, evicted bool) error {
-	judge := f.Judge
-	if evicted {
-		judge.Ask = nil // Nobody is waiting for that page.
-	}
 	if session == "" {
 		if w := f.enforced.Get().by; w != nil {
 			_ = w.Do(ctx, nil, "placeNewTabs") // Failing that, the request comes here again.
 			return nil
 		}
-	} else if err := judge.Admit(ctx, Request{Session: session, Private: f.private, URL: address}); err != nil {
+	} else if err := f.Admit(ctx, Request{Session: session, Private: f.private, URL: address, Arrived: evicted}); err != nil {
 		return err
 	}
 	return f.await(ctx)

@@ -29,6 +29,7 @@ type Request struct {
 	Private bool
 	URL     string
 	Part    bool // of a page, and not the page itself
+	Arrived bool // the page is there already, and is sent away whatever the person might say
 }
 
 // Decide says how a request stands now.
@@ -52,7 +53,7 @@ func (j Judge) IsGate(address string) bool { return j.gate != "" && strings.HasP
 // Admit returns nil if a request may go on, which may take the person's answer. It records a refusal.
 func (j Judge) Admit(ctx context.Context, r Request) error {
 	decision := j.Decide(r)
-	if decision.Access == policy.Ask {
+	if decision.Access == policy.Ask && !r.Arrived {
 		j.ask(ctx, r.Session, decision.Site)
 		if decision = j.Decide(r); decision.Access == policy.Ask {
 			return j.refuse(r, decision.Why()+", and they have not given it")

@@ -135,3 +135,27 @@ func TestEveryRefusalHasWordsForTheRecord(t *testing.T) {
 		t.Errorf("found only %d refusals", found)
 	}
 }
+
+func TestWhatBecomesOfAQuestionThatARequestRaises(t *testing.T) {
+	for name, c := range map[string]struct {
+		tab                      owner.Tab
+		what                     string
+		behind, covers, recorded bool
+	}{
+		"a password, behind":    {owner.Tab{ID: 1}, "password", true, false, true},
+		"a password, watched":   {owner.Tab{ID: 1, Watched: true}, "password", false, true, false},
+		"a password, no client": {owner.Tab{ID: 2}, "password", false, true, false},
+		"an app, behind":        {owner.Tab{ID: 1}, "app", true, true, true},
+		"an app, watched":       {owner.Tab{ID: 1, Watched: true}, "app", false, true, false},
+	} {
+		var recorded bool
+		g := New("", nil, Host{Record: func(activity.Event) { recorded = true }})
+		guarded := newTab(t.Context(), nil, c.tab)
+		guarded.update(c.tab, policy.Rules{})
+		g.tabs.Set(map[int]*tab{1: guarded})
+		behind := g.Raised(t.Context(), c.tab.ID, c.what)
+		if _, covers := g.questioned.Load(c.tab.ID); behind != c.behind || covers != c.covers || recorded != c.recorded {
+			t.Errorf("%s: behind %v, may cover the page %v, recorded %v", name, behind, covers, recorded)
+		}
+	}
+}

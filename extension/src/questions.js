@@ -7,6 +7,9 @@ import { ownerOf } from './strip.js';
 /** A device that is there answers sooner, and one that is not mostly refuses at once. */
 const LOCAL_PATIENCE_MS = 1500;
 
+/** @type {Map<string, Promise<boolean>>} one at a time of each kind in a tab, so that no page can crowd out the person's own requests */
+const raising = new Map();
+
 /**
  * @param {number} tab
  * @param {'password' | 'app' | 'local-network' | 'loopback-network'} question
@@ -14,10 +17,10 @@ const LOCAL_PATIENCE_MS = 1500;
  */
 async function raise(tab, question) {
   if (tab < 0 || !(await ownerOf(tab))) return false;
-  return request({ verb: 'question', tab, question }).then(
-    () => true,
-    () => false,
-  );
+  const key = `${tab} ${question}`;
+  const kept = raising.get(key) ?? request({ verb: 'question', tab, question }).then(() => true, () => false);
+  raising.set(key, kept);
+  return kept.finally(() => raising.delete(key));
 }
 
 // A client that has the password answers before we are asked.

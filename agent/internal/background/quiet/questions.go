@@ -59,12 +59,13 @@ func (g *Guard) Uncovered(ctx context.Context, id int) error {
 
 // probe sends a key that the page never sees. A page that is busy or between documents leaves it unsure.
 func (t *tab) probe(ctx context.Context) (arrived, sure bool) {
+	start := time.Now().UnixMilli()
 	top, _ := t.splitFrames()
 	ctx, cancel := context.WithTimeout(ctx, framePatience)
 	defer cancel()
 	if len(top) == 0 || t.conn.Call(ctx, top[0].session, "Input.dispatchKeyEvent", cdp.Object{"type": "keyUp", "key": "F24"}, nil) != nil {
 		return false, false
 	}
-	answers := askAll[string](ctx, t.allFrames(), "probed")
+	answers := askAll[string](ctx, t.allFrames(), "probed", start)
 	return slices.Contains(answers, "yes"), !slices.Contains(answers, "")
 }

@@ -3,8 +3,10 @@ package gateway
 import (
 	"context"
 	"fmt"
+	"slices"
 	"strings"
 	"sync"
+	"time"
 
 	"tabwarden/agent/internal/fence"
 	"tabwarden/agent/internal/policy"
@@ -16,6 +18,15 @@ import (
 
 // Chrome's own rules stop a session's requests to closed sites: see package fence. Here a call that
 // names such a site is refused with its reason, and so are those that would get past Chrome's rules.
+
+// departurePatience is how long a call waits for its tab to leave a closed site.
+const departurePatience = 2 * time.Second
+
+var (
+	// The last three show the client the answer, whatever CORS says, and so are held to `only` as a page is.
+	loadsAddress = []string{"Page.navigate", "Target.createTarget", "Fetch.continueRequest", "Network.continueInterceptedRequest", "Network.loadNetworkResource"}
+	leavesPage   = []string{"Page.navigateToHistoryEntry", "Page.close", "Page.handleJavaScriptDialog"}
+)
 
 func (g *Gateway) judge() fence.Judge {
 	return fence.Judge{Rules: &g.rules, Ask: g.AskSite, Record: g.record}
@@ -147,25 +158,43 @@ func (r *request) withinFence(do func(*request) (any, error)) (any, error) {
 // destination is the address that a call would load, or else that of the page that it would use.
 func (r *request) destination() (wanted fence.Request, err error) {
 	wanted = fence.Request{Session: r.c.session, Tab: r.on.place.Tab, Private: r.twin != nil}
-	switch r.method {
-	// The last three show the client the answer, whatever CORS says, and so are held to `only` as a page is.
-	case "Page.navigate", "Target.createTarget", "Fetch.continueRequest", "Network.continueInterceptedRequest", "Network.loadNetworkResource":
+	switch {
+	case slices.Contains(loadsAddress, r.method):
 		var frame string
 		_, err = r.read(cdp.Object{"url": &wanted.URL, "frameId": &frame})
 		site, _ := policy.SiteOf(wanted.URL)
 		wanted.Part = r.method == "Page.navigate" && frame != "" && frame != r.on.target && site != policy.Files
-	case "Page.navigateToHistoryEntry":
+	case r.method == "Page.navigateToHistoryEntry":
 		if r.twin == nil { // It may wait for Chrome.
 			wanted.URL, err = r.historyEntry()
 		}
-	case "Page.close":
-	default:
-		// A page that has just been closed to the session is on its way out, but may ask "Leave site?" first.
-		if r.on.place.Kind == targets.Tab && r.rule.Effect != policy.Harmless && r.method != "Page.handleJavaScriptDialog" && !r.c.sites().Empty() {
-			wanted.URL, wanted.Arrived = r.view.Tab(wanted.Tab).URL, true
-		}
+	case r.usesPage():
+		wanted.URL, wanted.Arrived = r.view.Tab(wanted.Tab).URL, true
 	}
 	return wanted, err
+}
+
+// usesPage says whether a call works on the page that a fenced tab shows, and is no way out of it. A page that
+// has just been closed to the session is sent away, but may ask "Leave site?" first.
+func (r *request) usesPage() bool {
+	return r.on.place.Kind == targets.Tab && r.rule.Effect != policy.Harmless && !r.c.sites().Empty() &&
+		!slices.Contains(loadsAddress, r.method) && !slices.Contains(leavesPage, r.method)
+}
+
+// meetsClosedPage says whether a call is for a page that is being sent away.
+func (r *request) meetsClosedPage(v targets.View) bool {
+	return r.usesPage() && r.fence().Decide(fence.Request{Session: r.c.session, URL: v.Tab(r.on.place.Tab).URL}).Access != policy.Open
+}
+
+// awaitDeparture gives such a page a moment to go. A client may hear of the next one before the strip shows it,
+// and Playwright never gets over a refusal of its first script in a page.
+func (r *request) awaitDeparture() {
+	if r.meetsClosedPage(r.view) {
+		ctx, cancel := context.WithTimeout(r.c.ctx, departurePatience)
+		defer cancel()
+		r.c.index.View.Await(ctx, func(v targets.View) bool { return !r.meetsClosedPage(v) })
+		r.prepare(r.c.view())
+	}
 }
 
 // getsPastFence says why a call is one that the site rules could not be held to, if it is.

@@ -50,6 +50,23 @@ func TestATabOnAClosedSiteCanOnlyLeaveIt(t *testing.T) {
 	}
 }
 
+func TestACallForThePageAfterAClosedOneWaitsForTheStripToShowIt(t *testing.T) {
+	r := newRig(t)
+	c, own := r.connect()
+	tab := ownTab
+	tab.URL = "https://bank.example/"
+	r.strip(tab)
+	r.setSites(noBank)
+	c.call(1, own, "Runtime.evaluate", `{}`)
+	c.call(2, "", "Browser.getVersion", `{}`)
+	if c.expect(`{"id":2,"result"`); len(callsWith(r.chrome, "Runtime.evaluate", "{}")) > 0 {
+		t.Fatal("it passed while the tab was on the closed site")
+	}
+	tab.URL = "https://shop.example/"
+	r.strip(tab)
+	c.expect(`{"id":1,"result"`)
+}
+
 func TestACallThatWaitsForThePersonDelaysNoOther(t *testing.T) {
 	answered := make(chan struct{})
 	r := newRig(t, func(g *Gateway) {

@@ -101,6 +101,7 @@ func (c *client) fromClient(raw []byte) {
 			if err := c.fence.Await(c.ctx, c.session, r.on.place.Tab); err != nil {
 				return nil, err
 			}
+			r.awaitDeparture()
 			return r.carryOut()
 		})
 	}
@@ -122,7 +123,8 @@ func (r *request) enqueue(q *queue, do func() (any, error)) {
 
 // ready says whether the call can be carried out with no wait.
 func (r *request) ready() bool {
-	if r.prepare(r.c.index.View.Get()); !r.view.Known() || handlers[r.rule.Action].waits || r.checkWaits() || r.meetsLink() || !r.c.fence.Ready(r.c.session, r.on.place.Tab) {
+	if r.prepare(r.c.index.View.Get()); !r.view.Known() || handlers[r.rule.Action].waits || r.checkWaits() || r.meetsLink() ||
+		!r.c.fence.Ready(r.c.session, r.on.place.Tab) || r.meetsClosedPage(r.view) {
 		return false
 	}
 	select {

@@ -1,7 +1,7 @@
 // The questions that a request makes Chrome ask, which no script in a page can see coming. The agent
 // decides what becomes of each: see agent/internal/background/quiet/questions.go.
 import { request } from './requests.js';
-import { LOOPBACK, siteOf } from './sites.js';
+import { isLoopback, siteOf } from './sites.js';
 import { ownerOf } from './strip.js';
 
 /** A device that is there answers sooner, and one that is not mostly refuses at once. */
@@ -34,8 +34,6 @@ chrome.webRequest.onAuthRequired.addListener(
 chrome.webNavigation.onErrorOccurred.addListener(({ tabId, url }) => {
   if (!/^(https?|about|blob|data|file|filesystem|javascript|view-source|chrome(-[a-z]+)?):/.test(url)) raise(tabId, 'app');
 });
-
-const isLoopback = (/** @type {string} */ host) => LOOPBACK.some((name) => `.${host}`.endsWith(`.${name}`));
 
 /** Only a secure page can ask for the local network, and it may use plain HTTP for nothing else. */
 const LOCAL = /** @type {chrome.webRequest.RequestFilter} */ ({

@@ -37,6 +37,8 @@ export function siteOf(address) {
 /** @type {(sites: string[], host: string) => string | undefined} */
 const covering = (sites, host) => sites.find((site) => host === site || host.endsWith(`.${site}`));
 
+export const isLoopback = (/** @type {string} */ host) => Boolean(covering(LOOPBACK, host));
+
 /** @type {(plan: Plan, session: string) => Section[]} */
 export const sectionsOf = (plan, session) =>
   plan.sections.filter(({ sessions }) => new RegExp(`^${sessions.split('*').map(RegExp.escape).join('.*')}$`, 'i').test(session));
@@ -50,7 +52,7 @@ export const hasRules = (plan, session) => plan.allClosed || sectionsOf(plan, se
 /** @type {(plan: Plan, address: string) => boolean} */
 export function isDashboard(plan, address) {
   const url = URL.parse(address.replace(WRAPPERS, ''));
-  if (!url || !covering(LOOPBACK, siteOf(address))) return false;
+  if (!url || !isLoopback(siteOf(address))) return false;
   return (plan.dashboard > 0 && Number(url.port) === plan.dashboard) || url.pathname.startsWith(DASHBOARD_PATH);
 }
 

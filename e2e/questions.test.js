@@ -4,13 +4,14 @@ import { once } from 'node:events';
 import { createServer } from 'node:http';
 import { after, test } from 'node:test';
 import { eventually, soon } from './world/wait.js';
+import { eachWay } from './world/ways.js';
 import { QUIET_CHROME, sharedWorld } from './world/world.js';
 
 const COUNTER = '<button id=count onclick="this.textContent++">0</button>';
 const PASSWORD = `Basic ${btoa('someone:secret')}`;
 
 const server = createServer(({ url, headers }, response) => {
-  if (url === '/app') return response.writeHead(302, { location: 'no-such-app://join' }).end();
+  if (url.startsWith('/app')) return response.writeHead(302, { location: 'no-such-app://join' }).end();
   if (url === '/slow') return void server.emit('slow', response);
   if (url.startsWith('/locked') && headers.authorization !== PASSWORD) response.setHeader('WWW-Authenticate', 'Basic realm="staff"').statusCode = 401;
   response.setHeader('Content-Type', 'text/html').end(`<title>${response.statusCode}</title>${COUNTER}`);
@@ -69,17 +70,34 @@ test("the person is asked for a password in their own tab, and in a session's th
   assert.doesNotMatch((await wanted('watched')).join(), /password/);
 });
 
-test('input that cannot arrive, after a redirect to another app, is an error', async () => {
-  const page = await world.page('redirected', world.site.url('page', `${COUNTER}<a id=go href=${at('127.0.0.1', 'app')}>join</a>`));
+test("a server's redirect to another app is stopped, and the page goes on working", async () => {
+  const page = await world.page('redirected', at('e.localhost', 'page'));
+  const ways = {
+    navigation: (url) => assert.rejects(page.goto(url), /tabwarden.*to open another app/),
+    script: (url) => page.evaluate((url) => void location.assign(url), url),
+    frame: (url) => page.evaluate((url) => void document.body.append(Object.assign(document.createElement('iframe'), { src: url })), url),
+    'a page as it loads': (url) => page.goto(world.site.url('launcher', `${COUNTER}<script>onload = () => location.assign('${url}')</script>`), { waitUntil: 'commit' }),
+  };
+  await eachWay(ways, async (go, _, index) => {
+    await page.goto(at('e.localhost', 'page'));
+    const url = at('f.localhost', `app-${index}`);
+    const [ended] = await Promise.all([page.waitForEvent('requestfailed'), go(url)]);
+    assert.equal(ended.url(), url); // Chrome has not followed it.
+    await counts(page);
+  });
+  assert.deepEqual([...new Set(await wanted('redirected'))], ['to open another app']);
+});
+
+test('input that cannot arrive, under a question from before the tab had a client, is an error', async () => {
+  const { person } = world;
+  await world.ok('open', world.site.url('page', `${COUNTER}<a id=go href=${at('127.0.0.1', 'app')}>join</a>`), '--session', 'covered');
+  const tab = await person.wire.enter((await person.tab('page')).targetId);
+  await tab.call('Runtime.evaluate', { expression: 'go.click()', userGesture: true });
+  const [page] = (await world.playwright('covered')).pages();
   const session = await page.context().newCDPSession(page);
-  await counts(page);
-  // The question comes in the middle of a click.
-  await page.mouse.down();
-  await page.evaluate(() => document.querySelector('#go').click());
   await soon(() => assert.rejects(page.keyboard.press('a'), /did not reach the page/));
-  await assert.rejects(page.mouse.up(), /did not reach the page/);
+  await assert.rejects(page.mouse.click(12, 12), /did not reach the page/);
   await assert.rejects(session.send('Input.dispatchTouchEvent', { type: 'touchStart', touchPoints: [{ x: 12, y: 12 }] }), /did not reach the page/);
-  await soon(async () => assert.deepEqual(await wanted('redirected'), ['to open another app']));
 
   await page.goto(world.site.url('same-site', COUNTER));
   await assert.rejects(page.mouse.click(12, 12), /did not reach the page/);

@@ -25,7 +25,7 @@ type client struct {
 	discoveries *discoveries
 	downloads   *downloads
 	private     *privateSide
-	navigations sync.Map // of *fence.Navigation, by callKey
+	navigations sync.Map // of a func() error that says why it was ended, by callKey
 
 	queued   atomic.Int64 // bytes, in all of its queues
 	deciding sync.Mutex   // is held while what it has is made to match one view

@@ -144,7 +144,7 @@ func (r *request) withinFence(do func(*request) (any, error)) (any, error) {
 			return nil, r.pauseRefusal()
 		}
 		if r.method == "Page.navigate" {
-			r.watchRedirects()
+			r.watchNavigation()
 		}
 		return do(r)
 	}
@@ -248,24 +248,5 @@ func (r *request) dropIntercepted() {
 		r.c.chrome.Send(r.session, "Fetch.failRequest", params)
 	} else {
 		r.twin.Send(r.twin.sessionOf(r.on), "Fetch.failRequest", params)
-	}
-}
-
-// watchRedirects lets explainAbort tell a navigation that was redirected to a closed site.
-func (r *request) watchRedirects() {
-	navigation := r.fence().Navigating(r.c.session)
-	r.c.navigations.Store(r.key, navigation)
-	r.c.whenAnswered(r.key, func() {
-		_ = navigation.End()
-		r.c.navigations.Delete(r.key)
-	})
-}
-
-// explainAbort answers a navigation that the gate has ended with the reason, in place of Chrome's reply.
-func (c *client) explainAbort(key callKey, reply cdp.Message) {
-	if navigation, found := c.navigations.Load(key); found && strings.Contains(string(reply.Raw), "net::ERR_ABORTED") {
-		if why := navigation.(*fence.Navigation).End(); why != nil {
-			c.reply(key, nil, why)
-		}
 	}
 }

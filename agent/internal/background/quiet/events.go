@@ -27,7 +27,11 @@ func (g *Guard) hear(m cdp.Message) {
 	case "Target.targetDestroyed":
 		g.popups.Delete(cdp.Params[struct{ TargetID string }](m).TargetID)
 	case "Fetch.requestPaused":
-		g.requestPaused(m)
+		if p != nil {
+			g.answered(p, m)
+		} else {
+			g.requestPaused(m)
+		}
 	case "Browser.downloadWillBegin":
 		g.downloadBegan(cdp.Params[struct{ FrameID string }](m).FrameID)
 	default:

@@ -58,6 +58,7 @@ type tab struct {
 	frames  []frame
 	wants   map[string]time.Time // when each was last recorded
 	acted   time.Time            // when a client last did what may leave the page
+	stopped stop                 // the last load that we ended
 }
 
 func newTab(ctx context.Context, conn *cdp.Conn, seen owner.Tab) *tab {

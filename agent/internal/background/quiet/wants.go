@@ -2,6 +2,7 @@ package quiet
 
 import (
 	"context"
+	"fmt"
 	"time"
 
 	"tabwarden/agent/activity"
@@ -54,6 +55,30 @@ func (g *Guard) wanted(t *tab, what string) {
 	if news {
 		g.host.Record(activity.Wanted(seen, wants[what]))
 	}
+}
+
+// stop is the ending of a load that would have raised one of the wants.
+type stop struct {
+	what string
+	at   time.Time
+}
+
+// stopping is wanted, for a load that is about to be ended.
+func (g *Guard) stopping(t *tab, what string) {
+	t.edit(func() { t.stopped = stop{what, time.Now()} })
+	g.wanted(t, what)
+}
+
+// Stopped returns why a load in a tab has been ended since a time, or nil if none has.
+func (g *Guard) Stopped(id int, since time.Time) (why error) {
+	if t := g.tabs.Get()[id]; t != nil {
+		t.edit(func() {
+			if t.stopped.at.After(since) {
+				why = fmt.Errorf("net::ERR_ABORTED: the site wanted %s, which a tab that is behind cannot have: ask the person", wants[t.stopped.what])
+			}
+		})
+	}
+	return why
 }
 
 // standIns says which of the wants a client can answer itself with each domain of the protocol.

@@ -135,7 +135,7 @@ func (a *agent) serveRequest(ctx context.Context, request extensionRequest) erro
 	case awaitFence:
 		return a.gateway.AwaitFence(ctx, request.Session, request.Tab)
 	case question:
-		if !a.gateway.QuestionIn(ctx, request.Tab, request.Question) {
+		if !a.gateway.QuestionIn(request.Tab, request.Question, request.URL) {
 			return errors.New("that question is the person's to answer")
 		}
 		return nil

@@ -2,7 +2,10 @@
 import assert from 'node:assert/strict';
 import { once } from 'node:events';
 import { createServer } from 'node:http';
+import https from 'node:https';
 import { after, test } from 'node:test';
+import { giveCertificate } from './world/certificate.js';
+import { linuxOnly } from './world/desktop.js';
 import { eventually, soon } from './world/wait.js';
 import { eachWay } from './world/ways.js';
 import { QUIET_CHROME, sharedWorld } from './world/world.js';
@@ -11,8 +14,9 @@ const COUNTER = '<button id=count onclick="this.textContent++">0</button>';
 const PASSWORD = `Basic ${btoa('someone:secret')}`;
 
 const server = createServer(({ url, headers }, response) => {
+  server.emit(url, response);
   if (url.startsWith('/app')) return response.writeHead(302, { location: 'no-such-app://join' }).end();
-  if (url === '/slow') return void server.emit('slow', response);
+  if (url === '/slow') return undefined;
   if (url.startsWith('/locked') && headers.authorization !== PASSWORD) response.setHeader('WWW-Authenticate', 'Basic realm="staff"').statusCode = 401;
   response.setHeader('Content-Type', 'text/html').end(`<title>${response.statusCode}</title>${COUNTER}`);
 });
@@ -23,9 +27,11 @@ const at = (host, name) => `http://${host}:${port}/${name}`;
 
 // Under these names, Chrome takes the world's own site for a secure one on the internet.
 const publicSite = (name) => `http://${name}.test:${world.site.port}`;
+let certificate;
 const world = sharedWorld((world) => {
+  if (!linuxOnly.skip) certificate = giveCertificate(world);
   const asPublic = ['--host-resolver-rules=MAP *.test 127.0.0.1', `--ip-address-space-overrides=127.0.0.1:${world.site.port}=public`];
-  world.configure('', { args: [...QUIET_CHROME, ...asPublic, `--unsafely-treat-insecure-origin-as-secure=${['undecided', 'allowed'].map(publicSite)}`] });
+  world.configure('', { args: [...QUIET_CHROME, ...asPublic, `--unsafely-treat-insecure-origin-as-secure=${['undecided', 'allowed'].map(publicSite)},${at('local.test', '')}`] });
   return world.start();
 });
 
@@ -92,7 +98,7 @@ test('input that cannot arrive, under a question from before the tab had a clien
   const { person } = world;
   await world.ok('open', world.site.url('page', `${COUNTER}<a id=go href=${at('127.0.0.1', 'app')}>join</a>`), '--session', 'covered');
   const tab = await person.wire.enter((await person.tab('page')).targetId);
-  await tab.call('Runtime.evaluate', { expression: 'go.click()', userGesture: true });
+  await Promise.all([once(server, '/app'), tab.call('Runtime.evaluate', { expression: 'go.click()', userGesture: true })]);
   const [page] = (await world.playwright('covered')).pages();
   const session = await page.context().newCDPSession(page);
   await soon(() => assert.rejects(page.keyboard.press('a'), /did not reach the page/));
@@ -107,16 +113,38 @@ test('input that cannot arrive, under a question from before the tab had a clien
   assert.equal(await page.evaluate(() => window.seen), undefined);
 });
 
-test('a request that waits for leave to reach the local network is recorded, and one that is only slow is not', async (t) => {
-  const request = (page, url) => page.evaluate((url) => void fetch(url, { mode: 'no-cors' }), url);
+test('a load that waits for a client certificate is ended, and the page goes on working', linuxOnly, async (t) => {
+  const staff = https.createServer({ ...certificate, ca: certificate.cert, requestCert: true }, (_, response) => response.end());
+  await once(staff.listen(0, '127.0.0.1'), 'listening');
+  t.after(() => staff.close().closeAllConnections());
+  const url = `https://localhost:${staff.address().port}/`;
+  const page = await world.page('staff', at('g.localhost', 'page'));
+  await assert.rejects(page.goto(url), /tabwarden.*client certificates/);
+  await counts(page);
+  await page.reload();
+  await assert.rejects(page.evaluate((url) => fetch(url, { mode: 'no-cors' }), url));
+  await counts(page);
+  assert.match((await wanted('staff')).join(), /client certificates/);
+});
+
+test('a request that waits for leave to reach the local network is recorded and ends the script that awaits it, and one that is only slow does neither', async (t) => {
+  const request = (page, url) => page.evaluate((url) => fetch(url, { mode: 'no-cors' }).then(() => 'answered'), url);
   const undecided = await world.page('undecided', `${publicSite('undecided')}/page`);
-  const allowed = await world.page('allowed', `${publicSite('allowed')}/page`);
   t.after(() => world.person.wire.call('Browser.resetPermissions'));
-  await world.person.wire.call('Browser.grantPermissions', { origin: publicSite('allowed'), permissions: ['loopbackNetwork'] });
-  await Promise.all([once(server, 'slow'), request(allowed, at('127.0.0.1', 'slow'))]);
-  await request(undecided, at('127.0.0.1', 'page'));
-  await soon(async () => assert.match((await wanted('undecided')).join(), /this computer or its network/));
-  assert.deepEqual(await wanted('allowed'), []);
+  const patient = { allowed: `${publicSite('allowed')}/page`, local: at('local.test', 'page') };
+  const slow = [];
+  for (const [session, url] of Object.entries(patient)) {
+    const page = await world.page(session, url);
+    if (session === 'allowed') await world.person.wire.call('Browser.grantPermissions', { origin: publicSite('allowed'), permissions: ['loopbackNetwork'] });
+    const answer = request(page, at('127.0.0.1', 'slow'));
+    slow.push({ answer, response: (await once(server, '/slow'))[0] });
+  }
+  await assert.rejects(request(undecided, at('127.0.0.1', 'page')), /tabwarden.*this computer or its network/);
+  assert.match((await wanted('undecided')).join(), /this computer or its network/);
   await undecided.click('button');
   assert.equal(await undecided.textContent('button'), '1');
+
+  for (const { response } of slow) response.end();
+  assert.deepEqual(await Promise.all(slow.map(({ answer }) => answer)), ['answered', 'answered']);
+  for (const session of Object.keys(patient)) assert.deepEqual(await wanted(session), []);
 });

@@ -73,10 +73,11 @@ type Gateway struct {
 	// Private runs the sessions' private Chromes.
 	Private private.Pool
 
-	rules  latest.Value[policy.Rules]
-	shared latest.Value[*sharedChrome]
-	roll   roll
-	makers jar.Makers
+	rules   latest.Value[policy.Rules]
+	shared  latest.Value[*sharedChrome]
+	roll    roll
+	makers  jar.Makers
+	awaited sync.Map // of when each script that may wait for its page began, by *request
 
 	privateFences privateFences
 }

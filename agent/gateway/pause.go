@@ -58,10 +58,7 @@ func runScriptWhilePaused(r *request) (any, error) {
 	if _, err := r.read(cdp.Object{"contextId": &context, "executionContextId": &context}); err != nil {
 		return nil, err
 	}
-	// Playwright reports every protocol error of these calls as a navigation. An exception keeps its text.
-	thrown := cdp.Object{"type": "object", "subtype": "error", "className": "Error", "description": "Error: tabwarden: " + r.pauseRefusal().Error()}
-	details := cdp.Object{"exceptionId": 1, "text": "Uncaught", "lineNumber": 0, "columnNumber": 0, "exception": thrown}
-	r.answer(cdp.Object{"result": thrown, "exceptionDetails": details}, nil)
+	r.answer(thrown(r.pauseRefusal()), nil)
 	// Playwright and Puppeteer set each context up once, and remember a failure for as long as it
 	// lasts. So they are told that it is a new one.
 	if created, known := r.on.contexts.find(context); known {

@@ -1,8 +1,6 @@
 package gateway
 
 import (
-	"context"
-
 	"tabwarden/agent/internal/background/quiet"
 	"tabwarden/agent/internal/policy"
 	"tabwarden/agent/internal/targets"
@@ -10,7 +8,7 @@ import (
 )
 
 func (g *Gateway) quietHost() quiet.Host {
-	return quiet.Host{Rules: g.rules.Get, Clients: g.Clients, Record: g.record, Detour: g.detour}
+	return quiet.Host{Rules: g.rules.Get, Clients: g.Clients, Record: g.record, EndScripts: g.endScripts, Detour: g.detour}
 }
 
 // refreshQuiet is for a change in the rules, or in which sessions have clients.
@@ -22,9 +20,9 @@ func (g *Gateway) refreshQuiet() {
 
 // QuestionIn deals with a question that a request has raised in a session's tab. It says whether the
 // tab is behind, and so must do without an answer.
-func (g *Gateway) QuestionIn(ctx context.Context, tab int, what string) (behind bool) {
+func (g *Gateway) QuestionIn(tab int, what, url string) (behind bool) {
 	shared := g.shared.Get()
-	return shared != nil && shared.keeper.Quiet.Raised(ctx, tab, what)
+	return shared != nil && shared.keeper.Quiet.Raised(tab, what, url)
 }
 
 // meetsLink says whether the call is a script for a tab that is opening a link. Most clients run

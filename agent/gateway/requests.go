@@ -48,7 +48,7 @@ var handlers = map[policy.Action]handler{
 	policy.HangUp:         {do: hangUp},
 	policy.Navigate:       {do: navigate, waits: true},
 	policy.AddScript:      {do: addScript},
-	policy.RunScript:      {do: forward},
+	policy.RunScript:      {do: runScript},
 	policy.PressKey:       {do: uncovered(pressKey), waits: true},
 	policy.LeavePage:      {do: leavePage, waits: true},
 	policy.StandIn:        {do: standIn, waits: true},

@@ -4,7 +4,7 @@ import './fence.js';
 import './gate0.js';
 import './newborns.js';
 import './orders.js';
-import './questions.js';
+import './overdue.js';
 import { drawBadge } from './badge.js';
 import { answer, reachOpenTabs } from './bridge.js';
 import { refreshMenu, servePopup } from './handover.js';

@@ -9,32 +9,51 @@ import (
 	"tabwarden/chrome/cdp"
 )
 
-// questionDelay is how long Chrome may take to put a question up, once it has a reason to.
-const questionDelay = 10 * time.Second
+const (
+	questionDelay = 10 * time.Second // how long Chrome may take to put a question up, once it has a reason to
+	overdue       = time.Second      // less than any request has waited, by the time that the extension reports it
+)
 
 var errCovered = errors.New("that did not reach the page, because Chrome is asking the person something in this tab: " +
 	"ask them to answer, or go on in a new tab")
 
 // Raised deals with a question that a request raises in a session's tab: see extension/src/questions.js.
 // It says whether the tab is behind, and so must do without an answer.
-func (g *Guard) Raised(ctx context.Context, id int, what string) (behind bool) {
+func (g *Guard) Raised(id int, what, url string) (behind bool) {
 	t := g.tabs.Get()[id]
 	behind = t != nil && t.state.Get().Behind
-	// Of these, only a password's question can be taken away, and only one for a permission leaves the page in use.
-	if what == "app" || what == "password" && !behind {
+	local := what == "local-network" || what == "loopback-network"
+	// A question for a permission leaves the page in use, and we have no way to take one about an app away.
+	if what == "app" || !local && !behind {
 		g.questioned.Store(id, time.Now())
 	}
-	if !behind {
-		return false
-	}
-	if what == "local-network" || what == "loopback-network" {
-		if top, _ := t.splitFrames(); !slices.Contains(askAll[bool](ctx, top, "undecided", what), true) {
-			return true // The request is merely slow.
+	switch {
+	case !behind:
+	case local:
+		go g.checkHeld(t, what, url)
+	case what == "certificate":
+		g.stopping(t, what)
+		for _, p := range g.parts.Range {
+			if p := p.(*part); p.tab == t && p.top {
+				p.send("Page.stopLoading", nil) // The question goes with its request.
+			}
 		}
-		what = "local-network"
+	default:
+		g.wanted(t, what)
 	}
-	g.wanted(t, what)
-	return true
+	return behind
+}
+
+// checkHeld tells a request that waits for a permission from one that is merely slow. Nothing ends
+// that one request alone, so it waits on, and only the scripts that may be waiting for it are ended.
+func (g *Guard) checkHeld(t *tab, permission, url string) {
+	since := time.Now().Add(-overdue)
+	if top, _ := t.splitFrames(); len(top) > 0 {
+		if held, _ := ask[bool](t.ctx, top[0], "held", permission, url); held {
+			g.wanted(t, "local-network")
+			g.host.EndScripts(t.id, since, errors.New("the page wanted "+wants["local-network"]))
+		}
+	}
 }
 
 // Uncovered is for a key, a click or a touch. It fails while one of Chrome's questions covers a tab,

@@ -31,6 +31,8 @@ type Host struct {
 	Rules   func() policy.Rules
 	Clients func() map[string]int // how many each session has
 	Record  func(activity.Event)
+	// EndScripts fails the scripts that clients began in a tab before a time, and still await.
+	EndScripts func(tab int, before time.Time, why error)
 	// Detour may be nil. If a session's link to an origin must go by another, it returns that, and what to put before the link's address.
 	Detour func(session, origin string) (by, prefix string)
 }

@@ -142,18 +142,21 @@ func TestWhatBecomesOfAQuestionThatARequestRaises(t *testing.T) {
 		what                     string
 		behind, covers, recorded bool
 	}{
-		"a password, behind":    {owner.Tab{ID: 1}, "password", true, false, true},
-		"a password, watched":   {owner.Tab{ID: 1, Watched: true}, "password", false, true, false},
-		"a password, no client": {owner.Tab{ID: 2}, "password", false, true, false},
-		"an app, behind":        {owner.Tab{ID: 1}, "app", true, true, true},
-		"an app, watched":       {owner.Tab{ID: 1, Watched: true}, "app", false, true, false},
+		"a password, behind":     {owner.Tab{ID: 1}, "password", true, false, true},
+		"a password, watched":    {owner.Tab{ID: 1, Watched: true}, "password", false, true, false},
+		"a password, no client":  {owner.Tab{ID: 2}, "password", false, true, false},
+		"a certificate, behind":  {owner.Tab{ID: 1}, "certificate", true, false, true},
+		"a certificate, watched": {owner.Tab{ID: 1, Watched: true}, "certificate", false, true, false},
+		"the network, watched":   {owner.Tab{ID: 1, Watched: true}, "local-network", false, false, false},
+		"an app, behind":         {owner.Tab{ID: 1}, "app", true, true, true},
+		"an app, watched":        {owner.Tab{ID: 1, Watched: true}, "app", false, true, false},
 	} {
 		var recorded bool
 		g := New("", nil, Host{Record: func(activity.Event) { recorded = true }})
 		guarded := newTab(t.Context(), nil, c.tab)
 		guarded.update(c.tab, policy.Rules{})
 		g.tabs.Set(map[int]*tab{1: guarded})
-		behind := g.Raised(t.Context(), c.tab.ID, c.what)
+		behind := g.Raised(c.tab.ID, c.what, "")
 		if _, covers := g.questioned.Load(c.tab.ID); behind != c.behind || covers != c.covers || recorded != c.recorded {
 			t.Errorf("%s: behind %v, may cover the page %v, recorded %v", name, behind, covers, recorded)
 		}

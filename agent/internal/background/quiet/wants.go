@@ -19,6 +19,7 @@ var wants = map[string]string{
 	"app":                "to open another app",
 	"bluetooth":          "a Bluetooth device",
 	"camera":             "the camera or the microphone",
+	"certificate":        "one of the person's client certificates",
 	"device":             "a connected device",
 	"file":               "a file to be chosen",
 	"file-access":        "to open or save a file or a folder",

@@ -11,5 +11,8 @@
   /** Says whether the agent's key has arrived since a time. */
   calls.probed = (/** @type {number} */ since) => (probedAt >= since ? 'yes' : 'no');
 
-  calls.undecided = async (/** @type {PermissionName} */ name) => (await navigator.permissions.query({ name })).state === 'prompt';
+  /** @type {(name: PermissionName, url: string) => Promise<boolean>} whether a server that answers at once is kept from this page, for want of a permission */
+  calls.held = async (name, url) =>
+    (await navigator.permissions.query({ name })).state === 'prompt' &&
+    fetch(url, { method: 'HEAD', mode: 'no-cors', cache: 'no-store', signal: AbortSignal.timeout(1000) }).then(() => false, (error) => error.name === 'TimeoutError');
 })

@@ -99,6 +99,20 @@ test("a permission that the person has granted is the page's to use", async (t) 
   assert.equal(await page.evaluate(() => new Promise((found) => navigator.geolocation.watchPosition(({ coords }) => found(coords.latitude)))), 5);
 });
 
+test("the buttons of Chrome's PDF viewer open nothing", linuxOnly, async () => {
+  const objects = ['/Catalog/Pages 2 0 R', '/Pages/Kids[3 0 R]/Count 1', '/Page/Parent 2 0 R/MediaBox[0 0 99 99]'];
+  const pdf = `%PDF-1.4\n${objects.map((entries, i) => `${i + 1} 0 obj<</Type${entries}>>endobj\n`).join('')}trailer<</Root 1 0 R>>`;
+  const page = await world.page('reads', world.site.url('start'));
+  await page.route('**/a.pdf', (route) => route.fulfill({ contentType: 'application/pdf', body: pdf }));
+  await page.goto(world.site.url('a.pdf'));
+  const viewer = await eventually(() => page.frames().find((frame) => frame.url().startsWith('chrome-extension:')));
+  await unnoticed(async () => {
+    const buttons = ['#downloads #save', '#save-to-drive #save', 'cr-icon-button#print'];
+    for (const button of buttons) await Promise.all([page.waitForEvent('console', (message) => /tabwarden/.test(message.text())), viewer.click(button)]);
+  });
+  await soon(async () => assert.match((await wanted('reads')).sort().join(), /to print,to save a PDF/));
+});
+
 test('the guard ends when the person looks at the tab, takes it back, or the agent dies', async () => {
   const { person, site } = world;
   const guarded = () => person.inside('page', () => navigator.usb.requestDevice({}).catch((error) => /tabwarden/.test(error.message)));

@@ -34,6 +34,7 @@ var wants = map[string]string{
 	"passkey":            "a passkey",
 	"password":           "the password that its server or a proxy asks for",
 	"payment":            "a payment",
+	"pdf":                "to save a PDF with the viewer's dialog; a link with the download attribute needs none",
 	"permission":         "a permission that the person has not decided on",
 	"picture-in-picture": "a picture-in-picture window",
 	"pointer":            "to take over the pointer or the keyboard",

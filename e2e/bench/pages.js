@@ -5,16 +5,22 @@ import { median, quiet, race } from './timing.js';
 
 const ROUNDS = 31;
 
-async function underRules(world, report) {
-  const sites = await new Sites().start();
-  world.afterTest(() => sites.stop());
+/** Opens a tab, and returns it with a function that loads a page of 100 requests there. */
+async function heavyPage(world, sites, session) {
   const html = times(100, (i) => `<img src=${i}>`).join('');
-  const page = await world.page('one', sites.url('shop', 'start'));
+  const page = await world.page(session, sites.url('shop', 'start'));
   const load = async () => {
     sites.forget();
     await page.goto(sites.url('shop', 'page', { html }));
     assert.equal(sites.got('shop').length, 101);
   };
+  return { page, load };
+}
+
+async function underRules(world, report) {
+  const sites = await new Sites().start();
+  world.afterTest(() => sites.stop());
+  const { page, load } = await heavyPage(world, sites, 'one');
   // Chrome looks at its rules for every tab's requests, so "none" must be none in the whole browser.
   const timeWith = async (denied) => {
     world.configure(`[sites]\ndeny = ${JSON.stringify(times(denied, (i) => `closed-${i}.localhost`))}`);
@@ -32,4 +38,22 @@ async function underRules(world, report) {
   report('A page of 100 requests under 1,000 site rules, over with none', ratio, '×', 1.05, `${ruled} and ${free} ms`);
 }
 
-export const MEASURES = { sites: underRules };
+async function overBarePort(world, report) {
+  const sites = await new Sites().start();
+  world.afterTest(() => sites.stop());
+  // A client on the bare port attaches to every tab, so the two are never connected at once.
+  const timeOn = async (endpoint) => {
+    const { page, load } = await heavyPage(world, sites, endpoint);
+    await load();
+    await quiet(world);
+    const [time] = await race(5, load);
+    await page.context().browser().close();
+    await world.clearStrip();
+    return time;
+  };
+  const [ours, bare] = [[], []];
+  for (let round = 0; round < 5; round++) ours.push(await timeOn('one')), bare.push(await timeOn(world.person.address));
+  report('A page of 100 requests, over bare port', median(ours) / median(bare), '×', 1.5, `${median(ours)} over ${median(bare)} ms`);
+}
+
+export const MEASURES = { sites: underRules, pages: overBarePort };

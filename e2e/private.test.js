@@ -88,6 +88,8 @@ test('a private endpoint is all in that Chrome, where nothing needs a setting', 
   await context.clearCookies();
   assert.ok((await context.browser().stopTracing()).length > 0);
   assert.deepEqual([await page.evaluate(cookie), await world.person.inside('person', cookie)], ['', 'person=1']);
+  await page.route('**/nothing', (route) => route.fulfill({ status: 204 }));
+  await assert.rejects(page.goto(world.site.url('nothing')), /net::ERR_ABORTED/);
 });
 
 test('a chat with --isolated, or with --private, starts from a clean state', async () => {

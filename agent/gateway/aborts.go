@@ -1,7 +1,6 @@
 package gateway
 
 import (
-	"cmp"
 	"strings"
 	"time"
 
@@ -11,8 +10,13 @@ import (
 // watchNavigation lets explainAbort tell a navigation that we end on its way: one that is redirected
 // to a closed site, or that would put a question to the person.
 func (r *request) watchNavigation() {
-	navigation, tab, began := r.fence().Navigating(r.c.session), r.on.place.Tab, time.Now()
-	r.c.navigations.Store(r.key, func() error { return cmp.Or(navigation.End(), r.c.keeper.Quiet.Stopped(tab, began)) })
+	navigation, began := r.fence().Navigating(r.c.session), time.Now()
+	r.c.navigations.Store(r.key, func() error {
+		if why := navigation.End(); why != nil || r.twin != nil { // A private Chrome asks no questions.
+			return why
+		}
+		return r.c.keeper.Quiet.Stopped(r.on.place.Tab, began)
+	})
 	r.c.whenAnswered(r.key, func() {
 		_ = navigation.End()
 		r.c.navigations.Delete(r.key)

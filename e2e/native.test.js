@@ -89,6 +89,13 @@ test("a client's own authenticator and file chooser still get their requests", a
   assert.deepEqual(await wanted('handles'), []);
 });
 
+test('what a page wants as it loads is recorded with its own address', async () => {
+  const page = await world.page('early', world.site.url('before'));
+  await page.goto(world.site.elsewhere('eager', '<script>print()</script>'));
+  const { url } = await eventually(async () => (await world.json('activity', '--session', 'early')).find(({ kind }) => kind === 'wanted'));
+  assert.match(url, /\/eager$/);
+});
+
 test("a permission that the person has granted is the page's to use", async (t) => {
   const { person, site } = world;
   await person.wire.call('Browser.grantPermissions', { origin: site.url(''), permissions: ['notifications', 'geolocation'] });

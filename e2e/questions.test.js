@@ -97,6 +97,7 @@ test("a server's redirect to another app is stopped, and the page goes on workin
 test('input that cannot arrive, under a question from before the tab had a client, is an error', async () => {
   const { person } = world;
   await world.ok('open', world.site.url('page', `${COUNTER}<a id=go href=${at('127.0.0.1', 'app')}>join</a>`), '--session', 'covered');
+  await eventually(() => person.inside('page', () => document.readyState === 'complete' && 'go' in window));
   const tab = await person.wire.enter((await person.tab('page')).targetId);
   await Promise.all([once(server, '/app'), tab.call('Runtime.evaluate', { expression: 'go.click()', userGesture: true })]);
   const [page] = (await world.playwright('covered')).pages();

@@ -97,6 +97,14 @@ func (p *part) track(m cdp.Message) {
 		t.dropFrames(func(f frame) bool { return f.part == p && f.context == gone })
 	case "Runtime.executionContextsCleared":
 		t.dropFrames(func(f frame) bool { return f.part == p })
+	case "Page.frameNavigated", "Page.navigatedWithinDocument":
+		event := cdp.Params[struct {
+			Frame        struct{ ID, URL string }
+			FrameID, URL string
+		}](m)
+		if cmp.Or(event.Frame.ID, event.FrameID) == t.page {
+			t.edit(func() { t.address = cmp.Or(event.Frame.URL, event.URL) })
+		}
 	}
 }
 

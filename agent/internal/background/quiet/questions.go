@@ -67,7 +67,11 @@ func (g *Guard) Uncovered(ctx context.Context, id int) error {
 	if t == nil {
 		return nil
 	}
-	switch arrived, sure := t.probe(ctx); {
+	arrived, sure := t.probe(ctx)
+	if sure && !arrived { // A tab that has only just been attached to can miss one.
+		arrived, sure = t.probe(ctx)
+	}
+	switch {
 	case sure && !arrived:
 		return errCovered
 	case arrived && time.Since(since.(time.Time)) > questionDelay:

@@ -53,6 +53,7 @@ type tab struct {
 
 	mu      sync.Mutex
 	seen    owner.Tab
+	address string // of its page, which the strip learns up to a second later
 	rules   policy.Rules
 	handled map[string]bool
 	frames  []frame

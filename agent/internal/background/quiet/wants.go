@@ -1,6 +1,7 @@
 package quiet
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"time"
@@ -52,6 +53,7 @@ func (g *Guard) wanted(t *tab, what string) {
 	t.edit(func() {
 		if news = wants[what] != "" && !t.handled[what] && time.Since(t.wants[what]) > repeatAfter; news {
 			seen, t.wants[what] = t.seen, time.Now()
+			seen.URL = cmp.Or(t.address, seen.URL)
 		}
 	})
 	if news {

@@ -12,7 +12,8 @@ offerEdits({
   open,
   release,
   show,
-  giveFrontBack,
+  /** By the time that Chrome has answered, it has told us of the tab's coming forward. */
+  giveFrontBack: (tabId) => chrome.tabs.get(tabId).then(() => giveFrontBack(tabId), () => {}),
   keepBehind,
   load,
   anchor,

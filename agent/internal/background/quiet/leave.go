@@ -109,7 +109,11 @@ func (g *Guard) dialogOpened(p *part, kind string) {
 		g.keyboard.expectTheft()
 		g.wanted(t, "leave")
 	}
-	go g.order(t.ctx, "giveFrontBack", t.id)
+	t.intrudes()
+	go func() {
+		g.order(t.ctx, "giveFrontBack", t.id)
+		t.withdrew(g.index.View.Get().Tab(t.id).Watched)
+	}()
 }
 
 // opensApp says whether an address is for another app. The kit has the same list.

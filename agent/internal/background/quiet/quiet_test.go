@@ -35,6 +35,19 @@ func TestWhatATabGuards(t *testing.T) {
 	}
 }
 
+func TestATabThatComesForwardByItselfIsNotWatched(t *testing.T) {
+	for _, personStays := range []bool{false, true} {
+		tab := newTab(t.Context(), nil, owner.Tab{})
+		tab.intrudes()
+		if tab.update(owner.Tab{Watched: true}, policy.Rules{}); !tab.state.Get().Behind {
+			t.Error("the guard ended while the tab was being put back")
+		}
+		if tab.withdrew(personStays); tab.state.Get().Behind == personStays {
+			t.Errorf("the person is at the tab: %v, and its state is %+v", personStays, tab.state.Get())
+		}
+	}
+}
+
 func TestALinkIsPairedWithThePageThatFollowsItsRequest(t *testing.T) {
 	var g Guard
 	o := &g.openings

@@ -51,15 +51,16 @@ type tab struct {
 	applied latest.Value[state] // what its top frame has
 	opening latest.Value[int]   // how many of its links are being opened
 
-	mu      sync.Mutex
-	seen    owner.Tab
-	address string // of its page, which the strip learns up to a second later
-	rules   policy.Rules
-	handled map[string]bool
-	frames  []frame
-	wants   map[string]time.Time // when each was last recorded
-	acted   time.Time            // when a client last did what may leave the page
-	stopped stop                 // the last load that we ended
+	mu         sync.Mutex
+	seen       owner.Tab
+	address    string // of its page, which the strip learns up to a second later
+	rules      policy.Rules
+	handled    map[string]bool
+	frames     []frame
+	wants      map[string]time.Time // when each was last recorded
+	acted      time.Time            // when a client last did what may leave the page
+	stopped    stop                 // the last load that we ended
+	intrusions int                  // how often it has come forward by itself, and is still being put back
 }
 
 func newTab(ctx context.Context, conn *cdp.Conn, seen owner.Tab) *tab {
@@ -75,12 +76,22 @@ func (t *tab) update(seen owner.Tab, rules policy.Rules) {
 	t.edit(func() { t.seen, t.rules = seen, rules })
 }
 
+// intrudes is for a tab that Chrome is bringing forward. Until it withdrew, the strip may show it
+// in front, but that is not the person looking at it.
+func (t *tab) intrudes() { t.edit(func() { t.intrusions++ }) }
+
+// withdrew ends an intrusion. watched is from the strip as putting the tab back left it.
+func (t *tab) withdrew(watched bool) {
+	t.edit(func() { t.intrusions, t.seen.Watched = t.intrusions-1, watched })
+}
+
 // edit makes a change under the tab's lock, and tells the frames if it matters to them.
 func (t *tab) edit(change func()) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	change()
-	if next := stateOf(t.seen, t.rules, t.handled); next != t.state.Get() {
+	next := stateOf(t.seen, t.rules, t.handled)
+	if next.Behind = next.Behind || t.intrusions > 0; next != t.state.Get() {
 		t.state.Set(next)
 	}
 }

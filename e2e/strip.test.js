@@ -205,7 +205,7 @@ test('a ticket gets one tab, wherever the worker was stopped, and never a tab of
   await stoppedAt('c', { since: Date.now() });
   const showing = await person.opens(site.url('half'));
   assert.ok(![older, unnamed, showing].includes(await open('half', 'c')));
-  assert.deepEqual((await world.json('status')).tabs, { owned: 3, yours: 3 });
+  await soon(async () => assert.deepEqual((await world.json('status')).tabs, { owned: 3, yours: 3 }));
 });
 
 test("a page that floods its title is calmed, keeps its title, and fails no other session's gate", async () => {

@@ -35,6 +35,7 @@ func (g *Guard) acting(ctx context.Context, id int) *tab {
 	t := g.behind(ctx, id)
 	if t != nil {
 		t.edit(func() { t.acted = time.Now() })
+		t.catchUp(ctx)
 		g.AwaitOpened(ctx, id)
 	}
 	return t

@@ -74,8 +74,10 @@ func (r *run) hold(ctx context.Context) finding {
 
 // watch judges the hold once more. It finds nothing wrong if gate ends first.
 func (r *run) watch(gate context.Context, patient bool) finding {
-	ctx, cancel := context.WithTimeout(gate, silence)
+	// The look must not get the gate's deadline. With too little time, it would blame Chrome.
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(gate), silence)
 	defer cancel()
+	defer context.AfterFunc(gate, cancel)()
 	facts, err := await(ctx, func() (Facts, error) { return r.lease.Watch(ctx, r.held.ID, patient) })
 	var (
 		outcome finding

@@ -274,6 +274,16 @@ func TestHoldEnds(t *testing.T) {
 		v := expect(t.Context(), t, HoldTooLong, leaseWith(twin), Request{Work: workFor(time.Hour)})
 		same(t, "command", *v.Command, Command{ExitCode: 137, DurationMS: DefaultMaxHold.Milliseconds(), Stopped: true})
 	})
+	inFakeTime(t, "at its limit, and not in a look that the limit has left no time", func(t *testing.T) {
+		lease := leaseWith(twin)
+		lease.onLook = func(ctx context.Context) error {
+			if deadline, _ := ctx.Deadline(); time.Until(deadline) < time.Second {
+				return &Failure{Reason: ExtensionDown}
+			}
+			return nil
+		}
+		expect(t.Context(), t, HoldTooLong, lease, Request{Work: workFor(time.Hour)})
+	})
 	inFakeTime(t, "when the agent falls silent", func(t *testing.T) {
 		lease, frozen := leaseWith(twin), time.Now().Add(time.Second)
 		lease.onLook = func(context.Context) error {

@@ -10,8 +10,8 @@ import { EXTENSION_ID, sharedWorld } from './world/world.js';
 const MANY = times(12, (n) => `many${n}`);
 const RULES = `[sites]\nask = ${JSON.stringify(['mail', 'chat', ...MANY].map((name) => `${name}.localhost`))}`;
 const sites = await new Sites().start();
-const world = sharedWorld((world) => (world.configure(RULES), world.start()));
 after(() => sites.stop());
+const world = sharedWorld((world) => (world.configure(RULES), world.start()));
 
 // A no stands for a while, so each test has a session of its own.
 const listed = async (list, session) => (await world.json('status'))[list].filter((entry) => entry.session === session);

@@ -16,8 +16,19 @@ async function assertWorks(context, name) {
   assert.ok((await page.screenshot()).length > 0);
 }
 
+/** Tells the page's site, and then never yields. */
+function hang(name) {
+  const request = new XMLHttpRequest();
+  request.open('GET', name, false);
+  request.send();
+  for (;;);
+}
+
 const HARMS = {
-  hung: async (page) => page.run(() => void setTimeout(() => { for (;;); })),
+  hung: async (page, id) => {
+    page.run(hang, `hung-${id}`).catch(() => {});
+    await eventually(() => world.site.requests.some(({ name }) => name === `hung-${id}`));
+  },
   crashed: async (page) => {
     page.call('Page.crash').catch(() => {});
     await once(world.person.wire, 'Inspector.targetCrashed');

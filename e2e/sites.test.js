@@ -21,10 +21,10 @@ const CLOSED = /tabwarden.*bank\.localhost.*deny = "bank\.localhost" under \[sit
 const REFUSAL = 'Blocked by tabwarden';
 
 const sites = await new Sites().start();
+after(() => sites.stop());
 const world = sharedWorld((world) => (world.configure(RULES), world.start()));
 const url = sites.url.bind(sites);
 beforeEach(() => sites.forget());
-after(() => sites.stop());
 
 const reaches = (site, name) => soon(() => assert.ok(sites.got(site).includes(name), `${site} never got ${name}`));
 const untouched = (site) => assert.deepEqual(sites.got(site), []);

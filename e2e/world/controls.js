@@ -3,8 +3,11 @@ import { execFile } from 'node:child_process';
 import { once } from 'node:events';
 import { promisify } from 'node:util';
 import { ourWorker } from './extension.js';
-import { eventually, soon } from './wait.js';
+import { eventually, soon, times } from './wait.js';
 import { EXTENSION_ID } from './world.js';
+
+/** More than the menu has, hidden ones included. */
+const MAX_ITEMS = 1000;
 
 /** Waits for the toolbar popup to show, and returns a way to read it. */
 export async function popup({ person: { wire }, desktop }) {
@@ -32,9 +35,11 @@ export async function restartWithMenu(world) {
   await world.startAgent([]);
   const call = (...args) =>
     promisify(execFile)('busctl', ['--user', '--json=short', 'call', '--', `org.kde.StatusNotifierItem-${world.agent.pid}-1`, '/StatusNotifierItem/menu', 'com.canonical.dbusmenu', ...args], { env: world.env });
-  const flatten = ([id, { label, visible, 'toggle-state': toggle }, children]) =>
-    visible?.data === false ? [] : [{ id, label: label?.data ?? '', checked: toggle?.data === 1 }, ...children.flatMap(({ data }) => flatten(data))];
-  const item = (pattern) => eventually(async () => flatten(JSON.parse((await call('GetLayout', 'iias', '0', '-1', '0')).stdout).data[1]).find(({ label }) => pattern.test(label)));
+  // Polling GetLayout would race with a timer that systray starts in the first call. agent/menu tests the layout.
+  const ids = times(MAX_ITEMS, (index) => String(index + 1));
+  const items = async () => JSON.parse((await call('GetGroupProperties', 'aias', String(ids.length), ...ids, '0')).stdout).data[0];
+  const shown = ([id, { label, visible, 'toggle-state': toggle }]) => (visible?.data === false ? [] : { id, label: label?.data ?? '', checked: toggle?.data === 1 });
+  const item = (pattern) => eventually(async () => (await items()).flatMap(shown).find(({ label }) => pattern.test(label)));
   const click = async (pattern) => call('Event', 'isvu', String((await item(pattern)).id), 'clicked', 's', '', '0');
   return { item, click };
 }

@@ -234,7 +234,10 @@ export function chromePath() {
   return found;
 }
 
-/** One world for all the tests of a file. Each starts with a clear strip and no clients. */
+/**
+ * One world for all the tests of a file. Each starts with a clear strip and no clients. Call it after
+ * the file's own `after`, since its end can fail, and Node then runs no later hook.
+ */
 export function sharedWorld(prepare = (world) => world.start()) {
   const world = new World();
   before(async () => {

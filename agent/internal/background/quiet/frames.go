@@ -117,14 +117,6 @@ type frame struct {
 
 func (f frame) isTop() bool { return f.id == f.tab.page }
 
-// catchUp returns once we have heard all that Chrome has sent us. A client has a connection of its
-// own, so it may be acting in a document that is not among our frames yet.
-func (t *tab) catchUp(ctx context.Context) {
-	ctx, cancel := context.WithTimeout(ctx, framePatience)
-	defer cancel()
-	_ = t.conn.Call(ctx, "", "Target.getTargetInfo", nil, nil) // Any answer will do.
-}
-
 // allFrames lists a tab's frames, with the top one first.
 func (t *tab) allFrames() []frame {
 	t.mu.Lock()

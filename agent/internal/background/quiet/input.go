@@ -35,10 +35,18 @@ func (g *Guard) acting(ctx context.Context, id int) *tab {
 	t := g.behind(ctx, id)
 	if t != nil {
 		t.edit(func() { t.acted = time.Now() })
-		t.catchUp(ctx)
+		g.learnFrames(ctx)
 		g.AwaitOpened(ctx, id)
 	}
 	return t
+}
+
+// learnFrames is for a client's call. A client has a connection of its own, so it may be acting in a
+// document that we have yet to hear of.
+func (g *Guard) learnFrames(ctx context.Context) {
+	ctx, cancel := context.WithTimeout(ctx, framePatience)
+	defer cancel()
+	_ = g.CatchUp(ctx) // The frames that we know must then do.
 }
 
 // AwaitPause waits briefly for a pause in the person's typing.

@@ -67,7 +67,7 @@ func (g *Guard) Uncovered(ctx context.Context, id int) error {
 	if t == nil {
 		return nil
 	}
-	t.catchUp(ctx)
+	g.learnFrames(ctx)
 	arrived, sure := t.probe(ctx)
 	if sure && !arrived { // A tab that has only just been attached to can miss one.
 		arrived, sure = t.probe(ctx)

@@ -242,6 +242,23 @@ func TestAPopupWithAnOpenerRunsOnlyAfterItsClientsCall(t *testing.T) {
 	}
 }
 
+func TestAPopupThatOnlyDownloadsMayHaveLeftTheStripAlready(t *testing.T) {
+	r := newRig(t)
+	c, own := r.connect()
+	c.call(1, own, "Page.reload", `{}`)
+	c.call(2, "", "Browser.setDownloadBehavior", `{"behavior":"default","eventsEnabled":true}`)
+	r.awaitWith("Target.setAutoAttach", `"page"`)
+	c.expect(`{"id":2,"result"`)
+	r.chrome.Put(cdp.Target{ID: "THEIRS", Type: "page", Opener: "PERSON"})
+	r.chrome.Put(cdp.Target{ID: "POPUP", Type: "page", Opener: "OWN"})
+	scripted.Eventually(t, "the hold", func() bool { return r.shared.Get().keeper.Popups.Held("POPUP") != nil })
+	for _, frame := range []string{"THEIRS", "POPUP"} {
+		r.chrome.Emit("", "Browser.downloadWillBegin", cdp.Object{"guid": "from " + frame, "frameId": frame})
+	}
+	c.expect("Browser.downloadWillBegin", `"frameId":"OWN"`, "from POPUP")
+	c.expectNo("from THEIRS")
+}
+
 func TestASitesWorkerComesAndGoesWithItsOtherUsers(t *testing.T) {
 	r := newRig(t)
 	c, _ := r.connect()

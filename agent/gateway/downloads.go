@@ -98,10 +98,11 @@ func cancelDownload(r *request) (any, error) {
 }
 
 // began says whether the client is to hear of a download. Chrome tells the tab's own DevTools session
-// first, which is how one from an inner frame is recognised.
+// first, which is how one from an inner frame is recognised. A popup that only downloads may have
+// left the strip by now.
 func (d *downloads) began(v targets.View, on *attachment, m cdp.Message) bool {
 	c, event := d.c, cdp.Params[struct{ GUID, FrameID, SuggestedFilename string }](m)
-	ours := v.Owner(on.place) == c.session || v.Owner(v.PlaceOf(event.FrameID)) == c.session
+	ours := v.Owner(on.place) == c.session || v.Owner(v.PlaceOf(event.FrameID)) == c.session || c.heldOpener(v, event.FrameID) != ""
 	followed := d.sessionFolder() != ""
 	d.mu.Lock()
 	wish := d.wish

@@ -60,16 +60,24 @@ func endHold(r *request, hold *background.Hold) {
 	}
 }
 
+// heldOpener names the session's page that opened a popup, while that is held, and is otherwise "".
+func (c *client) heldOpener(v targets.View, popup string) string {
+	if hold := c.keeper.Popups.Held(popup); hold != nil && v.Admits(c.session, v.PlaceOf(hold.Opener())) {
+		return hold.Opener()
+	}
+	return ""
+}
+
 // screenDownload says whether the client is to get the start of a download as it is. Chrome closes
 // a popup that only downloads, at times before the client has learnt of its frame. Playwright would
 // drop that download, so it is given as the opener's.
 func (c *client) screenDownload(v targets.View, on *attachment, m cdp.Message) bool {
-	hold := c.keeper.Popups.Held(cdp.Params[struct{ FrameID string }](m).FrameID)
-	if hold == nil || on.place.Kind != targets.Browser || !v.Admits(c.session, v.PlaceOf(hold.Opener())) {
+	opener := c.heldOpener(v, cdp.Params[struct{ FrameID string }](m).FrameID)
+	if opener == "" || on.place.Kind != targets.Browser {
 		return true
 	}
 	params := cdp.Params[fields](m)
-	params["frameId"] = encode(hold.Opener())
+	params["frameId"] = encode(opener)
 	c.emit(on.id, m.Method, params)
 	return false
 }

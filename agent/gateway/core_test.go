@@ -78,7 +78,7 @@ func TestAnActionWaitsForItsTabToWakeAndOthersDoNot(t *testing.T) {
 	c.expect(`{"id":1,"result"`)
 	var order []string
 	for _, call := range r.chrome.Calls("") {
-		if call.Method == "Page.reload" || call.Method == "Browser.getVersion" {
+		if byClient := call.ID > 0; byClient && (call.Method == "Page.reload" || call.Method == "Browser.getVersion") {
 			order = append(order, call.Method)
 		}
 	}

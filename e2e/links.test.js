@@ -16,7 +16,16 @@ const FORM = '<form id=form method=post target=_blank action=/popup><input id=fi
 const button = (script) => `<button id=go onclick="${script}">go</button>`;
 const detached = "Object.assign(document.createElement('a'), { href: '/popup', target: '_blank' })";
 const click = (page) => page.click('#go');
-const clickCorner = (page) => page.mouse.click(14, 16);
+const clickCorner = (page, options) => page.click('div', { position: { x: 6, y: 8 }, ...options });
+const clickInFrame = (page) => click(page.frames()[1]);
+const closedTree = (html) => `<div><template shadowrootmode=closed>${html}</template></div>`;
+const formPolicy = (sources) => `<meta http-equiv=Content-Security-Policy content="form-action ${sources}">`;
+const scriptless = (url, more = '') => `<iframe sandbox="allow-forms allow-popups allow-popups-to-escape-sandbox ${more}" src=${url}></iframe>`;
+
+async function tabAndEnter(page) {
+  await page.keyboard.press('Tab');
+  await page.keyboard.press('Enter');
+}
 
 /** Playwright runs each script with a user gesture. */
 async function clickAmidScripts(page) {
@@ -41,13 +50,22 @@ const WAYS = {
   noopener: [button("setTimeout(window.open, 0, '/popup', '', 'noopener')")],
   "a form's button": [FORM],
   "a form's button, amid the client's scripts": [FORM, clickAmidScripts],
+  'a form that its content policy allows': [formPolicy("'self'") + FORM],
   'Enter in a form': [FORM, (page) => page.press('#field', 'Enter')],
   'form.submit()': [FORM, (page) => page.evaluate(() => document.forms[0].submit())],
   'a form in a shadow tree': [`<div><template shadowrootmode=open>${FORM}</template></div>`],
   'a closed shadow tree': [`<div></div><script>document.querySelector('div').attachShadow({ mode: 'closed' }).innerHTML = '${LINK}'</script>`, clickCorner],
   'a rewritten document': ['', (page) => page.setContent(LINK).then(() => click(page))],
-  "another site's frame": [() => `<iframe src=${world.site.elsewhere('frame', LINK)}></iframe>`, (page) => click(page.frames()[1])],
+  "another site's frame": [() => `<iframe src=${world.site.elsewhere('frame', LINK)}></iframe>`, clickInFrame],
+  'a closed shadow tree in the markup': [closedTree(LINK), clickCorner],
+  'a key there': [closedTree(LINK), tabAndEnter],
+  'a middle click there': [closedTree('<a href=/popup>go</a>'), (page) => clickCorner(page, { button: 'middle' })],
+  'a form in one such tree inside another': [closedTree(closedTree(FORM)), tabAndEnter],
+  'a frame with no scripts': [() => scriptless(world.site.url('frame', LINK), 'allow-same-origin'), clickInFrame],
+  'a form there': [() => scriptless(world.site.url('frame', FORM), 'allow-same-origin'), clickInFrame],
 };
+
+const openerWith = (html) => world.site.url('opener', typeof html === 'function' ? html() : html);
 
 async function popupOf(page, act) {
   const [popup] = await Promise.all([page.waitForEvent('popup'), act(page)]);
@@ -62,7 +80,7 @@ test('no way of opening a link or a form takes the keyboard from another app', l
     await person.activations();
     const home = await world.desktop.followKeyboard();
     await eachWay(WAYS, async ([html, act = click]) => {
-      await page.goto(site.url('opener', typeof html === 'function' ? html() : html));
+      await page.goto(openerWith(html));
       const popup = await popupOf(page, act);
       assert.equal(await popup.evaluate(() => document.referrer), page.frames().at(-1).url());
       assert.equal(await person.groupOf('popup'), 'Claude · one');
@@ -73,6 +91,45 @@ test('no way of opening a link or a form takes the keyboard from another app', l
     home.stop();
   });
   assert.deepEqual({ lost, away }, { lost: 0, away: [] });
+});
+
+/** Each leaves for /next while its link or form is being opened. */
+const LEAVING_TOO = {
+  'in the same instant': [button(`${detached}.click(); location = '/next'`)],
+  'just after': [LINK.replace('>', ` onclick="setTimeout(() => location.replace('/next'))">`)],
+  'by another form': [`${button(`${detached}.click(); document.forms[0].submit()`)}<form method=post action=/next><input name=a value=b></form>`, 'application/x-www-form-urlencoded'],
+};
+
+test('a page that leaves as it opens a link does both, and takes no keyboard', linuxOnly, async () => {
+  const { person, site } = world;
+  const page = await world.page('one', site.url('start'));
+  const { lost, away } = await person.typesElsewhereDuring(async () => {
+    await person.activations();
+    await eachWay(LEAVING_TOO, async ([html, body]) => {
+      await page.goto(site.url('opener', html));
+      site.requests.length = 0;
+      const [popup] = await Promise.all([popupOf(page, click), page.waitForURL(/next/)]);
+      const sent = site.requests.filter(({ name }) => name === 'next').map((request) => [request.referer, request['content-type']]);
+      assert.deepEqual(sent, [[site.url('opener'), body]]);
+      await popup.close();
+      assert.deepEqual(await person.activations(), []);
+    });
+  });
+  assert.deepEqual({ lost, away }, { lost: 0, away: [] });
+});
+
+test("a link in another site's frame with no scripts takes no keyboard, and the frame's scripts stay off", linuxOnly, async () => {
+  const { person, site } = world;
+  const page = await world.page('one', site.url('opener', scriptless(site.elsewhere('mail', LINK.replace('>', ' onclick="this.remove()">')))));
+  const { lost, away } = await person.typesElsewhereDuring(() => popupOf(page, clickInFrame));
+  assert.deepEqual({ lost, away, links: await page.frames()[1].locator('a').count() }, { lost: 0, away: [], links: 1 });
+});
+
+test('a link in a closed shadow tree that leads to no new tab opens none, and the page cannot see the tree', async () => {
+  const spy = '<script>const real = EventTarget.prototype.addEventListener; EventTarget.prototype.addEventListener = function (...args) { if (this instanceof ShadowRoot) sessionStorage.seen = 1; real.apply(this ?? window, args) }</script>';
+  const page = await world.page('one', world.site.url('opener', closedTree('<a href=/next>go</a>') + spy));
+  await Promise.all([page.waitForURL(/next/), clickCorner(page)]);
+  assert.deepEqual([page.context().pages().length, await page.evaluate(() => sessionStorage.seen)], [1, undefined]);
 });
 
 test('a link, a form and window.focus() leave the keyboard in an incognito window', linuxOnly, async () => {
@@ -125,6 +182,39 @@ test('what the page, its sandbox or the popup blocker forbids stays shut', async
   assert.equal((await person.tab('mine')).title, 'blocked: true');
 });
 
+test('a form that its content policy forbids is not sent', async () => {
+  const { site } = world;
+  const html = formPolicy("'none'") + FORM.replace('popup', 'forbidden');
+  const page = await world.page('one', site.url('opener', html + scriptless(site.url('mail', html))));
+  for (const frame of page.frames()) await Promise.all([page.waitForEvent('console', (message) => /form-action/.test(message.text())), click(frame)]);
+  assert.deepEqual(site.requests.filter(({ name }) => name === 'forbidden'), []);
+});
+
+test('a tab that closes itself as it opens another leaves that one to its session', async () => {
+  const { person, site } = world;
+  const page = await world.page('one', site.url('opener', button("window.open('/closer')")));
+  await eachWay({ link: LINK.replace('>', ' onclick="window.close()">'), popup: button("window.open('/popup'); window.close()") }, async (html) => {
+    site.url('closer', html);
+    const [closer] = await Promise.all([page.waitForEvent('popup'), click(page)]);
+    const [popup] = await Promise.all([popupOf(closer, click), closer.waitForEvent('close')]);
+    assert.equal(await person.groupOf('popup'), 'Claude · one');
+    await popup.close();
+  });
+});
+
+test('the link of a frame that is removed at once opens from its parent, or the record says that it was lost', async () => {
+  const { site } = world;
+  const page = await world.page('gone', site.url('opener', `<iframe src=${site.url('dialog', button(`${detached}.click(); frameElement.remove()`))}></iframe>`));
+  const clickOnce = () => page.frames()[1].evaluate(() => void setTimeout(() => document.querySelector('#go').click()));
+  await (await popupOf(page, clickOnce)).close();
+
+  const widget = site.elsewhere('widget', button(`${detached}.click(); parent.postMessage('done', '*')`));
+  await page.goto(site.url('opener', `<iframe src=${widget}></iframe><script>onmessage = () => document.querySelector('iframe').remove()</script>`));
+  await clickOnce();
+  const recorded = async () => (await world.json('activity', '--session', 'gone')).some(({ why }) => /was gone before/.test(why));
+  await eventually(async () => page.context().pages().length === 2 || recorded());
+});
+
 test("a new tab that only downloads is the client's download", async () => {
   const page = await world.page('one', world.site.url('opener', LINK.replace('popup', 'link.txt') + FORM.replace('popup', 'form.txt')));
   // A form's tab is often gone before the client has set it up.
@@ -154,11 +244,15 @@ for (const [where, types] of Object.entries({
     assert.ok(inFront);
   });
 
-/** What no script can catch, or not in time. */
+async function withScriptsOff(page) {
+  await (await page.context().newCDPSession(page)).send('Emulation.setScriptExecutionDisabled', { value: true });
+  await click(page);
+}
+
+/** What no script can catch, or only Chrome can judge. */
 const UNCAUGHT = {
-  'a closed shadow tree in the markup': [`<div><template shadowrootmode=closed>${LINK}</template></div>`, clickCorner],
-  'a frame with no scripts': [`<iframe sandbox="allow-same-origin allow-popups allow-popups-to-escape-sandbox" srcdoc="${LINK}"></iframe>`, (page) => click(page.frames()[1])],
-  'a page that leaves at once': [`<a id=go target=_blank href=/popup onclick="setTimeout(() => (location = '/next'))">go</a>`, click],
+  'a form that its content policy allows by path': [() => formPolicy(world.site.url('popup')) + FORM, click],
+  'a page whose scripts are switched off': [LINK, withScriptsOff],
 };
 
 test('a link that is left to Chrome opens, and the keyboard is given back', linuxOnly, async () => {
@@ -168,7 +262,7 @@ test('a link that is left to Chrome opens, and the keyboard is given back', linu
   await person.typesElsewhereDuring(async () => {
     const home = await desktop.activeWindow();
     await eachWay(UNCAUGHT, async ([html, act]) => {
-      await page.goto(site.url('opener', html));
+      await page.goto(openerWith(html));
       const [popup] = await Promise.all([page.context().waitForEvent('page'), act(page)]);
       await person.seesIn('Claude · one', 'popup');
       await soon(async () => assert.deepEqual([await desktop.activeWindow(), await person.front()], [home, mine]));

@@ -149,23 +149,24 @@ const LEAVINGS = {
   closing: (page) => page.close({ runBeforeUnload: true }),
 };
 
+async function answer(page, leave, how) {
+  const asked = page.waitForEvent('dialog');
+  leave(page).catch(() => {});
+  const dialog = await asked;
+  assert.equal(dialog.type(), 'beforeunload');
+  await dialog[how]();
+}
+
 test('"Leave site?" goes to the client alone, and a draft stays until it says yes', linuxOnly, async () => {
   const page = await world.page('one', world.site.url('start'));
   await unnoticed(async () => {
     await eachWay(LEAVINGS, async (leave, way, index) => {
       await page.goto(world.site.url(`draft-${index}`, draft(OBJECTIONS[index % OBJECTIONS.length])));
       await page.fill('textarea', 'a draft');
-      const answer = async (how) => {
-        const asked = page.waitForEvent('dialog');
-        leave(page).catch(() => {});
-        const dialog = await asked;
-        assert.equal(dialog.type(), 'beforeunload');
-        await dialog[how]();
-      };
-      await answer('dismiss');
+      await answer(page, leave, 'dismiss');
       assert.equal(await page.inputValue('textarea'), 'a draft');
       const left = page.waitForEvent(way === 'closing' ? 'close' : 'load');
-      await answer('accept');
+      await answer(page, leave, 'accept');
       await left;
     });
   });
@@ -182,13 +183,46 @@ test('a page that stays in its document is not asked to leave', async () => {
   assert.deepEqual([asked, page.url()], [[], world.site.url('next')]);
 });
 
-test("a draft in another site's frame is kept, and the client can still leave it", async () => {
+/** Each leaves a page, or its frame, whose draft is in that frame. */
+const FRAMED_LEAVINGS = {
+  'a link': LEAVINGS['a link'],
+  'a form': LEAVINGS['a form'],
+  'location.reload()': (page) => page.evaluate(() => location.reload()),
+  'history.back()': LEAVINGS['history.back()'],
+  "the frame's own link": (page) => page.frames()[1].click('#go', { noWaitAfter: true }),
+};
+
+test("a draft in another site's frame is the client's to keep or leave too", linuxOnly, async () => {
+  const { site } = world;
+  const page = await world.page('one', site.url('start'));
+  await unnoticed(async () => {
+    await eachWay(FRAMED_LEAVINGS, async (leave, _, index) => {
+      await page.goto(site.url(`framed-${index}`, `${DRAFT}<iframe src=${site.elsewhere('editor', draft(OBJECTIONS[index % OBJECTIONS.length]))}></iframe>`));
+      await page.frames()[1].fill('textarea', 'a draft');
+      await answer(page, leave, 'dismiss');
+      assert.equal(await page.frames()[1].inputValue('textarea'), 'a draft');
+      await Promise.all([page.waitForEvent('framenavigated'), answer(page, leave, 'accept')]);
+      await page.waitForLoadState();
+    });
+  });
+});
+
+test('a frame of another site that listens and does not object lets its page leave, once', async () => {
+  const { site } = world;
+  const page = await world.page('one', site.url('page', `${DRAFT}<iframe src=${site.elsewhere('editor', draft('onbeforeunload = () => {}'))}></iframe>`));
+  await page.frames()[1].fill('textarea', 'saved');
+  site.requests.length = 0;
+  await Promise.all([page.waitForURL(/next/), page.click('#send')]);
+  assert.deepEqual(site.requests.filter(({ name }) => name === 'next').map(({ origin }) => `${origin}/`), [site.url('')]);
+});
+
+test("a draft is kept when another site's frame navigates its page, and the client can still leave it", async () => {
   const { person, site } = world;
-  const page = await world.page('framed', site.url('page', `<a id=go href=/next>next</a><iframe src=${site.elsewhere('editor', draft())}></iframe>`));
+  const page = await world.page('framed', site.url('page', `${draft()}<iframe src=${site.elsewhere('advert', '<a id=go target=_top href=/next>next</a>')}></iframe>`));
   const mine = await person.front();
-  await page.frames()[1].click('textarea');
+  await page.click('textarea');
   page.on('dialog', () => {});
-  await page.click('#go', { noWaitAfter: true });
+  await page.frames()[1].click('#go', { noWaitAfter: true });
   await soon(async () => assert.match((await wanted('framed')).join(), /unsaved changes/));
   await soon(async () => assert.equal(await person.front(), mine));
   assert.equal((await person.tab('page'))?.group, 'Claude · framed');

@@ -10,7 +10,7 @@ import (
 // pressPatience bounds how long a button's coming up waits for its going down, on a busy page.
 const pressPatience = 500 * time.Millisecond
 
-// press is a left mouse button that is down.
+// press is a left or middle mouse button that is down.
 type press struct {
 	at     quiet.Point
 	landed chan struct{}
@@ -59,7 +59,7 @@ func useMouse(r *request) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	if button != "left" || modifiers != 0 {
+	if button != "left" && button != "middle" {
 		return forward(r)
 	}
 	guard, down := r.c.keeper.Quiet, r.on.press
@@ -70,9 +70,12 @@ func useMouse(r *request) (any, error) {
 		r.on.press = next
 		r.c.whenAnswered(r.key, func() { close(next.landed) })
 		guard.BeforePress(r.c.ctx, r.on.place.Tab, at)
-	case kind == "mouseReleased" && down != nil && down.at == at && down.lands():
+	case kind != "mouseReleased" || down == nil || down.at != at || !down.lands(): // It is no click.
+	case button == "left" && modifiers == 0:
 		params["modifiers"] = encode(guard.BeforeRelease(r.c.ctx, r.on.place.Tab))
 		r.params = encode(params)
+	default:
+		guard.BeforeOtherRelease(r.c.ctx, r.on.place.Tab)
 	}
 	return forward(r)
 }

@@ -25,10 +25,10 @@ func (g *Gateway) QuestionIn(tab int, what, url string) (behind bool) {
 	return shared != nil && shared.keeper.Quiet.Raised(tab, what, url)
 }
 
-// meetsLink says whether the call is a script for a tab that is opening a link. Most clients run
-// every script with a user gesture, so it must wait.
-func (r *request) meetsLink() bool {
-	return r.rule.Action == policy.RunScript && r.on.place.Kind == targets.Tab && r.c.keeper.Quiet.Opening(r.on.place.Tab)
+// overtakes says whether the call is a script for a tab that is busy, as with opening a link. Most
+// clients run every script with a user gesture, so it must wait.
+func (r *request) overtakes() bool {
+	return r.rule.Action == policy.RunScript && r.on.place.Kind == targets.Tab && r.c.keeper.Quiet.Busy(r.on.place.Tab)
 }
 
 // nameOpener adds to an event's targetInfo the page that opened it, where Chrome does not know that,

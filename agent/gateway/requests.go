@@ -95,8 +95,8 @@ func (c *client) fromClient(raw []byte) {
 			if r.prepare(c.view()); r.awake != nil {
 				<-r.awake
 			}
-			if r.meetsLink() {
-				c.keeper.Quiet.AwaitOpened(c.ctx, r.on.place.Tab)
+			if r.overtakes() {
+				c.keeper.Quiet.AwaitFree(c.ctx, r.on.place.Tab)
 			}
 			if err := c.fence.Await(c.ctx, c.session, r.on.place.Tab); err != nil {
 				return nil, err
@@ -123,7 +123,7 @@ func (r *request) enqueue(q *queue, do func() (any, error)) {
 
 // ready says whether the call can be carried out with no wait.
 func (r *request) ready() bool {
-	if r.prepare(r.c.index.View.Get()); !r.view.Known() || handlers[r.rule.Action].waits || r.checkWaits() || r.meetsLink() ||
+	if r.prepare(r.c.index.View.Get()); !r.view.Known() || handlers[r.rule.Action].waits || r.checkWaits() || r.overtakes() ||
 		!r.c.fence.Ready(r.c.session, r.on.place.Tab) || r.meetsClosedPage(r.view) {
 		return false
 	}

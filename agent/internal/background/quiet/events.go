@@ -90,11 +90,11 @@ func (p *part) track(m cdp.Message) {
 			}
 		}](m).Context
 		if context.Name == t.world {
-			t.addFrame(frame{p, context.AuxData.FrameID, context.ID})
+			t.addFrame(frame{part: p, id: context.AuxData.FrameID, context: context.ID})
 		}
 	case "Runtime.executionContextDestroyed":
 		gone := cdp.Params[struct{ ExecutionContextID int }](m).ExecutionContextID
-		t.dropFrames(func(f frame) bool { return f.part == p && f.context == gone })
+		t.dropFrames(frame{part: p, context: gone}.is)
 	case "Runtime.executionContextsCleared":
 		t.dropFrames(func(f frame) bool { return f.part == p })
 	case "Page.frameNavigated", "Page.navigatedWithinDocument":
@@ -122,7 +122,7 @@ func (g *Guard) react(p *part, m cdp.Message) {
 			ExecutionContextID int
 			Payload            string
 		}](m)
-		g.answer(frame{part: p, context: event.ExecutionContextID}, event.Payload)
+		g.answer(p.frameAt(event.ExecutionContextID), event.Payload)
 	}
 	if !p.tab.state.Get().Behind {
 		return
@@ -147,6 +147,7 @@ func (g *Guard) answer(f frame, payload string) {
 	if json.Unmarshal([]byte(payload), &request) != nil || f.tab.ctx.Err() != nil {
 		return
 	}
+	reply := func(value any) { f.send("Runtime.evaluate", f.evaluation("answer", request.ID, value)) }
 	var value any = true
 	switch request.Kind {
 	case "state":
@@ -161,12 +162,21 @@ func (g *Guard) answer(f frame, payload string) {
 		if f.tab.state.Get().Behind {
 			g.keyboard.expectTheft()
 		}
+	case "listen":
+		f.listen()
+	case "reveal":
+		f.tab.meanwhile(func() { f.reveal(); reply(true) })
+		return
+	case "mayObject":
+		f.noteObjector()
+	case "leave":
+		f.tab.meanwhile(f.askToLeave)
 	case "copy":
 		g.clipboards.Store(f.tab.session(), request.Detail)
 	case "read":
 		value = g.clipboardOf(f.tab)
 	}
-	f.send("Runtime.evaluate", f.evaluation("answer", request.ID, value))
+	reply(value)
 }
 
 // downloadBegan keeps the bubble of a session's download from opening over the person's tab.

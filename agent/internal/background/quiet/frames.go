@@ -15,7 +15,7 @@ import (
 	"tabwarden/chrome/cdp"
 )
 
-//go:embed kit.js page world
+//go:embed kit.js both page world
 var scripts embed.FS
 
 // The two scripts of every frame. A page outlives its guard, and the next one finds the wrappers there.
@@ -24,17 +24,19 @@ var (
 	pageScript  = bundle("page", "!kit.ask('wrapped') && (kit.hear('wrapped', () => true), true)")
 )
 
-// bundle joins a folder's scripts, each of which is a function of the kit, in the order of their names.
+// bundle joins the shared scripts and a folder's, each of which is a function of the kit, in the order of their names.
 func bundle(folder, condition string) string {
 	read := func(name string) string {
 		source, _ := scripts.ReadFile(name)
 		return string(source)
 	}
 	var script strings.Builder
-	fmt.Fprintf(&script, "{ const kit = %s(); if (%s) {\n", read("kit.js"), condition)
-	names, _ := fs.Glob(scripts, folder+"/*.js")
-	for _, name := range names {
-		fmt.Fprintf(&script, "%s(kit);\n", read(name))
+	fmt.Fprintf(&script, "{ const kit = %s(%q); if (%s) {\n", read("kit.js"), folder, condition)
+	for _, folder := range []string{"both", folder} {
+		names, _ := fs.Glob(scripts, folder+"/*.js")
+		for _, name := range names {
+			fmt.Fprintf(&script, "%s(kit);\n", read(name))
+		}
 	}
 	return script.String() + "}}"
 }
@@ -111,9 +113,12 @@ func (p *part) leave() {
 // frame is our isolated world in one frame's document.
 type frame struct {
 	*part
-	id      string
-	context int
+	id        string
+	context   int
+	mayObject bool // to being left, and its parent cannot ask it
 }
+
+func (f frame) is(other frame) bool { return f.part == other.part && f.context == other.context }
 
 func (f frame) isTop() bool { return f.id == f.tab.page }
 
@@ -122,6 +127,16 @@ func (t *tab) allFrames() []frame {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	return slices.Clone(t.frames)
+}
+
+// frameAt returns the frame that has one of a part's contexts.
+func (p *part) frameAt(context int) frame {
+	f := frame{part: p, context: context}
+	frames := p.tab.allFrames()
+	if i := slices.IndexFunc(frames, f.is); i >= 0 {
+		return frames[i]
+	}
+	return f
 }
 
 // splitFrames returns the top frame, unless it is between documents, and the others.

@@ -36,10 +36,14 @@ func (g *Guard) acting(ctx context.Context, id int) *tab {
 	if t != nil {
 		t.edit(func() { t.acted = time.Now() })
 		g.learnFrames(ctx)
-		g.AwaitOpened(ctx, id)
+		g.AwaitFree(ctx, id)
+		g.Ready(ctx, id) // What we have just learned may have changed its state.
 	}
 	return t
 }
+
+// BeforeOtherRelease is for a button's coming up, in a click that may ask for a new tab by itself.
+func (g *Guard) BeforeOtherRelease(ctx context.Context, id int) { g.acting(ctx, id) }
 
 // learnFrames is for a client's call. A client has a connection of its own, so it may be acting in a
 // document that we have yet to hear of.
@@ -56,7 +60,7 @@ func (g *Guard) AwaitPause(ctx context.Context) {
 	desktop.Shared().AwaitPause(ctx, typingPause)
 }
 
-// BeforePress is for the left button's going down. If that may open a popup, which takes the
+// BeforePress is for a button's going down. If that may open a popup, which takes the
 // keyboard for an instant, it waits for a good moment.
 func (g *Guard) BeforePress(ctx context.Context, id int, at Point) {
 	t := g.acting(ctx, id)

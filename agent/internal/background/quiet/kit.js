@@ -1,21 +1,33 @@
 /**
  * What the scripts of both worlds share. Those in page/ run among the page's own, because only there
  * can its functions be wrapped. Those in world/ run in an isolated world, out of the page's reach,
- * and alone talk to the agent. A page can forge or overhear what passes between the two.
+ * and alone talk to the agent. Those in both/ run in each. A page can forge or overhear what passes
+ * between the two.
  */
-(() => {
+((/** @type {'page' | 'world'} */ side) => {
   // Both worlds see this one event target, and document.open() does not clear its listeners.
   const line = screen;
-  const { addEventListener, dispatchEvent } = EventTarget.prototype;
+  const scriptless = matchMedia('(scripting: none)').matches;
+  const deaf = scriptless && side === 'page'; // Chrome would only complain of each listener, in the client's console.
+  const { addEventListener, dispatchEvent } = deaf ? { addEventListener() {}, dispatchEvent: line.dispatchEvent } : EventTarget.prototype;
   const Message = CustomEvent;
   /** @type {[string, (event: any) => void][]} */
   const listeners = [];
   const listenAgain = () => listeners.forEach(([type, listener]) => addEventListener.call(window, type, listener, true));
-  new MutationObserver(listenAgain).observe(document, { childList: true });
+  if (!deaf) new MutationObserver(listenAgain).observe(document, { childList: true });
+  const complain = console.error.bind(console);
+
+  /** @type {(name: string, detail?: unknown, to?: Screen) => boolean} whether either world says yes */
+  const ask = (name, detail, to = line) => !dispatchEvent.call(to, new Message(`tabwarden:${name}`, { detail, cancelable: true }));
+  const reason = (/** @type {string} */ what) => `tabwarden: a tab that is behind may not ask for this (${what}). Show the tab and ask the person.`;
 
   return {
-    /** @type {(name: string, detail?: unknown, to?: Screen) => boolean} whether the other world says yes */
-    ask: (name, detail, to = line) => !dispatchEvent.call(to, new Message(`tabwarden:${name}`, { detail, cancelable: true })),
+    ask,
+    reason,
+    scriptless,
+
+    /** @type {(what: string) => boolean} whether the page must do without one of the things in wants.go */
+    refuse: (what) => ask('wanted', what) && (complain(reason(what)), true),
 
     /** @type {(name: string, answer: (detail: any) => unknown, options?: AddEventListenerOptions) => void} */
     hear(name, answer, options) {

@@ -75,14 +75,39 @@ func (g *Guard) BeforeUnload(ctx context.Context, id int) Question {
 	return nil
 }
 
-// question finds out whether any frame objects to being left. See page/leave.js.
-func (t *tab) question(ctx context.Context) Question {
-	frames := t.allFrames()
-	if !slices.Contains(askAll[bool](ctx, frames, "ask", "objects"), true) {
+// noteObjector is for a frame of another site that may object to being left.
+func (f frame) noteObjector() {
+	f.tab.edit(func() {
+		if i := slices.IndexFunc(f.tab.frames, f.is); i >= 0 {
+			f.tab.frames[i].mayObject = true
+		}
+	})
+}
+
+// askToLeave tells a frame whether it may go on with a navigation that it has postponed. See world/leave.js.
+func (f frame) askToLeave() {
+	t, leaving := f.tab, []frame{f}
+	if f.isTop() {
+		leaving = t.allFrames()
+	}
+	tell := func(may bool) { f.send("Runtime.evaluate", f.evaluation("leave", may)) }
+	if question := t.questionFor(t.ctx, leaving); question != nil {
+		go func() { tell(question(t.ctx) == nil) }() // The client's answer is a call too, so the tab must be free for it.
+	} else {
+		tell(true)
+	}
+}
+
+func (t *tab) question(ctx context.Context) Question { return t.questionFor(ctx, t.allFrames()) }
+
+// questionFor finds out whether any of some frames objects to being left. See page/leave.js.
+func (t *tab) questionFor(ctx context.Context, frames []frame) Question {
+	all := t.allFrames()
+	if len(all) == 0 || !slices.Contains(askAll[bool](ctx, frames, "ask", "objects"), true) {
 		return nil
 	}
 	return func(ctx context.Context) error {
-		if leave, err := ask[bool](ctx, frames[0], "confirmLeaving"); err != nil || !leave {
+		if leave, err := ask[bool](ctx, all[0], "confirmLeaving"); err != nil || !leave {
 			return cmp.Or(err, errStayed)
 		}
 		t.edit(func() { t.acted = time.Now() })
@@ -92,8 +117,8 @@ func (t *tab) question(ctx context.Context) Question {
 }
 
 // dialogOpened is for a dialog of a tab behind. The real "Leave site?" gets through when a frame of
-// another site objects to what the page does, for one. It is answered at once with no, before the
-// person's next space can answer it with yes. One that no client caused may be the person's own.
+// another site navigates the page, for one. It is answered at once with no, before the person's next
+// space can answer it with yes. One that no client caused may be the person's own.
 func (g *Guard) dialogOpened(p *part, kind string) {
 	t := p.tab
 	var caused, showing bool

@@ -75,6 +75,30 @@ func TestALinkIsPairedWithThePageThatFollowsItsRequest(t *testing.T) {
 	}
 }
 
+func TestOnlyAFormThatItsPolicyPlainlyAllowsIsSentQuietly(t *testing.T) {
+	own, other := link{Origin: "https://shop.example", Own: true}, link{Origin: "https://pay.example"}
+	for directives, want := range map[string][2]bool{
+		"":                                       {false, false},
+		"default-src 'none'":                     {false, false},
+		"form-action":                            {true, true},
+		"form-action 'none'; form-action *":      {true, true},
+		"img-src *; Form-Action 'SELF'":          {false, true},
+		"form-action pay.example":                {true, false},
+		"form-action 'self' https://pay.example": {false, false},
+		"form-action https://pay.example/only":   {true, true},
+		"form-action https:":                     {false, false},
+		"form-action *":                          {false, false},
+	} {
+		policy := contentPolicy{directives, true}
+		if got := [2]bool{policy.mayForbid(own), policy.mayForbid(other)}; got != want {
+			t.Errorf("%q may forbid the page's own origin and another: %v, want %v", directives, got, want)
+		}
+		if policy.IsEnforced = false; policy.mayForbid(other) {
+			t.Errorf("%q forbids though it only reports", directives)
+		}
+	}
+}
+
 func TestKeysThatPaste(t *testing.T) {
 	for _, key := range []Key{
 		{Name: "v", Modifiers: control}, {Code: 86, Modifiers: meta | shift}, {Name: "Insert", Modifiers: shift},

@@ -19,6 +19,8 @@ import (
 type state struct {
 	Behind bool   `json:"behind"`
 	Left   string `json:"left"` // what is left to Chrome even so, with spaces between
+	// Objectors says that a frame which the top one cannot ask may object to being left.
+	Objectors bool `json:"objectors"`
 }
 
 // stateOf decides a tab's state. handled is what its clients have said that they answer themselves.
@@ -49,7 +51,7 @@ type tab struct {
 
 	state   latest.Value[state]
 	applied latest.Value[state] // what its top frame has
-	opening latest.Value[int]   // how many of its links are being opened
+	busy    latest.Value[int]   // how many jobs a client's calls must wait for
 
 	mu         sync.Mutex
 	seen       owner.Tab
@@ -76,6 +78,20 @@ func (t *tab) update(seen owner.Tab, rules policy.Rules) {
 	t.edit(func() { t.seen, t.rules = seen, rules })
 }
 
+// meanwhile does work for a page that a client's next click, key or script must not overtake.
+func (t *tab) meanwhile(work func()) {
+	end := t.occupy()
+	go func() {
+		defer end()
+		work()
+	}()
+}
+
+func (t *tab) occupy() (end func()) {
+	t.busy.Update(func(n *int) { *n++ })
+	return func() { t.busy.Update(func(n *int) { *n-- }) }
+}
+
 // intrudes is for a tab that Chrome is bringing forward. Until it withdrew, the strip may show it
 // in front, but that is not the person looking at it.
 func (t *tab) intrudes() { t.edit(func() { t.intrusions++ }) }
@@ -91,6 +107,7 @@ func (t *tab) edit(change func()) {
 	defer t.mu.Unlock()
 	change()
 	next := stateOf(t.seen, t.rules, t.handled)
+	next.Objectors = slices.ContainsFunc(t.frames, func(f frame) bool { return f.mayObject })
 	if next.Behind = next.Behind || t.intrusions > 0; next != t.state.Get() {
 		t.state.Set(next)
 	}

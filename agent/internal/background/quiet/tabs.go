@@ -18,6 +18,8 @@ type link struct {
 	Job     int
 	Origin  string
 	Gesture bool
+	Form    bool
+	Own     bool // Origin is the frame's
 
 	prefix string // see Host.Detour
 }
@@ -28,6 +30,21 @@ func (g *Guard) open(f frame, detail json.RawMessage) {
 	if json.Unmarshal(detail, &l) != nil {
 		return
 	}
+	free := f.tab.occupy()
+	go func() {
+		ctx, cancel := context.WithTimeout(context.WithoutCancel(f.tab.ctx), stallPatience) // The link outlives its opener.
+		defer cancel()
+		if l.Form && !f.plainlyAllowsForm(ctx, l) {
+			defer free()
+			askAll[any](ctx, []frame{f}, "openPlainly", l.Job)
+			return
+		}
+		g.openQuietly(ctx, f, l, free)
+	}()
+}
+
+// openQuietly calls opened once Chrome has been asked for the link's tab.
+func (g *Guard) openQuietly(ctx context.Context, f frame, l link, opened func()) {
 	t := f.tab
 	if g.host.Detour != nil {
 		if by, prefix := g.host.Detour(g.index.View.Get().Tab(t.id).Session(), l.Origin); by != "" {
@@ -35,33 +52,31 @@ func (g *Guard) open(f frame, detail json.RawMessage) {
 		}
 	}
 	opening, end := g.openings.begin(t.page)
-	t.opening.Update(func(n *int) { *n++ })
-	go func() {
-		ctx, cancel := context.WithTimeout(context.WithoutCancel(t.ctx), stallPatience) // The link outlives its opener.
-		defer cancel()
-		s, stallErr := g.stall(ctx, t.conn, opening, l.Origin)
-		g.clickAgain(ctx, f, l)
-		end()
-		t.opening.Update(func(n *int) { *n-- })
-		if err := errors.Join(stallErr, g.endStall(ctx, s)); err != nil {
-			slog.Debug("a link's request did not wait for its tab to be set up", "error", err)
-		}
-	}()
+	s, stallErr := g.stall(ctx, t.conn, opening, l.Origin)
+	g.clickAgain(ctx, f, l)
+	end()
+	opened()
+	if f.attached.Err() != nil && !f.top && g.openings.pageOf(opening) == "" { // Its frame went with no last word.
+		g.wanted(t, "link")
+	}
+	if err := errors.Join(stallErr, g.endStall(ctx, s)); err != nil {
+		slog.Debug("a link's request did not wait for its tab to be set up", "error", err)
+	}
 }
 
-// Opening says whether a tab is in the middle of opening a link.
-func (g *Guard) Opening(id int) bool {
+// Busy says whether a tab is in the middle of opening a link, or of other work that a client must not overtake.
+func (g *Guard) Busy(id int) bool {
 	t := g.tabs.Get()[id]
-	return t != nil && t.opening.Get() > 0
+	return t != nil && t.busy.Get() > 0
 }
 
-// AwaitOpened is for a call that may give a page a user gesture. Opening a link would use that up,
+// AwaitFree is for a call that may give a page a user gesture. Opening a link would use that up,
 // and a form that was sent with it would activate Chrome.
-func (g *Guard) AwaitOpened(ctx context.Context, id int) {
+func (g *Guard) AwaitFree(ctx context.Context, id int) {
 	if t := g.tabs.Get()[id]; t != nil {
 		ctx, cancel := context.WithTimeout(ctx, openPatience)
 		defer cancel()
-		t.opening.Await(ctx, func(n int) bool { return n == 0 })
+		t.busy.Await(ctx, func(n int) bool { return n == 0 })
 	}
 }
 

@@ -29,6 +29,7 @@ var wants = map[string]string{
 	"install":            "to be installed, or to handle a kind of link",
 	"large-copy":         "to copy more than the 16 MiB that a session's clipboard holds",
 	"leave":              "to keep unsaved changes, so it stays; navigating the tab directly lets you answer for it",
+	"link":               "to open a link in a new tab, and was gone before that was done; open its address yourself",
 	"local-network":      "to reach this computer or its network, and that request waits for the person's answer in the tab",
 	"location":           "the person's location",
 	"notifications":      "to send notifications",

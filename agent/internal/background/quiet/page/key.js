@@ -5,6 +5,7 @@
  */
 ((kit) => {
   const { hear, listen } = kit;
+  const { isLink, leadsAway } = kit.links;
   const later = setTimeout.bind(window);
   /** @type {{x: number, y: number} | undefined} */
   let press;
@@ -29,7 +30,7 @@
   const isControl = (/** @type {any} */ node) => node.matches('input, label, select') || (node.form && node.type === 'submit');
 
   /** Chrome itself reads the key for links and controls, and we cannot see into frames or closed shadow trees. */
-  const mayReadKey = (/** @type {any} */ node) => isControl(node) || (kit.isLink(node) && !kit.leadsAway(node)) || isFrame(node) || kit.isClosed(node);
+  const mayReadKey = (/** @type {any} */ node) => isControl(node) || (isLink(node) && !leadsAway(node)) || isFrame(node) || kit.isClosed(node);
 
   function hide(/** @type {'Control' | 'Meta'} */ key) {
     const flag = key === 'Meta' ? 'metaKey' : 'ctrlKey';
@@ -70,5 +71,5 @@
     return taken;
   });
   hear('hideKey', (key) => taken && !hiding && !elementsAt(taken).some(mayReadKey) && hide(key));
-  hear('mayOpenPopup', (point) => !elementsAt(point).some((node) => isControl(node) || kit.isLink(node) || node.matches(':read-write')));
+  hear('mayOpenPopup', (point) => !elementsAt(point).some((node) => isControl(node) || isLink(node) || node.matches(':read-write')));
 })

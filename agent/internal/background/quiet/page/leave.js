@@ -3,7 +3,7 @@
  * listeners whether they object, and if the client then agrees to go, mutes them. See leave.go.
  */
 ((kit) => {
-  const { ask, hear, opensApp, wrap } = kit;
+  const { ask, hear, links, listen, opensApp, refuse, wrap } = kit;
   const later = setTimeout.bind(window);
   let muted = false;
 
@@ -43,8 +43,9 @@
     }
   }
 
-  /** Asks the client if need be, and says whether this frame is to stay where it is. */
-  function stays() {
+  /** Asks the client if need be, and says whether this frame is to stay where it is, at least for now. */
+  function stays(/** @type {object} */ departure) {
+    if (ask('postpone', departure)) return true;
     const mayAsk = window === top || (frameElement && (!frameElement.sandbox?.length || frameElement.sandbox.contains('allow-modals')));
     if (!mayAsk || !ask('guards', 'leave')) return false;
     const objectors = linesOf(window).filter((line) => ask('objects', null, line));
@@ -58,13 +59,33 @@
   hear('staysFor', (url) => URL.parse(url)?.href.split('#')[0] === location.href.split('#')[0]);
   hear('staysForEntry', (url) => navigation.entries().some((entry) => entry.sameDocument && entry.url === url));
 
+  // No script can ask another site's frame whether it objects, so such a frame says when it might.
+  if (window !== top && !frameElement) {
+    let listens = false;
+    const warn = () => (listens || window.onbeforeunload) && navigator.userActivation.hasBeenActive && ask('mayObject');
+    const handler = Object.getOwnPropertyDescriptor(window, 'onbeforeunload');
+    wrap(handler, 'set', (proceed) => void (proceed(), warn()));
+    Object.defineProperty(window, 'onbeforeunload', handler);
+    wrap(EventTarget.prototype, 'addEventListener', (proceed, [type]) => void (proceed(), type === 'beforeunload' && ((listens = true), warn())));
+    for (const type of ['pointerup', 'keydown', 'input']) listen(type, warn);
+    hear('newGuard', warn);
+  }
+
+  /** What world/leave.js needs to begin a navigation again. */
+  const departureOf = (/** @type {NavigateEvent} */ { destination, formData, navigationType, sourceElement }) => ({
+    url: destination.url,
+    type: navigationType,
+    attributes: sourceElement && links.attributesFor(sourceElement),
+    entries: formData && [...formData],
+  });
+
   const intercepted = new WeakSet();
   wrap(window.NavigateEvent?.prototype, 'intercept', (proceed, _, event) => (intercepted.add(event), proceed()));
 
   function navigating(/** @type {NavigateEvent} */ event) {
     const { cancelable, defaultPrevented, destination, downloadRequest } = event;
     if (!cancelable || defaultPrevented || destination.sameDocument || downloadRequest !== null || intercepted.has(event)) return;
-    if (opensApp(destination.url) ? kit.refuse('app') : stays()) event.preventDefault();
+    if (opensApp(destination.url) ? refuse('app') : stays(departureOf(event))) event.preventDefault();
     else ask('leaving');
   }
 
@@ -83,6 +104,6 @@
       const steps = stepsOf(argument);
       const entry = navigation.entries()[(navigation.currentEntry?.index ?? NaN) + steps];
       const leaves = steps !== 0 && window === top && (entry ? !entry.sameDocument : steps < 0 && history.length > navigation.entries().length);
-      return leaves && stays() ? undefined : proceed();
+      return leaves && stays({ steps }) ? undefined : proceed();
     });
 })

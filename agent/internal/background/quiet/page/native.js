@@ -3,14 +3,9 @@
  * it would get if they had said no. The names are those of wants.go.
  */
 ((kit) => {
-  const { ask, opensApp, wrap } = kit;
-  const complain = console.error.bind(console);
-  const reason = (/** @type {string} */ what) => `tabwarden: a tab that is behind may not ask for this (${what}). Show the tab and ask the person.`;
+  const { ask, opensApp, reason, refuse, wrap } = kit;
   const prototypeOf = (/** @type {string} */ name) => window[name]?.prototype;
   const denial = (/** @type {string} */ what) => Promise.reject(new DOMException(reason(what), 'NotAllowedError'));
-
-  /** @type {(what: string) => boolean} whether the page must do without */
-  const refuse = (kit.refuse = (what) => ask('wanted', what) && (complain(reason(what)), true));
 
   const ALWAYS_SHOWN = {
     screen: 'MediaDevices.getDisplayMedia',

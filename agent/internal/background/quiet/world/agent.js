@@ -1,4 +1,4 @@
-/** The line to the agent. It adds `guards`, `request` and `calls` to the kit. See frames.go. */
+/** The line to the agent. It adds `told`, `guards`, `request` and `calls` to the kit. See frames.go. */
 ((kit) => {
   const { ask, hear, listen } = kit;
   const PATIENCE_MS = 1500;
@@ -7,8 +7,8 @@
   const waiting = new Map();
   let lastId = 0;
   let told = {};
-  let leaveQuestion = '';
   let abandoned = false;
+  kit.told = () => told;
 
   /** A page that the agent has stopped answering guards nothing, since it may be the person's by now. */
   const guards = (kit.guards = (/** @type {string} */ what) => !abandoned && told.behind && !told.left.split(' ').includes(what));
@@ -25,7 +25,7 @@
   /** What the agent may call. */
   kit.calls = globalThis.tabwarden = {
     ask,
-    configure: (/** @type {object} */ state, question = '') => void ([told, leaveQuestion] = [state, question]),
+    configure: (/** @type {object} */ state, question = '') => void ([told, kit.leaveQuestion] = [state, question]),
     answer(/** @type {number} */ id, /** @type {unknown} */ value) {
       abandoned = false;
       waiting.get(id)?.(value);
@@ -46,14 +46,4 @@
     kit.request('wanted', what);
     return true;
   });
-
-  /** Says what became of a click's press in this frame, as the button is about to come up. See page/key.js. */
-  kit.calls.press = (/** @type {string} */ key) => {
-    if (!ask('pressed')) return '';
-    return guards('tabs') && ask('hideKey', key) ? 'hidden' : 'plain';
-  };
-
-  // Unlike "Leave site?", this stays in its tab. The gateway shows it to clients as the real thing.
-  kit.calls.confirmLeaving = () => confirm(leaveQuestion);
-  hear('stay', () => guards('leave') && !kit.calls.confirmLeaving());
 })

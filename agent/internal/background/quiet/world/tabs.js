@@ -1,22 +1,21 @@
 /**
  * Opens a link or a form in a new tab without activating Chrome. Chrome does that for a Ctrl-click
  * that has no user gesture, and takes a script's Ctrl only from an isolated world. See tabs.go.
- *
- * @typedef {object} Job
- * @property {string} url
- * @property {Record<string, string | null>} attributes of the link or form
- * @property {[string, string | File][]} [entries] a form's data
  */
-(({ calls, guards, hear, listen, request }) => {
+((kit) => {
+  const { ask, calls, clickCopy, guards, hear, listen, make, request } = kit;
   const MAX_JOBS = 8;
-  const ATTRIBUTES = ['rel', 'referrerpolicy', 'ping', 'method', 'enctype', 'accept-charset'];
-  /** @type {Map<number, Job & {gesture: boolean}>} */
+  const CLOSE_DELAY_MS = 1000;
+  /** @type {Map<number, Original & {gesture: boolean, over: PromiseWithResolvers<void>}>} */
   const jobs = new Map();
   let lastJob = 0;
   let leftAt = -Infinity;
+  let openedAt = -Infinity;
 
-  /** @type {(tag: string, properties?: object) => any} */
-  const make = (tag, properties) => Object.assign(document.createElementNS('http://www.w3.org/1999/xhtml', tag), properties);
+  const click = (/** @type {Original} */ job) => clickCopy(job, '_blank', { ctrlKey: true, metaKey: true });
+
+  /** A promise for each link that waits to be opened. */
+  kit.opening = () => [...jobs.values()].map(({ over }) => over.promise);
 
   /** Showing a picker uses the gesture up. A text field has none to show, but other sites' frames may not use that. */
   function spendGesture() {
@@ -32,42 +31,22 @@
     }
   }
 
-  function field(/** @type {[string, string | File]} */ [name, value]) {
-    if (typeof value === 'string') return make('input', { type: 'hidden', name, value });
-    const chosen = new DataTransfer();
-    if (value.name || value.size) chosen.items.add(value);
-    return make('input', { type: 'file', name, files: chosen.files });
-  }
-
-  function click(/** @type {Job} */ { url, attributes, entries }) {
-    const ctrlClick = new MouseEvent('click', { ctrlKey: true, metaKey: true });
-    const copy = make(entries ? 'form' : 'a', { [entries ? 'action' : 'href']: url, target: '_blank' });
-    for (const name of ATTRIBUTES) if (attributes[name]) copy.setAttribute(name, attributes[name]);
-    if (!entries) return void copy.dispatchEvent(ctrlClick);
-    // A form must be in the document. Its events stay inside the shadow tree.
-    const [host, button] = [make('div', { hidden: true }), make('button')];
-    copy.append(button, ...entries.map(field));
-    host.attachShadow({ mode: 'closed' }).append(copy);
-    document.documentElement.append(host);
-    button.dispatchEvent(ctrlClick);
-    host.remove();
-  }
-
   /** Opens what is waiting while this page still can, although that activates Chrome. */
   function hurry() {
     if (jobs.size) request('hurry');
-    for (const job of jobs.values()) click(job);
+    for (const job of jobs.values()) job.over.resolve(click(job));
     jobs.clear();
   }
 
-  hear('open', (/** @type {Job} */ job) => {
+  hear('open', (/** @type {Original} */ job) => {
     const url = URL.parse(job.url);
-    const leaving = performance.now() - leftAt < 1000;
+    const leaving = top.closed || performance.now() - leftAt < 1000;
     if (!guards('tabs') || leaving || jobs.size >= MAX_JOBS || !/^(https?|blob):$/.test(url?.protocol)) return false;
     // One gesture is good for one tab. With none, the popup blocker decides as usual.
     const gesture = navigator.userActivation.isActive && ![...jobs.values()].some((other) => other.gesture);
-    jobs.set(++lastJob, { ...job, url: url.href, gesture });
-    request('open', { job: lastJob, origin: url.protocol === 'blob:' ? '' : url.origin, gesture }).then((heard) => heard || hurry());
+    jobs.set(++lastJob, { ...job, url: url.href, gesture, over: Promise.withResolvers() });
+    openedAt = performance.now();
+    request('open', { job: lastJob, origin: url.protocol === 'blob:' ? '' : url.origin, gesture, form: Boolean(job.entries), own: url.origin === origin }).then((heard) => heard || hurry());
     return true;
   });
 
@@ -80,12 +59,36 @@
     spendGesture();
     click({ ...job, url: prefix + job.url });
     if (job.entries) await scheduler.postTask(() => {}, { priority: 'background' }); // A form is sent in a task of its own.
+    job.over.resolve();
     return !navigator.userActivation.isActive;
   };
+
+  /** Sends a form as the page would have, so that Chrome holds it to the page's content policy. */
+  calls.openPlainly = (/** @type {number} */ id) => {
+    const job = jobs.get(id);
+    if (jobs.delete(id)) job.over.resolve(clickCopy(job, '_blank'));
+  };
+
+  /** Says what became of a click's press in this frame, as the button is about to come up. See page/key.js. */
+  calls.press = async (/** @type {string} */ key) => {
+    const closed = await kit.inClosedTree();
+    if (!ask('pressed')) return '';
+    return guards('tabs') && !closed && ask('hideKey', key) ? 'hidden' : 'plain';
+  };
+
+  // A new tab becomes the session's by way of its opener, which must still be there for that.
+  hear('opened', () => void (openedAt = performance.now()));
+  hear('closeLater', () => guards('tabs') && (ask('aboutToOpen') || performance.now() - openedAt < CLOSE_DELAY_MS) && setTimeout(close, CLOSE_DELAY_MS));
 
   hear('leaving', () => {
     leftAt = performance.now();
     hurry();
   });
-  listen('pagehide', hurry);
+
+  // A document can open nothing by now. A frame that is no different from its parent leaves its links to that.
+  listen('pagehide', () => {
+    const heir = frameElement && !frameElement.hasAttribute('sandbox') && parent.screen;
+    for (const { url, attributes, entries } of jobs.values()) if (!heir || !ask('open', { url, attributes, entries }, heir)) request('wanted', 'link');
+    jobs.clear();
+  });
 })

@@ -1,0 +1,59 @@
+/**
+ * Asks the client "Leave site?", and postpones a navigation that must wait for the agent. Chrome keeps
+ * the agent's calls from a page that has begun to leave, so it is cancelled and begun again. See leave.go.
+ *
+ * @typedef {Partial<Original> & {type?: NavigationType, steps?: number}} Departure
+ */
+((kit) => {
+  const { ask, calls, clickCopy, guards, hear, request, told } = kit;
+  const LINKS_PATIENCE_MS = 3000;
+  let mayObject = false;
+  let resuming = false;
+  /** @type {Departure | undefined} a later one takes an earlier one's place */
+  let latest;
+  /** @type {PromiseWithResolvers<boolean> | undefined} */
+  let answer;
+
+  // Unlike "Leave site?", this stays in its tab. The gateway shows it to clients as the real thing.
+  calls.confirmLeaving = () => confirm(kit.leaveQuestion);
+  hear('stay', () => guards('leave') && !calls.confirmLeaving());
+
+  hear('mayObject', () => {
+    if (!mayObject) request('mayObject');
+    mayObject = true;
+  });
+  ask('newGuard');
+
+  /** Has the agent ask the frames that this one cannot, and then the client if need be. */
+  function mayLeave() {
+    if (!answer) request('leave').then((heard) => heard || calls.leave(true));
+    return (answer ??= Promise.withResolvers()).promise;
+  }
+
+  calls.leave = (/** @type {boolean} */ may) => {
+    answer?.resolve(may);
+    answer = undefined;
+  };
+
+  async function linksOpened() {
+    await scheduler.postTask(() => {}, { priority: 'user-blocking' }); // The cancelled navigation must end first.
+    await Promise.race([Promise.all(kit.opening()), new Promise((resolve) => setTimeout(resolve, LINKS_PATIENCE_MS))]);
+  }
+
+  function resume(/** @type {Departure} */ departure) {
+    const { attributes, steps, type, url } = departure;
+    if (steps) return history.go(steps);
+    resuming = true;
+    if (attributes) return clickCopy(departure, '_self');
+    return type === 'reload' ? location.reload() : location[type === 'replace' ? 'replace' : 'assign'](url);
+  }
+
+  hear('postpone', (/** @type {Departure} */ departure) => {
+    if (resuming) return (resuming = false);
+    const asks = guards('leave') && (window === top ? told().objectors : mayObject);
+    if (!asks && !kit.opening().length) return false;
+    latest = departure;
+    linksOpened().then(async () => (!asks || (await mayLeave())) && latest === departure && resume(departure));
+    return true;
+  });
+})

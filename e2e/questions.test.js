@@ -128,6 +128,27 @@ test('a load that waits for a client certificate is ended, and the page goes on 
   assert.match((await wanted('staff')).join(), /client certificates/);
 });
 
+test('a client certificate that only one folder asks for is noticed too', linuxOnly, async (t) => {
+  const staff = https.createServer({ ...certificate, ca: certificate.cert, maxVersion: 'TLSv1.2' }, ({ url, socket }, response) =>
+    url.startsWith('/staff/') ? socket.renegotiate({ requestCert: true }, () => response.end()) : response.end(),
+  );
+  await once(staff.listen(0, '127.0.0.1'), 'listening');
+  t.after(() => staff.close().closeAllConnections());
+  const page = await world.page('folder', at('h.localhost', 'page'));
+  await assert.rejects(page.goto(`https://localhost:${staff.address().port}/staff/list`), /tabwarden.*client certificates/);
+  await counts(page);
+});
+
+test('a load that an image, a script or a style sheet on the local network holds up is recorded', async () => {
+  const url = at('127.0.0.1', 'file');
+  await eachWay({ image: `<img src=${url}>`, script: `<script src=${url}></script>`, style: `<link rel=stylesheet href=${url}>` }, async (html, session) => {
+    world.site.url(session, html);
+    const page = await world.page(session, 'about:blank');
+    await page.goto(`${publicSite('undecided')}/${session}`, { waitUntil: 'commit' });
+    await eventually(async () => /this computer or its network/.test(await wanted(session)));
+  });
+});
+
 test('a request that waits for leave to reach the local network is recorded and ends the script that awaits it, and one that is only slow does neither', async (t) => {
   const request = (page, url) => page.evaluate((url) => fetch(url, { mode: 'no-cors' }).then(() => 'answered'), url);
   const undecided = await world.page('undecided', `${publicSite('undecided')}/page`);

@@ -35,7 +35,8 @@ function knock(url) {
 }
 
 async function explain(/** @type {chrome.webRequest.OnBeforeRequestDetails} */ { requestId, tabId, type, url }) {
-  const icon = new URL('/favicon.ico', url.replace(/^ws/, 'http')).href; // Any browser may ask any server for this.
+  // Asking for an icon is harmless, and a server may want a certificate for one folder alone.
+  const icon = new URL('favicon.ico', url.replace(/^ws/, 'http')).href;
   if (merelySlow.has(icon) || !(await ownerOf(tabId))) return;
   const { ip, error } = await knock(icon);
   if (!unanswered.has(requestId)) return;

@@ -132,6 +132,15 @@ test('a link in a closed shadow tree that leads to no new tab opens none, and th
   assert.deepEqual([page.context().pages().length, await page.evaluate(() => sessionStorage.seen)], [1, undefined]);
 });
 
+test('a page that outlives a killed agent opens its form quietly for the next', linuxOnly, async () => {
+  await world.page('one', world.site.url('opener', FORM)).then((page) => page.click('#field'));
+  await world.stopAgent();
+  await world.startAgent();
+  const [page] = (await world.playwright('one')).pages();
+  const { lost, away } = await world.person.typesElsewhereDuring(() => popupOf(page, click));
+  assert.deepEqual({ lost, away }, { lost: 0, away: [] });
+});
+
 test('a link, a form and window.focus() leave the keyboard in an incognito window', linuxOnly, async () => {
   const page = await world.page('one', world.site.url('opener', `${LINK}${FORM}<p onclick="window.focus()">focus</p>`));
   const { lost, away } = await world.person.typesIncognitoDuring(world.site.url('letter'), async () => {

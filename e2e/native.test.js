@@ -198,7 +198,8 @@ test("a draft in another site's frame is the client's to keep or leave too", lin
   await unnoticed(async () => {
     await eachWay(FRAMED_LEAVINGS, async (leave, _, index) => {
       await page.goto(site.url(`framed-${index}`, `${DRAFT}<iframe src=${site.elsewhere('editor', draft(OBJECTIONS[index % OBJECTIONS.length]))}></iframe>`));
-      await page.frames()[1].fill('textarea', 'a draft');
+      await page.frames()[1].click('textarea');
+      await page.keyboard.type('a draft');
       await answer(page, leave, 'dismiss');
       assert.equal(await page.frames()[1].inputValue('textarea'), 'a draft');
       await Promise.all([page.waitForEvent('framenavigated'), answer(page, leave, 'accept')]);

@@ -5,6 +5,7 @@ import (
 	"context"
 	"encoding/json"
 	"slices"
+	"strings"
 
 	"tabwarden/chrome/cdp"
 )
@@ -89,8 +90,11 @@ func (p *part) track(m cdp.Message) {
 				AuxData struct{ FrameID string }
 			}
 		}](m).Context
-		if context.Name == t.world {
-			t.addFrame(frame{part: p, id: context.AuxData.FrameID, context: context.ID})
+		switch f := (frame{part: p, id: context.AuxData.FrameID, context: context.ID}); {
+		case context.Name == t.world:
+			t.addFrame(f)
+		case strings.HasPrefix(context.Name, worldPrefix) && t.ctx.Err() == nil: // An agent that was killed has left it switched on.
+			f.tell("configure", state{})
 		}
 	case "Runtime.executionContextDestroyed":
 		gone := cdp.Params[struct{ ExecutionContextID int }](m).ExecutionContextID
@@ -147,7 +151,7 @@ func (g *Guard) answer(f frame, payload string) {
 	if json.Unmarshal([]byte(payload), &request) != nil || f.tab.ctx.Err() != nil {
 		return
 	}
-	reply := func(value any) { f.send("Runtime.evaluate", f.evaluation("answer", request.ID, value)) }
+	reply := func(value any) { f.tell("answer", request.ID, value) }
 	var value any = true
 	switch request.Kind {
 	case "state":
@@ -169,6 +173,7 @@ func (g *Guard) answer(f frame, payload string) {
 		return
 	case "mayObject":
 		f.noteObjector()
+		f.tab.meanwhile(func() { g.Ready(f.tab.ctx, f.tab.id) })
 	case "leave":
 		f.tab.meanwhile(f.askToLeave)
 	case "copy":

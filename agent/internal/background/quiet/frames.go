@@ -178,6 +178,11 @@ func (f frame) evaluation(function string, args ...any) cdp.Object {
 	return cdp.Object{"expression": invocation(function, args...), "contextId": f.context, "awaitPromise": true, "returnByValue": true, "silent": true}
 }
 
+// tell calls a function in a frame, and does not wait.
+func (f frame) tell(function string, args ...any) {
+	f.send("Runtime.evaluate", f.evaluation(function, args...))
+}
+
 // ask calls a function in a frame.
 func ask[T any](ctx context.Context, f frame, function string, args ...any) (T, error) {
 	var outcome struct {

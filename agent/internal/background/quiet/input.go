@@ -37,7 +37,6 @@ func (g *Guard) acting(ctx context.Context, id int) *tab {
 		t.edit(func() { t.acted = time.Now() })
 		g.learnFrames(ctx)
 		g.AwaitFree(ctx, id)
-		g.Ready(ctx, id) // What we have just learned may have changed its state.
 	}
 	return t
 }

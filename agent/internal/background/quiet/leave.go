@@ -90,11 +90,10 @@ func (f frame) askToLeave() {
 	if f.isTop() {
 		leaving = t.allFrames()
 	}
-	tell := func(may bool) { f.send("Runtime.evaluate", f.evaluation("leave", may)) }
 	if question := t.questionFor(t.ctx, leaving); question != nil {
-		go func() { tell(question(t.ctx) == nil) }() // The client's answer is a call too, so the tab must be free for it.
+		go func() { f.tell("leave", question(t.ctx) == nil) }() // The client's answer is a call too, so the tab must be free for it.
 	} else {
-		tell(true)
+		f.tell("leave", true)
 	}
 }
 

@@ -40,6 +40,8 @@ func (s state) guards(what string) bool {
 	return s.Behind && !slices.Contains(strings.Fields(s.Left), what)
 }
 
+const worldPrefix = "tabwarden "
+
 // tab is a guarded tab.
 type tab struct {
 	id      int
@@ -67,7 +69,7 @@ type tab struct {
 
 func newTab(ctx context.Context, conn *cdp.Conn, seen owner.Tab) *tab {
 	t := &tab{
-		id: seen.ID, page: seen.Target, world: "tabwarden " + rand.Text()[:8], conn: conn,
+		id: seen.ID, page: seen.Target, world: worldPrefix + rand.Text()[:8], conn: conn,
 		handled: map[string]bool{}, wants: map[string]time.Time{},
 	}
 	t.ctx, t.release = context.WithCancel(ctx)

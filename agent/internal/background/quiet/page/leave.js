@@ -44,8 +44,8 @@
   }
 
   /** Asks the client if need be, and says whether this frame is to stay where it is, at least for now. */
-  function stays(/** @type {object} */ departure) {
-    if (ask('postpone', departure)) return true;
+  function stays(/** @type {object | undefined} */ departure) {
+    if (departure && ask('postpone', departure)) return true;
     const mayAsk = window === top || (frameElement && (!frameElement.sandbox?.length || frameElement.sandbox.contains('allow-modals')));
     if (!mayAsk || !ask('guards', 'leave')) return false;
     const objectors = linesOf(window).filter((line) => ask('objects', null, line));
@@ -67,17 +67,16 @@
     wrap(handler, 'set', (proceed) => void (proceed(), warn()));
     Object.defineProperty(window, 'onbeforeunload', handler);
     wrap(EventTarget.prototype, 'addEventListener', (proceed, [type]) => void (proceed(), type === 'beforeunload' && ((listens = true), warn())));
-    for (const type of ['pointerup', 'keydown', 'input']) listen(type, warn);
+    for (const type of ['focusin', 'pointerup', 'input']) listen(type, warn);
     hear('newGuard', warn);
   }
 
-  /** What world/leave.js needs to begin a navigation again. */
-  const departureOf = (/** @type {NavigateEvent} */ { destination, formData, navigationType, sourceElement }) => ({
-    url: destination.url,
-    type: navigationType,
-    attributes: sourceElement && links.attributesFor(sourceElement),
-    entries: formData && [...formData],
-  });
+  /** What world/leave.js needs to begin a navigation again, unless a shadow tree hides its link or form. */
+  function departureOf(/** @type {NavigateEvent} */ { destination, formData, navigationType, sourceElement }) {
+    const attributes = sourceElement && links.attributesFor(sourceElement);
+    if (!attributes && (sourceElement || formData)) return undefined;
+    return { url: destination.url, type: navigationType, attributes, entries: formData && [...formData] };
+  }
 
   const intercepted = new WeakSet();
   wrap(window.NavigateEvent?.prototype, 'intercept', (proceed, _, event) => (intercepted.add(event), proceed()));

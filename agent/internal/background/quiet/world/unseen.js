@@ -8,7 +8,7 @@
   const HOSTS = /^(article|aside|blockquote|body|div|footer|h[1-6]|header|main|nav|p|section|span)$|-/;
   /** @type {WeakMap<Element, ShadowRoot | undefined>} the closed tree of each element that has been looked into */
   const trees = new WeakMap();
-  /** @type {Promise<unknown>} */
+  /** @type {Promise<unknown>} one at a time, or a second would end before the first has its tree */
   let revealing = Promise.resolve();
 
   if (kit.scriptless) request('listen');
@@ -38,7 +38,7 @@
     links.watchFrom(root);
   };
 
-  const explore = () => (guards('tabs') && unexplored() ? (revealing = request('reveal')) : revealing);
+  const explore = () => (revealing = revealing.then(() => guards('tabs') && unexplored() && request('reveal')));
   for (const type of ['focusin', 'keyup']) listen(type, explore); // The window does not hear the focus move within a tree.
 
   kit.inClosedTree = async () => (await explore(), focused().some((node) => trees.get(node)));

@@ -54,6 +54,7 @@ type tab struct {
 	state   latest.Value[state]
 	applied latest.Value[state] // what its top frame has
 	busy    latest.Value[int]   // how many jobs a client's calls must wait for
+	turn    chan struct{}       // is full while one of its links is being opened
 
 	mu         sync.Mutex
 	seen       owner.Tab
@@ -70,7 +71,7 @@ type tab struct {
 func newTab(ctx context.Context, conn *cdp.Conn, seen owner.Tab) *tab {
 	t := &tab{
 		id: seen.ID, page: seen.Target, world: worldPrefix + rand.Text()[:8], conn: conn,
-		handled: map[string]bool{}, wants: map[string]time.Time{},
+		turn: make(chan struct{}, 1), handled: map[string]bool{}, wants: map[string]time.Time{},
 	}
 	t.ctx, t.release = context.WithCancel(ctx)
 	return t

@@ -51,16 +51,29 @@ func (g *Guard) openQuietly(ctx context.Context, f frame, l link, opened func())
 			l.Origin, l.prefix = by, prefix
 		}
 	}
+	t.turn <- struct{}{} // Chrome does not say which of two links a new tab is for.
 	opening, end := g.openings.begin(t.page)
 	s, stallErr := g.stall(ctx, t.conn, opening, l.Origin)
 	g.clickAgain(ctx, f, l)
 	end()
+	<-t.turn
 	opened()
-	if f.attached.Err() != nil && !f.top && g.openings.pageOf(opening) == "" { // Its frame went with no last word.
-		g.wanted(t, "link")
-	}
 	if err := errors.Join(stallErr, g.endStall(ctx, s)); err != nil {
 		slog.Debug("a link's request did not wait for its tab to be set up", "error", err)
+	}
+	if l.Gesture && g.openings.pageOf(opening) == "" && f.vanishes() {
+		g.wanted(t, "link")
+	}
+}
+
+// vanishes says whether a frame of another process is gone within a moment. One that has been removed
+// still answers for a while, though Chrome opens nothing for it.
+func (f frame) vanishes() bool {
+	select {
+	case <-f.attached.Done():
+		return !f.top
+	case <-time.After(openPatience):
+		return false
 	}
 }
 

@@ -22,8 +22,9 @@ const closedTree = (html) => `<div><template shadowrootmode=closed>${html}</temp
 const formPolicy = (sources) => `<meta http-equiv=Content-Security-Policy content="form-action ${sources}">`;
 const scriptless = (url, more = '') => `<iframe sandbox="allow-forms allow-popups allow-popups-to-escape-sandbox ${more}" src=${url}></iframe>`;
 
+/** Chrome drops the keys that come before a page is first drawn. */
 async function tabAndEnter(page) {
-  await page.keyboard.press('Tab');
+  await eventually(() => page.keyboard.press('Tab').then(() => page.evaluate(() => document.activeElement !== document.body)));
   await page.keyboard.press('Enter');
 }
 

@@ -222,25 +222,27 @@ test('a tab on a closed site cannot be handed over, and its history is closed to
 
 test("a closed site's service worker serves the person, and not a session", async () => {
   const { person } = world;
-  for (const site of ['bank', 'open']) await person.inside(await person.opens(url(site, 'home')), registerWorker);
+  // A site that no other test counts, since Chrome looks for a newer worker some time after the person's visit.
+  const app = 'app.bank';
+  await person.inside(await person.opens(url(app, 'home')), registerWorker);
   const page = await world.page('one', url('shop', 'work'));
   sites.forget();
-  await page.evaluate(PARTS.frame, url('bank', 'cached'));
-  untouched('bank');
-  await page.evaluate((address) => void (location = address), url('bank', 'cached'));
+  await page.evaluate(PARTS.frame, url(app, 'cached'));
+  untouched(app);
+  await page.evaluate((address) => void (location = address), url(app, 'cached'));
   await soon(async () => assert.equal(await page.title(), REFUSAL));
   await page.goto(url('shop', 'work'));
   for (const [name, route] of Object.entries(POPUPS)) {
-    await popupFrom(page)(route, url('bank', 'cached'), 'bank');
-    assert.deepEqual(sites.got('bank'), [], name);
+    await popupFrom(page)(route, url(app, 'cached'), 'bank');
+    assert.deepEqual(sites.got(app), [], name);
   }
-  const [wire, hop] = [await world.wire('one'), url('shop', 'hop', { to: url('bank', 'cached') })];
+  const [wire, hop] = [await world.wire('one'), url('shop', 'hop', { to: url(app, 'cached') })];
   const { targetId } = await wire.call('Target.createTarget', { url: hop });
   await showsRefusal((await person.tabs()).find((tab) => tab.targetId === targetId).id);
   await showsRefusal(Number(await world.ok('open', hop, '--session', 'first-tab')));
-  untouched('bank');
-  assert.equal((await person.tab(await person.opens(url('bank', 'cached')))).title, 'from the cache');
-  await reaches('bank', 'served');
+  untouched(app);
+  assert.equal((await person.tab(await person.opens(url(app, 'cached')))).title, 'from the cache');
+  await reaches(app, 'served');
 });
 
 test('a rule that is added takes effect at once', async () => {

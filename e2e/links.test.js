@@ -52,6 +52,7 @@ const WAYS = {
   "a form's button": [FORM],
   "a form's button, amid the client's scripts": [FORM, clickAmidScripts],
   'a form that its content policy allows': [formPolicy("'self'") + FORM],
+  'one that it allows by path': [() => formPolicy(world.site.url('popup').replace(/:\d+/, ':*')) + FORM],
   'Enter in a form': [FORM, (page) => page.press('#field', 'Enter')],
   'form.submit()': [FORM, (page) => page.evaluate(() => document.forms[0].submit())],
   'a form in a shadow tree': [`<div><template shadowrootmode=open>${FORM}</template></div>`],
@@ -200,6 +201,23 @@ test('a form that its content policy forbids is not sent', async () => {
   assert.deepEqual(site.requests.filter(({ name }) => name === 'forbidden'), []);
 });
 
+test('a form that its content policy forbids is not sent when the agent does not answer either', async () => {
+  const { person, site } = world;
+  const watch = '<script>onsecuritypolicyviolation = () => (window.refused = true)</script>';
+  const page = await world.page('one', site.url('opener', formPolicy("'none'") + FORM.replace('popup', 'forbidden') + watch));
+  await page.click('#field');
+  const tab = await person.wire.enter((await person.tab('opener')).targetId);
+  const sent = () => site.requests.some(({ name }) => name === 'forbidden');
+  world.agent.kill('SIGSTOP');
+  try {
+    await tab.call('Runtime.evaluate', { expression: 'go.click()', userGesture: true });
+    await eventually(async () => sent() || tab.run(() => window.refused));
+  } finally {
+    world.agent.kill('SIGCONT');
+  }
+  assert.ok(!sent());
+});
+
 test('a tab that closes itself as it opens another leaves that one to its session', async () => {
   const { person, site } = world;
   const page = await world.page('one', site.url('opener', button("window.open('/closer')")));
@@ -261,7 +279,7 @@ async function withScriptsOff(page) {
 
 /** What no script can catch, or only Chrome can judge. */
 const UNCAUGHT = {
-  'a form that its content policy allows by path': [() => formPolicy(world.site.url('popup')) + FORM, click],
+  'a form that its content policy allows by an escaped path': [() => formPolicy(world.site.url('popup').replace('popup', '%70opup')) + FORM, click],
   'a page whose scripts are switched off': [LINK, withScriptsOff],
 };
 

@@ -49,6 +49,8 @@
       owner[name] = new Proxy(owner[name], { apply: (real, self, args) => around(() => Reflect.apply(real, self, args), args, self) });
     },
 
+    withoutQuery: (url = '') => url.split(/[?#]/)[0],
+
     /** @type {(url: string) => boolean} whether an address is for another app, as mailto: and zoommtg: are */
     opensApp: (url) => !/^(https?|about|blob|data|file|filesystem|javascript|view-source|chrome(-[a-z]+)?):$/.test(URL.parse(url, document.baseURI)?.protocol ?? 'about:'),
   };

@@ -4,6 +4,7 @@ import (
 	"io/fs"
 	"regexp"
 	"slices"
+	"strings"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -75,26 +76,38 @@ func TestALinkIsPairedWithThePageThatFollowsItsRequest(t *testing.T) {
 	}
 }
 
-func TestOnlyAFormThatItsPolicyPlainlyAllowsIsSentQuietly(t *testing.T) {
-	own, other := link{Origin: "https://shop.example", Own: true}, link{Origin: "https://pay.example"}
-	for directives, want := range map[string][2]bool{
-		"":                                       {false, false},
-		"default-src 'none'":                     {false, false},
-		"form-action":                            {true, true},
-		"form-action 'none'; form-action *":      {true, true},
-		"img-src *; Form-Action 'SELF'":          {false, true},
-		"form-action pay.example":                {true, false},
-		"form-action 'self' https://pay.example": {false, false},
-		"form-action https://pay.example/only":   {true, true},
-		"form-action https:":                     {false, false},
-		"form-action *":                          {false, false},
+func TestOnlyAFormThatItsPolicyAllowsIsSentQuietly(t *testing.T) {
+	const shop = "https://shop.example"
+	actions := map[string]string{"own": shop + "/Cart", "pay": "https://eu.pay.example/v1/charge", "port": "https://pay.example:8443/", "plain": "http://pay.example/", "blob": "blob:" + shop + "/1"}
+	for directives, allowed := range map[string]string{
+		"":                                  "own pay port plain blob",
+		"default-src 'none'":                "own pay port plain blob",
+		"form-action":                       "",
+		"form-action 'none'; form-action *": "",
+		"img-src *; Form-Action 'SELF'":     "own",
+		"form-action *":                     "own pay port plain",
+		"form-action http:":                 "own pay port plain",
+		"form-action https:":                "own pay port",
+		"form-action pay.example":           "",
+		"form-action pay.example:*":         "port",
+		"form-action pay.example:8443 shop.example:1": "port",
+		"form-action *.PAY.example":                   "pay",
+		"form-action *.ay.example *op.example":        "",
+		"form-action http://*.example":                "own pay plain",
+		"form-action https://*:443":                   "own pay",
+		"form-action eu.pay.example/v1/":              "pay",
+		"form-action eu.pay.example/v1":               "",
+		"form-action shop.example/Cart":               "own",
+		"form-action shop.example/cart":               "",
 	} {
-		policy := contentPolicy{directives, true}
-		if got := [2]bool{policy.mayForbid(own), policy.mayForbid(other)}; got != want {
-			t.Errorf("%q may forbid the page's own origin and another: %v, want %v", directives, got, want)
-		}
-		if policy.IsEnforced = false; policy.mayForbid(other) {
-			t.Errorf("%q forbids though it only reports", directives)
+		for name, action := range actions {
+			sent, want := form{action, shop}, !slices.Contains(strings.Fields(allowed), name)
+			if got := (contentPolicy{directives, true}).mayForbid(sent); got != want {
+				t.Errorf("%q may forbid %s: %v, want %v", directives, action, got, want)
+			}
+			if (contentPolicy{directives, false}).mayForbid(sent) {
+				t.Errorf("%q forbids %s though it only reports", directives, action)
+			}
 		}
 	}
 }

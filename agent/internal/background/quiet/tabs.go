@@ -18,8 +18,7 @@ type link struct {
 	Job     int
 	Origin  string
 	Gesture bool
-	Form    bool
-	Own     bool // Origin is the frame's
+	Form    *form
 
 	prefix string // see Host.Detour
 }
@@ -34,7 +33,7 @@ func (g *Guard) open(f frame, detail json.RawMessage) {
 	go func() {
 		ctx, cancel := context.WithTimeout(context.WithoutCancel(f.tab.ctx), stallPatience) // The link outlives its opener.
 		defer cancel()
-		if l.Form && !f.plainlyAllowsForm(ctx, l) {
+		if l.Form != nil && !f.allowsForm(ctx, *l.Form) {
 			defer free()
 			askAll[any](ctx, []frame{f}, "openPlainly", l.Job)
 			return

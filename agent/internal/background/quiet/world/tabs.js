@@ -3,7 +3,7 @@
  * that has no user gesture, and takes a script's Ctrl only from an isolated world. See tabs.go.
  */
 ((kit) => {
-  const { ask, calls, clickCopy, guards, hear, listen, make, request } = kit;
+  const { ask, calls, clickCopy, guards, hear, listen, make, request, withoutQuery } = kit;
   const MAX_JOBS = 8;
   const CLOSE_DELAY_MS = 1000;
   /** @type {Map<number, Original & {gesture: boolean, over: PromiseWithResolvers<void>}>} */
@@ -13,6 +13,8 @@
   let openedAt = -Infinity;
 
   const click = (/** @type {Original} */ job) => clickCopy(job, '_blank', { ctrlKey: true, metaKey: true });
+  /** Sends a form as the page would have, so that Chrome holds it to the page's content policy. */
+  const sendPlainly = (/** @type {Original} */ job) => clickCopy(job, '_blank');
 
   /** A promise for each link that waits to be opened. */
   kit.opening = () => [...jobs.values()].map(({ over }) => over.promise);
@@ -34,7 +36,7 @@
   /** Opens what is waiting while this page still can, although that activates Chrome. */
   function hurry() {
     if (jobs.size) request('hurry');
-    for (const job of jobs.values()) job.over.resolve(click(job));
+    for (const job of jobs.values()) job.over.resolve(job.entries ? sendPlainly(job) : click(job));
     jobs.clear();
   }
 
@@ -46,7 +48,8 @@
     const gesture = navigator.userActivation.isActive && ![...jobs.values()].some((other) => other.gesture);
     jobs.set(++lastJob, { ...job, url: url.href, gesture, over: Promise.withResolvers() });
     openedAt = performance.now();
-    request('open', { job: lastJob, origin: url.protocol === 'blob:' ? '' : url.origin, gesture, form: Boolean(job.entries), own: url.origin === origin }).then((heard) => heard || hurry());
+    const form = job.entries && { action: withoutQuery(url.href), from: origin };
+    request('open', { job: lastJob, origin: url.protocol === 'blob:' ? '' : url.origin, gesture, form }).then((heard) => heard || hurry());
     return true;
   });
 
@@ -63,10 +66,9 @@
     return !navigator.userActivation.isActive;
   };
 
-  /** Sends a form as the page would have, so that Chrome holds it to the page's content policy. */
   calls.openPlainly = (/** @type {number} */ id) => {
     const job = jobs.get(id);
-    if (jobs.delete(id)) job.over.resolve(clickCopy(job, '_blank'));
+    if (jobs.delete(id)) job.over.resolve(sendPlainly(job));
   };
 
   /** Says what became of a click's press in this frame, as the button is about to come up. See page/key.js. */

@@ -183,10 +183,14 @@ test('a page that stays in its document is not asked to leave', async () => {
   assert.deepEqual([asked, page.url()], [[], world.site.url('next')]);
 });
 
+const SHADOWED = '<div><template shadowrootmode=open><a id=inner-go href=/next>next</a> <form method=post action=/next><button id=inner-send>send</button></form></template></div>';
+
 /** Each leaves a page, or its frame, whose draft is in that frame. */
 const FRAMED_LEAVINGS = {
   'a link': LEAVINGS['a link'],
   'a form': LEAVINGS['a form'],
+  'a link in a shadow tree': (page) => page.click('#inner-go', { noWaitAfter: true }),
+  'a form there': (page) => page.click('#inner-send', { noWaitAfter: true }),
   'location.reload()': (page) => page.evaluate(() => location.reload()),
   'history.back()': LEAVINGS['history.back()'],
   "the frame's own link": (page) => page.frames()[1].click('#go', { noWaitAfter: true }),
@@ -197,7 +201,7 @@ test("a draft in another site's frame is the client's to keep or leave too", lin
   const page = await world.page('one', site.url('start'));
   await unnoticed(async () => {
     await eachWay(FRAMED_LEAVINGS, async (leave, _, index) => {
-      await page.goto(site.url(`framed-${index}`, `${DRAFT}<iframe src=${site.elsewhere('editor', draft(OBJECTIONS[index % OBJECTIONS.length]))}></iframe>`));
+      await page.goto(site.url(`framed-${index}`, `${DRAFT}${SHADOWED}<iframe src=${site.elsewhere('editor', draft(OBJECTIONS[index % OBJECTIONS.length]))}></iframe>`));
       await page.frames()[1].click('textarea');
       await page.keyboard.type('a draft');
       await answer(page, leave, 'dismiss');
@@ -210,11 +214,14 @@ test("a draft in another site's frame is the client's to keep or leave too", lin
 
 test('a frame of another site that listens and does not object lets its page leave, once', async () => {
   const { site } = world;
-  const page = await world.page('one', site.url('page', `${DRAFT}<iframe src=${site.elsewhere('editor', draft('onbeforeunload = () => {}'))}></iframe>`));
-  await page.frames()[1].fill('textarea', 'saved');
-  site.requests.length = 0;
-  await Promise.all([page.waitForURL(/next/), page.click('#send')]);
-  assert.deepEqual(site.requests.filter(({ name }) => name === 'next').map(({ origin }) => `${origin}/`), [site.url('')]);
+  const page = await world.page('one', site.url('start'));
+  await eachWay({ 'a form': '#send', 'one in a shadow tree': '#inner-send' }, async (button) => {
+    await page.goto(site.url('page', `${DRAFT}${SHADOWED}<iframe src=${site.elsewhere('editor', draft('onbeforeunload = () => {}'))}></iframe>`));
+    await page.frames()[1].fill('textarea', 'saved');
+    site.requests.length = 0;
+    await Promise.all([page.waitForURL(/next/), page.click(button)]);
+    assert.deepEqual(site.requests.filter(({ name }) => name === 'next').map(({ origin }) => `${origin}/`), [site.url('')]);
+  });
 });
 
 test("a draft is kept when another site's frame navigates its page, and the client can still leave it", async () => {

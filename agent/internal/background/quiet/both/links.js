@@ -4,7 +4,7 @@
  */
 ((kit) => {
   const { ask, listen, opensApp, refuse } = kit;
-  const { getAttribute } = Element.prototype; // A form's fields hide its own properties.
+  const { getAttribute, getRootNode } = Element.prototype; // A form's fields hide its own properties.
   const { click: plainClick } = HTMLElement.prototype;
   const seen = new WeakSet();
   /** @type {MouseEvent | KeyboardEvent | undefined} the latest click or key */
@@ -46,6 +46,9 @@
   /** @type {(job: {url: string, attributes: object, entries?: unknown[]}) => boolean} whether Chrome is to do nothing */
   const taken = (job) => (opensApp(job.url) ? refuse('app') : ask('open', job));
 
+  /** A navigate event does not name a link or form in a shadow tree, so world/leave.js is told of it here. */
+  const announce = (/** @type {Element} */ source, /** @type {object} */ original) => getRootNode.call(source) instanceof ShadowRoot && ask('hiddenSource', original);
+
   const isLink = (/** @type {any} */ node) => node instanceof Element && node.matches(':any-link');
   const leadsAway = (/** @type {Element} */ link) => !link.hasAttribute('download') && !/^_(self|top|parent)$/i.test(targetOr(link.getAttribute('target')));
 
@@ -54,6 +57,7 @@
     if (!href || link.hasAttribute('download') || link.isContentEditable || click.altKey) return;
     const [url, target] = [resolve(href.value), targetOr(link.getAttribute('target'))];
     const attributes = attributesOf(link, 'rel', 'referrerpolicy', 'ping');
+    announce(link, { url, attributes: attributesFor(link) });
     if ((opensApp(url) || asksForTab(click) || standsAlone(target, attributes.rel)) && taken({ url, attributes })) {
       click.preventDefault();
       if (click.cancelable) return;
@@ -85,10 +89,11 @@
 
   /** @type {(form: HTMLFormElement, submitter?: HTMLElement | null) => boolean} whether Chrome is to do nothing */
   function sendForm(form, submitter) {
-    const attributes = formAttributes(form, submitter);
+    const [url, attributes] = [resolve(settingOf(form, submitter, 'action') || document.URL), formAttributes(form, submitter)];
+    announce(form, { url, attributes });
     const newTab = standsAlone(targetOr(settingOf(form, submitter, 'target')), attributes.rel) || (submitter && asksForTab(cause));
     if (!newTab || !form.isConnected || /^dialog$/i.test(attributes.method ?? '') || !ask('guards', 'tabs')) return false;
-    return taken({ url: resolve(settingOf(form, submitter, 'action') || document.URL), attributes, entries: [...new FormData(form, submitter)] });
+    return taken({ url, attributes, entries: [...new FormData(form, submitter)] });
   }
 
   function watchSubmit(/** @type {SubmitEvent} */ event) {

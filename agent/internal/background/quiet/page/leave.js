@@ -44,8 +44,8 @@
   }
 
   /** Asks the client if need be, and says whether this frame is to stay where it is, at least for now. */
-  function stays(/** @type {object | undefined} */ departure) {
-    if (departure && ask('postpone', departure)) return true;
+  function stays(/** @type {object} */ departure) {
+    if (ask('postpone', departure)) return true;
     const mayAsk = window === top || (frameElement && (!frameElement.sandbox?.length || frameElement.sandbox.contains('allow-modals')));
     if (!mayAsk || !ask('guards', 'leave')) return false;
     const objectors = linesOf(window).filter((line) => ask('objects', null, line));
@@ -71,11 +71,11 @@
     hear('newGuard', warn);
   }
 
-  /** What world/leave.js needs to begin a navigation again, unless a shadow tree hides its link or form. */
+  /** What world/leave.js needs to begin a navigation again. */
   function departureOf(/** @type {NavigateEvent} */ { destination, formData, navigationType, sourceElement }) {
     const attributes = sourceElement && links.attributesFor(sourceElement);
-    if (!attributes && (sourceElement || formData)) return undefined;
-    return { url: destination.url, type: navigationType, attributes, entries: formData && [...formData] };
+    const hidden = Boolean(!attributes && (sourceElement || formData));
+    return { url: destination.url, type: navigationType, attributes, hidden, entries: formData && [...formData] };
   }
 
   const intercepted = new WeakSet();

@@ -2,15 +2,17 @@
  * Asks the client "Leave site?", and postpones a navigation that must wait for the agent. Chrome keeps
  * the agent's calls from a page that has begun to leave, so it is cancelled and begun again. See leave.go.
  *
- * @typedef {Partial<Original> & {type?: NavigationType, steps?: number}} Departure
+ * @typedef {Partial<Original> & {type?: NavigationType, steps?: number, hidden?: boolean}} Departure `hidden` if a shadow tree hides its link or form
  */
 ((kit) => {
-  const { ask, calls, clickCopy, guards, hear, request, told } = kit;
+  const { ask, calls, clickCopy, guards, hear, request, told, withoutQuery } = kit;
   const LINKS_PATIENCE_MS = 3000;
   let mayObject = false;
   let resuming = false;
   /** @type {Departure | undefined} a later one takes an earlier one's place */
   let latest;
+  /** @type {Original | undefined} the latest link or form that was used in a shadow tree */
+  let hiddenSource;
   /** @type {PromiseWithResolvers<boolean> | undefined} */
   let answer;
 
@@ -48,10 +50,16 @@
     return type === 'reload' ? location.reload() : location[type === 'replace' ? 'replace' : 'assign'](url);
   }
 
+  hear('hiddenSource', (source) => void (hiddenSource = source));
+
   hear('postpone', (/** @type {Departure} */ departure) => {
     if (resuming) return (resuming = false);
     const asks = guards('leave') && (window === top ? told().objectors : mayObject);
     if (!asks && !kit.opening().length) return false;
+    if (departure.hidden) {
+      if (withoutQuery(hiddenSource?.url) !== withoutQuery(departure.url)) return false;
+      departure.attributes = hiddenSource.attributes;
+    }
     latest = departure;
     linksOpened().then(async () => (!asks || (await mayLeave())) && latest === departure && resume(departure));
     return true;

@@ -119,6 +119,23 @@ test('a held command gets its tab, may move it and gate again, and leaves nothin
   assert.deepEqual([await person.front(), await person.tab(worker.tab), worker.alive()], [mine, undefined, false]);
 });
 
+test('a hold outlasts its own popups, as they come, go and outlive each other', async () => {
+  const { person, site } = world;
+  const worker = await hold('compose');
+  const [page] = (await world.playwright('one')).pages();
+  const popupOf = async (opener, name) => (await Promise.all([opener.waitForEvent('popup'), opener.evaluate((url) => void globalThis.open(url), site.url(name))]))[0];
+  for (let round = 0; round < 5; round++) {
+    const first = await popupOf(page, 'first');
+    await person.seesIn('Claude · one', 'first');
+    const second = await popupOf(first, 'second');
+    await first.close();
+    assert.match(await worker.runs(BINARY, 'gate0', '--url', site.url('second'), '--background', ...PATIENT), /^pass/);
+    await second.close();
+  }
+  const { code, verdict } = await worker.exits(0);
+  assert.equal(code, 0, verdict.message);
+});
+
 test('no other gate takes the front from a hold, and a worker that is killed frees all that it had', async () => {
   const { person, site } = world;
   const [mine, other] = [await person.front(), await open(site.url('other'), '--wait')];

@@ -24,7 +24,7 @@ export class Wire extends EventEmitter {
   #take(message) {
     const call = this.#calls.get(message.id);
     this.#calls.delete(message.id);
-    if (message.error && call) call.reject(new Error(message.error.message));
+    if (message.error && call) call.reject(Object.assign(new Error(message.error.message), { call: call.sent }));
     else if (call) call.resolve(message.result);
     else {
       this.heard.push(message);
@@ -35,7 +35,7 @@ export class Wire extends EventEmitter {
   call(method, params, sessionId) {
     return new Promise((resolve, reject) => {
       const id = this.#nextId++;
-      this.#calls.set(id, { resolve, reject });
+      this.#calls.set(id, { resolve, reject, sent: { method, params } });
       this.socket.send(JSON.stringify({ id, method, params, sessionId }), (error) => error && reject(error));
     });
   }

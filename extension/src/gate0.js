@@ -43,7 +43,9 @@ async function survey(withPages) {
   const [tabs, window] = await Promise.all([withPages ? chrome.tabs.query({}) : [], chrome.windows.getLastFocused().catch(() => undefined)]);
   const grouped = tabs.filter(({ groupId }) => groupId !== NO_GROUP);
   const pages = await Promise.all(grouped.map(async (tab) => [tab.id, { url: tab.url || tab.pendingUrl, state: await pageOf(tab) }]));
-  return { pages: Object.fromEntries(pages), openers: Object.fromEntries(openers), focused: window?.focused, strip: await readStrip() };
+  // The strip may have a popup that opens while it is read, or one that closes.
+  const [before, strip, after] = [[...openers], await readStrip(), [...openers]];
+  return { pages: Object.fromEntries(pages), openers: Object.fromEntries([...before, ...after]), focused: window?.focused, strip };
 }
 
 offer({ survey });
@@ -53,7 +55,12 @@ offerEdits({
 });
 
 chrome.webNavigation.onCreatedNavigationTarget.addListener(({ tabId, sourceTabId }) => openers.set(tabId, sourceTabId));
-chrome.tabs.onRemoved.addListener((tabId) => openers.delete(tabId));
+chrome.tabs.onRemoved.addListener((tabId) => {
+  // A sign-in popup may open the next and close itself.
+  const opener = openers.get(tabId);
+  for (const [popup, its] of openers) if (its === tabId && opener) openers.set(popup, opener);
+  openers.delete(tabId);
+});
 
 // A gate that holds must hear at once that the front has changed.
 chrome.tabs.onActivated.addListener(changed);

@@ -137,6 +137,7 @@ func (l *Lease) Watch(ctx context.Context, held int, patient bool) (gate0.Facts,
 		rest(ctx, beat, await)
 	}
 	for giveUp := time.Now().Add(flicker); ; {
+		last := !time.Now().Before(giveUp) // A slow glance may have seen the flicker's first instant.
 		await = l.chrome.Watch()
 		facts := l.chrome.Glance(ctx)
 		var hadTurn, hasTurn bool
@@ -151,7 +152,7 @@ func (l *Lease) Watch(ctx context.Context, held int, patient bool) (gate0.Facts,
 			return facts, nil
 		case hadTurn && !hasTurn:
 			return facts, errLapsed
-		case !hadTurn, inFront.ID == held, facts.Lent, byPerson, !time.Now().Before(giveUp):
+		case !hadTurn, inFront.ID == held, facts.Lent, byPerson, last:
 			return facts, nil
 		}
 		rest(ctx, time.Until(giveUp), await)

@@ -29,6 +29,7 @@ type fakeChrome struct {
 	facts    latest.Value[gate0.Facts]
 	closed   []int
 	gaveBack bool
+	lag      time.Duration // of a glance
 }
 
 func newChrome() *fakeChrome {
@@ -47,7 +48,11 @@ func (c *fakeChrome) change(edit func(*gate0.Facts)) {
 	})
 }
 
-func (c *fakeChrome) Glance(context.Context) gate0.Facts        { return c.facts.Get() }
+func (c *fakeChrome) Glance(context.Context) gate0.Facts {
+	defer time.Sleep(c.lag)
+	return c.facts.Get()
+}
+
 func (c *fakeChrome) Tabs(context.Context) (gate0.Facts, error) { return c.facts.Get(), nil }
 func (c *fakeChrome) Keyboard() func()                          { return func() { c.gaveBack = true } }
 
@@ -231,6 +236,11 @@ func TestWatch(t *testing.T) {
 			s.chrome.show(sibling)
 			time.AfterFunc(flicker/2, func() { s.chrome.show(work) })
 		}, true, flicker / 2},
+		"a flicker that a slow glance saw": {func(s scene) {
+			s.chrome.lag = 2 * flicker
+			s.chrome.show(sibling)
+			time.AfterFunc(flicker/2, func() { s.chrome.show(work) })
+		}, true, 4 * flicker},
 		"its popup's popup": {func(s scene) {
 			s.chrome.change(func(f *gate0.Facts) { f.Openers = map[int]int{workElsewhere: sibling, sibling: work} })
 			s.chrome.show(workElsewhere)

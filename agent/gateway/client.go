@@ -147,6 +147,7 @@ func (c *client) update() []*offer {
 		c.revoke()
 		c.discoveries.announce(v)
 		if made, current := c.offerIfCurrent(v); current {
+			c.releaseUnclaimed(v)
 			return made
 		}
 	}

@@ -242,6 +242,21 @@ func TestAPopupWithAnOpenerRunsOnlyAfterItsClientsCall(t *testing.T) {
 	}
 }
 
+func TestAPopupDoesNotWaitForAClientThatWillNotBeGivenIt(t *testing.T) {
+	r := newRig(t)
+	c := r.dial()
+	c.call(1, "", "Target.attachToTarget", `{"targetId":"OWN","flatten":true}`)
+	c.call(2, c.attached("OWN"), "Page.reload", `{}`)
+	r.awaitWith("Target.setAutoAttach", `"page"`)
+	c.expect(`{"id":2,`)
+	r.chrome.Put(cdp.Target{ID: "POPUP", Type: "page", Opener: "OWN"})
+	popups := r.shared.Get().keeper.Popups
+	scripted.Eventually(t, "the hold", func() bool { return popups.Held("POPUP") != nil })
+	popups.Held("POPUP").LetLoad() // Its hold would now outlast the test's patience.
+	r.strip(ownTab, scripted.Tab(4, "POPUP", "ours"))
+	scripted.Eventually(t, "its release", func() bool { return popups.Held("POPUP") == nil })
+}
+
 func TestAPopupThatOnlyDownloadsMayHaveLeftTheStripAlready(t *testing.T) {
 	r := newRig(t)
 	c, own := r.connect()

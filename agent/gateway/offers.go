@@ -101,6 +101,7 @@ func (os *offers) start(w *wish) {
 	if os.wishes[w.on] == nil {
 		os.wishes[w.on] = w
 	}
+	os.c.autoAttaches.Store(true)
 }
 
 func (os *offers) stop(on *attachment) {
@@ -112,6 +113,7 @@ func (os *offers) stop(on *attachment) {
 		}
 		delete(os.wishes, on)
 	}
+	os.c.autoAttaches.Store(len(os.wishes) > 0)
 }
 
 // withdraw ends the offers of what is no longer the session's, so that it can be offered again.
@@ -234,7 +236,7 @@ func (os *offers) attach(w *wish, o *offer, ready func(context.Context) (string,
 	var attached struct{ SessionID string }
 	err = c.chrome.Call(c.ctx, w.on.id, "Target.attachToTarget", cdp.Object{"targetId": target, "flatten": true}, &attached)
 	if o.session = attached.SessionID; !w.waits {
-		c.keeper.Popups.Release(o.target)
+		c.release(o.place.Tab, o.target)
 	}
 	if err == nil && c.attachments.find(o.session) == nil {
 		return errors.New("it was not the session's at that instant")

@@ -23,6 +23,8 @@ type peer struct {
 	gone    chan struct{}
 	tasks   sync.WaitGroup // each ends with ctx
 
+	autoAttaches atomic.Bool // it is given each new tab unasked
+
 	socket   atomic.Pointer[websocket.Conn]
 	pingable atomic.Bool // rod, which has a WebSocket of its own making, panics at a ping
 	writing  sync.Mutex

@@ -2,6 +2,7 @@ package gateway
 
 import (
 	"encoding/json"
+	"slices"
 	"sync"
 	"sync/atomic"
 
@@ -58,6 +59,28 @@ func endHold(r *request, hold *background.Hold) {
 			r.c.emit(r.on.id, m.Method, cdp.Params[json.RawMessage](m))
 		}
 	}
+}
+
+// releaseUnclaimed lets a session's popups run if none of its clients will be given them to set up.
+func (c *client) releaseUnclaimed(v targets.View) {
+	if slices.ContainsFunc(c.gateway.roll.find(c.session).peers, func(p *peer) bool { return p.autoAttaches.Load() }) {
+		return
+	}
+	for _, tab := range v.Tabs(c.session) {
+		c.release(tab.ID, tab.Target)
+	}
+}
+
+// release lets a page run if it is held, once its session's site rules are in force in its tab.
+func (c *client) release(tab int, page string) {
+	if c.keeper.Popups.Held(page) == nil {
+		return
+	}
+	c.tasks.Go(func() {
+		if c.fence.Await(c.ctx, c.session, tab) == nil {
+			c.keeper.Popups.Release(page)
+		}
+	})
 }
 
 // heldOpener names the session's page that opened a popup, while that is held, and is otherwise "".

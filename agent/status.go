@@ -8,6 +8,8 @@ import (
 	"runtime"
 	"slices"
 
+	"github.com/maruel/natural"
+
 	"tabwarden/agent/control"
 	"tabwarden/agent/health"
 	"tabwarden/agent/supervisor"
@@ -67,7 +69,7 @@ func summarise(seen supervisor.Snapshot, present map[string]control.Session) con
 	}
 	status.Tabs = control.Tabs{Owned: len(seen.Strip.Tabs) - tabs[""], Yours: tabs[""]}
 	names := slices.Concat(seen.Strip.Sessions(), slices.Collect(maps.Keys(present)), seen.State.Paused)
-	slices.Sort(names)
+	slices.SortFunc(names, func(a, b string) int { return cmp.Or(natural.Compare(a, b), cmp.Compare(a, b)) })
 	for _, name := range slices.Compact(names) {
 		session := present[name]
 		session.Name, session.Tabs = name, tabs[name]

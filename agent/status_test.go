@@ -28,6 +28,13 @@ func TestSummarise(t *testing.T) {
 	}
 }
 
+func TestTheTenthChatOfAFolderIsListedAfterTheSecond(t *testing.T) {
+	got := summarise(supervisor.Snapshot{}, map[string]control.Session{"shop-10": {}, "shop": {}, "shop-2": {}})
+	if want := []control.Session{{Name: "shop"}, {Name: "shop-2"}, {Name: "shop-10"}}; !slices.Equal(got.Sessions, want) {
+		t.Errorf("got %+v", got.Sessions)
+	}
+}
+
 func TestThirdFailureInARowIsFailing(t *testing.T) {
 	for streak, want := range []bool{false, false, false, true, true} {
 		if got := digest(verdicts.Tally{Streak: streak}, control.Status{}, time.Now()); got.Failing != want || got.Streak != streak {

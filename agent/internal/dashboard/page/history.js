@@ -5,7 +5,7 @@ import { chartOf, totalsOf } from './chart.js';
 import { button, changed, empty, h, prose } from './dom.js';
 import { runRow } from './runs.js';
 import { lanesOf, timelineOf } from './timeline.js';
-import { day, hour, sentence, spaced } from './words.js';
+import { byName, day, hour, sentence, spaced } from './words.js';
 
 /** @import {State} from './agent.js' */
 
@@ -90,7 +90,7 @@ async function olderRuns(runs) {
  * @param {string[]} values
  */
 function select(name, any, values, words = (/** @type {string} */ value) => value) {
-  const options = [...new Set([...values, filter[name]])].filter(Boolean).sort();
+  const options = [...new Set([...values, filter[name]])].filter(Boolean).sort(byName);
   const onchange = (/** @type {{target: HTMLSelectElement}} */ { target }) => choose({ [name]: target.value });
   return h('select', { ariaLabel: `Filter by ${name}`, value: filter[name], onchange }, h('option', { value: '' }, any), options.map((value) => h('option', { key: value, value }, words(value))));
 }

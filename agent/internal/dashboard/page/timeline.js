@@ -1,7 +1,7 @@
 // What the sessions did: a lane for each, and a list.
 import { axisOf } from './chart.js';
 import { h } from './dom.js';
-import { clock, count, day, hour } from './words.js';
+import { byName, clock, count, day, hour } from './words.js';
 
 /** @typedef {{time: string, session: string, kind: string, summary: string}} Happening */
 
@@ -20,7 +20,7 @@ export function lanesOf(events, choose) {
   const span = Math.max(Date.now() - Date.parse(events[0].time), SLOTS * 10_000);
   const [start, when] = [Date.now() - span, span > WEEK_MS ? day : hour];
   const slotOf = (/** @type {Happening} */ { time }) => Math.max(0, Math.min(SLOTS - 1, Math.floor((SLOTS * (Date.parse(time) - start)) / span)));
-  const sessions = [...Map.groupBy(events.toReversed(), ({ session }) => session)].slice(0, MAX_LANES).sort(([a], [b]) => a.localeCompare(b));
+  const sessions = [...Map.groupBy(events.toReversed(), ({ session }) => session)].slice(0, MAX_LANES).sort(([a], [b]) => byName(a, b));
   const lane = (/** @type {[string, Happening[]]} */ [session, own]) => {
     const marks = [...Map.groupBy(own, slotOf)].map(([slot, some]) =>
       h(`span.${some.map(toneOf).includes('failed') ? 'failed' : 'plain'}`, { key: slot, style: `grid-column: ${slot + 1}`, title: `${when(Date.parse(some[0].time))}: ${count(some.length, 'event')}` }),

@@ -29,3 +29,6 @@ export const day = format({ month: 'short', day: 'numeric' });
 
 /** An address with its host first, where a long path cannot push it out of sight. */
 export const place = (/** @type {string} */ url) => url.replace(/^https?:\/\//, '').replace(/\/$/, '');
+
+/** Puts `shop-2` before `shop-10`. */
+export const byName = new Intl.Collator(undefined, { numeric: true }).compare;

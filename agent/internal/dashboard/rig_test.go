@@ -30,6 +30,8 @@ type fakeAgent struct {
 	paused latest.Value[bool]
 	done   latest.Value[[]control.Verb]
 	opened latest.Value[[]string] // targets
+	busy   latest.Value[bool]     // its pages answer no call
+	calls  latest.Value[int]      // that they have answered
 }
 
 func (a *fakeAgent) Status(context.Context) (control.Status, error) {
@@ -66,15 +68,24 @@ func (a *fakeAgent) SessionTabs(context.Context) []Tab {
 func (a *fakeAgent) Opener(tab owner.Tab) viewer.Opener {
 	return func(ctx context.Context, _ bool, _ func(cdp.Message)) (viewer.Page, error) {
 		a.opened.Update(func(opened *[]string) { *opened = append(slices.Clip(*opened), tab.Target) })
-		return blankPage{ctx}, nil
+		return blankPage{ctx, a}, nil
 	}
 }
 
-type blankPage struct{ ctx context.Context }
+type blankPage struct {
+	ctx   context.Context
+	agent *fakeAgent
+}
 
-func (p blankPage) Context() context.Context  { return p.ctx }
-func (blankPage) Call(string, any, any) error { return nil }
-func (blankPage) Send(string, any)            {}
+func (p blankPage) Context() context.Context { return p.ctx }
+func (blankPage) Send(string, any)           {}
+
+func (p blankPage) Call(string, any, any) error {
+	if p.agent.busy.Await(p.ctx, func(busy bool) bool { return !busy }); p.ctx.Err() == nil {
+		p.agent.calls.Update(func(n *int) { *n++ })
+	}
+	return p.ctx.Err()
+}
 
 const testSecret = "the secret"
 

@@ -123,8 +123,8 @@ func (c *connection) read(ctx context.Context) {
 		var m message
 		if err := wsjson.Read(ctx, c.socket, &m); err != nil {
 			// A page that is closed says so. One that is cut off may be back in a moment.
-			if status := websocket.CloseStatus(err); status != -1 && status != statusCutOff {
-				c.takeOver.handBack()
+			if status := websocket.CloseStatus(err); status != -1 && status != statusCutOff && c.takeOver != nil {
+				c.takeOver.end(errHandedBack)
 			}
 			return
 		}

@@ -13,7 +13,10 @@ import (
 	"tabwarden/agent/owner"
 )
 
-const maxInputs = 1024 // that the tab has yet to take
+const (
+	maxInputs    = 1024            // that the tab has yet to take
+	lastPatience = 5 * time.Second // for it to take them once the person has finished
+)
 
 var (
 	errHandedBack = errors.New("handed back")
@@ -40,16 +43,22 @@ type takeOver struct {
 	end    context.CancelCauseFunc
 	inputs chan viewer.Input
 	hands  latest.Value[*viewer.Hands]
+	over   error // why inputs is closed
 }
 
-func (t *takeOver) handBack() {
-	if t != nil {
-		t.end(errHandedBack)
+func (t *takeOver) handBack() { t.windUp(errHandedBack) }
+
+// windUp ends the take-over once the tab has had all that the person has typed.
+func (t *takeOver) windUp(why error) {
+	if t != nil && t.over == nil {
+		t.over = why
+		close(t.inputs)
+		time.AfterFunc(lastPatience, func() { t.end(why) })
 	}
 }
 
 func (t *takeOver) give(input viewer.Input) {
-	if t == nil {
+	if t == nil || t.over != nil {
 		return
 	}
 	select {
@@ -79,9 +88,7 @@ func (c *connection) take(ctx context.Context, target string, earlier *taken) {
 		c.send(ctx, "ended", ended{target, err.Error()})
 		return
 	}
-	if c.takeOver != nil {
-		c.takeOver.end(errMovedOn)
-	}
+	c.takeOver.windUp(errMovedOn)
 	slog.Info("the person has taken a tab over", "session", tab.Session(), "tab", tab.ID)
 	working, end := context.WithCancelCause(ctx)
 	t := &takeOver{tab: tab, end: end, inputs: make(chan viewer.Input, maxInputs)}
@@ -117,7 +124,11 @@ func (c *connection) work(ctx context.Context, t *takeOver, resume bool) error {
 	})
 	for {
 		select {
-		case input := <-t.inputs:
+		case input, more := <-t.inputs:
+			if !more {
+				t.end(t.over)
+				return t.over
+			}
 			if err := hands.Do(input); err != nil && ctx.Err() == nil {
 				c.send(ctx, "trouble", err.Error())
 			}

@@ -6,6 +6,8 @@ import (
 	"testing/synctest"
 	"time"
 
+	"github.com/coder/websocket"
+
 	"tabwarden/agent/control"
 	"tabwarden/agent/internal/viewer"
 	"tabwarden/agent/owner"
@@ -26,6 +28,35 @@ func TestHandingBackLeavesTheSessionAsItWas(t *testing.T) {
 		if done := r.agent.done.Get(); !slices.Equal(done, want) {
 			t.Errorf("paused before is %v: the agent has done %v, want %v", paused, done, want)
 		}
+	}
+}
+
+func TestATabThatLagsStillGetsWhatWasTypedBeforeThePersonLeft(t *testing.T) {
+	for _, leave := range []message{{Type: "hand-back"}, {Type: "take", Tab: "pay"}} {
+		r := newRig(t)
+		page := r.open(keyOf(testSecret))
+		page.say(message{Type: "take", Tab: "cart"})
+		page.hear("taken", "cart")
+		r.agent.busy.Set(true)
+		page.say(message{Type: "input", Input: viewer.Input{Kind: "text", Text: "123456"}})
+		page.say(leave)
+		page.say(message{Type: "take", Tab: "nowhere"})
+		page.hear("ended", "") // By now the agent has heard the person leave.
+		r.agent.busy.Set(false)
+		if calls, all := r.agent.calls.Await(r.ctx, func(n int) bool { return n == 12 }); !all {
+			t.Errorf("after %s, the page got %d of 12 key events", leave.Type, calls)
+		}
+	}
+}
+
+func TestClosingThePageResumesTheSession(t *testing.T) {
+	r := newRig(t)
+	page := r.open(keyOf(testSecret))
+	page.say(message{Type: "take", Tab: "cart"})
+	page.hear("taken", "cart")
+	r.ok(page.socket.Close(websocket.StatusGoingAway, ""))
+	if _, resumed := r.agent.paused.Await(r.ctx, func(paused bool) bool { return !paused }); !resumed {
+		t.Error("it is still paused")
 	}
 }
 

@@ -21,7 +21,7 @@ async function workingWorld(t) {
 /** Signs in, repairs, and checks that all is well, that nothing is lost, and that repairing again does nothing. */
 async function repairKeepsAll(world, { restarts }) {
   const [pid, login] = [(await world.json('status')).chrome.pid, `login=${Math.random()}`];
-  await world.person.inside('mine', (login) => (document.cookie = `${login}; max-age=9999`), login);
+  await eventually(() => world.person.inside('mine', (login) => (document.cookie = `${login}; max-age=9999`), login)); // A restored tab may not have loaded.
   await eventually(async () => JSON.stringify(await world.person.wire.call('Storage.getCookies')).includes(login.slice(6)));
   assert.notDeepEqual((await world.json('repair')).repaired, []);
   assert.deepEqual(await world.json('repair'), { ok: true, problems: [], repaired: [], advice: [] });

@@ -30,15 +30,24 @@ test('tabs that changed hands just before a crash are there once, with their new
   ]);
   await assertOwners(want);
 
-  for (const crash of ['the first crash', 'another, straight after the mending'])
-    await t.test(crash, async () => {
-      const pid = world.chromePid();
-      process.kill(pid, 'SIGKILL');
-      await eventually(() => world.chromePid() && world.chromePid() !== pid);
-      const client = await world.wire('one'); // It gets in as soon as anything can.
-      assert.ok(!(await client.targets()).map(pageOf).includes('bank'));
-      await assertOwners(want);
-    });
+  /** Returns the pages that a client finds, which gets in as soon as anything can. */
+  async function crash() {
+    const pid = world.chromePid();
+    process.kill(pid, 'SIGKILL');
+    await eventually(() => world.chromePid() && world.chromePid() !== pid);
+    return (await (await world.wire('one')).targets()).map(pageOf);
+  }
+
+  await t.test('the first crash, on a site that is slow to answer', async () => {
+    const goOn = world.site.stall();
+    assert.deepEqual((await crash().finally(goOn)).sort(), ['gift', 'later', 'work']);
+    await assertOwners(want);
+  });
+
+  await t.test('another, straight after the mending', async () => {
+    assert.ok(!(await crash()).includes('bank'));
+    await assertOwners(want);
+  });
 
   await t.test('a take-back outlasts the agent too, and its address is not kept for long', async () => {
     const journal = path.join(world.home, 'journal.json');

@@ -24,7 +24,8 @@ type Tab struct {
 	Adrift   bool   `json:"adrift"`   // it draws nothing until it has been shown
 	Title    string `json:"title"`
 	URL      string `json:"url"`
-	Group    Group  `json:"group,omitzero"` // zero if it is in none
+	Bound    string `json:"bound,omitempty"` // the address that it is on its way to
+	Group    Group  `json:"group,omitzero"`  // zero if it is in none
 	Origin   Origin `json:"origin,omitempty"`
 	// A page that changes its title hundreds of times a second slows all of Chrome.
 	Calmed   bool `json:"calmed,omitempty"`   // its page did so, and its titles are now passed on slowly

@@ -7,9 +7,11 @@ const DEFAULT_PAGE = '<textarea autofocus></textarea><button onclick="this.textC
 export class Site {
   requests = [];
   #pages = new Map();
-  #server = createServer((request, response) => {
+  #stall;
+  #server = createServer(async (request, response) => {
     const name = decodeURIComponent(new URL(request.url, 'http://site').pathname.slice(1));
     this.requests.push({ name, ...request.headers });
+    await this.#stall;
     if (name.endsWith('.txt')) return response.setHeader('Content-Disposition', 'attachment').end(`the text of ${name}`);
     response.setHeader('Content-Type', 'text/html; charset=utf-8').setHeader('Cache-Control', 'no-store');
     response.end(`<!doctype html><title>${name}</title>${this.#pages.get(name) ?? DEFAULT_PAGE}`);
@@ -30,6 +32,13 @@ export class Site {
   /** The same page on another site, and so in another of Chrome's processes. */
   elsewhere(name, html) {
     return this.url(name, html).replace('127.0.0.1', 'localhost');
+  }
+
+  /** Answers nothing until the function that it returns is called. */
+  stall() {
+    let goOn;
+    this.#stall = new Promise((resolve) => (goOn = resolve));
+    return goOn;
   }
 
   forgetPages() {

@@ -18,6 +18,7 @@ import { isSplit, seeThroughSplits } from './splits.js';
  * @property {boolean} adrift see anchor.js
  * @property {string} title
  * @property {string} url
+ * @property {string} [bound] the address that it is on its way to
  * @property {{title?: string, color: string}} [group]
  * @property {string} [origin]
  * @property {boolean} [calmed] see floods.js
@@ -128,6 +129,7 @@ export async function readStrip() {
       adrift: !windows.has(Number(noted('drawsThrough', id) || windowId)),
       title,
       url: (url || pendingUrl || '').slice(0, MAX_URL),
+      bound: pendingUrl?.slice(0, MAX_URL),
       group,
       origin: noted('origin', id),
       ...floodOf(id),

@@ -1,11 +1,13 @@
 // Package journal makes the latest changes of owner outlast a crash of Chrome.
 //
 // Chrome saves a tab group at once, and its windows 2.5 s later. After a crash in between it makes
-// the old windows fit the new groups: it closes a tab that was taken back, and doubles one that was
-// given. The strip stays the only record of ownership, and the journal only mends that.
+// the old windows fit the new groups, by sending each tab of a group to the address that is now in its
+// place. That loses a tab that was taken back, doubles one that was given, and can lose their mates in
+// the group. The strip stays the only record of ownership, and the journal only mends that.
 package journal
 
 import (
+	"cmp"
 	"errors"
 	"io/fs"
 	"log/slog"
@@ -45,7 +47,8 @@ type page struct {
 	Profile string   `json:"profile"`
 	Run     string   `json:"run"` // of that profile, in which the tabs had these ids
 	Changes []change `json:"changes"`
-	Twins   []place  `json:"twins"` // the other tabs at those addresses
+	Mates   []place  `json:"mates"` // the other tabs of those sessions
+	Twins   []place  `json:"twins"` // any other tabs at those addresses
 }
 
 // Journal is the changes of the last few seconds. Its file exists only while there are any.
@@ -66,6 +69,7 @@ func Open(path string) *Journal {
 		j.page = page{}
 	}
 	j.page.Changes = slices.DeleteFunc(j.page.Changes, func(c change) bool { return c.Owner != "" || len(c.Addresses) == 0 })
+	j.page.Mates, j.page.Twins = nil, append(j.page.Twins, j.page.Mates...)
 	for i := range j.page.Changes {
 		j.page.Changes[i].at = time.Now()
 	}
@@ -104,18 +108,24 @@ func (j *Journal) Note(before, after owner.Strip) {
 			others = append(others, tab)
 			continue
 		}
-		c.Owner, c.Addresses = tab.Session(), first(tab.URL, c.Addresses)
+		c.Owner, c.Addresses = tab.Session(), first(heading(tab), c.Addresses)
 		c.Addresses = c.Addresses[:min(len(c.Addresses), maxAddresses)]
 		changes = append(changes, c)
 	}
-	j.page.Changes, j.page.Twins = changes, nil
+	j.page.Changes, j.page.Mates, j.page.Twins = changes, nil, nil
 	for _, tab := range others {
-		if slices.ContainsFunc(changes, func(c change) bool { return slices.Contains(c.Addresses, tab.URL) }) {
-			j.page.Twins = append(j.page.Twins, place{tab.URL, tab.Session()})
+		switch at := (place{heading(tab), tab.Session()}); {
+		case slices.ContainsFunc(changes, func(c change) bool { return slices.Contains(c.sessions(), at.Owner) }):
+			j.page.Mates = append(j.page.Mates, at)
+		case slices.ContainsFunc(changes, func(c change) bool { return slices.Contains(c.Addresses, at.Address) }):
+			j.page.Twins = append(j.page.Twins, at)
 		}
 	}
 	j.save()
 }
+
+// heading is the address that a tab is about to show. Chrome's fitting takes as long as its site does.
+func heading(tab owner.Tab) string { return cmp.Or(tab.Bound, tab.URL) }
 
 // changedHands leaves out a session's new tab, which is nobody's for an instant.
 func changedHands(old, now owner.Tab) bool {
@@ -131,7 +141,7 @@ func first(item string, list []string) []string {
 func (j *Journal) Clear() {
 	j.mu.Lock()
 	defer j.mu.Unlock()
-	j.page.Changes, j.page.Twins = nil, nil
+	j.page.Changes, j.page.Mates, j.page.Twins = nil, nil, nil
 	j.save()
 }
 

@@ -13,11 +13,12 @@ import (
 	"tabwarden/agent/owner"
 )
 
-// strip reads tabs written as address or address:session. Their ids count up from firstID.
+// strip reads tabs written as address, address>bound or either with :session. Their ids count up from firstID.
 func strip(firstID int, text string) (s owner.Strip) {
 	for i, word := range strings.Fields(text) {
 		address, session, _ := strings.Cut(word, ":")
-		s.Tabs = append(s.Tabs, owner.Tab{ID: firstID + i, URL: address, Group: group(session)})
+		address, bound, _ := strings.Cut(address, ">")
+		s.Tabs = append(s.Tabs, owner.Tab{ID: firstID + i, URL: address, Bound: bound, Group: group(session)})
 	}
 	return s
 }
@@ -72,7 +73,7 @@ func restore(t *testing.T, j *Journal, run, restored string) string {
 	j.Note(owner.Strip{}, chrome.strip)
 	var words []string
 	for _, tab := range chrome.strip.Tabs {
-		words = append(words, strings.TrimSuffix(tab.Title+tab.URL+":"+tab.Session(), ":"))
+		words = append(words, strings.TrimSuffix(tab.Title+heading(tab)+":"+tab.Session(), ":"))
 	}
 	return strings.Join(words, " ")
 }
@@ -110,6 +111,13 @@ func TestEachChangedTabIsBackOnceWithItsOwner(t *testing.T) {
 		"given and taken back":                {"gift | gift:a | gift", "gift:a gift", "gift"},
 		"moved between sessions":              {"work:a | work:b", "work:a", "work:b"},
 		"moved, beside a tab of the person's": {"work:a | work:b", "work work:b", "work work:b"},
+		"its tab is on its way to a mate's":   {"bank:a work:a | bank work:a", "bank>work:a", "work:a +bank"},
+		"it is on its way to sign in":         {"bank:a | bank", "bank>login:a", "login"},
+		"a double is on its way":              {"work:a gift | work:a gift:a", "work:a old>gift:a gift", "work:a gift:a"},
+		"given, and tripled over a mate":      {"work:a gift | work:a gift:a", "gift:a gift:a gift", "gift:a +work:a"},
+		"a mate is doubled":                   {"work:a bank:a | work:a bank", "work:a work:a", "work:a +bank"},
+		"a mate has moved on":                 {"work:a bank:a | work:a bank", "login:a", "login:a +bank"},
+		"another session's tab is lost":       {"work:b bank:a | work:b bank", "", "+bank"},
 		"nothing changed hands":               {"work:a mine | work:a mine new", "work:a", "work:a"},
 	} {
 		if got := restore(t, after(t, strings.Split(c.readings, "|")...), "second", c.restored); got != c.want {
@@ -123,6 +131,11 @@ func TestASecondCrashLosesNothingEither(t *testing.T) {
 	restore(t, j, "second", "")
 	if got := restore(t, j, "third", ""); got != "+bank" {
 		t.Errorf("got %q", got)
+	}
+	j = after(t, "bank:a work:a", "bank work:a")
+	restore(t, j, "second", "bank>work:a")
+	if got := restore(t, j, "third", ""); got != "+bank +work:a" {
+		t.Errorf("with a tab on its way: got %q", got)
 	}
 }
 
@@ -151,7 +164,7 @@ func TestAFailedTakeBackFailsClosedAndIsTriedAgain(t *testing.T) {
 }
 
 func TestTheNextAgentRestoresTakeBacksAndGivesNothingAway(t *testing.T) {
-	path := after(t, "bank:a gift", "bank gift:a").path
+	path := after(t, "bank:a gift work:a", "bank gift:a work:a").path
 	if info, err := os.Stat(path); err != nil || info.Mode().Perm() != 0o600 {
 		t.Fatalf("got %v, %v", info, err)
 	}

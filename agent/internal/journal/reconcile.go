@@ -2,9 +2,9 @@ package journal
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"log/slog"
-	"slices"
 	"time"
 
 	"tabwarden/agent/owner"
@@ -34,7 +34,7 @@ func (j *Journal) Reconcile(ctx context.Context, profile, run string, tabs Tabs)
 		if err != nil {
 			return err
 		}
-		if p.Changes, err = mend(ctx, tabs, p.match(strip)); err != nil {
+		if p.Changes, err = mend(ctx, tabs, p.survey(strip)); err != nil {
 			return err
 		}
 		slog.Info("restored the latest changes of owner after a crash", "tabs", len(p.Changes))
@@ -47,73 +47,16 @@ func (j *Journal) Reconcile(ctx context.Context, profile, run string, tabs Tabs)
 	return nil
 }
 
-// match is what has become of a changed tab.
-type match struct {
-	change
-	tab     owner.Tab   // zero if it is gone
-	doubles []owner.Tab // that Chrome has made or left in a session's group
-}
-
-// match finds each changed tab in a restored strip, by its address.
-func (p page) match(strip owner.Strip) []match {
-	unmatched := slices.Clone(strip.Tabs)
-	take := func(addresses []string, owners ...string) (owner.Tab, bool) {
-		for _, session := range owners {
-			for _, address := range addresses {
-				if at := slices.IndexFunc(unmatched, func(t owner.Tab) bool { return t.URL == address && t.Session() == session }); at >= 0 {
-					tab := unmatched[at]
-					unmatched = slices.Delete(unmatched, at, at+1)
-					return tab, true
-				}
-			}
-		}
-		return owner.Tab{}, false
-	}
-	for _, twin := range p.Twins {
-		take([]string{twin.Address}, twin.Owner)
-	}
-	matches := make([]match, len(p.Changes))
-	for i, c := range p.Changes {
-		// The person's copy comes first, as it has the tab's history.
-		owners := c.sessions()
-		if c.Owner == "" || slices.Contains(c.Former, "") && !p.personHasTwin(c) {
-			owners = append([]string{""}, owners...)
-		}
-		matches[i].change = c
-		matches[i].tab, _ = take(c.Addresses, owners...)
-	}
-	for i, m := range matches {
-		for _, session := range m.sessions() {
-			if double, found := take(m.Addresses, session); found {
-				matches[i].doubles = append(matches[i].doubles, double)
-			}
-		}
-	}
-	return matches
-}
-
-// sessions lists those that have had the tab, its owner first.
-func (c change) sessions() []string {
-	return slices.DeleteFunc(first(c.Owner, c.Former), func(session string) bool { return session == "" })
-}
-
-// personHasTwin says whether a tab that the person has kept could be taken for the one that they gave.
-func (p page) personHasTwin(given change) bool {
-	here := func(address string) bool { return slices.Contains(given.Addresses, address) }
-	return slices.ContainsFunc(p.Twins, func(twin place) bool { return twin.Owner == "" && here(twin.Address) }) ||
-		slices.ContainsFunc(p.Changes, func(c change) bool { return c.Owner == "" && slices.ContainsFunc(c.Addresses, here) })
-}
-
 // mend returns the changes with their tabs' new ids, since Chrome may crash again before it has saved these.
-func mend(ctx context.Context, tabs Tabs, matches []match) (changes []change, err error) {
-	for _, m := range matches {
+func mend(ctx context.Context, tabs Tabs, d damage) (changes []change, err error) {
+	for _, m := range d.matches {
 		if m.Owner == "" && m.tab.Session() != "" {
 			if err := tabs.Release(ctx, m.tab.ID); err != nil {
 				return nil, fmt.Errorf("taking back tab %d again: %w", m.tab.ID, err)
 			}
 		}
 	}
-	for _, m := range matches {
+	for _, m := range d.matches {
 		var err error
 		if m.tab.ID == 0 {
 			m.tab.ID, err = tabs.Reopen(ctx, m.Addresses[0], m.Owner)
@@ -132,5 +75,21 @@ func mend(ctx context.Context, tabs Tabs, matches []match) (changes []change, er
 		m.Tab, m.at = m.tab.ID, time.Now()
 		changes = append(changes, m.change)
 	}
+	mendMates(ctx, tabs, d)
 	return changes, ctx.Err()
+}
+
+// mendMates does what it can. Nothing of the person's is at stake.
+func mendMates(ctx context.Context, tabs Tabs, d damage) {
+	var err error
+	for _, mate := range d.lost {
+		_, failure := tabs.Reopen(ctx, mate.Address, mate.Owner)
+		err = errors.Join(err, failure)
+	}
+	for _, double := range d.doubles {
+		err = errors.Join(err, tabs.Close(ctx, double))
+	}
+	if err != nil {
+		slog.Warn("a session's tabs are not all as they were before a crash", "error", err)
+	}
 }

@@ -30,6 +30,7 @@ const card = (view, session) => view.locator(`.card[aria-label="${session}"]`);
 const press = (within, name) => within.getByRole('button', { name: new RegExp(`^${name}`) }).first().click();
 const reads = (locator, pattern) => soon(async () => assert.match(await locator.innerText(), pattern));
 const isPaused = async (session) => (await world.json('status')).sessions.find(({ name }) => name === session).paused;
+/** A private Chrome keeps its tabs for a while after its last client, so each test needs a session of its own. */
 const privateWire = async (session) => world.wire(await world.ok('endpoint', '--session', session, '--private'));
 
 /** Where a share of the large picture's width and height is on the screen. */
@@ -176,24 +177,24 @@ test("a take-over ends with the tab's being taken back, and when its page is lef
 });
 
 test('on a phone, an ask about a private tab is answered by touch', async () => {
-  const tab = await (await privateWire('tests')).newTab(world.site.url('form', FORM));
-  const asking = world.cli('ask', '--session', 'tests', 'Enter the code');
+  const tab = await (await privateWire('phone')).newTab(world.site.url('form', `${FORM}<script>onscroll = () => (${paint})('green')</script>`));
+  const asking = world.cli('ask', '--session', 'phone', 'Enter the code');
   const view = await afar.open(PHONE);
   const fits = async () => assert.equal(await view.evaluate(() => document.documentElement.scrollWidth), PHONE.viewport.width);
   await view.getByRole('button', { name: 'Take over to help' }).tap();
   await fits();
   await reads(view.locator('#stage'), /You have this tab/);
-  const [x, y] = await spot(view, 0.5, 0.8);
+  const [[x, y], box] = [await spot(view, 0.5, 0.8), await spot(view, 0.2, 0.2)];
   const finger = await view.context().newCDPSession(view);
   for (const [type, touchPoints] of [['touchStart', [{ x, y }]], ['touchMove', [{ x, y: y - 60 }]], ['touchEnd', []]]) await finger.send('Input.dispatchTouchEvent', { type, touchPoints });
-  await eventually(() => tab.run(() => scrollY > 0));
-  await view.touchscreen.tap(...(await spot(view, 0.2, 0.2)));
+  await turns(view.locator('#stage canvas'), 'green');
+  await view.touchscreen.tap(...box);
   await view.getByLabel('Type into the tab').tap();
   await view.keyboard.insertText('123456');
   await view.locator('#stage').getByRole('button', { name: 'Done' }).tap();
   await view.locator('.need').first().waitFor({ state: 'detached' });
   assert.equal((await asking).code, 0);
-  assert.equal(await isPaused('tests'), false);
+  assert.equal(await isPaused('phone'), false);
   assert.equal(await tab.run(() => document.querySelector('input').value), '123456');
   await view.getByRole('link', { name: 'History' }).tap();
   await view.locator('.panels').waitFor();
@@ -302,7 +303,7 @@ test('a port that another program has is a problem, and gets no address', async 
 test("screenshot pictures a session's tab where it is, a private one too, and never the person's", async () => {
   const { person, site } = world;
   const id = await world.ok('open', site.url('work', coloured('green')), '--session', 'one', '--wait');
-  await (await privateWire('tests')).newTab(site.url('hidden', coloured('blue')));
+  await (await privateWire('pictured')).newTab(site.url('hidden', coloured('blue')));
   const mine = await person.opens(site.url('mine'));
   const view = await afar.open({}, 'about:blank');
   const file = path.join(world.dir, 'tab.png');
@@ -314,8 +315,8 @@ test("screenshot pictures a session's tab where it is, a private one too, and ne
     fs.rmSync(file);
   };
   await shows('green', id);
-  await eventually(async () => (await world.json('tabs', '--session', 'tests')).some(({ title }) => title === 'hidden'));
-  await shows('blue', '--session', 'tests');
+  await eventually(async () => (await world.json('tabs', '--session', 'pictured')).some(({ title }) => title === 'hidden'));
+  await shows('blue', '--session', 'pictured');
   const { code, err } = await world.cli('screenshot', mine, '--output', file);
   assert.deepEqual([code, fs.existsSync(file), await person.front()], [1, false, mine]);
   assert.match(err, /the person's/);

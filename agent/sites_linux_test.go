@@ -10,6 +10,8 @@ import (
 
 	"github.com/godbus/dbus/v5"
 
+	"tabwarden/agent/activity"
+	"tabwarden/agent/internal/scripted"
 	"tabwarden/agent/menu"
 )
 
@@ -60,6 +62,9 @@ func TestANotificationAnswersAnAsk(t *testing.T) {
 			if person.labels <- label; yes() != want {
 				t.Errorf("the yeses are %+v", l.status().Grants)
 			}
+			scripted.Eventually(t, "the answer's record", func() bool {
+				return slices.ContainsFunc(l.news.Get().recent, func(e activity.Event) bool { return e.Kind == "answered" })
+			})
 		})
 	}
 }

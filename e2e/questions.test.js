@@ -25,13 +25,13 @@ after(() => server.close().closeAllConnections());
 const { port } = server.address();
 const at = (host, name) => `http://${host}:${port}/${name}`;
 
-// Under these names, Chrome takes the world's own site for a secure one on the internet.
-const publicSite = (name) => `http://${name}.test:${world.site.port}`;
+// Under these names, Chrome takes the world's own site for a secure one on the internet. It stops asking for one that is ignored a few times.
+const publicSite = (name) => `http://${name}.public.test:${world.site.port}`;
 let certificate;
 const world = sharedWorld((world) => {
   if (!linuxOnly.skip) certificate = giveCertificate(world);
   const asPublic = ['--host-resolver-rules=MAP *.test 127.0.0.1', `--ip-address-space-overrides=127.0.0.1:${world.site.port}=public`];
-  world.configure('', { args: [...QUIET_CHROME, ...asPublic, `--unsafely-treat-insecure-origin-as-secure=${['undecided', 'allowed'].map(publicSite)},${at('local.test', '')}`] });
+  world.configure('', { args: [...QUIET_CHROME, ...asPublic, `--unsafely-treat-insecure-origin-as-secure=*.public.test,${at('local.test', '')}`] });
   return world.start();
 });
 
@@ -114,11 +114,16 @@ test('input that cannot arrive, under a question from before the tab had a clien
   assert.equal(await page.evaluate(() => window.seen), undefined);
 });
 
-test('a load that waits for a client certificate is ended, and the page goes on working', linuxOnly, async (t) => {
+/** Starts a server that wants a client certificate, and returns its address. */
+async function staffServer(t) {
   const staff = https.createServer({ ...certificate, ca: certificate.cert, requestCert: true }, (_, response) => response.end());
   await once(staff.listen(0, '127.0.0.1'), 'listening');
   t.after(() => staff.close().closeAllConnections());
-  const url = `https://localhost:${staff.address().port}/`;
+  return `https://localhost:${staff.address().port}/`;
+}
+
+test('a load that waits for a client certificate is ended, and the page goes on working', linuxOnly, async (t) => {
+  const url = await staffServer(t);
   const page = await world.page('staff', at('g.localhost', 'page'));
   await assert.rejects(page.goto(url), /tabwarden.*client certificates/);
   await counts(page);
@@ -139,13 +144,54 @@ test('a client certificate that only one folder asks for is noticed too', linuxO
   await counts(page);
 });
 
-test('a load that an image, a script or a style sheet on the local network holds up is recorded', async () => {
-  const url = at('127.0.0.1', 'file');
-  await eachWay({ image: `<img src=${url}>`, script: `<script src=${url}></script>`, style: `<link rel=stylesheet href=${url}>` }, async (html, session) => {
-    world.site.url(session, html);
-    const page = await world.page(session, 'about:blank');
-    await page.goto(`${publicSite('undecided')}/${session}`, { waitUntil: 'commit' });
+/** Each holds up a page's load while it waits for an address. */
+const PARTS = {
+  image: (url) => `<img src=${url}>`,
+  script: (url) => `<script src=${url}></script>`,
+  style: (url) => `<link rel=stylesheet href=${url}>`,
+  background: (url) => `<body style="background: url(${url})">`,
+  frame: (url) => `<iframe src=${url}></iframe>`,
+};
+
+/** Loads a page with each kind of part, which must then work without it. */
+const loadsWithout = (name, url, siteOf, want) =>
+  eachWay(PARTS, async (part, way) => {
+    const session = `${name}-${way}`;
+    world.site.url(session, part(url) + COUNTER);
+    const page = await world.page(session, `${siteOf(session)}/${session}`);
+    await counts(page);
+    assert.match((await wanted(session)).join(), want);
+  });
+
+test('a page loads without a part that waits for a client certificate', linuxOnly, async (t) =>
+  loadsWithout('staff', await staffServer(t), () => `http://127.0.0.1:${world.site.port}`, /client certificates/));
+
+test('a page loads without a part that waits for leave to reach the local network', () =>
+  loadsWithout('local', at('printer.test', 'file'), publicSite, /this computer or its network/));
+
+test('a page that a form was sent to, or that has been typed in, is not loaded again', async () => {
+  const { site } = world;
+  const printer = at('printer.test', 'file');
+  const BEGINNINGS = {
+    async sent(page, url) {
+      site.url('sent', PARTS.image(printer));
+      await page.setContent(`<form method=post action=${url}><button>send</button></form>`);
+      await page.click('button', { noWaitAfter: true });
+    },
+    async typed(page, url) {
+      site.url('typed', `<textarea oninput="new Image().src = '${printer}'"></textarea>${PARTS.image('/never')}`);
+      await page.route('**/never', () => {});
+      await page.goto(url, { waitUntil: 'domcontentloaded' });
+      await page.fill('textarea', 'a draft');
+    },
+  };
+  await eachWay(BEGINNINGS, async (begin, session) => {
+    const page = await world.page(session, `${publicSite(session)}/start`);
+    await begin(page, `${publicSite(session)}/${session}`);
     await eventually(async () => /this computer or its network/.test(await wanted(session)));
+    // In a page that had been loaded again, this would fail at once and for another cause.
+    await assert.rejects(page.evaluate((url) => fetch(url, { mode: 'no-cors' }), printer), /tabwarden.*this computer or its network/);
+    assert.equal(site.requests.filter(({ name }) => name === session).length, 1);
   });
 });
 

@@ -2,6 +2,7 @@
 // the local network. So when a session's request is overdue, this worker knocks at its server: what
 // would be a question in a tab is an error or an answer here.
 import { raise } from './questions.js';
+import { sessionOf } from './sessions.js';
 import { isLoopback, siteOf } from './sites.js';
 import { ownerOf } from './strip.js';
 
@@ -40,7 +41,7 @@ async function explain(/** @type {chrome.webRequest.OnBeforeRequestDetails} */ {
   if (merelySlow.has(icon) || !(await ownerOf(tabId))) return;
   const { ip, error } = await knock(icon);
   if (!unanswered.has(requestId)) return;
-  if (error === 'net::ERR_SSL_CLIENT_AUTH_CERT_NEEDED') return raise(tabId, 'certificate');
+  if (error === 'net::ERR_SSL_CLIENT_AUTH_CERT_NEEDED') return raise(tabId, 'certificate', type === 'main_frame' ? undefined : icon);
   if (!ip || type === 'main_frame') return;
   if (LOOPBACK_IP.test(ip)) return raise(tabId, 'loopback-network', icon);
   return LOCAL_IP.test(ip) ? raise(tabId, 'local-network', icon) : merelySlow.add(icon);
@@ -58,17 +59,33 @@ function ended(/** @type {{requestId: string, tabId: number, url: string} & Outc
   if (details.tabId < 0) knocks.get(details.url)?.settle(details);
 }
 
-/** Images, scripts and the like are left out, since each event costs the person's tabs too. */
-const WATCHED = /** @type {chrome.webRequest.RequestFilter} */ ({
-  urls: ['http://*/*', 'https://*/*', 'ws://*/*', 'wss://*/*'],
-  types: ['main_frame', 'sub_frame', 'xmlhttprequest', 'websocket'],
-});
-
-chrome.webRequest.onBeforeRequest.addListener((details) => {
+function began(/** @type {chrome.webRequest.OnBeforeRequestDetails} */ details) {
   if (details.tabId < 0) return undefined;
   ended(details); // A redirect keeps the id.
   if (mayRaise(details)) unanswered.set(details.requestId, setTimeout(explain, OVERDUE_MS, details));
   return undefined;
-}, WATCHED);
-chrome.webRequest.onResponseStarted.addListener(ended, WATCHED);
-chrome.webRequest.onErrorOccurred.addListener(ended, WATCHED);
+}
+
+/** @type {(filter: Omit<chrome.webRequest.RequestFilter, 'urls'>) => () => void} returns what stops it */
+function watch(filter) {
+  const { onBeforeRequest, onResponseStarted, onErrorOccurred } = chrome.webRequest;
+  const scope = { ...filter, urls: ['http://*/*', 'https://*/*', 'ws://*/*', 'wss://*/*'] };
+  // Chrome keeps one filter for each function.
+  const [begin, end] = [began.bind(null), ended.bind(null)];
+  onBeforeRequest.addListener(begin, scope);
+  onResponseStarted.addListener(end, scope);
+  onErrorOccurred.addListener(end, scope);
+  return () => (onBeforeRequest.removeListener(begin), onResponseStarted.removeListener(end), onErrorOccurred.removeListener(end));
+}
+
+watch({ types: ['main_frame', 'sub_frame', 'xmlhttprequest', 'websocket'] });
+
+/** @type {Map<number, () => void>} */
+const closelyWatched = new Map();
+
+/** Images, scripts and the like are watched in sessions' tabs alone, since each event has its cost. */
+export function watchParts(/** @type {import('./strip.js').Placed[]} */ reading) {
+  const owned = new Set(reading.filter(({ group }) => sessionOf(group)).map(({ tab }) => tab.id));
+  for (const [tabId, stop] of closelyWatched) if (!owned.has(tabId)) (stop(), closelyWatched.delete(tabId));
+  for (const tabId of owned.difference(closelyWatched)) closelyWatched.set(tabId, watch({ tabId, types: ['image', 'script', 'stylesheet', 'font', 'media', 'object'] }));
+}

@@ -9,7 +9,7 @@ const raising = new Map();
 /**
  * @param {number} tab
  * @param {'password' | 'app' | 'certificate' | 'local-network' | 'loopback-network'} question
- * @param {string} [url] an address at which the page may try whether it is so
+ * @param {string} [url] a harmless address beside the one that a part of the page waits for
  * @returns {Promise<boolean>} whether it is to be kept from the person
  */
 export async function raise(tab, question, url) {

@@ -1,6 +1,7 @@
-// Keeps the strip as it should be after each change: split views and sound.
+// Keeps the strip as it should be after each change: split views, sound, and whose requests are watched.
 import { sendBack } from './groups.js';
 import { explain } from './handover.js';
+import { watchParts } from './overdue.js';
 import { sessionOf } from './sessions.js';
 import { recalled } from './settings.js';
 import { muteBehind } from './sound.js';
@@ -16,6 +17,7 @@ let recheck = 0;
 async function inspect() {
   await recalled;
   const reading = await readTabs();
+  watchParts(reading);
   const astray = reading.filter(({ astray }) => astray);
   clearTimeout(recheck);
   if (await muteBehind(reading)) recheck = setTimeout(keepUp, RECHECK_MS);

@@ -29,7 +29,7 @@ func (g *Guard) hear(m cdp.Message) {
 		g.popups.Delete(cdp.Params[struct{ TargetID string }](m).TargetID)
 	case "Fetch.requestPaused":
 		if p != nil {
-			g.answered(p, m)
+			g.intercepted(p, m)
 		} else {
 			g.requestPaused(m)
 		}
@@ -107,7 +107,11 @@ func (p *part) track(m cdp.Message) {
 			FrameID, URL string
 		}](m)
 		if cmp.Or(event.Frame.ID, event.FrameID) == t.page {
-			t.edit(func() { t.address = cmp.Or(event.Frame.URL, event.URL) })
+			t.edit(func() {
+				if t.address = cmp.Or(event.Frame.URL, event.URL); m.Method == "Page.frameNavigated" {
+					t.loading.arrived(t.address)
+				}
+			})
 		}
 	}
 }

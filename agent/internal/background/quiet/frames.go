@@ -74,7 +74,7 @@ func (p *part) keep() {
 	p.send(addScript, cdp.Object{"source": pageScript, "runImmediately": true})
 	p.send("Target.setAutoAttach", cdp.Object{"autoAttach": true, "waitForDebuggerOnStart": true, "flatten": true, "filter": targets.Only("iframe")})
 	p.send("Page.setInterceptFileChooserDialog", cdp.Object{"enabled": told.Behind})
-	p.watchRedirects(told)
+	p.intercept(told)
 	if !p.top {
 		p.send("Runtime.runIfWaitingForDebugger", nil)
 	}
@@ -89,7 +89,7 @@ func (p *part) keep() {
 			if p.tab.conn.Call(ctx, p.session, addScript, p.stateScript(s), &latest) == nil && earlier.Identifier != "" {
 				p.send("Page.removeScriptToEvaluateOnNewDocument", cdp.Object{"identifier": earlier.Identifier})
 			}
-			p.watchRedirects(s)
+			p.intercept(s)
 			told = s
 		}
 		err := p.tab.conn.Call(ctx, p.session, "Page.setInterceptFileChooserDialog", cdp.Object{"enabled": s.Behind}, nil)

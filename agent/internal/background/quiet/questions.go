@@ -33,25 +33,34 @@ func (g *Guard) Raised(id int, what, url string) (behind bool) {
 		go g.checkHeld(t, what, url)
 	case what == "certificate":
 		g.stopping(t, what)
-		for _, p := range g.parts.Range {
-			if p := p.(*part); p.tab == t && p.top {
-				p.send("Page.stopLoading", nil) // The question goes with its request.
-			}
-		}
+		go g.endCertificate(t, url)
 	default:
 		g.wanted(t, what)
 	}
 	return behind
 }
 
-// checkHeld tells a request that waits for a permission from one that is merely slow. Nothing ends
-// that one request alone, so it waits on, and only the scripts that may be waiting for it are ended.
+// endCertificate ends the request that waits for a certificate, and so its question. url is "" for the page itself.
+func (g *Guard) endCertificate(t *tab, url string) {
+	if g.loadWithout(t, folderOf(url)) {
+		return
+	}
+	for _, p := range g.parts.Range {
+		if p := p.(*part); p.tab == t && p.top {
+			p.send("Page.stopLoading", nil)
+		}
+	}
+}
+
+// checkHeld tells a request that waits for a permission from one that is merely slow. In a page that is
+// in use it waits on, and only the scripts that may be waiting for it are ended.
 func (g *Guard) checkHeld(t *tab, permission, url string) {
 	since := time.Now().Add(-overdue)
 	if top, _ := t.splitFrames(); len(top) > 0 {
 		if held, _ := ask[bool](t.ctx, top[0], "held", permission, url); held {
 			g.wanted(t, "local-network")
 			g.host.EndScripts(t.id, since, errors.New("the page wanted "+wants["local-network"]))
+			g.loadWithout(t, serverOf(url))
 		}
 	}
 }

@@ -212,3 +212,36 @@ func TestWhatBecomesOfAQuestionThatARequestRaises(t *testing.T) {
 		}
 	}
 }
+
+func TestWhichPagesAreLoadedAgain(t *testing.T) {
+	const page, printer = "https://shop.example/cart", "http://printer.local/"
+	loaded := func(l *loading, method, address string) *loading {
+		l.answer(method, page)
+		l.arrived(address)
+		return l
+	}
+	leaving := loaded(new(loading), "GET", page)
+	leaving.answer("GET", "https://shop.example/next")
+	for name, l := range map[string]*loading{
+		"the answer to a form":       loaded(new(loading), "POST", page),
+		"one that came unseen":       loaded(new(loading), "GET", "https://shop.example/from-a-worker"),
+		"one that is being replaced": leaving,
+	} {
+		if l.refuse(printer) {
+			t.Errorf("%s is loaded again", name)
+		}
+	}
+
+	l, again := loaded(new(loading), "GET", page), []bool{}
+	for _, prefix := range []string{printer, printer, "http://b/", "http://c/", "http://d/"} {
+		if again = append(again, l.refuse(prefix)); l.again {
+			loaded(l, "GET", page)
+		}
+	}
+	if want := []bool{true, false, true, true, false}; !slices.Equal(again, want) {
+		t.Errorf("loaded again %v, want %v", again, want)
+	}
+	if loaded(l, "GET", page); len(l.refused) > 0 {
+		t.Errorf("the next page must do without %v too", l.refused)
+	}
+}

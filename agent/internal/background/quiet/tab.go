@@ -21,6 +21,8 @@ type state struct {
 	Left   string `json:"left"` // what is left to Chrome even so, with spaces between
 	// Objectors says that a frame which the top one cannot ask may object to being left.
 	Objectors bool `json:"objectors"`
+	// Refused is how the addresses begin that the page must do without, with spaces between.
+	Refused string `json:"-"`
 }
 
 // stateOf decides a tab's state. handled is what its clients have said that they answer themselves.
@@ -62,6 +64,7 @@ type tab struct {
 	rules      policy.Rules
 	handled    map[string]bool
 	frames     []frame
+	loading    loading
 	wants      map[string]time.Time // when each was last recorded
 	acted      time.Time            // when a client last did what may leave the page
 	stopped    stop                 // the last load that we ended
@@ -111,6 +114,7 @@ func (t *tab) edit(change func()) {
 	change()
 	next := stateOf(t.seen, t.rules, t.handled)
 	next.Objectors = slices.ContainsFunc(t.frames, func(f frame) bool { return f.mayObject })
+	next.Refused = strings.Join(t.loading.refused, " ")
 	if next.Behind = next.Behind || t.intrusions > 0; next != t.state.Get() {
 		t.state.Set(next)
 	}

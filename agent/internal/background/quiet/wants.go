@@ -30,7 +30,7 @@ var wants = map[string]string{
 	"large-copy":         "to copy more than the 16 MiB that a session's clipboard holds",
 	"leave":              "to keep unsaved changes, so it stays; navigating the tab directly lets you answer for it",
 	"link":               "to open a link in a new tab, and was gone before that was done; open its address yourself",
-	"local-network":      "to reach this computer or its network, and that request waits for the person's answer in the tab",
+	"local-network":      "to reach this computer or its network, which only the person can allow, in the tab",
 	"location":           "the person's location",
 	"notifications":      "to send notifications",
 	"passkey":            "a passkey",

@@ -69,6 +69,17 @@ test("what a session copies is what it pastes, and the person's clipboard is unt
   assert.equal(await personPastes(), 'mine');
 });
 
+test('that holds where scripts are switched off too', linuxOnly, async () => {
+  const page = await world.page('still', world.site.url('page', HTML));
+  await (await page.context().newCDPSession(page)).send('Emulation.setScriptExecutionDisabled', { value: true });
+  const personPastes = await personCuts('mine');
+  for (const route of ['Ctrl+C', 'Ctrl+Insert', 'Ctrl+X']) {
+    await COPIES[route](page, route);
+    assert.equal(await pasted(page), route);
+  }
+  assert.equal(await personPastes(), 'mine');
+});
+
 test('markup and images are kept, scripts are not, and too much is refused', linuxOnly, async () => {
   const page = await world.page('one', world.site.url('page', HTML));
   const pasteInEditor = () => page.fill('#editor', '').then(() => page.press('#editor', 'Control+v').then(() => page.innerHTML('#editor')));

@@ -53,6 +53,7 @@ const WAYS = {
   "a form's button, amid the client's scripts": [FORM, clickAmidScripts],
   'a form that its content policy allows': [formPolicy("'self'") + FORM],
   'one that it allows by path': [() => formPolicy(world.site.url('popup').replace(/:\d+/, ':*')) + FORM],
+  'or by an escaped one': [() => formPolicy(world.site.url('popup').replace('popup', '%70opup')) + FORM],
   'Enter in a form': [FORM, (page) => page.press('#field', 'Enter')],
   'form.submit()': [FORM, (page) => page.evaluate(() => document.forms[0].submit())],
   'a form in a shadow tree': [`<div><template shadowrootmode=open>${FORM}</template></div>`],
@@ -193,12 +194,12 @@ test('what the page, its sandbox or the popup blocker forbids stays shut', async
   assert.equal((await person.tab('mine')).title, 'blocked: true');
 });
 
-test('a form that its content policy forbids is not sent', async () => {
-  const { site } = world;
+test('a form that its content policy forbids is not sent, and opens no tab', async () => {
+  const { person, site } = world;
   const html = formPolicy("'none'") + FORM.replace('popup', 'forbidden');
   const page = await world.page('one', site.url('opener', html + scriptless(site.url('mail', html))));
   for (const frame of page.frames()) await Promise.all([page.waitForEvent('console', (message) => /form-action/.test(message.text())), click(frame)]);
-  assert.deepEqual(site.requests.filter(({ name }) => name === 'forbidden'), []);
+  assert.deepEqual([site.requests.filter(({ name }) => name === 'forbidden'), (await person.tabs()).length], [[], 2]);
 });
 
 test('a form that its content policy forbids is not sent when the agent does not answer either', async () => {
@@ -230,17 +231,35 @@ test('a tab that closes itself as it opens another leaves that one to its sessio
   });
 });
 
-test('the link of a frame that is removed at once opens from its parent, or the record says that it was lost', async () => {
-  const { site } = world;
-  const page = await world.page('gone', site.url('opener', `<iframe src=${site.url('dialog', button(`${detached}.click(); frameElement.remove()`))}></iframe>`));
-  const clickOnce = () => page.frames()[1].evaluate(() => void setTimeout(() => document.querySelector('#go').click()));
-  await (await popupOf(page, clickOnce)).close();
+const DONE = "parent.postMessage('done', '*')";
+const REMOVES = `<script>onmessage = ({ data, origin }) => ((document.title += ' ' + data + ' ' + origin), document.querySelector('iframe').remove())</script>`;
+const dialog = (attributes) => `<iframe ${attributes} src=${world.site.url('dialog', button(`${detached}.click(); frameElement.remove()`))}></iframe>`;
+const widget = (html, attributes = '') => `<iframe ${attributes} src=${world.site.elsewhere('widget', html)}></iframe>${REMOVES}`;
+const POPUP_SANDBOX = 'allow-scripts allow-popups allow-popups-to-escape-sandbox';
 
-  const widget = site.elsewhere('widget', button(`${detached}.click(); parent.postMessage('done', '*')`));
-  await page.goto(site.url('opener', `<iframe src=${widget}></iframe><script>onmessage = () => document.querySelector('iframe').remove()</script>`));
-  await clickOnce();
-  const recorded = async () => (await world.json('activity', '--session', 'gone')).some(({ why }) => /was gone before/.test(why));
-  await eventually(async () => page.context().pages().length === 2 || recorded());
+/** Each has a frame that goes in the click that opens its link, and what the page hears from it. */
+const VANISHING = {
+  'by itself': [() => dialog('')],
+  'out of a sandbox': [() => dialog(`sandbox="${POPUP_SANDBOX} allow-same-origin"`)],
+  "another site's, after a script's link": [() => widget(button(`${detached}.click(); ${DONE}`)), () => new URL(world.site.elsewhere('')).origin],
+  "another site's, from its link's handler": [() => widget(LINK.replace('>', ` onclick="${DONE}">`)), () => new URL(world.site.elsewhere('')).origin],
+  "a sandboxed one, from its form's": [() => widget(FORM.replace('>', ` onsubmit="${DONE}">`), `sandbox="${POPUP_SANDBOX} allow-forms"`), () => 'null'],
+};
+const clickAndGo = (page) => page.frames()[1].evaluate(() => void setTimeout(() => document.querySelector('#go').click()));
+
+test('a frame that is removed in the click still opens its link', async () => {
+  const page = await world.page('one', world.site.url('start'));
+  await eachWay(VANISHING, async ([html, sender]) => {
+    await page.goto(openerWith(html));
+    await (await popupOf(page, clickAndGo)).close();
+    await soon(async () => assert.deepEqual([page.frames().length, await page.title()], [1, sender ? `opener done ${sender()}` : 'opener']));
+  });
+});
+
+test('the record says so if a link is lost with its frame', async () => {
+  const page = await world.page('gone', openerWith(dialog('sandbox="allow-scripts allow-popups allow-same-origin"')));
+  await clickAndGo(page);
+  await eventually(async () => (await world.json('activity', '--session', 'gone')).some(({ why }) => /was gone before/.test(why)));
 });
 
 test("a new tab that only downloads is the client's download", async () => {
@@ -274,28 +293,45 @@ for (const [where, types] of Object.entries({
 
 async function withScriptsOff(page) {
   await (await page.context().newCDPSession(page)).send('Emulation.setScriptExecutionDisabled', { value: true });
-  await click(page);
+  return page;
 }
 
-/** What no script can catch, or only Chrome can judge. */
-const UNCAUGHT = {
-  'a form that its content policy allows by an escaped path': [() => formPolicy(world.site.url('popup').replace('popup', '%70opup')) + FORM, click],
-  'a page whose scripts are switched off': [LINK, withScriptsOff],
-};
+const WITH_NO_SCRIPT = ['a click', 'a key', 'a middle click', 'a Ctrl-click', 'a base target', "a form's button", 'Enter in a form', 'a form in a shadow tree'];
 
-test('a link that is left to Chrome opens, and the keyboard is given back', linuxOnly, async () => {
-  const { person, site, desktop } = world;
-  const page = await world.page('one', site.url('start'));
+for (const [who, switchOff] of Object.entries({
+  client: withScriptsOff,
+  async person() {
+    world.afterTest(() => world.person.does(() => chrome.contentSettings.javascript.clear({})));
+    await world.person.does((primaryPattern) => chrome.contentSettings.javascript.set({ primaryPattern, setting: 'block' }), world.site.url('*'));
+  },
+}))
+  test(`a link or form takes no keyboard where the ${who} has switched scripts off`, linuxOnly, async () => {
+    const { person, site } = world;
+    const page = await world.page('one', site.url('start'));
+    await switchOff(page);
+    const ways = { ...Object.fromEntries(WITH_NO_SCRIPT.map((name) => [name, WAYS[name]])), 'space on a button': [FORM, (page) => page.press('#go', ' ')] };
+    const { lost, away } = await person.typesElsewhereDuring(async () => {
+      await person.activations();
+      await eachWay(ways, async ([html, act = click]) => {
+        await page.goto(openerWith(`${html}<script>document.title = 'scripts run'</script>`));
+        site.requests.length = 0;
+        await (await popupOf(page, act)).close();
+        const sent = site.requests.filter(({ name }) => name === 'popup').map(({ referer }) => referer);
+        assert.deepEqual([sent.at(-1), page.context().pages().length, await page.title(), await person.activations()], [page.url(), 1, 'opener', []]);
+      });
+    });
+    assert.deepEqual({ lost, away }, { lost: 0, away: [] });
+  });
+
+test("a link that a client's script clicks where scripts are off is left to Chrome, and the keyboard is given back", linuxOnly, async () => {
+  const { person, desktop } = world;
+  const page = await withScriptsOff(await world.page('one', openerWith(LINK)));
   const mine = await person.front();
   await person.typesElsewhereDuring(async () => {
     const home = await desktop.activeWindow();
-    await eachWay(UNCAUGHT, async ([html, act]) => {
-      await page.goto(openerWith(html));
-      const [popup] = await Promise.all([page.context().waitForEvent('page'), act(page)]);
-      await person.seesIn('Claude · one', 'popup');
-      await soon(async () => assert.deepEqual([await desktop.activeWindow(), await person.front()], [home, mine]));
-      await popup.close();
-    });
+    await Promise.all([page.context().waitForEvent('page'), WAYS["the client's script"][1](page)]);
+    await person.seesIn('Claude · one', 'popup');
+    await soon(async () => assert.deepEqual([await desktop.activeWindow(), await person.front()], [home, mine]));
   });
 });
 

@@ -224,9 +224,35 @@ test('a frame of another site that listens and does not object lets its page lea
   });
 });
 
-test("a draft is kept when another site's frame navigates its page, and the client can still leave it", async () => {
+const FROM_A_FRAME = {
+  'a link': '<a id=go target=_top href=/next>next</a>',
+  'a form': '<form method=post target=_parent action=/next><button id=go>send</button></form>',
+  'window.open': `<button id=go onclick="window.open('/next', '_top')">next</button>`,
+};
+
+test("a draft is the client's to keep or leave when another site's frame leads its page away", linuxOnly, async () => {
+  const { site } = world;
+  const page = await world.page('one', site.url('start'));
+  const leave = (page) => page.frames()[1].click('#go', { noWaitAfter: true });
+  await unnoticed(() =>
+    eachWay(FROM_A_FRAME, async (html, _, index) => {
+      const frame = `<iframe src=${site.elsewhere('advert', html)}></iframe>`;
+      await page.goto(site.url(`draft-${index}`, draft(OBJECTIONS[index]) + frame));
+      await page.fill('textarea', 'a draft');
+      await answer(page, leave, 'dismiss');
+      assert.equal(await page.inputValue('textarea'), 'a draft');
+      await Promise.all([page.waitForURL(site.elsewhere('next')), answer(page, leave, 'accept')]);
+
+      await page.goto(site.url('no-draft', `${frame}<script>onmessage = () => document.querySelector('iframe').remove()</script>`));
+      await page.frames()[1].evaluate(() => addEventListener(document.forms.length ? 'submit' : 'click', () => parent.postMessage('done', '*')));
+      await Promise.all([page.waitForURL(site.elsewhere('next')), leave(page)]);
+    }),
+  );
+});
+
+test("a draft is kept when another site's frame sets its page's location, and the client can still leave it", async () => {
   const { person, site } = world;
-  const page = await world.page('framed', site.url('page', `${draft()}<iframe src=${site.elsewhere('advert', '<a id=go target=_top href=/next>next</a>')}></iframe>`));
+  const page = await world.page('framed', site.url('page', `${draft()}<iframe src=${site.elsewhere('advert', `<button id=go onclick="top.location = '/next'">next</button>`)}></iframe>`));
   const mine = await person.front();
   await page.click('textarea');
   page.on('dialog', () => {});

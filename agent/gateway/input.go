@@ -1,6 +1,7 @@
 package gateway
 
 import (
+	"encoding/json"
 	"time"
 
 	"tabwarden/agent/internal/background/quiet"
@@ -33,13 +34,18 @@ func pressKey(r *request) (any, error) {
 		kind string
 		key  quiet.Key
 	)
-	params, err := r.read(cdp.Object{"type": &kind, "key": &key.Name, "windowsVirtualKeyCode": &key.Code, "modifiers": &key.Modifiers, "commands": &key.Commands})
+	params, err := r.read(cdp.Object{"type": &kind, "key": &key.Name, "windowsVirtualKeyCode": &key.Code, "modifiers": &key.Modifiers, "commands": &key.Commands, "text": &key.Text})
 	if err != nil {
 		return nil, err
 	}
+	if key.Typed = kind == "char"; kind == "rawKeyDown" {
+		key.Text = ""
+	}
 	if kind != "keyUp" {
-		if err := r.c.keeper.Quiet.BeforeKey(r.c.ctx, r.on.place.Tab, key); err != nil {
+		if withheld, err := r.c.keeper.Quiet.BeforeKey(r.c.ctx, r.on.place.Tab, key); err != nil {
 			return nil, r.refusal(err.Error())
+		} else if withheld {
+			return cdp.Object{}, nil
 		}
 	}
 	delete(params, "nativeVirtualKeyCode")
@@ -72,12 +78,18 @@ func useMouse(r *request) (any, error) {
 		guard.BeforePress(r.c.ctx, r.on.place.Tab, at)
 	case kind != "mouseReleased" || down == nil || down.at != at || !down.lands(): // It is no click.
 	case button == "left" && modifiers == 0:
-		params["modifiers"] = encode(guard.BeforeRelease(r.c.ctx, r.on.place.Tab))
-		r.params = encode(params)
+		r.params = released(params, guard.BeforeRelease(r.c.ctx, r.on.place.Tab))
 	default:
-		guard.BeforeOtherRelease(r.c.ctx, r.on.place.Tab)
+		r.params = released(params, guard.BeforeOtherRelease(r.c.ctx, r.on.place.Tab, button == "middle", modifiers))
 	}
 	return forward(r)
+}
+
+func released(params fields, how quiet.Release) json.RawMessage {
+	if params["modifiers"] = encode(how.Modifiers); how.Withheld {
+		params["clickCount"] = encode(0)
+	}
+	return encode(params)
 }
 
 // lands waits for the page to have had the press, which may change what is under the pointer.

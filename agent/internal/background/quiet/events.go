@@ -156,14 +156,16 @@ func (g *Guard) answer(f frame, payload string) {
 		return
 	}
 	reply := func(value any) { f.tell("answer", request.ID, value) }
-	var value any = true
+	var (
+		value any = true
+		text  string
+	)
+	_ = json.Unmarshal(request.Detail, &text) // Not every kind has one.
 	switch request.Kind {
 	case "state":
 		value = f.tab.state.Get()
 	case "wanted":
-		var what string
-		_ = json.Unmarshal(request.Detail, &what) // Anything else is no want that we know.
-		g.wanted(f.tab, what)
+		g.wanted(f.tab, text)
 	case "open":
 		g.open(f, request.Detail)
 	case "hurry":
@@ -179,7 +181,7 @@ func (g *Guard) answer(f frame, payload string) {
 		f.noteObjector()
 		f.tab.meanwhile(func() { g.Ready(f.tab.ctx, f.tab.id) })
 	case "leave":
-		f.tab.meanwhile(f.askToLeave)
+		f.tab.meanwhile(func() { f.askToLeave(text) })
 	case "copy":
 		g.clipboards.Store(f.tab.session(), request.Detail)
 	case "read":

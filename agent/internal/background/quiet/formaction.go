@@ -10,14 +10,31 @@ import (
 	"tabwarden/chrome/cdp"
 )
 
-// allowsForm says whether a frame's content policies are sure to let a form go where it leads.
-// Chrome skips their form-action for a Ctrl-click, so any other form must not be sent with one.
-func (f frame) allowsForm(ctx context.Context, sent form) bool {
+// formVerdict is what a frame's content policies make of a form.
+type formVerdict int
+
+const (
+	formUnsure formVerdict = iota // so it is left to Chrome
+	formAllowed
+	formForbidden
+)
+
+// judgeForm does Chrome's work, since Chrome skips a policy's form-action for a Ctrl-click. With a plain
+// one it opens a tab in front first, and only then refuses.
+func (f frame) judgeForm(ctx context.Context, sent form) formVerdict {
 	var reply struct{ Status struct{ CSP []contentPolicy } }
 	ctx, cancel := context.WithTimeout(ctx, openPatience)
 	defer cancel()
-	err := f.tab.conn.Call(ctx, f.session, "Network.getSecurityIsolationStatus", cdp.Object{"frameId": f.id}, &reply)
-	return err == nil && !slices.ContainsFunc(reply.Status.CSP, func(p contentPolicy) bool { return p.mayForbid(sent) })
+	if f.tab.conn.Call(ctx, f.session, "Network.getSecurityIsolationStatus", cdp.Object{"frameId": f.id}, &reply) != nil {
+		return formUnsure
+	}
+	switch {
+	case !slices.ContainsFunc(reply.Status.CSP, func(p contentPolicy) bool { return p.forbids(sent) }):
+		return formAllowed
+	case sent.From == "null": // No script can tell what 'self' stands for.
+		return formUnsure
+	}
+	return formForbidden
 }
 
 // form is where a form leads, less any query, and the origin of its frame.
@@ -28,8 +45,7 @@ type contentPolicy struct {
 	IsEnforced          bool
 }
 
-// mayForbid errs towards yes, which only leaves the form to Chrome.
-func (p contentPolicy) mayForbid(sent form) bool {
+func (p contentPolicy) forbids(sent form) bool {
 	for directive := range strings.SplitSeq(p.EffectiveDirectives, ";") {
 		if words := strings.Fields(directive); len(words) > 0 && strings.EqualFold(words[0], "form-action") {
 			return p.IsEnforced && !slices.ContainsFunc(words[1:], sent.matches)
@@ -38,20 +54,24 @@ func (p contentPolicy) mayForbid(sent form) bool {
 	return false
 }
 
-// hostSource has a scheme, a host, a port and a path, of which only the host must be there.
-var hostSource = regexp.MustCompile(`^(?:(\w+)://)?([\w.*-]+)(?::(\d+|\*))?(/.*)?$`)
+// hostSource has a scheme, a host, a port and a path, of which only the host must be there. A query counts for nothing.
+var hostSource = regexp.MustCompile(`^(?:(\w+)://)?([\w.*-]+)(?::(\d+|\*))?(/[^?#]*)?(?:[?#].*)?$`)
 
 // matches compares a form with one source of a policy: https://www.w3.org/TR/CSP3/#match-url-to-source-expression
 func (f form) matches(source string) bool {
 	to, err := url.Parse(f.Action)
-	if err != nil || to.Host == "" {
+	if err != nil {
 		return false
 	}
-	switch source := strings.ToLower(source); source {
-	case "*", "http:", to.Scheme + ":":
+	switch keyword := strings.ToLower(source); {
+	case keyword == to.Scheme+":":
 		return true
-	case "'self'":
-		return f.From == to.Scheme+"://"+to.Host
+	case to.Host == "":
+		return false
+	case keyword == "*", keyword == "http:":
+		return true
+	case keyword == "'self'":
+		return f.From == to.Scheme+"://"+to.Host || f.matches(f.From)
 	}
 	parts := hostSource.FindStringSubmatch(source)
 	if parts == nil {
@@ -61,8 +81,10 @@ func (f form) matches(source string) bool {
 	if scheme == "" {
 		scheme, _, _ = strings.Cut(f.From, ":")
 	}
-	upgrades := scheme == "http" && port == ""
-	return (scheme == to.Scheme || upgrades) && hostMatches(host, to) && portMatches(port, to) && pathMatches(path, to)
+	if scheme == "http" && to.Scheme == "https" && (port == "" || port == "80" || port == "*") {
+		scheme, port = "https", strings.Replace(port, "80", "443", 1)
+	}
+	return scheme == to.Scheme && hostMatches(host, to) && portMatches(port, to) && pathMatches(path, to)
 }
 
 func hostMatches(host string, to *url.URL) bool {
@@ -74,6 +96,10 @@ func portMatches(port string, to *url.URL) bool {
 	return port == "*" || port == to.Port() || port == usual && to.Port() == ""
 }
 
-func pathMatches(path string, to *url.URL) bool {
+func pathMatches(escaped string, to *url.URL) bool {
+	path, err := url.PathUnescape(escaped)
+	if err != nil {
+		path = escaped
+	}
 	return path == "" || path == to.Path || strings.HasSuffix(path, "/") && strings.HasPrefix(to.Path, path)
 }

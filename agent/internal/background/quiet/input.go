@@ -2,11 +2,8 @@ package quiet
 
 import (
 	"context"
-	"encoding/json"
-	"errors"
 	"runtime"
 	"slices"
-	"strings"
 	"time"
 
 	"tabwarden/agent/internal/desktop"
@@ -41,8 +38,25 @@ func (g *Guard) acting(ctx context.Context, id int) *tab {
 	return t
 }
 
+// Release is how a mouse button is to come up.
+type Release struct {
+	Modifiers int
+	Withheld  bool // its click has been carried out already, so it must make none
+}
+
 // BeforeOtherRelease is for a button's coming up, in a click that may ask for a new tab by itself.
-func (g *Guard) BeforeOtherRelease(ctx context.Context, id int) { g.acting(ctx, id) }
+func (g *Guard) BeforeOtherRelease(ctx context.Context, id int, middle bool, modifiers int) Release {
+	t := g.acting(ctx, id)
+	return Release{modifiers, t != nil && t.forestall(ctx, []string{"click"}, middle || asksForTab(modifiers))}
+}
+
+func asksForTab(modifiers int) bool { return modifiers&(control|meta|shift) != 0 }
+
+// forestall has a frame whose scripts are switched off do quietly what an input is about to do, and says
+// whether one has. See world/still.js.
+func (t *tab) forestall(ctx context.Context, steps []string, newTab bool) bool {
+	return len(steps) > 0 && slices.Contains(askAll[bool](ctx, t.allFrames(), "forestall", steps, newTab), true)
+}
 
 // learnFrames is for a client's call. A client has a connection of its own, so it may be acting in a
 // document that we have yet to hear of.
@@ -92,12 +106,12 @@ func (g *Guard) expectFocus(ctx context.Context, opener *tab) {
 	}
 }
 
-// BeforeRelease is for the left button's coming up, after a plain press has been answered. It returns
-// the modifier that makes the click's popups open behind, or 0 if the page would notice it.
-func (g *Guard) BeforeRelease(ctx context.Context, id int) int {
+// BeforeRelease is for the left button's coming up, after a plain press has been answered. It adds
+// the modifier that makes the click's popups open behind, unless the page would notice it.
+func (g *Guard) BeforeRelease(ctx context.Context, id int) Release {
 	t := g.tabs.Get()[id]
 	if t == nil || !t.state.Get().Behind {
-		return 0
+		return Release{}
 	}
 	modifier, key := behindKey(runtime.GOOS)
 	ctx, cancel := context.WithTimeout(ctx, framePatience)
@@ -108,9 +122,9 @@ func (g *Guard) BeforeRelease(ctx context.Context, id int) int {
 		answers = askAll[string](ctx, inner, "press", key)
 	}
 	if !slices.Contains(answers, "hidden") {
-		return 0
+		modifier = 0
 	}
-	return modifier
+	return Release{modifier, slices.Contains(answers, "done")}
 }
 
 // behindKey is the key that opens tabs behind: its bit in the protocol, and its name in a page.
@@ -119,46 +133,4 @@ func behindKey(goos string) (bit int, name string) {
 		return meta, "Meta"
 	}
 	return control, "Control"
-}
-
-// Key is a key that goes down, in the protocol's terms.
-type Key struct {
-	Name      string
-	Code      int // Windows's virtual key code
-	Modifiers int
-	Commands  []string
-}
-
-func (k Key) clicks() bool { return k.Name == "Enter" || k.Name == " " }
-
-func (k Key) pastes() bool {
-	const v, insert = 86, 45
-	return k.Modifiers&(control|meta) != 0 && (k.Code == v || strings.EqualFold(k.Name, "v")) ||
-		k.Modifiers&shift != 0 && (k.Code == insert || k.Name == "Insert") ||
-		k.Name == "Paste" ||
-		slices.ContainsFunc(k.Commands, func(command string) bool { return strings.HasPrefix(strings.ToLower(command), "paste") })
-}
-
-// BeforeKey is for a key's going down. A frame gets the session's clipboard only when it is pasted.
-func (g *Guard) BeforeKey(ctx context.Context, id int, key Key) error {
-	t := g.acting(ctx, id)
-	if t != nil && key.clicks() {
-		g.expectFocus(ctx, t)
-	}
-	if t == nil || !key.pastes() || !t.state.Get().guards("clipboard") {
-		return nil
-	}
-	// The answers come after any copy that the frames have yet to report.
-	if !slices.Contains(askAll[bool](ctx, t.allFrames(), "ask", "guards", "clipboard"), true) {
-		return errors.New("the page is not ready for the session's own clipboard, and must not get the person's: try again")
-	}
-	askAll[any](ctx, t.allFrames(), "hand", g.clipboardOf(t))
-	return nil
-}
-
-func (g *Guard) clipboardOf(t *tab) json.RawMessage {
-	if contents, ok := g.clipboards.Load(t.session()); ok {
-		return contents.(json.RawMessage)
-	}
-	return json.RawMessage("{}")
 }

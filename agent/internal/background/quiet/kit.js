@@ -49,6 +49,9 @@
       owner[name] = new Proxy(owner[name], { apply: (real, self, args) => around(() => Reflect.apply(real, self, args), args, self) });
     },
 
+    /** Whether this frame is kept apart from its page, as another site's or by a sandbox. */
+    foreign: Object.getPrototypeOf(top) === null,
+
     withoutQuery: (url = '') => url.split(/[?#]/)[0],
 
     /** @type {(url: string) => boolean} whether an address is for another app, as mailto: and zoommtg: are */

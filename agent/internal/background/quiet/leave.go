@@ -36,7 +36,7 @@ func (g *Guard) BeforeNavigate(ctx context.Context, id int, frameID, url string)
 	case opensApp(url):
 		g.wanted(t, "app")
 		return nil, errors.New("that address would open another app, which a tab that is behind may not do: ask the person")
-	case frameID != t.page, strings.HasPrefix(strings.ToLower(url), "javascript:"), strings.Contains(url, "#") && t.askTop(ctx, "staysFor", url):
+	case frameID != t.page, strings.HasPrefix(strings.ToLower(url), "javascript:"), t.staysFor(ctx, url):
 		return nil, nil
 	}
 	return t.question(ctx), nil
@@ -84,10 +84,13 @@ func (f frame) noteObjector() {
 	})
 }
 
-// askToLeave tells a frame whether it may go on with a navigation that it has postponed. See world/leave.js.
-func (f frame) askToLeave() {
+// askToLeave tells a frame whether it may go on with a navigation that it has postponed: its own, or
+// with pageTo the whole page's. See world/leave.js.
+func (f frame) askToLeave(pageTo string) {
 	t, leaving := f.tab, []frame{f}
-	if f.isTop() {
+	if t.staysFor(t.ctx, pageTo) {
+		leaving = nil
+	} else if f.isTop() || pageTo != "" {
 		leaving = t.allFrames()
 	}
 	if question := t.questionFor(t.ctx, leaving); question != nil {
@@ -95,6 +98,11 @@ func (f frame) askToLeave() {
 	} else {
 		f.tell("leave", true)
 	}
+}
+
+// staysFor says whether an address is only another place in the tab's page.
+func (t *tab) staysFor(ctx context.Context, url string) bool {
+	return strings.Contains(url, "#") && t.askTop(ctx, "staysFor", url)
 }
 
 func (t *tab) question(ctx context.Context) Question { return t.questionFor(ctx, t.allFrames()) }
@@ -116,7 +124,7 @@ func (t *tab) questionFor(ctx context.Context, frames []frame) Question {
 }
 
 // dialogOpened is for a dialog of a tab behind. The real "Leave site?" gets through when a frame of
-// another site navigates the page, for one. It is answered at once with no, before the person's next
+// another site sets the page's location, for one. It is answered at once with no, before the person's next
 // space can answer it with yes. One that no client caused may be the person's own.
 func (g *Guard) dialogOpened(p *part, kind string) {
 	t := p.tab

@@ -98,32 +98,43 @@ func TestOnlyAFormThatItsPolicyAllowsIsSentQuietly(t *testing.T) {
 		"form-action eu.pay.example/v1/":              "pay",
 		"form-action eu.pay.example/v1":               "",
 		"form-action shop.example/Cart":               "own",
+		"form-action shop.example/%43art?a":           "own",
+		"form-action http://shop.example:80":          "own",
+		"form-action http://pay.example:*":            "port plain",
+		"form-action http://pay.example:8443":         "",
+		"form-action blob:":                           "blob",
 		"form-action shop.example/cart":               "",
 	} {
 		for name, action := range actions {
 			sent, want := form{action, shop}, !slices.Contains(strings.Fields(allowed), name)
-			if got := (contentPolicy{directives, true}).mayForbid(sent); got != want {
-				t.Errorf("%q may forbid %s: %v, want %v", directives, action, got, want)
+			if got := (contentPolicy{directives, true}).forbids(sent); got != want {
+				t.Errorf("%q forbids %s: %v, want %v", directives, action, got, want)
 			}
-			if (contentPolicy{directives, false}).mayForbid(sent) {
+			if (contentPolicy{directives, false}).forbids(sent) {
 				t.Errorf("%q forbids %s though it only reports", directives, action)
 			}
 		}
 	}
 }
 
-func TestKeysThatPaste(t *testing.T) {
-	for _, key := range []Key{
-		{Name: "v", Modifiers: control}, {Code: 86, Modifiers: meta | shift}, {Name: "Insert", Modifiers: shift},
-		{Name: "Paste"}, {Name: "x", Commands: []string{"PasteAndMatchStyle"}},
+func TestWhatAKeyDoes(t *testing.T) {
+	for want, keys := range map[string][]Key{
+		"paste": {
+			{Name: "v", Modifiers: control}, {Code: 86, Modifiers: meta | shift}, {Name: "Insert", Modifiers: shift},
+			{Name: "Paste"}, {Name: "x", Commands: []string{"PasteAndMatchStyle"}},
+		},
+		"copy":                 {{Name: "c", Modifiers: meta}, {Name: "Insert", Modifiers: control}, {Commands: []string{"copy"}}},
+		"cut":                  {{Code: 88, Modifiers: control}, {Name: "Delete", Modifiers: shift}},
+		"enterDown":            {{Name: "Enter"}},
+		"enterTyped":           {{Name: "Enter", Text: "\r", Typed: true}},
+		"enterDown enterTyped": {{Name: "Enter", Text: "\r"}},
+		"spaceDown":            {{Name: " ", Text: " "}},
+		"":                     {{Name: "v", Code: 86}, {Name: "V", Modifiers: shift}, {Name: "Delete"}, {Name: " ", Typed: true}},
 	} {
-		if !key.pastes() {
-			t.Errorf("%+v does not paste", key)
-		}
-	}
-	for _, key := range []Key{{Name: "v", Code: 86}, {Name: "V", Modifiers: shift}, {Name: "Insert", Modifiers: control}, {Commands: []string{"copy"}}} {
-		if key.pastes() {
-			t.Errorf("%+v pastes", key)
+		for _, key := range keys {
+			if got := strings.Join(key.steps(), " "); got != want {
+				t.Errorf("%+v does %q, want %q", key, got, want)
+			}
 		}
 	}
 }

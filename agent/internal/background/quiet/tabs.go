@@ -33,12 +33,16 @@ func (g *Guard) open(f frame, detail json.RawMessage) {
 	go func() {
 		ctx, cancel := context.WithTimeout(context.WithoutCancel(f.tab.ctx), stallPatience) // The link outlives its opener.
 		defer cancel()
-		if l.Form != nil && !f.allowsForm(ctx, *l.Form) {
-			defer free()
-			askAll[any](ctx, []frame{f}, "openPlainly", l.Job)
+		verdict := formAllowed
+		if l.Form != nil {
+			verdict = f.judgeForm(ctx, *l.Form)
+		}
+		if verdict == formAllowed {
+			g.openQuietly(ctx, f, l, free)
 			return
 		}
-		g.openQuietly(ctx, f, l, free)
+		defer free()
+		askAll[any](ctx, []frame{f}, "decline", l.Job, verdict == formForbidden)
 	}()
 }
 

@@ -43,38 +43,54 @@
   const asksForTab = (/** @type {any} */ event) => Boolean(event?.isTrusted && (event.button === 1 || event.ctrlKey || event.metaKey || event.shiftKey));
   /** Only Chrome can make a tab that has an opener, as a named one does. */
   const standsAlone = (/** @type {string} */ target, /** @type {string | null} */ rel) => /^_blank$/i.test(target) && !/(^|\s)opener(\s|$)/i.test(rel ?? '');
-  /** @type {(job: {url: string, attributes: object, entries?: unknown[]}) => boolean} whether Chrome is to do nothing */
+  /** @type {(job: Original) => boolean} whether Chrome is to do nothing */
   const taken = (job) => (opensApp(job.url) ? refuse('app') : ask('open', job));
 
   /** A navigate event does not name a link or form in a shadow tree, so world/leave.js is told of it here. */
-  const announce = (/** @type {Element} */ source, /** @type {object} */ original) => getRootNode.call(source) instanceof ShadowRoot && ask('hiddenSource', original);
+  const announce = (/** @type {Element} */ source, /** @type {string} */ url) =>
+    getRootNode.call(source) instanceof ShadowRoot && ask('hiddenSource', { url, attributes: attributesFor(source) });
 
   const isLink = (/** @type {any} */ node) => node instanceof Element && node.matches(':any-link');
   const leadsAway = (/** @type {Element} */ link) => !link.hasAttribute('download') && !/^_(self|top|parent)$/i.test(targetOr(link.getAttribute('target')));
+  const hrefOf = (/** @type {Element} */ link) => link.getAttributeNode('href') ?? link.getAttributeNode('xlink:href');
+
+  /** @type {(link: Element) => Original & {target: string} | undefined} nothing if a click on it leads nowhere */
+  function readLink(link) {
+    if (!hrefOf(link) || link.hasAttribute('download') || link.isContentEditable) return undefined;
+    return { url: resolve(hrefOf(link).value), target: targetOr(link.getAttribute('target')), attributes: { ...attributesFor(link), ping: link.getAttribute('ping') } };
+  }
+
+  /** @type {(original: Original & {target: string}) => boolean} */
+  const opensTab = ({ url, target, attributes }) => opensApp(url) || standsAlone(target, attributes.rel);
+
+  const aimsElsewhere = (/** @type {{target: string} | undefined} */ original) => /^_(blank|top|parent)$/i.test(original?.target ?? '');
 
   function followLink(/** @type {MouseEvent} */ click, /** @type {Element} */ link) {
-    const href = link.getAttributeNode('href') ?? link.getAttributeNode('xlink:href');
-    if (!href || link.hasAttribute('download') || link.isContentEditable || click.altKey) return;
-    const [url, target] = [resolve(href.value), targetOr(link.getAttribute('target'))];
-    const attributes = attributesOf(link, 'rel', 'referrerpolicy', 'ping');
-    announce(link, { url, attributes: attributesFor(link) });
-    if ((opensApp(url) || asksForTab(click) || standsAlone(target, attributes.rel)) && taken({ url, attributes })) {
+    const original = !click.altKey && readLink(link);
+    if (!original) return;
+    announce(link, original.url);
+    if (opensTab(original) || asksForTab(click) ? taken(original) : ask('leavePage', original)) {
       click.preventDefault();
       if (click.cancelable) return;
-      link.removeAttributeNode(href);
+      const href = link.removeAttributeNode(hrefOf(link));
       queueMicrotask(() => link.setAttributeNode(href));
     } else if (click.isTrusted && kit.hidesKey?.()) {
       // A link that is clicked with the key loses its opener. A copy clicked meanwhile keeps it.
       click.preventDefault();
-      const copy = Object.assign(document.createElement('a'), { href: url, target });
-      for (const [name, value] of Object.entries(attributes)) if (value) copy.setAttribute(name, value);
+      const copy = Object.assign(document.createElement('a'), { href: original.url, target: original.target });
+      for (const [name, value] of Object.entries(original.attributes)) if (value) copy.setAttribute(name, value);
       plainClick.call(copy);
     }
   }
 
+  /** @type {(path: EventTarget[]) => any} the innermost element that acts on a click */
+  const actorIn = (path) => path.find((node) => isLink(node) || (node instanceof Element && (node.matches('input, label') || (node.form && node.type === 'submit'))));
+
   function watchClick(/** @type {MouseEvent} */ click) {
-    const acts = click.composedPath().find((node) => isLink(node) || (node instanceof Element && (node.matches('input, label') || (node.form && node.type === 'submit'))));
-    if (isLink(acts) && click instanceof MouseEvent && click.button < 2 && ask('guards', 'tabs')) afterPage(click, () => followLink(click, acts));
+    const acts = actorIn(click.composedPath());
+    if (!isLink(acts) || !(click instanceof MouseEvent) || click.button > 1 || !ask('guards', 'tabs')) return;
+    if (aimsElsewhere(readLink(acts)) || asksForTab(click)) ask('mayOpen');
+    afterPage(click, () => followLink(click, acts));
   }
 
   /** @type {(form: HTMLFormElement, submitter: HTMLElement | null | undefined, name: string) => string | null} */
@@ -87,17 +103,28 @@
     enctype: settingOf(form, submitter, 'enctype'),
   });
 
+  /** @type {(form: HTMLFormElement, submitter?: HTMLElement | null) => Original & {target: string} | undefined} less its data, which the page would notice being read */
+  function readForm(form, submitter) {
+    const attributes = formAttributes(form, submitter);
+    if (!form.isConnected || /^dialog$/i.test(attributes.method ?? '')) return undefined;
+    return { url: resolve(settingOf(form, submitter, 'action') || document.URL), target: targetOr(settingOf(form, submitter, 'target')), attributes };
+  }
+
   /** @type {(form: HTMLFormElement, submitter?: HTMLElement | null) => boolean} whether Chrome is to do nothing */
   function sendForm(form, submitter) {
-    const [url, attributes] = [resolve(settingOf(form, submitter, 'action') || document.URL), formAttributes(form, submitter)];
-    announce(form, { url, attributes });
-    const newTab = standsAlone(targetOr(settingOf(form, submitter, 'target')), attributes.rel) || (submitter && asksForTab(cause));
-    if (!newTab || !form.isConnected || /^dialog$/i.test(attributes.method ?? '') || !ask('guards', 'tabs')) return false;
-    return taken({ url, attributes, entries: [...new FormData(form, submitter)] });
+    const original = readForm(form, submitter);
+    if (!original) return false;
+    announce(submitter ?? form, original.url);
+    if (!ask('guards', 'tabs')) return false;
+    const filled = () => ({ ...original, entries: [...new FormData(form, submitter)] });
+    if (standsAlone(original.target, original.attributes.rel) || (submitter && asksForTab(cause))) return taken(filled());
+    return ask('aimsAtPage', original) && ask('leavePage', filled());
   }
 
   function watchSubmit(/** @type {SubmitEvent} */ event) {
-    if (event.isTrusted && ask('guards', 'tabs')) afterPage(event, () => sendForm(event.target, event.submitter) && event.preventDefault());
+    if (!event.isTrusted || !ask('guards', 'tabs')) return;
+    if (aimsElsewhere(readForm(event.target, event.submitter))) ask('mayOpen');
+    afterPage(event, () => sendForm(event.target, event.submitter) && event.preventDefault());
   }
 
   /** The window never hears a detached link's events or a form's in a shadow tree, and cannot see into a closed one. */
@@ -132,5 +159,5 @@
   }
 
   kit.hear('aboutToOpen', () => watched?.eventPhase);
-  kit.links = { attributesFor, isLink, leadsAway, resolve, sendForm, taken, watchFrom, watchScripted, watchWindow };
+  kit.links = { actorIn, attributesFor, isLink, leadsAway, opensTab, readForm, readLink, resolve, sendForm, taken, watchFrom, watchScripted, watchWindow };
 })

@@ -29,6 +29,7 @@
     const has = (/** @type {string} */ feature) => new RegExp(`(^|[\\s,])${feature}(=(1|yes|true))?($|[\\s,])`, 'i').test(features ?? '');
     const rel = ['noreferrer', 'noopener'].find(has);
     if ((opensApp(url) || (address && rel && target === '_blank')) && taken({ url, attributes: { rel } })) return null;
+    if (address && ask('leavePage', { url, target, attributes: { rel } })) return rel ? null : top;
     if (named.get(target)?.closed === false) ask('spendGesture'); // With a gesture, using a popup again brings it forward.
     const popup = proceed();
     ask('opened');

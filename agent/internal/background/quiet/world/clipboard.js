@@ -4,7 +4,8 @@
  *
  * @typedef {Record<string, string>} Contents by media type; an image is a data: URL
  */
-(({ ask, calls, guards, hear, listen, request }) => {
+((kit) => {
+  const { ask, calls, guards, hear, listen, request } = kit;
   const MAX_LENGTH = 16 << 20;
   /** @type {Contents} what the agent has handed over for a paste that is on its way */
   let handed = {};
@@ -40,6 +41,7 @@
 
   /** Gives the page the event again with other data, and says whether it left the rest to the browser. */
   function replay(/** @type {ClipboardEvent} */ event, /** @type {DataTransfer} */ clipboardData) {
+    if (!event.isTrusted) return true;
     event.preventDefault();
     event.stopImmediatePropagation();
     return event.composedPath()[0].dispatchEvent(new ClipboardEvent(event.type, { clipboardData, bubbles: true, cancelable: true, composed: true }));
@@ -79,7 +81,15 @@
     }
   }
 
-  for (const [type, handle] of Object.entries({ copy, cut: copy, paste })) listen(type, (event) => event.isTrusted && guards('clipboard') && handle(event));
+  const HANDLERS = { copy, cut: copy, paste };
+  for (const [type, handle] of Object.entries(HANDLERS)) listen(type, (event) => event.isTrusted && guards('clipboard') && handle(event));
+
+  /** Stands in for an event that will not be heard, if this frame has the focus, and says whether it has. See world/still.js. */
+  kit.edit = (/** @type {keyof typeof HANDLERS} */ type) => {
+    if (!guards('clipboard') || !document.hasFocus() || focused()?.contentWindow) return false;
+    HANDLERS[type](new ClipboardEvent(type));
+    return true;
+  };
 
   hear('copy', (contents) => guards('clipboard') && store(contents));
   hear('read', () => {

@@ -5,7 +5,7 @@
  * @typedef {Partial<Original> & {type?: NavigationType, steps?: number, hidden?: boolean}} Departure `hidden` if a shadow tree hides its link or form
  */
 ((kit) => {
-  const { ask, calls, clickCopy, guards, hear, request, told, withoutQuery } = kit;
+  const { ask, calls, clickCopy, foreign, guards, hear, request, told, withoutQuery } = kit;
   const LINKS_PATIENCE_MS = 3000;
   let mayObject = false;
   let resuming = false;
@@ -26,9 +26,12 @@
   });
   ask('newGuard');
 
-  /** Has the agent ask the frames that this one cannot, and then the client if need be. */
-  function mayLeave() {
-    if (!answer) request('leave').then((heard) => heard || calls.leave(true));
+  /**
+   * Has the agent ask the frames that this one cannot, and then the client if need be.
+   * @param {string} [pageTo] where the whole page is to go, if this frame is not leaving alone
+   */
+  function mayLeave(pageTo) {
+    if (!answer) request('leave', pageTo).then((heard) => heard || calls.leave(true));
     return (answer ??= Promise.withResolvers()).promise;
   }
 
@@ -49,6 +52,18 @@
     if (attributes) return clickCopy(departure, '_self');
     return type === 'reload' ? location.reload() : location[type === 'replace' ? 'replace' : 'assign'](url);
   }
+
+  // A page hears nothing of a navigation that a foreign frame begins for it.
+  const aimsAtPage = (/** @type {{url: string, target: string}} */ { url, target }) =>
+    foreign && guards('leave') && /^https?:/.test(url) && (parent === top ? /^_(top|parent)$/i : /^_top$/i).test(target);
+  hear('aimsAtPage', aimsAtPage);
+  hear('leavePage', (/** @type {Original & {target: string}} */ original) => {
+    if (!aimsAtPage(original)) return false;
+    latest = original;
+    kit.leadingAway = linksOpened().then(async () => (await mayLeave(original.url)) && latest === original && clickCopy(original, '_top'));
+    ask('mayOpen');
+    return true;
+  });
 
   hear('hiddenSource', (source) => void (hiddenSource = source));
 

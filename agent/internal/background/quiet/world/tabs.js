@@ -16,6 +16,9 @@
   /** Sends a form as the page would have, so that Chrome holds it to the page's content policy. */
   const sendPlainly = (/** @type {Original} */ job) => clickCopy(job, '_blank');
 
+  /** Resolves after the tasks that are due now. Where scripts are switched off, no callback would be called. */
+  kit.nextTask = () => (kit.isStill() ? navigator.permissions.query({ name: 'camera' }) : scheduler.postTask(() => {}, { priority: 'background' }));
+
   /** A promise for each link that waits to be opened. */
   kit.opening = () => [...jobs.values()].map(({ over }) => over.promise);
 
@@ -40,18 +43,21 @@
     jobs.clear();
   }
 
-  hear('open', (/** @type {Original} */ job) => {
+  /** Takes a link or form on, unless it is better left to Chrome. */
+  kit.open = (/** @type {Original} */ job, active = navigator.userActivation.isActive) => {
     const url = URL.parse(job.url);
     const leaving = top.closed || performance.now() - leftAt < 1000;
     if (!guards('tabs') || leaving || jobs.size >= MAX_JOBS || !/^(https?|blob):$/.test(url?.protocol)) return false;
     // One gesture is good for one tab. With none, the popup blocker decides as usual.
-    const gesture = navigator.userActivation.isActive && ![...jobs.values()].some((other) => other.gesture);
+    const gesture = active && ![...jobs.values()].some((other) => other.gesture);
     jobs.set(++lastJob, { ...job, url: url.href, gesture, over: Promise.withResolvers() });
     openedAt = performance.now();
-    const form = job.entries && { action: withoutQuery(url.href), from: origin };
+    ask('mayOpen');
+    const form = job.entries && { action: withoutQuery(url.href), from: origin === 'null' ? location.origin : origin };
     request('open', { job: lastJob, origin: url.protocol === 'blob:' ? '' : url.origin, gesture, form }).then((heard) => heard || hurry());
     return true;
-  });
+  };
+  hear('open', kit.open);
 
   hear('spendGesture', () => guards('tabs') && spendGesture());
 
@@ -61,18 +67,23 @@
     if (!jobs.delete(id)) return false;
     spendGesture();
     click({ ...job, url: prefix + job.url });
-    if (job.entries) await scheduler.postTask(() => {}, { priority: 'background' }); // A form is sent in a task of its own.
+    if (job.entries) await kit.nextTask(); // A form is sent in a task of its own.
     job.over.resolve();
     return !navigator.userActivation.isActive;
   };
 
-  calls.openPlainly = (/** @type {number} */ id) => {
+  /** Is for a form that cannot be sent quietly. See formaction.go. */
+  calls.decline = (/** @type {number} */ id, /** @type {boolean} */ forbidden) => {
     const job = jobs.get(id);
-    if (jobs.delete(id)) job.over.resolve(sendPlainly(job));
+    if (!jobs.delete(id)) return;
+    if (forbidden) console.error(`tabwarden: the page's form-action policy forbids sending a form to ${withoutQuery(job.url)}`);
+    else sendPlainly(job);
+    job.over.resolve();
   };
 
   /** Says what became of a click's press in this frame, as the button is about to come up. See page/key.js. */
   calls.press = async (/** @type {string} */ key) => {
+    if (kit.isStill()) return calls.forestall(['click'], false) ? 'done' : '';
     const closed = await kit.inClosedTree();
     if (!ask('pressed')) return '';
     return guards('tabs') && !closed && ask('hideKey', key) ? 'hidden' : 'plain';
@@ -87,9 +98,10 @@
     hurry();
   });
 
-  // A document can open nothing by now. A frame that is no different from its parent leaves its links to that.
+  // A document can open nothing by now. A frame whose new tabs are no different from its parent's leaves its links to that.
   listen('pagehide', () => {
-    const heir = frameElement && !frameElement.hasAttribute('sandbox') && parent.screen;
+    const free = (/** @type {string} */ flag) => !frameElement.hasAttribute('sandbox') || frameElement.sandbox.contains(flag);
+    const heir = frameElement && free('allow-popups') && free('allow-popups-to-escape-sandbox') && parent.screen;
     for (const { url, attributes, entries } of jobs.values()) if (!heir || !ask('open', { url, attributes, entries }, heir)) request('wanted', 'link');
     jobs.clear();
   });

@@ -39,6 +39,8 @@ type link struct {
 	installs int   // tries that are left to install the extension unasked
 	refusal  error // why the last try failed
 	tabs     *Tabs
+
+	developer bool // the profile was in Developer mode, so its copy of the extension may be one that lasts
 }
 
 func (f *findings) debugPort() int { return cmp.Or(f.config.Chrome.DebugPort, f.state.DebugPort) }
@@ -202,6 +204,7 @@ func (s *Supervisor) linkTo(f *findings, browser *chrome.Browser, process *chrom
 		s.Hint()
 	}()
 	s.link = &link{browser: browser, process: process, settings: f.config.Chrome, close: cancel, since: time.Now(), pin: pin, installs: freeInstalls}
+	s.link.developer = profile.DeveloperMode(f.config.Chrome.Profile)
 	s.Snapshot.Update(func(snapshot *Snapshot) { snapshot.Strip = owner.Strip{} })
 	f.chrome = f.chrome.In(control.ChromeRunning)
 	f.chrome.Version = browser.Version

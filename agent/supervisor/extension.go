@@ -56,6 +56,9 @@ func (s *Supervisor) keepExtension(ctx context.Context, f *findings, record prof
 		f.stillStarting()
 		return
 	}
+	if state == "disabled" && l.leftDeveloperMode() {
+		l.installs = freeInstalls
+	}
 	// Each new Chrome and each new agent installs it unasked. After that it may be the person's doing.
 	if l.installs > 0 && (s.Mode == Supervising || !s.launches.started.IsZero()) && (state != "ok" || extension.Damaged(dir) != nil) {
 		l.installs--
@@ -159,7 +162,7 @@ func (s *Supervisor) reloadExtension(ctx context.Context) error {
 	ctx, cancel := context.WithTimeout(ctx, startPatience)
 	defer cancel()
 	return s.withPinnedLastUsed(ctx, func() error {
-		err := extension.Load(ctx, s.link.browser.Conn, dir)
+		err := s.link.install(ctx, dir)
 		s.link.refusal = nil
 		if refusal, refused := errors.AsType[*cdp.Error](err); refused {
 			s.link.refusal = refusal

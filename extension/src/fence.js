@@ -1,11 +1,13 @@
 // Keeps Chrome's network rules in line with the strip, so that a session's tabs are fenced before any
 // reader hears that they are the session's. See agent/internal/fence.
 import { offer } from './commands.js';
+import { daylight, prepareDawn } from './dawn.js';
 import { dashboardRules, enforce, siteRules } from './netrules.js';
 import { allNotes } from './notes.js';
 import { boundFor, parked, unpark } from './parking.js';
 import { sessionOf } from './sessions.js';
 import { FILES, NO_PLAN, barTo, hasRules, isDashboard, isOwnPage, sectionsOf, siteOf } from './sites.js';
+import { agentLeft, standIn } from './standin.js';
 import { changed, readTabs, screenTabsWith } from './strip.js';
 import { evict, evictFrames, leaveGate, refuseHandOver, vacate } from './trespass.js';
 
@@ -17,6 +19,7 @@ import { evict, evictFrames, leaveGate, refuseHandOver, vacate } from './trespas
 const PLAN = 'fence plan 1';
 const MEMORY = 'fence memory';
 const PLACE_MS = 3000;
+const REFUSAL_MS = 1000;
 
 export let plan = NO_PLAN;
 /** The plan that the tabs were last held to. */
@@ -68,6 +71,7 @@ async function screen(reading) {
   const frames = await Promise.all(due.map(({ id }) => survey(id)));
   for (const { tab } of reading) noteAddress(tab.url ?? '');
   await enforceFor(reading, replanned);
+  standIn(new Map([...owners].filter(([tabId]) => hosts.has(tabId))));
   checked = plan;
   due.forEach((tab, i) => check(tab, frames[i]));
   return reading.map(asShown);
@@ -148,7 +152,8 @@ async function enforceFor(reading, replanned) {
   const sessions = [...new Set([...owners.values(), ...expected])].filter(Boolean).sort();
   const rules = sessions.filter((session) => hasRules(plan, session)).flatMap((session) => rulesOf(session, settled));
   if (plan.dashboard && sessions.length) rules.push(...(await rulesForDashboard(sessions)));
-  await enforce(plan, rules);
+  await enforce(plan, [...rules, ...(await daylight())]);
+  if (replanned) await prepareDawn(plan).catch(console.warn);
   enforcedFor = state;
 }
 
@@ -239,12 +244,17 @@ chrome.webNavigation.onErrorOccurred.addListener(async ({ tabId, frameId, url, e
   if (owners.get(tabId) === '') leaveGate(plan, tabId, url);
 });
 
-/** The gate never answers this, so the request ends when the agent does. */
+/** The gate never answers this, so the request ends when the agent does. A machine's sleep ends it too, but then the next one lasts. */
 async function followAgent(/** @type {string} */ gate) {
   agentAnswers = true;
-  await fetch(gate, { mode: 'no-cors', cache: 'no-store' }).catch(() => {});
+  for (let lasted = true; lasted; ) {
+    const began = Date.now();
+    await fetch(gate, { mode: 'no-cors', cache: 'no-store' }).catch(() => {});
+    lasted = Date.now() - began > REFUSAL_MS;
+  }
   if (gate !== plan.gate) return;
   agentAnswers = false;
+  agentLeft();
   refresh();
 }
 

@@ -12,8 +12,12 @@ import { DASHBOARD_PATH, FILES, LOOPBACK, atGate, grantsOf, sectionsOf } from '.
 
 const MAX_UNREPORTED = 200;
 
+/** The highest wins. The first two are in dawn.js. */
+export const PRIORITY = { dawn: 1, daylight: 2, site: 3, gate: 4 };
+export const EVERY_TYPE = Object.values(chrome.declarativeNetRequest.ResourceType);
+
 /** Chrome takes an IPv4 address in the clothes of IPv6 for another host. */
-function spellings(/** @type {string} */ site) {
+export function spellings(/** @type {string} */ site) {
   if (site === FILES) return [];
   return /^[\d.]+$/.test(site) ? [site, new URL(`http://[::ffff:${site}]`).hostname] : [site];
 }
@@ -27,10 +31,11 @@ function spellings(/** @type {string} */ site) {
  * @returns {Rule[]}
  */
 const bar = (plan, session, scope, closed, noPage = []) => [
-  ...closed.map((what) => /** @type {Rule} */ ({ session, action: { type: 'block' }, condition: { ...scope, ...what, excludedResourceTypes: ['main_frame'] } })),
+  ...closed.map((what) => /** @type {Rule} */ ({ session, priority: PRIORITY.site, action: { type: 'block' }, condition: { ...scope, ...what, excludedResourceTypes: ['main_frame'] } })),
   ...[...closed, ...noPage].map(
     (what) =>
       /** @type {Rule} */ ({
+        priority: PRIORITY.site,
         action: { type: 'redirect', redirect: { regexSubstitution: atGate(plan, session, '\\0') } },
         condition: { regexFilter: '^http.*', ...scope, ...what, resourceTypes: ['main_frame'] },
       }),
@@ -71,8 +76,8 @@ let lastId = 0;
  * @param {Rule[]} rules
  */
 export async function enforce(plan, rules) {
-  const gate = /** @type {Rule} */ ({ priority: 2, action: { type: 'allow' }, condition: { urlFilter: `|${plan.gate}`, resourceTypes: ['main_frame', 'xmlhttprequest'] } });
-  const wanted = new Map((rules.length ? [gate, ...rules] : []).map((rule) => [JSON.stringify(rule), rule]));
+  const gate = /** @type {Rule} */ ({ priority: PRIORITY.gate, action: { type: 'allow' }, condition: { urlFilter: `|${plan.gate}`, resourceTypes: ['main_frame', 'xmlhttprequest'] } });
+  const wanted = new Map((rules.length && plan.gate ? [gate, ...rules] : rules).map((rule) => [JSON.stringify(rule), rule]));
   const before = inForce ?? new Map((await chrome.declarativeNetRequest.getSessionRules()).map(({ id }) => [`an earlier worker's ${id}`, { id }]));
   /** @type {NonNullable<typeof inForce>} */
   const after = new Map();
@@ -97,7 +102,7 @@ export function report(/** @type {Block} */ block) {
 }
 
 chrome.declarativeNetRequest.onRuleMatchedDebug.addListener(({ request: { tabId, url, type }, rule }) => {
-  const session = inForce?.values().find(({ id }) => id === rule.ruleId)?.session;
+  const session = rule.rulesetId === chrome.declarativeNetRequest.SESSION_RULESET_ID && inForce?.values().find(({ id }) => id === rule.ruleId)?.session;
   if (session) report({ session, tab: Math.max(tabId, 0), url, type });
 });
 

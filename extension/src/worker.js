@@ -26,9 +26,6 @@ chrome.runtime.onMessage.addListener((message, sender, reply) => {
   return false;
 });
 
-// Without a listener, Chrome would not start the worker when it starts.
-chrome.runtime.onStartup.addListener(() => {});
-
 reachOpenTabs();
 refreshMenu();
 drawBadge();

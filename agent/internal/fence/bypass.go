@@ -4,6 +4,7 @@ import (
 	"context"
 	"log/slog"
 	"maps"
+	"slices"
 	"sync"
 	"time"
 
@@ -28,6 +29,9 @@ type bypass struct {
 
 	scopes latest.Value[map[string]string] // of the profile's workers, by registration; nil until Chrome has said
 	tabs   latest.Value[map[int]*guarded]
+
+	relieved worker   // the last that was told of spared
+	spared   []string // the sessions that have rules, and need no bypass
 }
 
 // guarded is our visit to a tab.
@@ -62,6 +66,7 @@ func (b *bypass) serve(ctx context.Context) {
 		}
 		if v.Known() {
 			b.follow(ctx, v, sessions)
+			b.relieve(ctx, v.Extension, sessions)
 		}
 		select {
 		case <-replanned:
@@ -108,6 +113,22 @@ func (b *bypass) follow(ctx context.Context, v targets.View, sessions map[string
 	if len(now) == 0 && len(before) > 0 {
 		b.scopes.Set(nil) // Nothing is left to hear of changes through.
 	}
+}
+
+// relieve tells the extension that this is being done, and for whom it need not stand in while the
+// agent is away. See extension/src/standin.js.
+func (b *bypass) relieve(ctx context.Context, w worker, sessions map[string]bool) {
+	spared := slices.DeleteFunc(slices.Sorted(maps.Keys(sessions)), func(session string) bool { return sessions[session] })
+	if w == b.relieved && slices.Equal(spared, b.spared) {
+		return
+	}
+	ctx, cancel := context.WithTimeout(ctx, bypassPatience)
+	defer cancel()
+	if err := w.Do(ctx, nil, "bypassing", append([]string{}, spared...)); err != nil {
+		slog.Debug("the extension was not told who bypasses service workers", "error", err)
+		return
+	}
+	b.relieved, b.spared = w, spared
 }
 
 func (b *bypass) visit(ctx context.Context, target string) *guarded {

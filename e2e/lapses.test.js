@@ -56,6 +56,10 @@ test('in Developer mode, a page that Chrome restores reaches no closed site, and
     assert.equal(await world.person.groupOf('work'), 'Claude · one');
     await soon(async () => assert.equal((await world.person.tab('account')).title, 'account'));
   }
+
+  // The extension has seen the tab being put back in its group, which is no gift.
+  await world.person.opens('about:blank', { windowId: (await world.person.tab('work')).windowId });
+  await eventually(async () => (await world.json('tidy', '--older-than', '0s', '--dry-run')).length === 1);
 });
 
 test('switching Developer mode off again leaves the extension working', async (t) => {

@@ -5,9 +5,10 @@ import { daylight, prepareDawn } from './dawn.js';
 import { dashboardRules, enforce, siteRules } from './netrules.js';
 import { allNotes } from './notes.js';
 import { boundFor, parked, unpark } from './parking.js';
+import { agentAnswers, followAgent, whenAgentLeaves } from './presence.js';
 import { sessionOf } from './sessions.js';
 import { FILES, NO_PLAN, barTo, hasRules, isDashboard, isOwnPage, sectionsOf, siteOf } from './sites.js';
-import { agentLeft, standIn } from './standin.js';
+import { standIn } from './standin.js';
 import { changed, readTabs, screenTabsWith } from './strip.js';
 import { evict, evictFrames, leaveGate, refuseHandOver, vacate } from './trespass.js';
 
@@ -19,7 +20,6 @@ import { evict, evictFrames, leaveGate, refuseHandOver, vacate } from './trespas
 const PLAN = 'fence plan 1';
 const MEMORY = 'fence memory';
 const PLACE_MS = 3000;
-const REFUSAL_MS = 1000;
 
 export let plan = NO_PLAN;
 /** The plan that the tabs were last held to. */
@@ -35,7 +35,6 @@ const suffixes = new Set(['com', 'net', 'org']);
 /** @type {string[]} the sessions for which a tab is being opened */
 const expected = [];
 let dashboardShown = false;
-let agentAnswers = false;
 
 // Chrome would otherwise let the process of any web page rewrite the plan.
 chrome.storage.local.setAccessLevel({ accessLevel: 'TRUSTED_CONTEXTS' }).catch(console.warn);
@@ -146,14 +145,14 @@ function noteAddress(address) {
 /** @type {(reading: Placed[], replanned: boolean) => Promise<void>} */
 async function enforceFor(reading, replanned) {
   const settled = reading.filter(({ tab, hidden }) => !hidden || owners.get(tab.id)).map(({ tab }) => tab.id);
-  const state = JSON.stringify([settled, [...owners], [...hosts].map(([, some]) => [...some]), suffixes.size, expected, dashboardShown, agentAnswers]);
+  const state = JSON.stringify([settled, [...owners], [...hosts].map(([, some]) => [...some]), suffixes.size, expected, dashboardShown, agentAnswers()]);
   if (state === enforcedFor && !replanned) return;
   chrome.storage.session.set({ [MEMORY]: { owners: [...owners], dashboardShown } }).catch(console.warn);
   const sessions = [...new Set([...owners.values(), ...expected])].filter(Boolean).sort();
   const rules = sessions.filter((session) => hasRules(plan, session)).flatMap((session) => rulesOf(session, settled));
   if (plan.dashboard && sessions.length) rules.push(...(await rulesForDashboard(sessions)));
-  await enforce(plan, [...rules, ...(await daylight())]);
-  if (replanned) await prepareDawn(plan).catch(console.warn);
+  await enforce(plan, [...rules, ...(await daylight(reading))]);
+  await prepareDawn(plan).catch(console.warn);
   enforcedFor = state;
 }
 
@@ -178,7 +177,7 @@ function rulesOf(session, settled) {
     rules.push(...fromSites.map((rule) => (rule.action.type === 'block' ? { ...rule, session } : rule))); // The gate records pages itself.
   }
   // What no site begins may be the person's bookmark, which needs the gate to go on. With no agent, no client opens such a tab.
-  if (agentAnswers || expected.includes(session)) rules.push(...siteRules(plan, session, { excludedTabIds, excludedInitiatorDomains: [...suffixes] }, ''));
+  if (agentAnswers() || expected.includes(session)) rules.push(...siteRules(plan, session, { excludedTabIds, excludedInitiatorDomains: [...suffixes] }, ''));
   return rules;
 }
 
@@ -203,7 +202,7 @@ export async function expecting(session, url, open) {
   expected.push(session);
   try {
     await readTabs();
-    const tabId = await open(agentAnswers ? parked(plan, url) : url);
+    const tabId = await open(agentAnswers() ? parked(plan, url) : url);
     await unpark(plan, session, tabId);
     return tabId;
   } finally {
@@ -244,28 +243,15 @@ chrome.webNavigation.onErrorOccurred.addListener(async ({ tabId, frameId, url, e
   if (owners.get(tabId) === '') leaveGate(plan, tabId, url);
 });
 
-/** The gate never answers this, so the request ends when the agent does. A machine's sleep ends it too, but then the next one lasts. */
-async function followAgent(/** @type {string} */ gate) {
-  agentAnswers = true;
-  for (let lasted = true; lasted; ) {
-    const began = Date.now();
-    await fetch(gate, { mode: 'no-cors', cache: 'no-store' }).catch(() => {});
-    lasted = Date.now() - began > REFUSAL_MS;
-  }
-  if (gate !== plan.gate) return;
-  agentAnswers = false;
-  agentLeft();
-  refresh();
-}
+whenAgentLeaves(refresh);
 
 offer({
   placeNewTabs,
   /** Returns once a plan is in force. */
   async fence(/** @type {typeof plan} */ next) {
     await recalled;
-    const follows = agentAnswers && next.gate === plan.gate;
     plan = next;
-    if (!follows) followAgent(next.gate);
+    followAgent(next.gate);
     await Promise.all([chrome.storage.local.set({ [PLAN]: plan }), readTabs()]);
   },
 });

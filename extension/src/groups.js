@@ -1,4 +1,5 @@
 // Every edit of a session's group. Edits run one at a time, so that many tabs make one group.
+import { restoring } from './dawn.js';
 import { afterDrag } from './drag.js';
 import { expecting } from './fence.js';
 import { note } from './notes.js';
@@ -151,5 +152,5 @@ export const gather = () =>
 
 // Our own edits note their origin afterwards. Any other move between groups is the person's doing.
 chrome.tabs.onUpdated.addListener((tabId, change) => {
-  if ('groupId' in change) note('origin', tabId, 'given');
+  if ('groupId' in change) restoring().then((yes) => yes || note('origin', tabId, 'given'));
 });

@@ -28,7 +28,7 @@ const TAKE_BACK = 'take-back';
 
 /** The sessions that the agent lists or that have a group, or else the default one. */
 async function sessionNames() {
-  const names = new Set([...settings.sessions, ...settings.connected, ...(await allGroups()).map(sessionOf).sort()]);
+  const names = new Set([...settings.sessions, ...settings.connected, ...(await allGroups()).map(sessionOf).sort(new Intl.Collator('en', { numeric: true }).compare)]);
   names.delete('');
   return names.size ? [...names] : [DEFAULT_SESSION];
 }

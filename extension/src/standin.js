@@ -1,6 +1,7 @@
 // Keeps closed sites' service workers from sessions' tabs while the agent is away. Only a debugger can,
 // and Chrome shows a bar for one that is an extension's. See agent/internal/fence/bypass.go.
 import { offer } from './commands.js';
+import { whenAgentLeaves } from './presence.js';
 
 const SPARED = 'sessions with no closed worker 1';
 
@@ -44,10 +45,10 @@ export function standIn(tabs) {
   follow();
 }
 
-export function agentLeft() {
+whenAgentLeaves(() => {
   agentDoesIt = false;
   follow();
-}
+});
 
 chrome.debugger.onDetach.addListener(({ tabId = 0 }) => void attached.delete(tabId));
 

@@ -182,10 +182,10 @@ test('a tab that the mouse drags over a group is given only if it is dropped the
   const dragUntil = (group, step) => eventually(async () => (await mouse('mousemove_relative', '--', step, 0), (await person.groupOf(mine)) === group));
 
   world.afterTest(() => mouse('mouseup', 1));
-  // Chrome starts no drag while a new tab slides into place.
+  // Chrome starts no drag while a tab slides into place, as it does again when the button comes up. Nothing tells when that ends.
   const { groupId } = await person.tab('work');
   await eventually(async () => {
-    await mouse('mouseup', 1, 'mousemove', left + 720, top + 20, 'mousedown', 1); // The third tab, after the group's title.
+    await mouse('mouseup', 1, 'mousemove', left + 720, top + 20, 'sleep', 0.5, 'mousedown', 1); // The third tab, after the group's title.
     for (const x of [710, 700, 690]) await mouse('mousemove', left + x, top + 20);
     return soon(() => assert.rejects(person.does((id) => chrome.tabGroups.update(id, {}), groupId), /dragging/), 1000);
   });

@@ -60,7 +60,11 @@ export class Person {
 
   async opensWindow(url) {
     const { id, tabs } = await this.does((url) => chrome.windows.create({ url }), url);
-    await eventually(async () => (await this.front()) === tabs[0].id && (await this.tab(tabs[0].id)).status === 'complete');
+    await eventually(async () => {
+      // A window that has only just been restored can still take the keyboard from this one.
+      if ((await this.front()) !== tabs[0].id) return void (await this.does((id) => chrome.windows.update(id, { focused: true }), id));
+      return (await this.tab(tabs[0].id)).status === 'complete';
+    });
     return { windowId: id, tabId: tabs[0].id };
   }
 

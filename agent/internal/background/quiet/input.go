@@ -53,9 +53,11 @@ func (g *Guard) BeforeOtherRelease(ctx context.Context, id int, middle bool, mod
 func asksForTab(modifiers int) bool { return modifiers&(control|meta|shift) != 0 }
 
 // forestall has a frame whose scripts are switched off do quietly what an input is about to do, and says
-// whether one has. See world/still.js.
+// whether one has. See world/still.js. The top frame is asked first, so that no other can hold up typing.
 func (t *tab) forestall(ctx context.Context, steps []string, newTab bool) bool {
-	return len(steps) > 0 && slices.Contains(askAll[bool](ctx, t.allFrames(), "forestall", steps, newTab), true)
+	top, _ := t.splitFrames()
+	return len(steps) > 0 && slices.Contains(askAll[bool](ctx, top, "isStill"), true) &&
+		slices.Contains(askAll[bool](ctx, t.allFrames(), "forestall", steps, newTab), true)
 }
 
 // learnFrames is for a client's call. A client has a connection of its own, so it may be acting in a

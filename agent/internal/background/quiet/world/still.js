@@ -7,7 +7,7 @@
   const BUTTON = 'button, input:is([type=submit], [type=image])';
 
   hear('listens', () => true);
-  kit.isStill = () => !ask('listens');
+  calls.isStill = () => !ask('listens');
 
   /** The innermost elements that match, as far as shadow trees are open, and those around them. */
   function pathOf(/** @type {string} */ selector, /** @type {ParentNode} */ root = document) {
@@ -53,5 +53,5 @@
    * Does what an input is about to do, if that is to open a tab or an app or to use the clipboard, and says whether it has.
    * @type {(steps: string[], asksForTab: boolean) => boolean}
    */
-  calls.forestall = (steps, asksForTab) => kit.isStill() && steps.some((step) => (step in USES ? open(USES[step](), asksForTab) : kit.edit(step)));
+  calls.forestall = (steps, asksForTab) => calls.isStill() && steps.some((step) => (step in USES ? open(USES[step](), asksForTab) : kit.edit(step)));
 })

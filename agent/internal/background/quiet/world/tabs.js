@@ -17,7 +17,7 @@
   const sendPlainly = (/** @type {Original} */ job) => clickCopy(job, '_blank');
 
   /** Resolves after the tasks that are due now. Where scripts are switched off, no callback would be called. */
-  kit.nextTask = () => (kit.isStill() ? navigator.permissions.query({ name: 'camera' }) : scheduler.postTask(() => {}, { priority: 'background' }));
+  kit.nextTask = () => (calls.isStill() ? navigator.permissions.query({ name: 'camera' }) : scheduler.postTask(() => {}, { priority: 'background' }));
 
   /** A promise for each link that waits to be opened. */
   kit.opening = () => [...jobs.values()].map(({ over }) => over.promise);
@@ -83,7 +83,7 @@
 
   /** Says what became of a click's press in this frame, as the button is about to come up. See page/key.js. */
   calls.press = async (/** @type {string} */ key) => {
-    if (kit.isStill()) return calls.forestall(['click'], false) ? 'done' : '';
+    if (calls.isStill()) return calls.forestall(['click'], false) ? 'done' : '';
     const closed = await kit.inClosedTree();
     if (!ask('pressed')) return '';
     return guards('tabs') && !closed && ask('hideKey', key) ? 'hidden' : 'plain';

@@ -62,6 +62,17 @@ test('in Developer mode, a page that Chrome restores reaches no closed site, and
   await eventually(async () => (await world.json('tidy', '--older-than', '0s', '--dry-run')).length === 1);
 });
 
+test("in Developer mode, a session's tab that Chrome had no time to save is not the person's after a crash", async (t) => {
+  const world = await fencedWorld(t);
+  await setDeveloperMode(world, true);
+  await world.ok('open', url('shop', 'early'), '--session', 'one', '--wait');
+  for (let start = 0; start < 2; start++) await restart(world); // Chrome has then saved that tab, and that the extension lasts.
+  await world.ok('open', url('shop', 'late'), '--session', 'one', '--wait');
+  await restart(world, (pid) => process.kill(pid, 'SIGKILL'));
+  const strays = (await world.person.tabs()).filter(({ url, group }) => url.includes('shop') && group !== 'Claude · one');
+  assert.deepEqual([await world.person.groupOf('early'), strays], ['Claude · one', []]);
+});
+
 test('switching Developer mode off again leaves the extension working', async (t) => {
   const world = await fencedWorld(t);
   await setDeveloperMode(world, true);

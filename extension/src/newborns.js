@@ -2,6 +2,7 @@
 // that Chrome puts it in both follow the front tab, whoever really opened it.
 import './blocker.js';
 import './bubble.js';
+import { restoring } from './dawn.js';
 import { giveFrontBack, show, tookFrontFrom } from './front.js';
 import { give, release } from './groups.js';
 import { NO_GROUP, ownerOf, settle } from './strip.js';
@@ -27,9 +28,10 @@ async function place(tabId, sourceTabId) {
 
 chrome.tabs.onCreated.addListener(({ id = 0, groupId, openerTabId }) => {
   newborns.set(id, { frontTab: openerTabId, ...newborns.get(id) });
-  // A restored tab is born in its group too, but has no opener.
+  // A restored tab is born in its group too, but has no opener, unless a crash left only its group to remember it.
   if (groupId === NO_GROUP || openerTabId === undefined) return;
   settle(id, async () => {
+    if (await restoring()) return;
     await chrome.tabs.get(id); // By the time that this returns, Chrome has named the source, if there is one.
     if (!newborns.get(id)?.placed) await release(id);
   }).catch(console.warn);

@@ -50,7 +50,8 @@ whenAgentLeaves(() => {
   follow();
 });
 
-chrome.debugger.onDetach.addListener(({ tabId = 0 }) => void attached.delete(tabId));
+// A tab that the person has cancelled still counts, so that the bar does not come straight back.
+chrome.debugger.onDetach.addListener(({ tabId = 0 }, reason) => void (reason === 'canceled_by_user' || attached.delete(tabId)));
 
 offer({
   /** Is for an agent that bypasses the workers itself, for all but these sessions. */

@@ -15,7 +15,7 @@ import (
 // tiers orders the packages under agent/, internal or not. Each imports only those of earlier tiers.
 var tiers = []string{
 	"claude desktop handshake health latest logout owner plain policy watchdog",
-	"activity devport gate0 jar link mover private resources scripted tidy viewer",
+	"activity devport gate0 jar link mover private resources restore scripted tidy viewer",
 	"config control lease targets verdicts",
 	"background consent dashboard facts fence hidden journal mcp menu npm selftest settings",
 	"alerts chat gateway metrics port",

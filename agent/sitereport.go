@@ -11,7 +11,6 @@ import (
 	"tabwarden/agent/health"
 	"tabwarden/agent/internal/policy"
 	"tabwarden/agent/internal/settings"
-	"tabwarden/chrome/profile"
 )
 
 // SiteReport is the site rules in force, for one session or for all.
@@ -22,11 +21,7 @@ type SiteReport struct {
 	AllClosed bool             `json:"all_closed"` // the rules cannot be read
 	Decision  *SiteDecision    `json:"decision,omitempty"`
 	Problems  []health.Problem `json:"problems"`
-	Advice    []string         `json:"advice,omitempty"`
 }
-
-const developerAdvice = "Site rules lapse for about a second whenever Chrome starts. To close that gap, switch on Developer mode " +
-	"at chrome://extensions in the shared Chrome, and run `tabwarden chrome restart`."
 
 // SiteSection is one table of config.toml, with its sites as they were understood.
 type SiteSection struct {
@@ -65,10 +60,6 @@ func ReportSites(home config.Home, session, address string) (SiteReport, error) 
 		if session == "" || s.Covers(session) {
 			report.Rules = append(report.Rules, SiteSection{s.Header(), s.Deny, s.Ask, s.Only, s.Allow, i >= len(now.Config.Sites)})
 		}
-	}
-	closes := func(s SiteSection) bool { return len(s.Deny)+len(s.Ask) > 0 }
-	if (len(report.KeptOff) > 0 || slices.ContainsFunc(report.Rules, closes)) && !profile.DeveloperMode(now.Config.Chrome.Profile) {
-		report.Advice = []string{developerAdvice}
 	}
 	if address == "" {
 		return report, nil

@@ -1,5 +1,7 @@
 // Site rules hold in the moments when the agent cannot see to them: as Chrome starts, and while the agent is away.
 import assert from 'node:assert/strict';
+import fs from 'node:fs';
+import path from 'node:path';
 import { after, beforeEach, test } from 'node:test';
 import { Sites } from './world/sites.js';
 import { eventually, soon } from './world/wait.js';
@@ -10,86 +12,179 @@ after(() => sites.stop());
 beforeEach(() => sites.forget());
 const url = sites.url.bind(sites);
 const reaches = (site, ...names) => soon(() => assert.deepEqual(names.filter((name) => !sites.got(site).includes(name)), []));
+const register = () => navigator.serviceWorker.register('/worker.js').then(() => navigator.serviceWorker.ready).then(() => {});
 
-async function fencedWorld(t) {
+/** A page's own requests, none of which Chrome's cache can answer. */
+const asks = (site, name) => `<script>fetch('${url(site, name)}?' + Math.random(), { mode: 'no-cors' }); new WebSocket('${url(site, `${name}-socket`).replace('http', 'ws')}')</script>`;
+const sessionAsks = (name) => ({ html: asks('bank', `session-${name}`) + asks('open', name) });
+const trespasses = () => sites.got('bank').filter((name) => name.startsWith('session'));
+
+const PIPE = 'Session_99999999999999999';
+const DENY = '[sites]\ndeny = ["bank.localhost"]';
+
+async function fencedWorld(t, rules = DENY) {
   const world = await ownWorld(t);
-  world.configure('[sites]\ndeny = ["bank.localhost"]');
+  world.configure(rules);
   return world.start();
 }
 
 async function restart(world, how = () => world.ok('chrome', 'restart')) {
   const pid = world.chromePid();
-  await how(pid);
+  await Promise.allSettled([how(pid)]);
   await world.meetChromeAfter(pid);
 }
 
-async function setDeveloperMode({ person }, inDeveloperMode) {
-  const id = await person.opens('chrome://extensions');
-  await person.inside(id, (change) => chrome.developerPrivate.updateProfileConfiguration(change), { inDeveloperMode });
-  await person.closes(id);
+async function quit(world) {
+  await world.ok('chrome', 'keep', 'off');
+  await world.person.wire.call('Browser.close').catch(() => {});
+  await eventually(async () => (await world.json('status')).chrome.state === 'stopped');
 }
 
+/** Opens a session's tab as the front one of a window, which Chrome loads as soon as it has restored it. */
+async function openInFront(world, address, session = 'one') {
+  const { windowId } = await world.person.opensWindow('about:blank');
+  const id = Number(await world.ok('open', address, '--session', session, '--wait'));
+  assert.equal((await world.person.updates(id, { active: true })).windowId, windowId);
+}
+
+const sessionFiles = (world) => {
+  const inner = path.join(world.profile, 'Default');
+  const folders = fs.readdirSync(inner).filter((name) => name.startsWith('Sessions'));
+  return folders.map((name) => fs.readdirSync(path.join(inner, name), { withFileTypes: true }).filter(({ name }) => !name.startsWith('Tabs_')));
+};
+const pipes = (world) => sessionFiles(world).flat().filter((file) => file.isFIFO());
 const workerOf = async ({ person }) => (await person.wire.targets('service_worker')).find(({ url }) => url.includes(EXTENSION_ID));
-const advises = async (world) => /Developer mode/.test((await world.json('doctor')).advice);
 
-test('in Developer mode, a page that Chrome restores reaches no closed site, and the person still does', async (t) => {
+test('a page that Chrome restores reaches no closed site, and the person still does', async (t) => {
   const world = await fencedWorld(t);
-  assert.ok(await advises(world));
-  await setDeveloperMode(world, true);
-  await restart(world);
-  assert.ok(!(await advises(world)));
-
-  // Chrome loads the front tab of each window at once. No request is answered from its cache.
-  const asks = (site, name) => `<script>fetch('${url(site, name)}', { mode: 'no-cors', cache: 'no-store' }); new WebSocket('${url(site, `${name}-socket`).replace('http', 'ws')}')</script>`;
-  const id = Number(await world.ok('open', url('shop', 'work', { html: asks('bank', 'session') + asks('open', 'session') }), '--session', 'one'));
-  await world.person.updates(id, { active: true });
+  await openInFront(world, url('shop', 'work', sessionAsks('work')));
   await world.person.opensWindow(url('bank', 'account', { html: asks('bank', 'account-part') }));
   await world.person.opensWindow(url('news', 'mine', { html: asks('bank', 'mine') }));
 
-  for (const how of [undefined, (pid) => process.kill(pid, 'SIGKILL')]) {
-    await reaches('open', 'session');
-    sites.forget();
-    await restart(world, how);
-    await reaches('open', 'session', 'session-socket');
-    await reaches('bank', 'account-part', 'mine', 'mine-socket');
-    assert.deepEqual(sites.got('bank').filter((name) => name.startsWith('session')), []);
-    assert.equal(await world.person.groupOf('work'), 'Claude · one');
-    await soon(async () => assert.equal((await world.person.tab('account')).title, 'account'));
-  }
+  for (const [name, how] of Object.entries({
+    'our restart': undefined,
+    'a crash': (pid) => process.kill(pid, 'SIGKILL'),
+    'a quit': () => world.person.wire.call('Browser.close'),
+    "Chrome's own relaunch": () => world.person.wire.call('Target.createTarget', { url: 'chrome://restart' }),
+  }))
+    await t.test(name, async () => {
+      sites.forget();
+      await restart(world, how);
+      await reaches('open', 'work', 'work-socket');
+      await reaches('bank', 'account-part', 'mine', 'mine-socket');
+      assert.deepEqual(trespasses(), []);
+      assert.equal(await world.person.groupOf('work'), 'Claude · one');
+      const arrival = () => performance.getEntriesByType('navigation')[0].type;
+      assert.notEqual(await world.person.inside('account', arrival), 'reload');
+      assert.deepEqual(pipes(world), []);
+    });
 
   // The extension has seen the tab being put back in its group, which is no gift.
   await world.person.opens('about:blank', { windowId: (await world.person.tab('work')).windowId });
   await eventually(async () => (await world.json('tidy', '--older-than', '0s', '--dry-run')).length === 1);
 });
 
-test("in Developer mode, a session's tab that Chrome had no time to save is not the person's after a crash", async (t) => {
+test('Chrome passes over the pipe, and keeps its own last session file', async (t) => {
   const world = await fencedWorld(t);
-  await setDeveloperMode(world, true);
+  const names = () => sessionFiles(world).map((files) => files.map(({ name }) => name).sort());
+  await world.person.opens(url('news', 'mine'));
+  await quit(world);
+  const last = names().map((inFolder) => inFolder.findLast((name) => name !== PIPE));
+  await world.ok('chrome', 'keep', 'on');
+  await world.ready();
+  await soon(() => assert.ok(!names().flat().includes(PIPE)));
+  assert.deepEqual(names().map(([oldest]) => oldest), last);
+});
+
+test('a restored tab asks nothing of a site that was closed meanwhile, or that it is sent on to', async (t) => {
+  const world = await fencedWorld(t, '');
+  await openInFront(world, url('bank', 'session-page', { fresh: 1, ...sessionAsks('closed') }));
+  await openInFront(world, url('shop', 'moved', { fresh: 1 }), 'two');
+  await openInFront(world, url('shop', 'work', sessionAsks('work')), 'three');
+  await quit(world);
+  world.configure(`${DENY}\n[sites.two]\nonly = ["shop.localhost"]`);
+  await eventually(async () => (await world.json('sites')).rules.length === 2);
+  sites.move('moved', url('news', 'elsewhere'));
+  sites.forget();
+  await world.ok('chrome', 'keep', 'on');
+  await world.ready();
+  await world.meetChrome();
+  await reaches('open', 'work');
+  await reaches('shop', 'moved');
+  await soon(async () => assert.equal((await world.person.tabs()).filter(({ url, group }) => group && url.startsWith('http://127.0.0.1')).length, 2));
+  assert.deepEqual([sites.got('bank'), sites.got('news')], [[], []]);
+});
+
+test("a restored page that its service worker serves reaches no closed site, and the person's does", async (t) => {
+  const world = await fencedWorld(t);
+  await world.person.inside(await world.person.opens(url('shop', 'home')), register);
+  await openInFront(world, url('shop', 'cached', sessionAsks('served')));
+  await world.person.opensWindow(url('shop', 'cached', { html: asks('bank', 'mine') }));
+  sites.forget();
+  await restart(world);
+  await reaches('open', 'served', 'served-socket');
+  await reaches('bank', 'mine', 'mine-socket');
+  assert.deepEqual([trespasses(), sites.got('shop').includes('cached')], [[], false]);
+});
+
+test('the tabs come back if the agent is killed while Chrome waits for it', async (t) => {
+  const world = await fencedWorld(t);
+  await world.person.opens(url('news', 'mine'));
+  await openInFront(world, url('shop', 'work', sessionAsks('work')));
+  await quit(world);
+  await world.stopAgent('SIGTERM');
+  const pipe = path.join(sessionFiles(world)[0][0].parentPath, PIPE);
+  const restored = async () => {
+    await world.startAgent();
+    await world.meetChrome();
+    assert.deepEqual([await world.person.groupOf('mine'), await world.person.groupOf('work'), pipes(world)], [undefined, 'Claude · one', []]);
+  };
+
+  await t.test('before Chrome has come to the pipe', async () => {
+    fs.rmSync(pipe, { force: true });
+    await world.spawn('mkfifo', [pipe]).ended;
+    sites.forget();
+    world.spawnChrome(world.profile, '--restore-last-session', '--profile-directory=Default', `--remote-debugging-port=${world.port}`);
+    await eventually(() => fetch(`http://127.0.0.1:${world.port}/json/version`));
+    await restored();
+    await reaches('open', 'work');
+    assert.deepEqual(trespasses(), []);
+  });
+
+  await t.test('or while it reads there', async () => {
+    const pid = world.chromePid();
+    world.cli('chrome', 'restart');
+    await eventually(() => ![undefined, pid].includes(world.chromePid()) && pipes(world).length);
+    world.agent.kill('SIGSTOP');
+    await eventually(() => fetch(`http://127.0.0.1:${world.port}/json/version`));
+    assert.notDeepEqual(pipes(world), []);
+    await world.stopAgent();
+    await restored();
+  });
+});
+
+test("a session's tab that Chrome had no time to save is not the person's after a crash", async (t) => {
+  const world = await fencedWorld(t);
   await world.ok('open', url('shop', 'early'), '--session', 'one', '--wait');
-  for (let start = 0; start < 2; start++) await restart(world); // Chrome has then saved that tab, and that the extension lasts.
+  await restart(world); // Chrome has then saved that tab.
   await world.ok('open', url('shop', 'late'), '--session', 'one', '--wait');
   await restart(world, (pid) => process.kill(pid, 'SIGKILL'));
   const strays = (await world.person.tabs()).filter(({ url, group }) => url.includes('shop') && group !== 'Claude · one');
   assert.deepEqual([await world.person.groupOf('early'), strays], ['Claude · one', []]);
 });
 
-test('switching Developer mode off again leaves the extension working', async (t) => {
+test("a split view of two of a session's tabs is still the session's after a restart", async (t) => {
   const world = await fencedWorld(t);
-  await setDeveloperMode(world, true);
+  const open = async (name) => Number(await world.ok('open', url('shop', name), '--session', 'one', '--wait'));
+  await world.person.does((ids) => chrome.tabs.createSplit(ids), [await open('left'), await open('right')]);
   await restart(world);
-  const worker = async () => (await workerOf(world))?.targetId;
-  const before = await worker();
-  await setDeveloperMode(world, false);
-  await eventually(async () => ![undefined, before].includes(await worker()), 60_000);
-  await world.ready();
-  await assert.rejects(world.page('one', url('bank', 'goto')), /tabwarden.*is closed/);
-  assert.equal(await (await world.page('one', url('open', 'goto'))).title(), 'goto');
+  assert.deepEqual((await world.json('tabs', '--session', 'one')).map(({ url }) => url), [url('shop', 'left'), url('shop', 'right')]);
+  assert.notEqual(await world.person.does(async (id) => (await chrome.tabs.get(id)).splitViewId, (await world.person.tab('left')).id), -1);
 });
 
 test("a closed site's service worker does not serve a session's tab while the agent is away", async (t) => {
   const world = await fencedWorld(t);
   const { person } = world;
-  const register = () => navigator.serviceWorker.register('/worker.js').then(() => navigator.serviceWorker.ready).then(() => {});
   await person.inside(await person.opens(url('bank', 'home')), register);
   const open = async (name) => Number(await world.ok('open', url('shop', name), '--session', 'one'));
   const [kept, freed] = [await open('kept'), await open('freed')];

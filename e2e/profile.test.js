@@ -69,17 +69,25 @@ test('a second profile never gets the extension or the sessions, through repairs
     await assertPinned();
   });
 
-  for (const [name, restart] of [
-    ['our restart', () => world.ok('chrome', 'restart')],
-    ["Chrome's own relaunch", () => wire.call('Target.createTarget', { url: 'chrome://restart' }).catch(() => {})],
+  const ours = () => world.ok('chrome', 'restart');
+  const own = () => wire.call('Target.createTarget', { url: 'chrome://restart' }).catch(() => {});
+  const rules = '[sites]\ndeny = ["bank.localhost"]'; // With any, the extension goes in before the first window.
+  for (const [name, restart, config] of [
+    ['our restart', ours],
+    ["Chrome's own relaunch", own],
+    ['our restart, with site rules', ours, rules],
+    ["Chrome's own relaunch, with site rules", own, rules],
   ])
     await t.test(name, async () => {
       const pid = world.chromePid();
+      world.configure(config);
       await useProfile(world, wire, 'Other', 'personal');
       await restart();
       await eventually(async () => (await world.ready()).chrome.pid !== pid, 60_000);
       wire = await barePort(world);
       await assertPinned();
+      assert.equal((await workers(wire)).length, 1);
+      assert.doesNotMatch(world.log, /before the site rules hold|load unchecked/);
     });
 });
 

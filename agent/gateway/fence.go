@@ -40,6 +40,15 @@ func (g *Gateway) admitPage(ctx context.Context, session, url string) error {
 	return g.AwaitFence(ctx, session, 0)
 }
 
+// HasSiteRules says whether any session is kept from any site.
+func (g *Gateway) HasSiteRules() bool { return fence.HasRules(g.rules.Get()) }
+
+// BeforeRestore has the site rules hold from the first request of the tabs that Chrome is about to restore.
+func (g *Gateway) BeforeRestore(ctx context.Context, extension targets.Extension) error {
+	shared := g.shared.Get()
+	return shared.fence.BeforeRestore(ctx, shared.life, extension)
+}
+
 // AwaitFence returns once a session's site rules hold in one of its tabs, or with 0 outside any.
 func (g *Gateway) AwaitFence(ctx context.Context, session string, tab int) error {
 	if shared := g.shared.Get(); shared != nil {

@@ -39,8 +39,6 @@ type link struct {
 	installs int   // tries that are left to install the extension unasked
 	refusal  error // why the last try failed
 	tabs     *Tabs
-
-	developer bool // the profile was in Developer mode, so its copy of the extension may be one that lasts
 }
 
 func (f *findings) debugPort() int { return cmp.Or(f.config.Chrome.DebugPort, f.state.DebugPort) }
@@ -54,6 +52,7 @@ func (s *Supervisor) checkChrome(ctx context.Context, f *findings) {
 		f.report(health.DefaultProfile.With(f.config.Chrome.Profile))
 		return
 	}
+	s.resumeHold(f.config.Chrome)
 	holder, err := chrome.Holder(f.config.Chrome.Profile)
 	if err == nil {
 		s.noteEnd(holder)
@@ -124,7 +123,9 @@ func (s *Supervisor) adopt(ctx context.Context, f *findings, holder *chrome.Proc
 	young := time.Since(holder.Started) < startPatience
 	switch {
 	case err == nil && browser.PID == holder.PID && holder.Proven:
-		s.linkTo(f, browser, holder)
+		if s.linkTo(f, browser, holder); s.link != nil {
+			s.dawn(ctx)
+		}
 		return
 	case err == nil && browser.PID != holder.PID && holder.Proven:
 		f.report(health.PortTaken.OfPort(f.config.Chrome.DebugPort, "debug_port under [chrome]").With(port))
@@ -204,7 +205,6 @@ func (s *Supervisor) linkTo(f *findings, browser *chrome.Browser, process *chrom
 		s.Hint()
 	}()
 	s.link = &link{browser: browser, process: process, settings: f.config.Chrome, close: cancel, since: time.Now(), pin: pin, installs: freeInstalls}
-	s.link.developer = profile.DeveloperMode(f.config.Chrome.Profile)
 	s.Snapshot.Update(func(snapshot *Snapshot) { snapshot.Strip = owner.Strip{} })
 	f.chrome = f.chrome.In(control.ChromeRunning)
 	f.chrome.Version = browser.Version
@@ -233,6 +233,7 @@ func (s *Supervisor) checkLink(ctx context.Context, f *findings) bool {
 	locked := profile.ReadLock(l.settings.Profile).PID == l.process.PID
 	// A Chrome that is quitting drops its lock and its port some time before it ends.
 	if err != nil && probe.Err() == nil || !locked && s.seen.lock != f.lock && l.process.Await(ctx, 500*time.Millisecond) {
+		s.holdRestore(l.settings) // It may start itself again, as after an update.
 		s.unlink()
 		s.Snapshot.Update(func(snapshot *Snapshot) {
 			snapshot.Chrome = control.Chrome{KeepRunning: !f.state.Stopped}.In(control.ChromeStarting)

@@ -11,6 +11,7 @@ import (
 
 	"tabwarden/agent/config"
 	"tabwarden/agent/control"
+	"tabwarden/agent/gateway"
 	"tabwarden/chrome"
 )
 
@@ -95,7 +96,7 @@ func TestChromeIsNotStartedDuringALogoutOrItsOwnRelaunch(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			dir := t.TempDir()
-			s := &Supervisor{Home: config.Home(dir), Mode: Supervising, HoldOff: func() bool { return c.loggingOut }}
+			s := &Supervisor{Home: config.Home(dir), Mode: Supervising, Gateway: &gateway.Gateway{}, HoldOff: func() bool { return c.loggingOut }}
 			s.launches = launches{present: !c.requested, answered: true, requested: c.requested}
 			f := &findings{}
 			f.config.Chrome = config.Chrome{Profile: dir + "/profile", Path: write(t, dir+"/chrome", "#!/bin/sh\necho Chromium 156.0.1.2\n")}

@@ -56,9 +56,6 @@ func (s *Supervisor) keepExtension(ctx context.Context, f *findings, record prof
 		f.stillStarting()
 		return
 	}
-	if state == "disabled" && l.leftDeveloperMode() {
-		l.installs = freeInstalls
-	}
 	// Each new Chrome and each new agent installs it unasked. After that it may be the person's doing.
 	if l.installs > 0 && (s.Mode == Supervising || !s.launches.started.IsZero()) && (state != "ok" || extension.Damaged(dir) != nil) {
 		l.installs--
@@ -162,7 +159,7 @@ func (s *Supervisor) reloadExtension(ctx context.Context) error {
 	ctx, cancel := context.WithTimeout(ctx, startPatience)
 	defer cancel()
 	return s.withPinnedLastUsed(ctx, func() error {
-		err := s.link.install(ctx, dir)
+		err := extension.Load(ctx, s.link.browser.Conn, dir)
 		s.link.refusal = nil
 		if refusal, refused := errors.AsType[*cdp.Error](err); refused {
 			s.link.refusal = refusal

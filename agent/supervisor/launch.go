@@ -169,6 +169,7 @@ func (s *Supervisor) start(f *findings, install chrome.Install) error {
 	if err != nil {
 		return err
 	}
+	s.holdRestore(settings)
 	s.launches.command, err = launch.Start()
 	s.launches.started, s.launches.present, s.launches.requested = time.Now(), err == nil, false
 	slog.Info("starting Chrome", "program", install.Program, "profile", settings.Profile, "pinned", folder)

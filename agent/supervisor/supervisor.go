@@ -13,6 +13,7 @@ import (
 	"tabwarden/agent/gateway"
 	"tabwarden/agent/health"
 	"tabwarden/agent/internal/resources"
+	"tabwarden/agent/internal/restore"
 	"tabwarden/agent/internal/settings"
 	"tabwarden/agent/latest"
 	"tabwarden/agent/owner"
@@ -80,6 +81,7 @@ type Supervisor struct {
 	link     *link
 	last     *link // the one before, until it is known how its Chrome ended
 	launches launches
+	hold     restore.Hold
 }
 
 // findings is the outcome of one check.
@@ -114,6 +116,7 @@ func (s *Supervisor) Start(ctx context.Context) (stop func()) {
 		s.turn.Lock()
 		defer s.turn.Unlock()
 		s.unlink()
+		s.releaseRestore()
 	}
 }
 
@@ -181,6 +184,9 @@ func (s *Supervisor) check(ctx context.Context) {
 	if f.config, f.state = now.Config, now.State; now.Known() {
 		s.checkChrome(ctx, f)
 		s.checkExtension(ctx, f)
+	}
+	if ending := s.last != nil && s.link == nil; !ending && !f.chrome.Is(control.ChromeStarting) {
+		s.releaseRestore()
 	}
 	for _, path := range f.corrupt {
 		f.report(health.FileCorrupt.With(path))

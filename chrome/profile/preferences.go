@@ -75,17 +75,3 @@ func Plain(dir string) bool {
 	extensions := peek[preferences](filepath.Join(Inner(dir), "Preferences")).Extensions
 	return extensions != nil && extensions.Theme.ID == ""
 }
-
-// DeveloperMode says whether the pinned profile has that switched on for extensions.
-func DeveloperMode(dir string) bool {
-	type preferences struct {
-		Extensions struct {
-			UI struct {
-				On bool `json:"developer_mode"`
-			}
-		}
-	}
-	return slices.ContainsFunc([]string{"Preferences", "Secure Preferences"}, func(name string) bool {
-		return peek[preferences](filepath.Join(Inner(dir), name)).Extensions.UI.On
-	})
-}

@@ -32,13 +32,3 @@ func TestInspectNamesCorruptFiles(t *testing.T) {
 		t.Errorf("got %q", got)
 	}
 }
-
-func TestDeveloperMode(t *testing.T) {
-	for settings, want := range map[string]bool{`{"ui":{"developer_mode":true}}`: true, `{"ui":{"developer_mode":false}}`: false, `{}`: false} {
-		for _, name := range []string{"Default/Preferences", "Default/Secure Preferences"} {
-			if got := DeveloperMode(fill(t, t.TempDir(), map[string]string{name: `{"extensions":` + settings + `}`})); got != want {
-				t.Errorf("%s in %s: got %v", settings, name, got)
-			}
-		}
-	}
-}

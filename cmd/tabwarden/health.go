@@ -139,9 +139,8 @@ func (c *cli) advice(ctx context.Context, problems []health.Problem) []string {
 		defer cancel()
 		listed, _ = c.agent.Do(brief, control.Action{Verb: control.List})
 	}
-	settings, _ := c.home.Config()                // A mistake in it is among the problems.
-	sites, _ := agent.ReportSites(c.home, "", "") // Only an address can make it fail.
-	return slices.Concat(agent.Advice(settings, status.Chrome, listed.Tabs), sites.Advice, launchd.AdviceFor(ctx, settings.Agent.KeepAwake))
+	settings, _ := c.home.Config() // A mistake in it is among the problems.
+	return append(agent.Advice(settings, status.Chrome, listed.Tabs), launchd.AdviceFor(ctx, settings.Agent.KeepAwake)...)
 }
 
 func (c *cli) repair() *cobra.Command {

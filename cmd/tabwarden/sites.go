@@ -63,9 +63,6 @@ func printSites(w io.Writer, report agent.SiteReport, session string) {
 	if len(report.Rules)+len(report.KeptOff)+len(report.Problems) == 0 {
 		row(w, "There are no site rules, so every site is open. `tabwarden sites --help` says where they go.")
 	}
-	for _, advice := range report.Advice {
-		say("%s", advice)
-	}
 }
 
 func (c *cli) allowSite() *cobra.Command {

@@ -8,18 +8,22 @@ const SERVICE_WORKER = `
   onactivate = (event) => event.waitUntil(clients.claim());
   onmessage = ({ data, ports }) => fetch(data, { mode: 'no-cors' }).catch(() => {}).then(() => ports[0].postMessage(0));
   onfetch = (event) => {
-    if (new URL(event.request.url).pathname !== '/cached') return;
-    const page = new Response('<title>from the cache</title>', { headers: { 'Content-Type': 'text/html' } });
+    const { pathname, searchParams } = new URL(event.request.url);
+    if (pathname !== '/cached') return;
+    const page = new Response('<title>from the cache</title>' + (searchParams.get('html') ?? ''), { headers: { 'Content-Type': 'text/html' } });
     event.respondWith(fetch('/served').then(() => page));
   };`;
 
 /** Any number of sites, each at NAME.localhost, which count what reaches them. */
 export class Sites {
   #seen = [];
+  #moved = new Map();
   #sockets = new WebSocketServer({ noServer: true });
   #server = createServer((request, response) => {
     const { pathname, searchParams } = this.#note(request);
-    if (searchParams.has('to')) return response.writeHead(302, { Location: searchParams.get('to') }).end();
+    const to = searchParams.get('to') ?? this.#moved.get(pathname);
+    if (to) return response.writeHead(302, { Location: to }).end();
+    if (searchParams.has('fresh')) response.setHeader('Cache-Control', 'no-store');
     if (pathname === '/worker.js') return response.setHeader('Content-Type', 'text/javascript').end(SERVICE_WORKER);
     if (pathname.endsWith('download')) response.setHeader('Content-Disposition', 'attachment');
     response.setHeader('Content-Type', 'text/html');
@@ -41,9 +45,14 @@ export class Sites {
     return this;
   }
 
-  /** The address of a page. It has the `html` that is given, or redirects `to` another. */
+  /** The address of a page. It has the `html` that is given, or redirects `to` another. No cache keeps one that is `fresh`. */
   url(site, name, query) {
     return `http://${site}.localhost:${this.port}/${name}${query ? `?${new URLSearchParams(query)}` : ''}`;
+  }
+
+  /** Has a page redirect from now on. */
+  move(name, to) {
+    this.#moved.set(`/${name}`, to);
   }
 
   /** The names of what a site has been asked for. */

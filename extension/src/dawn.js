@@ -1,77 +1,58 @@
-// Holds the site rules from Chrome's first request, if Chrome keeps this extension between its starts.
-// Rules that name tabs do not last, so one that does blocks every closed site for everybody. It is
-// overruled by one that does not last, as soon as the tabs have their own.
+// Covers the moment in which Chrome restores its tabs, before any rule can name them. The agent holds
+// each page's request meanwhile, but a service worker may serve a page that then makes its own. So those
+// for closed sites are blocked for everybody. See agent/internal/fence/dawn.go.
 import { offer } from './commands.js';
-import { EVERY_TYPE, PRIORITY, spellings } from './netrules.js';
-import { siteOf } from './sites.js';
+import { PRIORITY, spellings } from './netrules.js';
+import { covering, siteOf } from './sites.js';
 
-/**
- * @typedef {import('./sites.js').Plan} Plan
- * @typedef {import('./netrules.js').Rule} Rule
- */
+/** @typedef {import('./sites.js').Plan} Plan */
 
-const LASTS = 'lasts 1';
-const { declarativeNetRequest: net } = chrome;
+/** Above any that netrules.js gives out. A later worker removes it along with those. */
+const RULE_ID = 2 ** 30;
+const { declarativeNetRequest: net, tabs } = chrome;
 
-let tabsAreBack = false;
-const needed = Promise.all([chrome.storage.local.get(LASTS), net.getDynamicRules(), net.getSessionRules()]).then(([kept, lasting, passing]) => {
-  tabsAreBack = passing.length > 0;
-  return Boolean(kept[LASTS] || lasting.length);
-});
+/** @type {PromiseWithResolvers<void> | undefined} until the tabs are back */
+let night;
+/** @type {string[] | undefined} the sites that are blocked, or nothing for all */
+let closed;
 
-/** Whether what Chrome reports of its tabs is its restoring them. Only an extension that lasts hears of that. */
-export const restoring = async () => (await needed) && !tabsAreBack;
+/** Whether what Chrome reports of its tabs is its restoring them. */
+export const restoring = () => night !== undefined;
 
-/**
- * @param {unknown[]} tabs that Chrome has now. It restores them all in one step.
- * @returns {Promise<Rule[]>} what must be among the rules that do not last
- */
-export const daylight = async (tabs) =>
-  (await needed) && (tabsAreBack ||= tabs.length > 0) ? [{ priority: PRIORITY.daylight, action: { type: 'allow' }, condition: { resourceTypes: EVERY_TYPE } }] : [];
-
-/** The sites that any session may not use, or must ask for. */
-const closedBy = (/** @type {Plan} */ plan) => [...new Set(plan.sections.flatMap(({ deny, ask }) => [...deny, ...ask]).flatMap(spellings))];
-
-/** @type {PromiseWithResolvers<Plan>} */
-const day = Promise.withResolvers();
-/** @type {Plan | undefined} */
-let prepared;
-
-/** Is for each time that a plan has been put in force, along with `daylight`. */
-export async function prepareDawn(/** @type {Plan} */ plan) {
-  if (!tabsAreBack) return;
-  day.resolve(plan);
-  if (plan === prepared || !(await needed)) return;
-  prepared = plan;
-  const closed = closedBy(plan);
-  const condition = { resourceTypes: EVERY_TYPE, requestDomains: plan.allClosed ? undefined : closed, excludedInitiatorDomains: [chrome.runtime.id] };
-  const rule = /** @type {chrome.declarativeNetRequest.Rule} */ ({ id: 1, priority: PRIORITY.dawn, action: { type: 'block' }, condition });
-  await net.updateDynamicRules({ removeRuleIds: [rule.id], addRules: plan.allClosed || closed.length ? [rule] : [] });
+export async function beforeRestore(/** @type {Plan} */ plan) {
+  night = Promise.withResolvers();
+  closed = plan.allClosed ? undefined : [...new Set(plan.sections.flatMap(({ deny, ask }) => [...deny, ...ask]).flatMap(spellings))];
+  if (closed?.length === 0) return;
+  const condition = { requestDomains: closed, excludedResourceTypes: ['main_frame'], excludedInitiatorDomains: [chrome.runtime.id] };
+  const rule = /** @type {chrome.declarativeNetRequest.Rule} */ ({ id: RULE_ID, priority: PRIORITY.dawn, action: { type: 'block' }, condition });
+  await net.updateSessionRules({ removeRuleIds: [RULE_ID], addRules: [rule] });
 }
 
-/** @type {Set<number>} the tabs whose page has had to do without something */
-const deprived = new Set();
+/** Is for each time that the tabs have their own rules. Chrome restores them all in one step. */
+export async function afterRestore() {
+  if (!night) return;
+  await net.updateSessionRules({ removeRuleIds: [RULE_ID] });
+  night.resolve();
+  night = undefined;
+}
 
-const reload = (/** @type {number} */ tabId) => chrome.tabs.reload(tabId).catch(console.warn);
+/** @type {Set<number>} */
+const reloaded = new Set();
 
-net.onRuleMatchedDebug.addListener(({ request: { tabId, type }, rule }) => {
-  if (rule.rulesetId !== net.DYNAMIC_RULESET_ID) return;
-  if (type === 'main_frame') day.promise.then(() => reload(tabId));
-  else deprived.add(tabId);
-});
+/** Loads the pages again that have had to do without something. They have only just been restored, so that loses nothing. */
+async function makeGood(/** @type {number} */ tabId) {
+  await night?.promise;
+  const ofWorker = (/** @type {string} */ url) => tabId === tabs.TAB_ID_NONE && (!closed || covering(closed, siteOf(url)));
+  for (const { id = 0, status, url = '' } of await tabs.query({})) {
+    if (reloaded.has(id) || status === 'unloaded' || (id !== tabId && !ofWorker(url))) continue;
+    reloaded.add(id);
+    tabs.reload(id).catch(console.warn);
+  }
+}
 
-// This also has Chrome start the worker. Those tabs have only just been restored, so loading them again loses nothing.
-chrome.runtime.onStartup.addListener(async () => {
-  const plan = await day.promise;
-  const byWorker = (/** @type {string} */ url) => deprived.has(chrome.tabs.TAB_ID_NONE) && closedBy(plan).some((site) => `.${siteOf(url)}`.endsWith(`.${site}`));
-  for (const { id = 0, status, url = '' } of await chrome.tabs.query({}))
-    if (deprived.has(id) || (status !== 'unloaded' && byWorker(url))) reload(id);
-});
+net.onRuleMatchedDebug.addListener(({ request, rule }) => void (rule.ruleId === RULE_ID && makeGood(request.tabId)));
 
-offer({
-  /** See agent/supervisor/lasting.go. */
-  async outlastChrome() {
-    await chrome.storage.local.set({ [LASTS]: true });
-    setTimeout(() => chrome.runtime.reload());
-  },
-});
+// A copy of this extension that Chrome has kept may have left a lasting rule, which would block sites for the person.
+net.getDynamicRules().then((rules) => (rules.length ? net.updateDynamicRules({ removeRuleIds: rules.map(({ id }) => id) }) : undefined));
+
+offer({ awaitRestore: () => night?.promise });

@@ -1,7 +1,7 @@
 // Keeps Chrome's network rules in line with the strip, so that a session's tabs are fenced before any
 // reader hears that they are the session's. See agent/internal/fence.
 import { offer } from './commands.js';
-import { daylight, prepareDawn } from './dawn.js';
+import { afterRestore, beforeRestore } from './dawn.js';
 import { dashboardRules, enforce, siteRules } from './netrules.js';
 import { allNotes } from './notes.js';
 import { boundFor, parked, unpark } from './parking.js';
@@ -151,8 +151,8 @@ async function enforceFor(reading, replanned) {
   const sessions = [...new Set([...owners.values(), ...expected])].filter(Boolean).sort();
   const rules = sessions.filter((session) => hasRules(plan, session)).flatMap((session) => rulesOf(session, settled));
   if (plan.dashboard && sessions.length) rules.push(...(await rulesForDashboard(sessions)));
-  await enforce(plan, [...rules, ...(await daylight(reading))]);
-  await prepareDawn(plan).catch(console.warn);
+  await enforce(plan, rules);
+  if (reading.length) await afterRestore();
   enforcedFor = state;
 }
 
@@ -245,13 +245,12 @@ chrome.webNavigation.onErrorOccurred.addListener(async ({ tabId, frameId, url, e
 
 whenAgentLeaves(refresh);
 
-offer({
-  placeNewTabs,
-  /** Returns once a plan is in force. */
-  async fence(/** @type {typeof plan} */ next) {
-    await recalled;
-    plan = next;
-    followAgent(next.gate);
-    await Promise.all([chrome.storage.local.set({ [PLAN]: plan }), readTabs()]);
-  },
-});
+/** Returns once a plan is in force. */
+async function fence(/** @type {typeof plan} */ next) {
+  await recalled;
+  plan = next;
+  followAgent(next.gate);
+  await Promise.all([chrome.storage.local.set({ [PLAN]: plan }), readTabs()]);
+}
+
+offer({ fence, placeNewTabs, beforeRestore: (/** @type {typeof plan} */ next) => fence(next).then(() => beforeRestore(next)) });

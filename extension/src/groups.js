@@ -151,6 +151,6 @@ export const gather = () =>
   });
 
 // Our own edits note their origin afterwards. Any other move between groups is the person's doing.
-chrome.tabs.onUpdated.addListener(async (tabId, change) => {
-  if ('groupId' in change && !(await restoring())) note('origin', tabId, 'given');
+chrome.tabs.onUpdated.addListener((tabId, change) => {
+  if ('groupId' in change && !restoring()) note('origin', tabId, 'given');
 });

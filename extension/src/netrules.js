@@ -12,9 +12,8 @@ import { DASHBOARD_PATH, FILES, LOOPBACK, atGate, grantsOf, sectionsOf } from '.
 
 const MAX_UNREPORTED = 200;
 
-/** The highest wins. The first two are in dawn.js. */
-export const PRIORITY = { dawn: 1, daylight: 2, site: 3, gate: 4 };
-export const EVERY_TYPE = Object.values(chrome.declarativeNetRequest.ResourceType);
+/** The highest wins. */
+export const PRIORITY = { dawn: 1, site: 2, gate: 3 };
 
 /** Chrome takes an IPv4 address in the clothes of IPv6 for another host. */
 export function spellings(/** @type {string} */ site) {

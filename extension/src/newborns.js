@@ -29,9 +29,8 @@ async function place(tabId, sourceTabId) {
 chrome.tabs.onCreated.addListener(({ id = 0, groupId, openerTabId }) => {
   newborns.set(id, { frontTab: openerTabId, ...newborns.get(id) });
   // A restored tab is born in its group too, but has no opener, unless a crash left only its group to remember it.
-  if (groupId === NO_GROUP || openerTabId === undefined) return;
+  if (groupId === NO_GROUP || openerTabId === undefined || restoring()) return;
   settle(id, async () => {
-    if (await restoring()) return;
     await chrome.tabs.get(id); // By the time that this returns, Chrome has named the source, if there is one.
     if (!newborns.get(id)?.placed) await release(id);
   }).catch(console.warn);

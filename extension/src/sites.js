@@ -35,7 +35,7 @@ export function siteOf(address) {
 }
 
 /** @type {(sites: string[], host: string) => string | undefined} */
-const covering = (sites, host) => sites.find((site) => host === site || host.endsWith(`.${site}`));
+export const covering = (sites, host) => sites.find((site) => host === site || host.endsWith(`.${site}`));
 
 export const isLoopback = (/** @type {string} */ host) => Boolean(covering(LOOPBACK, host));
 

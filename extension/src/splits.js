@@ -1,6 +1,7 @@
 // Chrome keeps both halves of a split view in one group, so making or moving a split can carry a tab
 // into a session's group, or out of it, that the person never meant to move. Such a tab keeps the
 // owner that it had, and upkeep.js parts the two halves.
+import { restoring } from './dawn.js';
 import { sessionOf } from './sessions.js';
 
 /** @typedef {import('./strip.js').Placed} Placed */
@@ -57,6 +58,6 @@ export async function unsplit(/** @type {number} */ tabId) {
 
 // A worker that a move wakes has not seen where the tab came from, so it takes it for the person's.
 chrome.tabs.onUpdated.addListener((tabId, change) => {
-  if ('groupId' in change && !lastGroup.has(tabId)) lastGroup.set(tabId, undefined);
+  if ('groupId' in change && !lastGroup.has(tabId) && !restoring()) lastGroup.set(tabId, undefined);
 });
 chrome.tabs.onRemoved.addListener((tabId) => lastGroup.delete(tabId));

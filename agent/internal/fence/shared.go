@@ -12,8 +12,9 @@ import (
 // Shared is the fence in the shared Chrome.
 type Shared struct {
 	*Fence
-	index  *targets.Index
-	bypass *bypass
+	address string
+	index   *targets.Index
+	bypass  *bypass
 }
 
 // NewShared returns the fence of the Chrome at an address. It must be served.
@@ -22,7 +23,7 @@ func NewShared(judge Judge, address string, index *targets.Index) (*Shared, erro
 	if err != nil {
 		return nil, err
 	}
-	return &Shared{f, index, &bypass{judge: f.Judge, index: index, link: &link.Link{Name: "bypassing service workers", Address: address}}}, nil
+	return &Shared{f, address, index, &bypass{judge: f.Judge, index: index, link: &link.Link{Name: "bypassing service workers", Address: address}}}, nil
 }
 
 func (*Shared) String() string { return "the site rules" }

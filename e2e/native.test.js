@@ -250,9 +250,66 @@ test("a draft is the client's to keep or leave when another site's frame leads i
   );
 });
 
-test("a draft is kept when another site's frame sets its page's location, and the client can still leave it", async () => {
+const goes = (script) => `<button id=go onclick="${script}">next</button>`;
+const framed = (name, html) => `<iframe src=${world.site.elsewhere(name, html)}></iframe>`;
+
+/** Each has the page's markup beside its draft, and where the page ends up. No script of the page's sees these coming. */
+const UNFORESEEN = {
+  'top.location': [() => draft() + framed('pay', goes("top.location = '/next'"))],
+  'later, and again and again': [() => draft(OBJECTIONS[1]) + framed('pay', goes("setTimeout(() => { for (let i = 0; i < 5; i++) top.location.replace('/next') }, 200)"))],
+  'with a handler in the markup': [() => `<body onbeforeunload="return 'unsaved'">${DRAFT}${framed('pay', goes("parent.location.href = '/next'"))}`],
+  "with a debugger statement of the page's": [() => draft(`${OBJECTIONS[2]}; setInterval(() => { debugger })`) + framed('pay', goes("top.location = '/next'"))],
+  'with objections from two sites': [() => draft() + framed('pay', `${goes("top.location = '/next'")}<script>${OBJECTIONS[0]}</script>`)],
+  'a step back': [() => draft() + framed('pay', goes('history.back()')), () => world.site.url('start')],
+};
+
+test("a draft is the client's to keep or leave when a script in another site's frame leads its page away", linuxOnly, async () => {
+  const { site } = world;
+  const page = await world.page('one', site.url('start'));
+  const leave = (page) => page.frames()[1].click('#go', { noWaitAfter: true });
+  await unnoticed(() =>
+    eachWay(UNFORESEEN, async ([html, destination = () => site.elsewhere('next')], _, index) => {
+      await page.goto(site.url('start'));
+      await page.goto(site.url(`draft-${index}`, html()));
+      await page.fill('textarea', 'a draft');
+      site.requests.length = 0;
+      await answer(page, leave, 'dismiss');
+      assert.deepEqual([await page.inputValue('textarea'), site.requests.filter(({ name }) => name === 'next')], ['a draft', []]);
+      await Promise.all([page.waitForURL(destination()), answer(page, leave, 'accept')]);
+      for (const { name, referer } of site.requests) if (name === 'next') assert.equal(referer, site.elsewhere('pay'));
+    }),
+  );
+});
+
+test("and when another site's popup does", linuxOnly, async () => {
+  const { site } = world;
+  const address = site.elsewhere('sign-in', goes("opener.location = '/next'"));
+  const page = await world.page('one', site.url('page', `${draft()}<button id=open onclick="window.open('${address}')">sign in</button>`));
+  await unnoticed(async () => {
+    await page.fill('textarea', 'a draft');
+    const [popup] = await Promise.all([page.waitForEvent('popup'), page.click('#open')]);
+    const leave = () => popup.click('#go', { noWaitAfter: true });
+    await answer(page, leave, 'dismiss');
+    assert.equal(await page.inputValue('textarea'), 'a draft');
+    await Promise.all([page.waitForURL(site.elsewhere('next')), answer(page, leave, 'accept')]);
+  });
+});
+
+test('the person is still asked when they close such a tab', async () => {
+  const page = await world.page('one', world.site.url('page', draft() + framed('pay', 'pay')));
+  await page.fill('textarea', 'a draft');
+  await page.frames()[1].click('body');
+  const { id } = await world.person.tab('page');
+  const asked = page.waitForEvent('dialog');
+  world.person.closes(id).catch(() => {});
+  await (await asked).dismiss().catch(() => {}); // Just after a client's click, the guard says no first.
+  assert.equal(await page.inputValue('textarea'), 'a draft');
+});
+
+test("a draft is kept even from a listener that is older than its page's guard, and the client can still leave it", async () => {
   const { person, site } = world;
-  const page = await world.page('framed', site.url('page', `${draft()}<iframe src=${site.elsewhere('advert', `<button id=go onclick="top.location = '/next'">next</button>`)}></iframe>`));
+  await world.ok('open', site.url('page', draft() + framed('pay', goes("top.location = '/next'"))), '--session', 'framed', '--wait');
+  const [page] = (await world.playwright('framed')).pages();
   const mine = await person.front();
   await page.click('textarea');
   page.on('dialog', () => {});

@@ -110,6 +110,7 @@ func (p *part) track(m cdp.Message) {
 			t.edit(func() {
 				if t.address = cmp.Or(event.Frame.URL, event.URL); m.Method == "Page.frameNavigated" {
 					t.loading.arrived(t.address)
+					t.departure = departure{}
 				}
 			})
 		}
@@ -119,7 +120,12 @@ func (p *part) track(m cdp.Message) {
 // react answers a page's requests, and undoes what its scripts could not prevent.
 func (g *Guard) react(p *part, m cdp.Message) {
 	switch m.Method {
+	case "Page.frameStartedNavigating":
+		g.trackDeparture(p, m)
+	case "Debugger.paused":
+		g.paused(p, m)
 	case "Page.frameRequestedNavigation":
+		g.trackDeparture(p, m)
 		where := cdp.Params[struct{ Disposition string }](m).Disposition
 		missed := where == "newWindow" || where == "newTab" && !g.openings.requested(p.tab.page)
 		if missed && p.tab.state.Get().Behind { // With a modifier, Chrome sends no Page.windowOpen.
@@ -177,8 +183,8 @@ func (g *Guard) answer(f frame, payload string) {
 	case "reveal":
 		f.tab.meanwhile(func() { f.reveal(); reply(true) })
 		return
-	case "mayObject":
-		f.noteObjector()
+	case "listener", "mayObject":
+		f.noteListener(request.Kind == "mayObject")
 		f.tab.meanwhile(func() { g.Ready(f.tab.ctx, f.tab.id) })
 	case "leave":
 		f.tab.meanwhile(func() { f.askToLeave(text) })

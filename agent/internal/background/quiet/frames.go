@@ -18,9 +18,11 @@ import (
 //go:embed kit.js both page world
 var scripts embed.FS
 
+const scriptName = "tabwarden"
+
 // The two scripts of every frame. A page outlives its guard, and the next one finds the wrappers there.
 var (
-	worldScript = bundle("world", "!globalThis.tabwarden")
+	worldScript = bundle("world", "!globalThis.tabwarden") + "\n//# sourceURL=" + scriptName
 	pageScript  = bundle("page", "!kit.ask('wrapped') && (kit.hear('wrapped', () => true), true)")
 )
 
@@ -75,6 +77,9 @@ func (p *part) keep() {
 	p.send("Target.setAutoAttach", cdp.Object{"autoAttach": true, "waitForDebuggerOnStart": true, "flatten": true, "filter": targets.Only("iframe")})
 	p.send("Page.setInterceptFileChooserDialog", cdp.Object{"enabled": told.Behind})
 	p.intercept(told)
+	if told.Wary {
+		p.watchDepartures(true)
+	}
 	if !p.top {
 		p.send("Runtime.runIfWaitingForDebugger", nil)
 	}
@@ -85,6 +90,9 @@ func (p *part) keep() {
 	var latest struct{ Identifier string }
 	for s := range p.tab.state.Follow(ctx) {
 		if s != told { // A later script has the last word, in these documents and in those to come.
+			if s.Wary != told.Wary {
+				p.watchDepartures(s.Wary)
+			}
 			earlier := latest
 			if p.tab.conn.Call(ctx, p.session, addScript, p.stateScript(s), &latest) == nil && earlier.Identifier != "" {
 				p.send("Page.removeScriptToEvaluateOnNewDocument", cdp.Object{"identifier": earlier.Identifier})
@@ -115,6 +123,7 @@ type frame struct {
 	*part
 	id        string
 	context   int
+	listens   bool // for being left
 	mayObject bool // to being left, and its parent cannot ask it
 }
 

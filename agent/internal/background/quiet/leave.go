@@ -48,18 +48,7 @@ func (g *Guard) BeforeTraversal(ctx context.Context, id, entryID int) Question {
 	if t == nil {
 		return nil
 	}
-	var history struct {
-		Entries []struct {
-			ID  int
-			URL string
-		}
-	}
-	if top, _ := t.splitFrames(); len(top) > 0 {
-		patient, cancel := context.WithTimeout(ctx, framePatience)
-		defer cancel()
-		_ = t.conn.Call(patient, top[0].session, "Page.getNavigationHistory", nil, &history) // Chrome will refuse the client likewise.
-	}
-	for _, entry := range history.Entries {
+	for _, entry := range t.history(ctx).Entries {
 		if entry.ID == entryID && !t.askTop(ctx, "staysForEntry", entry.URL) {
 			return t.question(ctx)
 		}
@@ -75,11 +64,12 @@ func (g *Guard) BeforeUnload(ctx context.Context, id int) Question {
 	return nil
 }
 
-// noteObjector is for a frame of another site that may object to being left.
-func (f frame) noteObjector() {
+// noteListener is for a frame that listens for being left. mayObject says that its parent cannot ask it, and that it has been used.
+func (f frame) noteListener(mayObject bool) {
 	f.tab.edit(func() {
 		if i := slices.IndexFunc(f.tab.frames, f.is); i >= 0 {
-			f.tab.frames[i].mayObject = true
+			known := &f.tab.frames[i]
+			known.listens, known.mayObject = true, known.mayObject || mayObject
 		}
 	})
 }
@@ -123,8 +113,8 @@ func (t *tab) questionFor(ctx context.Context, frames []frame) Question {
 	}
 }
 
-// dialogOpened is for a dialog of a tab behind. The real "Leave site?" gets through when a frame of
-// another site sets the page's location, for one. It is answered at once with no, before the person's next
+// dialogOpened is for a dialog of a tab behind. The real "Leave site?" gets through from a page that
+// listened before it had a guard, for one. It is answered at once with no, before the person's next
 // space can answer it with yes. One that no client caused may be the person's own.
 func (g *Guard) dialogOpened(p *part, kind string) {
 	t := p.tab

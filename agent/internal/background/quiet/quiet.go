@@ -116,6 +116,10 @@ func (g *Guard) follow(ctx context.Context, conn *cdp.Conn, view targets.View) {
 	for session := range g.host.Clients() {
 		wanted = append(wanted, view.Tabs(session)...)
 	}
+	related := map[any]bool{}
+	for popup, opener := range g.popups.Range {
+		related[popup], related[opener] = true, true
+	}
 	for _, seen := range wanted {
 		if seen.Unloaded {
 			continue
@@ -125,7 +129,7 @@ func (g *Guard) follow(ctx context.Context, conn *cdp.Conn, view targets.View) {
 			t = newTab(ctx, conn, seen)
 			added = append(added, t)
 		}
-		t.update(seen, rules)
+		t.update(seen, rules, related[seen.Target])
 		now[seen.ID] = t
 	}
 	g.tabs.Set(now)

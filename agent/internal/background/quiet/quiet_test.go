@@ -40,7 +40,7 @@ func TestATabThatComesForwardByItselfIsNotWatched(t *testing.T) {
 	for _, personStays := range []bool{false, true} {
 		tab := newTab(t.Context(), nil, owner.Tab{})
 		tab.intrudes()
-		if tab.update(owner.Tab{Watched: true}, policy.Rules{}); !tab.state.Get().Behind {
+		if tab.update(owner.Tab{Watched: true}, policy.Rules{}, false); !tab.state.Get().Behind {
 			t.Error("the guard ended while the tab was being put back")
 		}
 		if tab.withdrew(personStays); tab.state.Get().Behind == personStays {
@@ -215,7 +215,7 @@ func TestWhatBecomesOfAQuestionThatARequestRaises(t *testing.T) {
 		var recorded bool
 		g := New("", nil, Host{Record: func(activity.Event) { recorded = true }})
 		guarded := newTab(t.Context(), nil, c.tab)
-		guarded.update(c.tab, policy.Rules{})
+		guarded.update(c.tab, policy.Rules{}, false)
 		g.tabs.Set(map[int]*tab{1: guarded})
 		behind := g.Raised(c.tab.ID, c.what, "")
 		if _, covers := g.questioned.Load(c.tab.ID); behind != c.behind || covers != c.covers || recorded != c.recorded {

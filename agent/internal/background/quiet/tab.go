@@ -21,6 +21,8 @@ type state struct {
 	Left   string `json:"left"` // what is left to Chrome even so, with spaces between
 	// Objectors says that a frame which the top one cannot ask may object to being left.
 	Objectors bool `json:"objectors"`
+	// Wary says that a frame listens for being left, and that another frame or window could lead the page away.
+	Wary bool `json:"wary"`
 	// Refused is how the addresses begin that the page must do without, with spaces between.
 	Refused string `json:"-"`
 }
@@ -64,7 +66,9 @@ type tab struct {
 	rules      policy.Rules
 	handled    map[string]bool
 	frames     []frame
+	related    bool // it has a popup or an opener that can script it
 	loading    loading
+	departure  departure
 	wants      map[string]time.Time // when each was last recorded
 	acted      time.Time            // when a client last did what may leave the page
 	stopped    stop                 // the last load that we ended
@@ -80,8 +84,8 @@ func newTab(ctx context.Context, conn *cdp.Conn, seen owner.Tab) *tab {
 	return t
 }
 
-func (t *tab) update(seen owner.Tab, rules policy.Rules) {
-	t.edit(func() { t.seen, t.rules = seen, rules })
+func (t *tab) update(seen owner.Tab, rules policy.Rules, related bool) {
+	t.edit(func() { t.seen, t.rules, t.related = seen, rules, related })
 }
 
 // meanwhile does work for a page that a client's next click, key or script must not overtake.
@@ -115,7 +119,9 @@ func (t *tab) edit(change func()) {
 	next := stateOf(t.seen, t.rules, t.handled)
 	next.Objectors = slices.ContainsFunc(t.frames, func(f frame) bool { return f.mayObject })
 	next.Refused = strings.Join(t.loading.refused, " ")
-	if next.Behind = next.Behind || t.intrusions > 0; next != t.state.Get() {
+	next.Behind = next.Behind || t.intrusions > 0
+	next.Wary = next.Behind && (t.related || len(t.frames) > 1) && slices.ContainsFunc(t.frames, func(f frame) bool { return f.listens })
+	if next != t.state.Get() {
 		t.state.Set(next)
 	}
 }

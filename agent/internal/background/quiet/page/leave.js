@@ -3,7 +3,7 @@
  * listeners whether they object, and if the client then agrees to go, mutes them. See leave.go.
  */
 ((kit) => {
-  const { ask, hear, links, listen, opensApp, refuse, wrap } = kit;
+  const { ask, hear, links, opensApp, refuse, wrap } = kit;
   const later = setTimeout.bind(window);
   let muted = false;
 
@@ -58,18 +58,6 @@
   hear('mute', mute);
   hear('staysFor', (url) => URL.parse(url)?.href.split('#')[0] === location.href.split('#')[0]);
   hear('staysForEntry', (url) => navigation.entries().some((entry) => entry.sameDocument && entry.url === url));
-
-  // No script can ask another site's frame whether it objects, so such a frame says when it might.
-  if (window !== top && !frameElement) {
-    let listens = false;
-    const warn = () => (listens || window.onbeforeunload) && navigator.userActivation.hasBeenActive && ask('mayObject');
-    const handler = Object.getOwnPropertyDescriptor(window, 'onbeforeunload');
-    wrap(handler, 'set', (proceed) => void (proceed(), warn()));
-    Object.defineProperty(window, 'onbeforeunload', handler);
-    wrap(EventTarget.prototype, 'addEventListener', (proceed, [type]) => void (proceed(), type === 'beforeunload' && ((listens = true), warn())));
-    for (const type of ['focusin', 'pointerup', 'input']) listen(type, warn);
-    hear('newGuard', warn);
-  }
 
   /** What world/leave.js needs to begin a navigation again. */
   function departureOf(/** @type {NavigateEvent} */ { destination, formData, navigationType, sourceElement }) {

@@ -24,7 +24,17 @@
     if (!mayObject) request('mayObject');
     mayObject = true;
   });
+  hear('listener', () => void request('listener'));
   ask('newGuard');
+
+  // See departure.go.
+  hear('wary', () => guards('leave') && told().wary);
+  hear('turnBack', function awaitTurningBack() {
+    const departure = { cancelled: false };
+    if (ask('wary')) debugger; // eslint-disable-line no-debugger -- Nothing else waits for the agent inside that event.
+    return departure.cancelled;
+  });
+  calls.leadAway = (/** @type {'top' | 'opener'} */ page, /** @type {string} */ url) => Boolean((window[page].location = url));
 
   /**
    * Has the agent ask the frames that this one cannot, and then the client if need be.

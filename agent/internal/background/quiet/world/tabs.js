@@ -17,7 +17,7 @@
   const sendPlainly = (/** @type {Original} */ job) => clickCopy(job, '_blank');
 
   /** Resolves after the tasks that are due now. Where scripts are switched off, no callback would be called. */
-  kit.nextTask = () => (calls.isStill() ? navigator.permissions.query({ name: 'camera' }) : scheduler.postTask(() => {}, { priority: 'background' }));
+  kit.nextTask = calls.nextTask = () => (calls.isStill() ? navigator.permissions.query({ name: 'camera' }) : scheduler.postTask(() => {}, { priority: 'background' }));
 
   /** A promise for each link that waits to be opened. */
   kit.opening = () => [...jobs.values()].map(({ over }) => over.promise);

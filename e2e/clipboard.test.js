@@ -73,9 +73,9 @@ test('that holds where scripts are switched off too', linuxOnly, async () => {
   const page = await world.page('still', world.site.url('page', HTML));
   await (await page.context().newCDPSession(page)).send('Emulation.setScriptExecutionDisabled', { value: true });
   const personPastes = await personCuts('mine');
-  for (const route of ['Ctrl+C', 'Ctrl+Insert', 'Ctrl+X']) {
+  for (const route of Object.keys(COPIES).filter((route) => !route.includes('listener'))) {
     await COPIES[route](page, route);
-    assert.equal(await pasted(page), route);
+    assert.deepEqual([await pasted(page), await page.evaluate(() => navigator.clipboard.readText())], [route, route]);
   }
   assert.equal(await personPastes(), 'mine');
 });

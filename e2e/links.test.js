@@ -28,6 +28,14 @@ async function tabAndEnter(page) {
   await page.keyboard.press('Enter');
 }
 
+const tap = (selector) => async (page) => {
+  await page.hover(selector); // Chrome drops what comes before a page is first drawn.
+  const [{ x, y }, session] = [await page.locator(selector).first().boundingBox(), await page.context().newCDPSession(page)];
+  const touch = (type, ...touchPoints) => session.send('Input.dispatchTouchEvent', { type, touchPoints });
+  await Promise.all([touch('touchStart', { x: x + 6, y: y + 8 }), touch('touchEnd')]);
+  await session.detach();
+};
+
 /** Playwright runs each script with a user gesture. */
 async function clickAmidScripts(page) {
   let opened = false;
@@ -42,6 +50,7 @@ async function clickAmidScripts(page) {
 const WAYS = {
   'a click': [LINK],
   'a key': [LINK, (page) => page.press('#go', 'Enter')],
+  'a tap': [LINK, tap('#go')],
   "the client's script": [LINK, (page) => page.evaluate(() => document.querySelector('#go').click())],
   'a middle click': ['<a id=go href=/popup>go</a>', (page) => page.click('#go', { button: 'middle' })],
   'a Ctrl-click': ['<a id=go href=/popup>go</a>', (page) => page.click('#go', { modifiers: ['ControlOrMeta'] })],
@@ -61,6 +70,7 @@ const WAYS = {
   'a rewritten document': ['', (page) => page.setContent(LINK).then(() => click(page))],
   "another site's frame": [() => `<iframe src=${world.site.elsewhere('frame', LINK)}></iframe>`, clickInFrame],
   'a closed shadow tree in the markup': [closedTree(LINK), clickCorner],
+  'a tap there': [closedTree(closedTree(LINK)), tap('div')],
   'a key there': [closedTree(LINK), tabAndEnter],
   'a middle click there': [closedTree('<a href=/popup>go</a>'), (page) => clickCorner(page, { button: 'middle' })],
   'a form in one such tree inside another': [closedTree(closedTree(FORM)), tabAndEnter],
@@ -126,6 +136,13 @@ test("a link in another site's frame with no scripts takes no keyboard, and the 
   const page = await world.page('one', site.url('opener', scriptless(site.elsewhere('mail', LINK.replace('>', ' onclick="this.remove()">')))));
   const { lost, away } = await person.typesElsewhereDuring(() => popupOf(page, clickInFrame));
   assert.deepEqual({ lost, away, links: await page.frames()[1].locator('a').count() }, { lost: 0, away: [], links: 1 });
+});
+
+test("a form under 'self' takes no keyboard from a sandboxed frame with no address", linuxOnly, async () => {
+  const frame = `<iframe sandbox="allow-forms allow-scripts allow-popups allow-popups-to-escape-sandbox" srcdoc="${FORM}"></iframe>`;
+  const page = await world.page('one', openerWith(formPolicy("'self'") + frame));
+  const { lost, away } = await world.person.typesElsewhereDuring(() => popupOf(page, clickInFrame));
+  assert.deepEqual({ lost, away }, { lost: 0, away: [] });
 });
 
 test('a link in a closed shadow tree that leads to no new tab opens none, and the page cannot see the tree', async () => {
@@ -235,6 +252,10 @@ const DONE = "parent.postMessage('done', '*')";
 const REMOVES = `<script>onmessage = ({ data, origin }) => ((document.title += ' ' + data + ' ' + origin), document.querySelector('iframe').remove())</script>`;
 const dialog = (attributes) => `<iframe ${attributes} src=${world.site.url('dialog', button(`${detached}.click(); frameElement.remove()`))}></iframe>`;
 const widget = (html, attributes = '') => `<iframe ${attributes} src=${world.site.elsewhere('widget', html)}></iframe>${REMOVES}`;
+const CHANNEL = `const { port1, port2 } = new MessageChannel(); parent.postMessage('port', '*', [port2]);
+  onclick = () => { const words = ['done']; port1.postMessage(words); words[0] = 'changed'; const { buffer } = new TextEncoder().encode('in order'); port1.postMessage(buffer, [buffer]) }`;
+const REMOVES_BY_CHANNEL = `<script>onmessage = ({ ports: [port] }) => (port.onmessage = ({ data }) => {
+  document.title += ' ' + (data[0] ?? new TextDecoder().decode(data)); if (!data[0]) document.querySelector('iframe').remove() })</script>`;
 const POPUP_SANDBOX = 'allow-scripts allow-popups allow-popups-to-escape-sandbox';
 
 /** Each has a frame that goes in the click that opens its link, and what the page hears from it. */
@@ -243,6 +264,7 @@ const VANISHING = {
   'out of a sandbox': [() => dialog(`sandbox="${POPUP_SANDBOX} allow-same-origin"`)],
   "another site's, after a script's link": [() => widget(button(`${detached}.click(); ${DONE}`)), () => new URL(world.site.elsewhere('')).origin],
   "another site's, from its link's handler": [() => widget(LINK.replace('>', ` onclick="${DONE}">`)), () => new URL(world.site.elsewhere('')).origin],
+  'by a message through a channel': [() => widget(`${LINK}<script>${CHANNEL}</script>`) + REMOVES_BY_CHANNEL, () => 'in order'],
   "a sandboxed one, from its form's": [() => widget(FORM.replace('>', ` onsubmit="${DONE}">`), `sandbox="${POPUP_SANDBOX} allow-forms"`), () => 'null'],
 };
 const clickAndGo = (page) => page.frames()[1].evaluate(() => void setTimeout(() => document.querySelector('#go').click()));
@@ -296,7 +318,21 @@ async function withScriptsOff(page) {
   return page;
 }
 
-const WITH_NO_SCRIPT = ['a click', 'a key', 'a middle click', 'a Ctrl-click', 'a base target', "a form's button", 'Enter in a form', 'a form in a shadow tree'];
+const script = (code) => (page) => page.evaluate(`void ${code}`);
+
+const WITH_NO_SCRIPT = {
+  ...Object.fromEntries(
+    [
+      ...['a click', 'a key', 'a tap', 'a middle click', 'a Ctrl-click', 'a base target', "a form's button", 'Enter in a form', 'a form in a shadow tree'],
+      ...["the client's script", 'form.submit()', 'a closed shadow tree in the markup', 'a tap there', 'a key there', 'a middle click there', 'a form in one such tree inside another'],
+    ].map((name) => [name, WAYS[name]]),
+  ),
+  'space on a button': [FORM, (page) => page.press('#go', ' ')],
+  'an event on a part of a link': [LINK.replace('go<', '<b>go</b><'), (page) => page.dispatchEvent('b', 'click')],
+  'a detached link': ['', script(`${detached}.click()`)],
+  'requestSubmit()': [FORM, script('document.forms[0].requestSubmit()')],
+  noopener: ['', script("window.open('/popup', '', 'noopener')")],
+};
 
 for (const [who, switchOff] of Object.entries({
   client: withScriptsOff,
@@ -309,10 +345,9 @@ for (const [who, switchOff] of Object.entries({
     const { person, site } = world;
     const page = await world.page('one', site.url('start'));
     await switchOff(page);
-    const ways = { ...Object.fromEntries(WITH_NO_SCRIPT.map((name) => [name, WAYS[name]])), 'space on a button': [FORM, (page) => page.press('#go', ' ')] };
     const { lost, away } = await person.typesElsewhereDuring(async () => {
       await person.activations();
-      await eachWay(ways, async ([html, act = click]) => {
+      await eachWay(WITH_NO_SCRIPT, async ([html, act = click]) => {
         await page.goto(openerWith(`${html}<script>document.title = 'scripts run'</script>`));
         site.requests.length = 0;
         await (await popupOf(page, act)).close();
@@ -322,18 +357,6 @@ for (const [who, switchOff] of Object.entries({
     });
     assert.deepEqual({ lost, away }, { lost: 0, away: [] });
   });
-
-test("a link that a client's script clicks where scripts are off is left to Chrome, and the keyboard is given back", linuxOnly, async () => {
-  const { person, desktop } = world;
-  const page = await withScriptsOff(await world.page('one', openerWith(LINK)));
-  const mine = await person.front();
-  await person.typesElsewhereDuring(async () => {
-    const home = await desktop.activeWindow();
-    await Promise.all([page.context().waitForEvent('page'), WAYS["the client's script"][1](page)]);
-    await person.seesIn('Claude · one', 'popup');
-    await soon(async () => assert.deepEqual([await desktop.activeWindow(), await person.front()], [home, mine]));
-  });
-});
 
 test("another site's popup that its opener focuses is put back, and the person can still go to it", linuxOnly, async () => {
   const { person, site, desktop } = world;

@@ -74,6 +74,20 @@ test('each request for native UI is answered and recorded, and the tab goes on w
   for (const [, , words] of REQUESTS) assert.match(record, words);
 });
 
+test("so is each that a client's script makes where scripts are switched off", linuxOnly, async () => {
+  const page = await world.page('still', world.site.elsewhere('page', COUNTER));
+  await (await page.context().newCDPSession(page)).send('Emulation.setScriptExecutionDisabled', { value: true });
+  await unnoticed(() =>
+    eachWay(Object.fromEntries(REQUESTS), async (outcome, script) => {
+      assert.equal(await page.evaluate(`(async () => ${script})().catch((error) => /tabwarden/.test(error.message) ? error.name : String(error))`), outcome);
+    }),
+  );
+  await soon(async () => {
+    const record = (await wanted('still')).join('\n');
+    for (const [, , words] of REQUESTS) assert.match(record, words);
+  });
+});
+
 test("a client's own authenticator and file chooser still get their requests", async () => {
   const page = await world.page('handles', world.site.elsewhere('page', '<input type=file>'));
   const session = await page.context().newCDPSession(page);

@@ -1,7 +1,6 @@
 package gateway
 
 import (
-	"encoding/json"
 	"time"
 
 	"tabwarden/agent/internal/background/quiet"
@@ -11,7 +10,7 @@ import (
 // pressPatience bounds how long a button's coming up waits for its going down, on a busy page.
 const pressPatience = 500 * time.Millisecond
 
-// press is a left or middle mouse button that is down.
+// press is a left or middle mouse button that is down, or a finger.
 type press struct {
 	at     quiet.Point
 	landed chan struct{}
@@ -34,18 +33,13 @@ func pressKey(r *request) (any, error) {
 		kind string
 		key  quiet.Key
 	)
-	params, err := r.read(cdp.Object{"type": &kind, "key": &key.Name, "windowsVirtualKeyCode": &key.Code, "modifiers": &key.Modifiers, "commands": &key.Commands, "text": &key.Text})
+	params, err := r.read(cdp.Object{"type": &kind, "key": &key.Name, "windowsVirtualKeyCode": &key.Code, "modifiers": &key.Modifiers, "commands": &key.Commands})
 	if err != nil {
 		return nil, err
 	}
-	if key.Typed = kind == "char"; kind == "rawKeyDown" {
-		key.Text = ""
-	}
 	if kind != "keyUp" {
-		if withheld, err := r.c.keeper.Quiet.BeforeKey(r.c.ctx, r.on.place.Tab, key); err != nil {
+		if err := r.c.keeper.Quiet.BeforeKey(r.c.ctx, r.on.place.Tab, key); err != nil {
 			return nil, r.refusal(err.Error())
-		} else if withheld {
-			return cdp.Object{}, nil
 		}
 	}
 	delete(params, "nativeVirtualKeyCode")
@@ -72,24 +66,37 @@ func useMouse(r *request) (any, error) {
 	r.on.press = nil
 	switch {
 	case kind == "mousePressed":
-		next := &press{at, make(chan struct{})}
-		r.on.press = next
-		r.c.whenAnswered(r.key, func() { close(next.landed) })
+		r.notePress(at)
 		guard.BeforePress(r.c.ctx, r.on.place.Tab, at)
 	case kind != "mouseReleased" || down == nil || down.at != at || !down.lands(): // It is no click.
 	case button == "left" && modifiers == 0:
-		r.params = released(params, guard.BeforeRelease(r.c.ctx, r.on.place.Tab))
+		params["modifiers"] = encode(guard.BeforeRelease(r.c.ctx, r.on.place.Tab))
+		r.params = encode(params)
 	default:
-		r.params = released(params, guard.BeforeOtherRelease(r.c.ctx, r.on.place.Tab, button == "middle", modifiers))
+		guard.BeforeOtherRelease(r.c.ctx, r.on.place.Tab)
 	}
 	return forward(r)
 }
 
-func released(params fields, how quiet.Release) json.RawMessage {
-	if params["modifiers"] = encode(how.Modifiers); how.Withheld {
-		params["clickCount"] = encode(0)
+// touch gives the guard the time to see what a tap is about to click.
+func touch(r *request) (any, error) {
+	var kind string
+	if _, err := r.read(cdp.Object{"type": &kind}); err != nil {
+		return nil, err
 	}
-	return encode(params)
+	down := r.on.press
+	if r.on.press = nil; kind == "touchStart" {
+		r.notePress(quiet.Point{})
+	} else if kind == "touchEnd" && down != nil && down.lands() {
+		r.c.keeper.Quiet.BeforeLift(r.c.ctx, r.on.place.Tab)
+	}
+	return forward(r)
+}
+
+func (r *request) notePress(at quiet.Point) {
+	next := &press{at, make(chan struct{})}
+	r.on.press = next
+	r.c.whenAnswered(r.key, func() { close(next.landed) })
 }
 
 // lands waits for the page to have had the press, which may change what is under the pointer.

@@ -58,7 +58,7 @@ var handlers = map[policy.Action]handler{
 	policy.OpenTab:        {do: openTab},
 	policy.SizeViewport:   {do: sizeViewport},
 	policy.UseMouse:       {do: uncovered(useMouse), waits: true},
-	policy.Touch:          {do: uncovered(forward), waits: true},
+	policy.Touch:          {do: uncovered(touch), waits: true},
 	policy.Upload:         {do: upload, waits: true},
 	policy.LetRun:         {do: letRun, waits: true},
 	policy.PassIfOwned:    {do: passIfOwned, waits: true},

@@ -115,15 +115,14 @@ func (v guardedVisit) BeforePress(x, y float64) {
 	v.guard.BeforePress(v.Context(), v.tab, quiet.Point{X: x, Y: y})
 }
 
-func (v guardedVisit) BeforeRelease() (modifiers int, withheld bool, err error) {
+func (v guardedVisit) BeforeRelease() (int, error) {
 	if err := v.guard.Uncovered(v.Context(), v.tab); err != nil {
-		return 0, false, err
+		return 0, err
 	}
-	how := v.guard.BeforeRelease(v.Context(), v.tab)
-	return how.Modifiers, how.Withheld, nil
+	return v.guard.BeforeRelease(v.Context(), v.tab), nil
 }
 
-func (v guardedVisit) BeforeKey(name, text string, code, modifiers int) (withheld bool, err error) {
+func (v guardedVisit) BeforeKey(name string, code, modifiers int) error {
 	v.guard.Working()
-	return v.guard.BeforeKey(v.Context(), v.tab, quiet.Key{Name: name, Text: text, Code: code, Modifiers: modifiers})
+	return v.guard.BeforeKey(v.Context(), v.tab, quiet.Key{Name: name, Code: code, Modifiers: modifiers})
 }

@@ -45,13 +45,12 @@ type Dialog struct {
 	DefaultPrompt string `json:"defaultPrompt"`
 }
 
-// Guarded is a Page beside the person's own tabs, where input must leave their desk alone. A click
-// or a key that is withheld has been carried out already.
+// Guarded is a Page beside the person's own tabs, where input must leave their desk alone.
 type Guarded interface {
 	BeforePress(x, y float64)
 	// BeforeRelease returns the modifiers that make the click's popups open behind.
-	BeforeRelease() (modifiers int, withheld bool, err error)
-	BeforeKey(name, text string, code, modifiers int) (withheld bool, err error)
+	BeforeRelease() (modifiers int, err error)
+	BeforeKey(name string, code, modifiers int) error
 }
 
 // Hands work in a tab for the person. Do is for one goroutine at a time.
@@ -131,11 +130,8 @@ func (h *Hands) point(in Input) (err error) {
 		event["type"], event["button"], event["clickCount"] = "mouseReleased", "left", max(1, in.Clicks)
 		clicked := h.pressed != nil && h.pressed.X == in.X && h.pressed.Y == in.Y
 		if h.pressed = nil; guarded && clicked && in.Modifiers == 0 {
-			var withheld bool
-			if event["modifiers"], withheld, err = guard.BeforeRelease(); err != nil {
+			if event["modifiers"], err = guard.BeforeRelease(); err != nil {
 				return err
-			} else if withheld {
-				event["clickCount"] = 0
 			}
 		}
 	}
@@ -158,7 +154,7 @@ func (h *Hands) press(in Input) error {
 	event := cdp.Object{"type": "keyUp", "key": in.Key, "code": in.Code, "windowsVirtualKeyCode": in.KeyCode, "modifiers": in.Modifiers}
 	if in.Kind == "keydown" {
 		if guard, guarded := h.page.(Guarded); guarded {
-			if withheld, err := guard.BeforeKey(in.Key, textOf(in), in.KeyCode, in.Modifiers); withheld || err != nil {
+			if err := guard.BeforeKey(in.Key, in.KeyCode, in.Modifiers); err != nil {
 				return err
 			}
 		}

@@ -38,26 +38,14 @@ func (g *Guard) acting(ctx context.Context, id int) *tab {
 	return t
 }
 
-// Release is how a mouse button is to come up.
-type Release struct {
-	Modifiers int
-	Withheld  bool // its click has been carried out already, so it must make none
-}
-
 // BeforeOtherRelease is for a button's coming up, in a click that may ask for a new tab by itself.
-func (g *Guard) BeforeOtherRelease(ctx context.Context, id int, middle bool, modifiers int) Release {
-	t := g.acting(ctx, id)
-	return Release{modifiers, t != nil && t.forestall(ctx, []string{"click"}, middle || asksForTab(modifiers))}
-}
+func (g *Guard) BeforeOtherRelease(ctx context.Context, id int) { g.acting(ctx, id) }
 
-func asksForTab(modifiers int) bool { return modifiers&(control|meta|shift) != 0 }
-
-// forestall has a frame whose scripts are switched off do quietly what an input is about to do, and says
-// whether one has. See world/still.js. The top frame is asked first, so that no other can hold up typing.
-func (t *tab) forestall(ctx context.Context, steps []string, newTab bool) bool {
-	top, _ := t.splitFrames()
-	return len(steps) > 0 && slices.Contains(askAll[bool](ctx, top, "isStill"), true) &&
-		slices.Contains(askAll[bool](ctx, t.allFrames(), "forestall", steps, newTab), true)
+// BeforeLift is for a finger's lifting, after its touch has been answered. See world/unseen.js.
+func (g *Guard) BeforeLift(ctx context.Context, id int) {
+	if t := g.acting(ctx, id); t != nil {
+		askAll[any](ctx, t.allFrames(), "explore")
+	}
 }
 
 // learnFrames is for a client's call. A client has a connection of its own, so it may be acting in a
@@ -108,12 +96,12 @@ func (g *Guard) expectFocus(ctx context.Context, opener *tab) {
 	}
 }
 
-// BeforeRelease is for the left button's coming up, after a plain press has been answered. It adds
-// the modifier that makes the click's popups open behind, unless the page would notice it.
-func (g *Guard) BeforeRelease(ctx context.Context, id int) Release {
+// BeforeRelease is for the left button's coming up, after a plain press has been answered. It returns
+// the modifier that makes the click's popups open behind, or 0 if the page would notice it.
+func (g *Guard) BeforeRelease(ctx context.Context, id int) int {
 	t := g.tabs.Get()[id]
 	if t == nil || !t.state.Get().Behind {
-		return Release{}
+		return 0
 	}
 	modifier, key := behindKey(runtime.GOOS)
 	ctx, cancel := context.WithTimeout(ctx, framePatience)
@@ -124,9 +112,9 @@ func (g *Guard) BeforeRelease(ctx context.Context, id int) Release {
 		answers = askAll[string](ctx, inner, "press", key)
 	}
 	if !slices.Contains(answers, "hidden") {
-		modifier = 0
+		return 0
 	}
-	return Release{modifier, slices.Contains(answers, "done")}
+	return modifier
 }
 
 // behindKey is the key that opens tabs behind: its bit in the protocol, and its name in a page.

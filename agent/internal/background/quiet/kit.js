@@ -2,7 +2,8 @@
  * What the scripts of both worlds share. Those in page/ run among the page's own, because only there
  * can its functions be wrapped. Those in world/ run in an isolated world, out of the page's reach,
  * and alone talk to the agent. Those in both/ run in each. A page can forge or overhear what passes
- * between the two.
+ * between the two. Where scripts are switched off, Chrome calls no listener in the page's world, though
+ * a client's script can still run there. The isolated world hears all as usual.
  */
 ((/** @type {'page' | 'world'} */ side) => {
   // Both worlds see this one event target, and document.open() does not clear its listeners.
@@ -10,15 +11,18 @@
   const scriptless = matchMedia('(scripting: none)').matches;
   const deaf = scriptless && side === 'page'; // Chrome would only complain of each listener, in the client's console.
   const { addEventListener, dispatchEvent } = deaf ? { addEventListener() {}, dispatchEvent: line.dispatchEvent } : EventTarget.prototype;
-  const Message = CustomEvent;
+  const [Message, Carrier] = [CustomEvent, MouseEvent];
   /** @type {[string, (event: any) => void][]} */
   const listeners = [];
   const listenAgain = () => listeners.forEach(([type, listener]) => addEventListener.call(window, type, listener, true));
   if (!deaf) new MutationObserver(listenAgain).observe(document, { childList: true });
   const complain = console.error.bind(console);
 
-  /** @type {(name: string, detail?: unknown, to?: Screen) => boolean} whether either world says yes */
-  const ask = (name, detail, to = line) => !dispatchEvent.call(to, new Message(`tabwarden:${name}`, { detail, cancelable: true }));
+  /** @type {(name: string, detail?: unknown, to?: Screen) => boolean} whether either world says yes. It gets a copy of the detail, or an event target itself. */
+  function ask(name, detail, to = line) {
+    const [Kind, payload] = detail instanceof EventTarget ? [Carrier, { relatedTarget: detail }] : [Message, { detail }];
+    return !dispatchEvent.call(to, new Kind(`tabwarden:${name}`, { ...payload, cancelable: true }));
+  }
   const reason = (/** @type {string} */ what) => `tabwarden: a tab that is behind may not ask for this (${what}). Show the tab and ask the person.`;
 
   return {
@@ -29,9 +33,9 @@
     /** @type {(what: string) => boolean} whether the page must do without one of the things in wants.go */
     refuse: (what) => ask('wanted', what) && (complain(reason(what)), true),
 
-    /** @type {(name: string, answer: (detail: any) => unknown, options?: AddEventListenerOptions) => void} */
-    hear(name, answer, options) {
-      addEventListener.call(line, `tabwarden:${name}`, (event) => !event.defaultPrevented && answer(event.detail) && event.preventDefault(), options);
+    /** @type {(name: string, answer: (detail: any) => unknown) => void} */
+    hear(name, answer) {
+      addEventListener.call(line, `tabwarden:${name}`, (event) => !event.defaultPrevented && answer(event.relatedTarget ?? event.detail) && event.preventDefault());
     },
 
     /** @type {(type: string, listener: (event: any) => void) => void} hears an event before the page does */

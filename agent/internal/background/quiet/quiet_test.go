@@ -117,24 +117,18 @@ func TestOnlyAFormThatItsPolicyAllowsIsSentQuietly(t *testing.T) {
 	}
 }
 
-func TestWhatAKeyDoes(t *testing.T) {
-	for want, keys := range map[string][]Key{
-		"paste": {
-			{Name: "v", Modifiers: control}, {Code: 86, Modifiers: meta | shift}, {Name: "Insert", Modifiers: shift},
-			{Name: "Paste"}, {Name: "x", Commands: []string{"PasteAndMatchStyle"}},
-		},
-		"copy":                 {{Name: "c", Modifiers: meta}, {Name: "Insert", Modifiers: control}, {Commands: []string{"copy"}}},
-		"cut":                  {{Code: 88, Modifiers: control}, {Name: "Delete", Modifiers: shift}},
-		"enterDown":            {{Name: "Enter"}},
-		"enterTyped":           {{Name: "Enter", Text: "\r", Typed: true}},
-		"enterDown enterTyped": {{Name: "Enter", Text: "\r"}},
-		"spaceDown":            {{Name: " ", Text: " "}},
-		"":                     {{Name: "v", Code: 86}, {Name: "V", Modifiers: shift}, {Name: "Delete"}, {Name: " ", Typed: true}},
+func TestKeysThatPaste(t *testing.T) {
+	for _, key := range []Key{
+		{Name: "v", Modifiers: control}, {Code: 86, Modifiers: meta | shift}, {Name: "Insert", Modifiers: shift},
+		{Name: "Paste"}, {Name: "x", Commands: []string{"PasteAndMatchStyle"}},
 	} {
-		for _, key := range keys {
-			if got := strings.Join(key.steps(), " "); got != want {
-				t.Errorf("%+v does %q, want %q", key, got, want)
-			}
+		if !key.pastes() {
+			t.Errorf("%+v does not paste", key)
+		}
+	}
+	for _, key := range []Key{{Name: "v", Code: 86}, {Name: "V", Modifiers: shift}, {Name: "Insert", Modifiers: control}, {Commands: []string{"copy"}}} {
+		if key.pastes() {
+			t.Errorf("%+v pastes", key)
 		}
 	}
 }

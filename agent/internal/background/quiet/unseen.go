@@ -13,7 +13,7 @@ func (f frame) listen() {
 	f.send("Page.createIsolatedWorld", cdp.Object{"frameId": f.id, "worldName": f.tab.world, "contentSecurityPolicy": ""})
 }
 
-// reveal hands our world the closed shadow trees that the focus is in. See world/unseen.js.
+// reveal hands our world the closed shadow trees that the focus or a finger is in. See world/unseen.js.
 func (f frame) reveal() {
 	ctx, cancel := context.WithTimeout(f.tab.ctx, framePatience)
 	defer cancel()

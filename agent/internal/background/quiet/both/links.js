@@ -149,7 +149,8 @@
   /** Is for a script that is about to click or submit an element. */
   function watchScripted(/** @type {Element} */ element) {
     cause = undefined;
-    watchFrom(element);
+    if (ask('wrapped')) watchFrom(element);
+    else ask('watchFrom', element);
   }
 
   /** The attributes that shape the request of a link, a form or a form's button. */
@@ -159,5 +160,5 @@
   }
 
   kit.hear('aboutToOpen', () => watched?.eventPhase);
-  kit.links = { actorIn, attributesFor, isLink, leadsAway, opensTab, readForm, readLink, resolve, sendForm, taken, watchFrom, watchScripted, watchWindow };
+  kit.links = { attributesFor, isLink, leadsAway, resolve, sendForm, taken, watchFrom, watchScripted, watchWindow };
 })

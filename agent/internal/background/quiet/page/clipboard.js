@@ -1,5 +1,5 @@
 /** Turns navigator.clipboard to the session's clipboard. See world/clipboard.js. */
-(({ ask, hear, wrap }) => {
+(({ ask, wrap }) => {
   /** @type {(name: string, own: (argument: any) => Promise<unknown>) => void} */
   const replace = (name, own) => wrap(window.Clipboard?.prototype, name, (proceed, [argument]) => (ask('guards', 'clipboard') ? own(argument) : proceed()));
   const refusal = (/** @type {string} */ why) => new DOMException(`tabwarden: ${why}`, 'NotAllowedError');
@@ -10,11 +10,11 @@
   }
 
   /** @returns {Promise<Record<string, string>>} */
-  const read = () =>
-    new Promise((resolve, reject) => {
-      if (ask('read')) hear('contents', resolve, { once: true });
-      else reject(refusal("a page may read the session's clipboard only just after a click or a key"));
-    });
+  async function read() {
+    const answer = new Animation(); // Both worlds can hold one, and awaiting it takes no listener.
+    if (!ask('read', answer)) throw refusal("a page may read the session's clipboard only just after a click or a key");
+    return JSON.parse((await answer.finished).id);
+  }
 
   /** @type {(type: string, blob: Blob) => Promise<string>} */
   const encode = async (type, blob) => (isImage(type) ? `data:${type};base64,${new Uint8Array(await blob.arrayBuffer()).toBase64()}` : blob.text());

@@ -7,6 +7,7 @@
   const { hear, listen } = kit;
   const { isLink, leadsAway } = kit.links;
   const later = setTimeout.bind(window);
+  const { postMessage: post } = MessagePort.prototype; // before messages.js holds it
   /** @type {{x: number, y: number} | undefined} */
   let press;
   /** @type {typeof press} the one whose button is about to come up */
@@ -59,7 +60,7 @@
       Object.defineProperties(event, hidden); // A page may keep the event and read it later.
       const { port1, port2 } = new MessageChannel(); // Unlike a timer, this works under a fake clock.
       port1.onmessage = () => (armed.abort(), port1.close());
-      port2.postMessage(null);
+      post.call(port2, null);
     }
     for (const type of ['pointerup', 'mouseup', 'click', 'dblclick']) addEventListener(type, hideOn, { capture: true, signal: armed.signal });
     return true;

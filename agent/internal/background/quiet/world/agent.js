@@ -25,7 +25,6 @@
   /** What the agent may call. */
   kit.calls = globalThis.tabwarden = {
     ask,
-    guards,
     configure: (/** @type {object} */ state, question = '') => void ([told, kit.leaveQuestion] = [state, question]),
     answer(/** @type {number} */ id, /** @type {unknown} */ value) {
       abandoned = false;

@@ -4,8 +4,7 @@
  *
  * @typedef {Record<string, string>} Contents by media type; an image is a data: URL
  */
-((kit) => {
-  const { ask, calls, guards, hear, listen, request } = kit;
+(({ calls, guards, hear, listen, request }) => {
   const MAX_LENGTH = 16 << 20;
   /** @type {Contents} what the agent has handed over for a paste that is on its way */
   let handed = {};
@@ -41,7 +40,6 @@
 
   /** Gives the page the event again with other data, and says whether it left the rest to the browser. */
   function replay(/** @type {ClipboardEvent} */ event, /** @type {DataTransfer} */ clipboardData) {
-    if (!event.isTrusted) return true;
     event.preventDefault();
     event.stopImmediatePropagation();
     return event.composedPath()[0].dispatchEvent(new ClipboardEvent(event.type, { clipboardData, bubbles: true, cancelable: true, composed: true }));
@@ -81,20 +79,12 @@
     }
   }
 
-  const HANDLERS = { copy, cut: copy, paste };
-  for (const [type, handle] of Object.entries(HANDLERS)) listen(type, (event) => event.isTrusted && guards('clipboard') && handle(event));
-
-  /** Stands in for an event that will not be heard, if this frame has the focus, and says whether it has. See world/still.js. */
-  kit.edit = (/** @type {keyof typeof HANDLERS} */ type) => {
-    if (!guards('clipboard') || !document.hasFocus() || focused()?.contentWindow) return false;
-    HANDLERS[type](new ClipboardEvent(type));
-    return true;
-  };
+  for (const [type, handle] of Object.entries({ copy, cut: copy, paste })) listen(type, (event) => event.isTrusted && guards('clipboard') && handle(event));
 
   hear('copy', (contents) => guards('clipboard') && store(contents));
-  hear('read', () => {
+  hear('read', (/** @type {Animation} */ answer) => {
     if (!guards('clipboard') || !navigator.userActivation.isActive || document.featurePolicy?.allowsFeature('clipboard-read') === false) return false;
-    request('read').then((contents) => ask('contents', contents ?? {}));
+    request('read').then((contents) => Object.assign(answer, { id: JSON.stringify(contents ?? {}) }).finish());
     return true;
   });
 })

@@ -9,10 +9,12 @@
   async function hold() {
     holding = true;
     tellAncestors('hold');
+    kit.ask('holdPorts');
     await kit.nextTask(); // By then the page's handlers have run, and any link has been taken.
     while (kit.opening().length) await Promise.all(kit.opening());
     await kit.leadingAway;
     tellAncestors('release');
+    kit.ask('releasePorts');
     holding = false;
   }
 

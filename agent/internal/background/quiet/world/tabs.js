@@ -16,8 +16,8 @@
   /** Sends a form as the page would have, so that Chrome holds it to the page's content policy. */
   const sendPlainly = (/** @type {Original} */ job) => clickCopy(job, '_blank');
 
-  /** Resolves after the tasks that are due now. Where scripts are switched off, no callback would be called. */
-  kit.nextTask = calls.nextTask = () => (calls.isStill() ? navigator.permissions.query({ name: 'camera' }) : scheduler.postTask(() => {}, { priority: 'background' }));
+  /** Resolves after the tasks that are due now. */
+  kit.nextTask = calls.nextTask = () => scheduler.postTask(() => {}, { priority: 'background' });
 
   /** A promise for each link that waits to be opened. */
   kit.opening = () => [...jobs.values()].map(({ over }) => over.promise);
@@ -43,21 +43,26 @@
     jobs.clear();
   }
 
+  /** What 'self' stands for in this frame's content policy, or 'null'. A sandbox hides the origin, and a srcdoc has its parent's. */
+  function selfInPolicy() {
+    if (origin !== 'null') return origin;
+    return location.href.startsWith('about:srcdoc') ? location.ancestorOrigins[0] : location.origin;
+  }
+
   /** Takes a link or form on, unless it is better left to Chrome. */
-  kit.open = (/** @type {Original} */ job, active = navigator.userActivation.isActive) => {
+  hear('open', (/** @type {Original} */ job) => {
     const url = URL.parse(job.url);
     const leaving = top.closed || performance.now() - leftAt < 1000;
     if (!guards('tabs') || leaving || jobs.size >= MAX_JOBS || !/^(https?|blob):$/.test(url?.protocol)) return false;
     // One gesture is good for one tab. With none, the popup blocker decides as usual.
-    const gesture = active && ![...jobs.values()].some((other) => other.gesture);
+    const gesture = navigator.userActivation.isActive && ![...jobs.values()].some((other) => other.gesture);
     jobs.set(++lastJob, { ...job, url: url.href, gesture, over: Promise.withResolvers() });
     openedAt = performance.now();
     ask('mayOpen');
-    const form = job.entries && { action: withoutQuery(url.href), from: origin === 'null' ? location.origin : origin };
+    const form = job.entries && { action: withoutQuery(url.href), from: selfInPolicy() };
     request('open', { job: lastJob, origin: url.protocol === 'blob:' ? '' : url.origin, gesture, form }).then((heard) => heard || hurry());
     return true;
-  };
-  hear('open', kit.open);
+  });
 
   hear('spendGesture', () => guards('tabs') && spendGesture());
 
@@ -83,7 +88,6 @@
 
   /** Says what became of a click's press in this frame, as the button is about to come up. See page/key.js. */
   calls.press = async (/** @type {string} */ key) => {
-    if (calls.isStill()) return calls.forestall(['click'], false) ? 'done' : '';
     const closed = await kit.inClosedTree();
     if (!ask('pressed')) return '';
     return guards('tabs') && !closed && ask('hideKey', key) ? 'hidden' : 'plain';

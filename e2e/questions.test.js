@@ -169,6 +169,23 @@ test('a page loads without a part that waits for a client certificate', linuxOnl
 test('a page loads without a part that waits for leave to reach the local network', () =>
   loadsWithout('local', at('printer.test', 'file'), publicSite, /this computer or its network/));
 
+/** Sends a form to a page with each kind of part that a page can give up, which must then load, and only once. */
+const givesUp = (name, url, siteOf) =>
+  eachWay({ image: PARTS.image, frame: PARTS.frame }, async (part, way) => {
+    const session = `${name}-${way}`;
+    world.site.url(session, part(url) + COUNTER);
+    const page = await world.page(session, `${siteOf(session)}/start`);
+    await page.setContent(`<form method=post action=/${session}><button>send</button></form>`);
+    await Promise.all([page.waitForURL(`**/${session}`), page.click('button', { noWaitAfter: true })]);
+    await counts(page);
+    assert.equal(world.site.requests.filter(({ name }) => name === session).length, 1);
+  });
+
+test('the answer to a form gives up a part that waits for a client certificate', linuxOnly, async (t) =>
+  givesUp('staff-form', await staffServer(t), () => `http://127.0.0.1:${world.site.port}`));
+
+test('the answer to a form gives up a part that waits for the local network', () => givesUp('local-form', at('printer.test', 'file'), publicSite));
+
 test('a page that a form was sent to, or that has been typed in, is not loaded again', async () => {
   const { site } = world;
   const printer = at('printer.test', 'file');

@@ -42,7 +42,7 @@ func (g *Guard) Raised(id int, what, url string) (behind bool) {
 
 // endCertificate ends the request that waits for a certificate, and so its question. url is "" for the page itself.
 func (g *Guard) endCertificate(t *tab, url string) {
-	if g.loadWithout(t, folderOf(url)) {
+	if g.doWithout(t, folderOf(url)) {
 		return
 	}
 	for _, p := range g.parts.Range {
@@ -60,7 +60,7 @@ func (g *Guard) checkHeld(t *tab, permission, url string) {
 		if held, _ := ask[bool](t.ctx, top[0], "held", permission, url); held {
 			g.wanted(t, "local-network")
 			g.host.EndScripts(t.id, since, errors.New("the page wanted "+wants["local-network"]))
-			g.loadWithout(t, serverOf(url))
+			g.doWithout(t, serverOf(url))
 		}
 	}
 }

@@ -44,11 +44,21 @@ func (l *loading) refuse(prefix string) bool {
 	return true
 }
 
-// loadWithout loads a page again without some addresses, if it is still loading and has nothing to lose.
-// It says whether it has.
+// doWithout has a page that is still loading do without some addresses, and says whether it is loaded again for that.
+func (g *Guard) doWithout(t *tab, prefix string) (again bool) {
+	if prefix == "" {
+		return false
+	}
+	if again = g.loadWithout(t, prefix); !again {
+		askAll[any](t.ctx, t.allFrames(), "abandon", prefix)
+	}
+	return again
+}
+
+// loadWithout loads a page again without some addresses, if it has nothing to lose. It says whether it has.
 func (g *Guard) loadWithout(t *tab, prefix string) (again bool) {
 	top, _ := t.splitFrames()
-	if prefix == "" || len(top) == 0 || slices.Contains(askAll[bool](t.ctx, t.allFrames(), "fresh"), false) || t.question(t.ctx) != nil {
+	if len(top) == 0 || slices.Contains(askAll[bool](t.ctx, t.allFrames(), "fresh"), false) || t.question(t.ctx) != nil {
 		return false
 	}
 	if t.edit(func() { again = t.loading.refuse(prefix) }); again {

@@ -1,5 +1,6 @@
 /** Tells the agent whether Chrome is asking the person something in this tab. See questions.go and without.go. */
 (({ calls, guards, listen }) => {
+  const LOAD_MS = 400;
   let probedAt = 0;
   let used = false;
 
@@ -29,4 +30,12 @@
 
   /** Says whether loading this frame again would lose nothing. */
   calls.fresh = () => !used && (window !== top || document.readyState !== 'complete');
+
+  /** Has a frame that is loading give up its images and frames at some addresses. Nothing makes it give up a script or a style. */
+  calls.abandon = async (/** @type {string} */ prefix) => {
+    if (document.readyState === 'complete') return;
+    for (const part of document.querySelectorAll('img, iframe'))
+      if ((part.currentSrc || part.src).startsWith(prefix)) for (const name of ['srcset', 'src']) part.removeAttribute(name);
+    await Promise.race([new Promise((loaded) => addEventListener('load', loaded)), new Promise((over) => setTimeout(over, LOAD_MS))]);
+  };
 })

@@ -138,10 +138,18 @@ test("a link in another site's frame with no scripts takes no keyboard, and the 
   assert.deepEqual({ lost, away, links: await page.frames()[1].locator('a').count() }, { lost: 0, away: [], links: 1 });
 });
 
-test("a form under 'self' takes no keyboard from a sandboxed frame with no address", linuxOnly, async () => {
-  const frame = `<iframe sandbox="allow-forms allow-scripts allow-popups allow-popups-to-escape-sandbox" srcdoc="${FORM}"></iframe>`;
-  const page = await world.page('one', openerWith(formPolicy("'self'") + frame));
-  const { lost, away } = await world.person.typesElsewhereDuring(() => popupOf(page, clickInFrame));
+test("a form under 'self' takes no keyboard from a frame with no site", linuxOnly, async () => {
+  const page = await world.page('one', world.site.url('start'));
+  const frames = {
+    sandboxed: `<iframe sandbox="allow-forms allow-scripts allow-popups allow-popups-to-escape-sandbox" srcdoc="${FORM}"></iframe>`,
+    data: `<iframe src="data:text/html,${FORM.replace('/popup', world.site.url('popup'))}"></iframe>`,
+  };
+  const { lost, away } = await world.person.typesElsewhereDuring(() =>
+    eachWay(frames, async (frame) => {
+      await page.goto(openerWith(formPolicy("'self'") + frame));
+      await (await popupOf(page, clickInFrame)).close();
+    }),
+  );
   assert.deepEqual({ lost, away }, { lost: 0, away: [] });
 });
 

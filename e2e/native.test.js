@@ -309,6 +309,21 @@ test("and when another site's popup does", linuxOnly, async () => {
   });
 });
 
+test("and when the page is older than its tab's first client", linuxOnly, async () => {
+  const { site } = world;
+  await unnoticed(() =>
+    eachWay({ ...OBJECTIONS }, async (objection, index) => {
+      await world.ok('open', site.url(`older-${index}`, draft(objection) + framed('pay', goes("top.location = '/next'"))), '--session', `older-${index}`, '--wait');
+      const [page] = (await world.playwright(`older-${index}`)).pages();
+      const leave = () => page.frames()[1].click('#go', { noWaitAfter: true });
+      await page.fill('textarea', 'a draft');
+      await answer(page, leave, 'dismiss');
+      assert.equal(await page.inputValue('textarea'), 'a draft');
+      await Promise.all([page.waitForURL(site.elsewhere('next')), answer(page, leave, 'accept')]);
+    }),
+  );
+});
+
 test('the person is still asked when they close such a tab', async () => {
   const page = await world.page('one', world.site.url('page', draft() + framed('pay', 'pay')));
   await page.fill('textarea', 'a draft');
@@ -320,10 +335,10 @@ test('the person is still asked when they close such a tab', async () => {
   assert.equal(await page.inputValue('textarea'), 'a draft');
 });
 
-test("a draft is kept even from a listener that is older than its page's guard, and the client can still leave it", async () => {
+test("a draft is kept when Chrome's own question gets past the guard", async () => {
   const { person, site } = world;
-  await world.ok('open', site.url('page', draft() + framed('pay', goes("top.location = '/next'"))), '--session', 'framed', '--wait');
-  const [page] = (await world.playwright('framed')).pages();
+  const objection = 'addEventListener("beforeunload", (event) => Event.prototype.preventDefault.call(event))';
+  const page = await world.page('framed', site.url('page', draft(objection) + framed('pay', goes("top.location = '/next'"))));
   const mine = await person.front();
   await page.click('textarea');
   page.on('dialog', () => {});
@@ -331,8 +346,7 @@ test("a draft is kept even from a listener that is older than its page's guard, 
   await soon(async () => assert.match((await wanted('framed')).join(), /unsaved changes/));
   await soon(async () => assert.equal(await person.front(), mine));
   assert.equal((await person.tab('page'))?.group, 'Claude · framed');
-  page.removeAllListeners('dialog');
-  await page.goto(site.url('next'));
+  assert.equal(page.url(), site.url('page'));
 });
 
 test('downloads, passwords and dialogs open nothing over the person', linuxOnly, async () => {

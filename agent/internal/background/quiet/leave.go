@@ -114,7 +114,7 @@ func (t *tab) questionFor(ctx context.Context, frames []frame) Question {
 }
 
 // dialogOpened is for a dialog of a tab behind. The real "Leave site?" gets through from a page that
-// listened before it had a guard, for one. It is answered at once with no, before the person's next
+// has kept the browser's own functions, for one. It is answered at once with no, before the person's next
 // space can answer it with yes. One that no client caused may be the person's own.
 func (g *Guard) dialogOpened(p *part, kind string) {
 	t := p.tab

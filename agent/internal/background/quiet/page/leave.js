@@ -18,7 +18,7 @@
   function mute() {
     if (muted) return;
     const [events, handler, over] = [BeforeUnloadEvent.prototype, window.onbeforeunload, new AbortController()];
-    const returnValue = Object.getOwnPropertyDescriptor(events, 'returnValue');
+    const { preventDefault, returnValue } = Object.getOwnPropertyDescriptors(events); // See objectors.js.
     const silent = handler && ((/** @type {Event} */ event) => void handler.call(window, event));
     muted = true;
     window.onbeforeunload = silent;
@@ -26,8 +26,7 @@
     over.signal.onabort = () => {
       muted = false;
       if (window.onbeforeunload === silent) window.onbeforeunload = handler;
-      delete events.preventDefault;
-      Object.defineProperty(events, 'returnValue', returnValue);
+      Object.defineProperties(events, { preventDefault, returnValue });
     };
     addEventListener('beforeunload', () => over.abort(), { signal: over.signal });
     later(() => over.abort(), 2000);

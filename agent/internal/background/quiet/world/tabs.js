@@ -43,10 +43,10 @@
     jobs.clear();
   }
 
-  /** What 'self' stands for in this frame's content policy, or 'null'. A sandbox hides the origin, and a srcdoc has its parent's. */
+  /** What 'self' stands for in this frame's content policy, or 'null'. A sandbox hides the origin, and a frame with no site has its parent's. */
   function selfInPolicy() {
     if (origin !== 'null') return origin;
-    return location.href.startsWith('about:srcdoc') ? location.ancestorOrigins[0] : location.origin;
+    return location.origin === 'null' ? (location.ancestorOrigins[0] ?? 'null') : location.origin;
   }
 
   /** Takes a link or form on, unless it is better left to Chrome. */

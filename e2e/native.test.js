@@ -273,6 +273,7 @@ const UNFORESEEN = {
   'later, and again and again': [() => draft(OBJECTIONS[1]) + framed('pay', goes("setTimeout(() => { for (let i = 0; i < 5; i++) top.location.replace('/next') }, 200)"))],
   'with a handler in the markup': [() => `<body onbeforeunload="return 'unsaved'">${DRAFT}${framed('pay', goes("parent.location.href = '/next'"))}`],
   "with a debugger statement of the page's": [() => draft(`${OBJECTIONS[2]}; setInterval(() => { debugger })`) + framed('pay', goes("top.location = '/next'"))],
+  'from a listener that heeds only the real event': [() => draft(OBJECTIONS[0].replace('event.prev', 'event.isTrusted && event.prev')) + framed('pay', goes("top.location = '/next'"))],
   'with objections from two sites': [() => draft() + framed('pay', `${goes("top.location = '/next'")}<script>${OBJECTIONS[0]}</script>`)],
   'a step back': [() => draft() + framed('pay', goes('history.back()')), () => world.site.url('start')],
 };

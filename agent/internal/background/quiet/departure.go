@@ -28,6 +28,11 @@ type departure struct {
 	requested request
 }
 
+// isByAPage says whether a beforeunload event belongs to a navigation that some page has begun, so that cancelling that ends it.
+func (d departure) isByAPage(event time.Time) bool {
+	return event.Sub(d.began) < departureReach && (d.history || d.requested.by != nil && d.requested.url == d.url)
+}
+
 // request is a page's wish for a navigation, which the person's own has none of.
 type request struct {
 	by     *part
@@ -79,7 +84,7 @@ func (g *Guard) paused(p *part, m cdp.Message) {
 	)
 	t.edit(func() {
 		d = t.departure
-		ours = d.turning || time.Since(d.began) < departureReach && (d.history || d.requested.url == d.url)
+		ours = d.turning || d.isByAPage(time.Now())
 		t.departure.turning = ours
 	})
 	top, _ := t.splitFrames()
@@ -102,9 +107,8 @@ func (g *Guard) paused(p *part, m cdp.Message) {
 // offerDeparture asks the client about a navigation that has been cancelled.
 func (g *Guard) offerDeparture(t *tab, d departure) {
 	again := g.repetitionOf(t, d)
-	if again == nil {
-		g.wanted(t, "leave")
-	} else if question := t.question(t.ctx); (question == nil || question(t.ctx) == nil) && !again(t.ctx) {
+	lost := again == nil || t.confirmLeaving(t.ctx, t.allFrames()) == nil && !again(t.ctx)
+	if lost && t.ctx.Err() == nil {
 		g.wanted(t, "leave")
 	}
 }

@@ -99,18 +99,24 @@ func (t *tab) question(ctx context.Context) Question { return t.questionFor(ctx,
 
 // questionFor finds out whether any of some frames objects to being left. See page/leave.js.
 func (t *tab) questionFor(ctx context.Context, frames []frame) Question {
+	if !slices.Contains(askAll[bool](ctx, frames, "ask", "objects"), true) {
+		return nil
+	}
+	return func(ctx context.Context) error { return t.confirmLeaving(ctx, frames) }
+}
+
+// confirmLeaving puts the question, and if the answer is yes, has some frames object no more.
+func (t *tab) confirmLeaving(ctx context.Context, frames []frame) error {
 	all := t.allFrames()
-	if len(all) == 0 || !slices.Contains(askAll[bool](ctx, frames, "ask", "objects"), true) {
-		return nil
+	if len(all) == 0 {
+		return nil // They have gone meanwhile.
 	}
-	return func(ctx context.Context) error {
-		if leave, err := ask[bool](ctx, all[0], "confirmLeaving"); err != nil || !leave {
-			return cmp.Or(err, errStayed)
-		}
-		t.edit(func() { t.acted = time.Now() })
-		askAll[bool](ctx, frames, "ask", "mute")
-		return nil
+	if leave, err := ask[bool](ctx, all[0], "confirmLeaving"); err != nil || !leave {
+		return cmp.Or(err, errStayed)
 	}
+	t.edit(func() { t.acted = time.Now() })
+	askAll[bool](ctx, frames, "ask", "mute")
+	return nil
 }
 
 // dialogOpened is for a dialog of a tab behind. The real "Leave site?" gets through from a page that

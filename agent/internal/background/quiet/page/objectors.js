@@ -13,7 +13,8 @@
 
   /** Is for an objection, and says whether the navigation has been cancelled, so that there is no need for it. */
   function needless(/** @type {Event} */ event) {
-    if (event.isTrusted && !turnedBack.has(event)) turnedBack.set(event, ask('turnBack'));
+    if (!event.isTrusted || !navigator.userActivation.hasBeenActive) return false; // Chrome would not ask.
+    if (!turnedBack.has(event)) turnedBack.set(event, ask('turnBack'));
     return turnedBack.get(event);
   }
 

@@ -5,6 +5,7 @@ import path from 'node:path';
 import { after, beforeEach, test } from 'node:test';
 import { Sites } from './world/sites.js';
 import { eventually, soon } from './world/wait.js';
+import { Wire } from './world/wire.js';
 import { EXTENSION_ID, ownWorld } from './world/world.js';
 
 const sites = await new Sites().start();
@@ -53,7 +54,21 @@ const sessionFiles = (world) => {
   return folders.map((name) => fs.readdirSync(path.join(inner, name), { withFileTypes: true }).filter(({ name }) => !name.startsWith('Tabs_')));
 };
 const pipes = (world) => sessionFiles(world).flat().filter((file) => file.isFIFO());
-const workerOf = async ({ person }) => (await person.wire.targets('service_worker')).find(({ url }) => url.includes(EXTENSION_ID));
+const workerOf = async (wire) => (await wire.targets('service_worker')).find(({ url }) => url.includes(EXTENSION_ID));
+const version = (world) => eventually(async () => (await fetch(`http://127.0.0.1:${world.port}/json/version`)).json());
+
+/** Leaves things as an agent does that is killed just as it has started Chrome, and returns the pipe's path. */
+async function startAtPipe(world) {
+  await quit(world);
+  await world.stopAgent('SIGTERM');
+  const pipe = path.join(world.profile, 'Default', 'Sessions', PIPE);
+  fs.rmSync(pipe, { force: true });
+  await world.spawn('mkfifo', [pipe]).ended;
+  sites.forget();
+  world.spawnChrome(world.profile, '--restore-last-session', '--profile-directory=Default', `--remote-debugging-port=${world.port}`);
+  await version(world);
+  return pipe;
+}
 
 test('a page that Chrome restores reaches no closed site, and the person still does', async (t) => {
   const world = await fencedWorld(t);
@@ -115,14 +130,25 @@ test('a restored tab asks nothing of a site that was closed meanwhile, or that i
   assert.deepEqual([sites.got('bank'), sites.got('news')], [[], []]);
 });
 
-test("a restored page that its service worker serves reaches no closed site, and the person's does", async (t) => {
+test("a restored page that its service worker serves reaches no closed site, and the person's does, however slow the extension is", async (t) => {
   const world = await fencedWorld(t);
   await world.person.inside(await world.person.opens(url('shop', 'home')), register);
   await openInFront(world, url('shop', 'cached', sessionAsks('served')));
-  await world.person.opensWindow(url('shop', 'cached', { html: asks('bank', 'mine') }));
-  sites.forget();
-  await restart(world);
-  await reaches('open', 'served', 'served-socket');
+  await world.person.opensWindow(url('shop', 'cached', { html: asks('bank', 'mine') + asks('open', 'mine') }));
+  const pipe = await startAtPipe(world);
+  const holding = fs.openSync(pipe, 'r+');
+
+  world.spawnAgent();
+  await eventually(() => !fs.statSync(pipe).isFIFO());
+  const wire = await Wire.open((await version(world)).webSocketDebuggerUrl);
+  t.after(() => wire.close());
+  const worker = await wire.enter((await workerOf(wire)).targetId);
+  await worker.call('Debugger.enable');
+  await worker.call('Debugger.pause');
+  fs.closeSync(holding);
+  await reaches('open', 'served', 'served-socket', 'mine', 'mine-socket');
+  await worker.leave();
+
   await reaches('bank', 'mine', 'mine-socket');
   assert.deepEqual([trespasses(), sites.got('shop').includes('cached')], [[], false]);
 });
@@ -131,9 +157,6 @@ test('the tabs come back if the agent is killed while Chrome waits for it', asyn
   const world = await fencedWorld(t);
   await world.person.opens(url('news', 'mine'));
   await openInFront(world, url('shop', 'work', sessionAsks('work')));
-  await quit(world);
-  await world.stopAgent('SIGTERM');
-  const pipe = path.join(sessionFiles(world)[0][0].parentPath, PIPE);
   const restored = async () => {
     await world.startAgent();
     await world.meetChrome();
@@ -141,11 +164,7 @@ test('the tabs come back if the agent is killed while Chrome waits for it', asyn
   };
 
   await t.test('before Chrome has come to the pipe', async () => {
-    fs.rmSync(pipe, { force: true });
-    await world.spawn('mkfifo', [pipe]).ended;
-    sites.forget();
-    world.spawnChrome(world.profile, '--restore-last-session', '--profile-directory=Default', `--remote-debugging-port=${world.port}`);
-    await eventually(() => fetch(`http://127.0.0.1:${world.port}/json/version`));
+    await startAtPipe(world);
     await restored();
     await reaches('open', 'work');
     assert.deepEqual(trespasses(), []);
@@ -156,7 +175,7 @@ test('the tabs come back if the agent is killed while Chrome waits for it', asyn
     world.cli('chrome', 'restart');
     await eventually(() => ![undefined, pid].includes(world.chromePid()) && pipes(world).length);
     world.agent.kill('SIGSTOP');
-    await eventually(() => fetch(`http://127.0.0.1:${world.port}/json/version`));
+    await version(world);
     assert.notDeepEqual(pipes(world), []);
     await world.stopAgent();
     await restored();
@@ -204,6 +223,6 @@ test("a closed site's service worker does not serve a session's tab while the ag
 
   // The extension's debugger goes when the next agent is there, and Chrome's bar with it.
   await world.startAgent();
-  const worker = await person.wire.enter((await workerOf(world)).targetId);
+  const worker = await person.wire.enter((await workerOf(person.wire)).targetId);
   await soon(() => assert.rejects(worker.run((tabId) => chrome.debugger.sendCommand({ tabId }, 'Page.getFrameTree'), kept), /not attached/));
 });

@@ -35,7 +35,9 @@ func (c *Call) fail(session string, code int, message string) {
 
 // Pass answers as the scripted Chrome does when it has no script: it carries out the Target
 // domain's main calls, and says that any other has succeeded.
-func (c *Call) Pass() {
+func (c *Call) Pass() { c.chrome.locked(c.pass) }
+
+func (c *Call) pass() {
 	var params struct {
 		TargetID, SessionID string
 		Discover            bool
@@ -43,8 +45,6 @@ func (c *Call) Pass() {
 	}
 	_ = json.Unmarshal(c.Params, &params)
 	chrome, result := c.chrome, cdp.Object{}
-	chrome.mu.Lock()
-	defer chrome.mu.Unlock()
 	if target, known := c.Conn.sessions[c.SessionID]; known && target == "" {
 		c.fail("", -32001, "Session with given id not found.")
 		return

@@ -71,14 +71,16 @@ func (c *Chrome) serve(w http.ResponseWriter, r *http.Request) {
 	_ = cdp.ReadEach(socket, func(raw []byte) {
 		call := &Call{Conn: conn, Raw: slices.Clone(raw), chrome: c}
 		_ = json.Unmarshal(raw, call) // A test may look at what was sent, whatever it is.
-		script := (*Call).Pass
-		c.locked(func() {
-			call.Target = conn.sessions[call.SessionID]
-			if c.calls = append(c.calls, call); c.scripts[call.Method] != nil {
-				script = c.scripts[call.Method]
+		var script func(*Call)
+		c.locked(func() { // A test that finds a call with no script can count on its effect.
+			call.Target, c.calls = conn.sessions[call.SessionID], append(c.calls, call)
+			if script = c.scripts[call.Method]; script == nil {
+				call.pass()
 			}
 		})
-		script(call)
+		if script != nil {
+			script(call)
+		}
 	})
 }
 

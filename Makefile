@@ -4,7 +4,9 @@
 GOFLAGS_TEST := $(if $(RACE),-race -gcflags=modernc.org/...=-d=checkptr=0)
 LINT := .tools/golangci-lint
 
-.PHONY: run build test lint clients bench soak dist
+AREAS := $(filter-out stock,$(sort $(patsubst e2e/%/,%,$(dir $(wildcard e2e/*/*.test.js)))))
+
+.PHONY: run build test check e2e lint clients bench soak dist
 
 run: build
 	@.ci/setup browser
@@ -16,18 +18,25 @@ build:
 	CGO_ENABLED=$(if $(filter Darwin,$(shell uname)),1,0) go build -trimpath -o bin/tabwarden ./cmd/tabwarden
 
 # RACE=1 runs the Go tests, and the agent under the browser tests, with the race detector.
-test: node_modules
+test: check e2e
+
+check: node_modules
 	@.ci/setup go browser desktop
 	go test $(GOFLAGS_TEST) ./...
+
+# The browser tests. AREA=sites runs just that folder of e2e.
+e2e: node_modules
+	@$(if $(filter-out $(AREAS),$(AREA)),$(error There is no area "$(AREA)". The areas are: $(AREAS)))
+	@.ci/setup go browser desktop
 	go build $(GOFLAGS_TEST) -o bin/tabwarden-test ./cmd/tabwarden
-	TABWARDEN_BINARY=$(CURDIR)/bin/tabwarden-test node --test --test-concurrency=1 --test-timeout=900000 --test-reporter=spec e2e/*.test.js
+	TABWARDEN_BINARY=$(CURDIR)/bin/tabwarden-test node --test --test-concurrency=1 --test-timeout=900000 --test-reporter=spec $(patsubst %,e2e/%/*.test.js,$(or $(AREA),$(AREAS)))
 
 lint: node_modules $(LINT)
 	$(LINT) run
 	.ci/vet-darwin
 	npx eslint --config .ci/eslint.config.js .
 	npx tsc --checkJs --project extension
-	npx tsc --checkJs --project agent/internal/dashboard
+	npx tsc --checkJs --project agent/ui/dashboard
 	go run github.com/rhysd/actionlint/cmd/actionlint@v1.7.12
 
 # Well-known clients, each unmodified. They have packages of their own, and need a newer Node.

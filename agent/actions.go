@@ -5,16 +5,16 @@ import (
 	"fmt"
 	"maps"
 
-	"tabwarden/agent/control"
-	"tabwarden/agent/owner"
+	"tabwarden/agent/api"
+	"tabwarden/agent/model"
 )
 
 // actions says how to carry out some verbs.
-type actions map[control.Verb]func(context.Context, control.Action) (control.Result, error)
+type actions map[api.Verb]func(context.Context, api.Action) (api.Result, error)
 
 // Do carries out an action from the menu or the control socket.
-func (a *agent) Do(ctx context.Context, action control.Action) (control.Result, error) {
-	all := actions{control.Quit: withNoResult(func(context.Context, control.Action) error {
+func (a *agent) Do(ctx context.Context, action api.Action) (api.Result, error) {
+	all := actions{api.Quit: withNoResult(func(context.Context, api.Action) error {
 		a.quit()
 		return nil
 	})}
@@ -24,21 +24,21 @@ func (a *agent) Do(ctx context.Context, action control.Action) (control.Result, 
 	return all.do(ctx, action)
 }
 
-func (table actions) do(ctx context.Context, action control.Action) (control.Result, error) {
+func (table actions) do(ctx context.Context, action api.Action) (api.Result, error) {
 	if action.Session != "" {
-		if err := owner.CheckName(action.Session); err != nil {
-			return control.Result{}, err
+		if err := model.CheckName(action.Session); err != nil {
+			return api.Result{}, err
 		}
 	}
 	do, known := table[action.Verb]
 	if !known {
-		return control.Result{}, fmt.Errorf("this agent cannot %q: restart it, so that it is the same release as the command", action.Verb)
+		return api.Result{}, fmt.Errorf("this agent cannot %q: restart it, so that it is the same release as the command", action.Verb)
 	}
 	return do(ctx, action)
 }
 
-func withNoResult(do func(context.Context, control.Action) error) func(context.Context, control.Action) (control.Result, error) {
-	return func(ctx context.Context, action control.Action) (control.Result, error) {
-		return control.Result{}, do(ctx, action)
+func withNoResult(do func(context.Context, api.Action) error) func(context.Context, api.Action) (api.Result, error) {
+	return func(ctx context.Context, action api.Action) (api.Result, error) {
+		return api.Result{}, do(ctx, action)
 	}
 }

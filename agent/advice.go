@@ -3,14 +3,13 @@ package agent
 import (
 	"fmt"
 
-	"tabwarden/agent/config"
-	"tabwarden/agent/control"
-	"tabwarden/agent/owner"
+	"tabwarden/agent/home/config"
+	"tabwarden/agent/model"
 	"tabwarden/chrome/profile"
 )
 
 // Advice lists what is worth knowing about Chrome and its tabs, but is no problem.
-func Advice(settings config.Config, chrome control.Chrome, tabs []owner.Tab) (advice []string) {
+func Advice(settings config.Config, chrome model.Chrome, tabs []model.Tab) (advice []string) {
 	if chrome.Update != "" {
 		advice = append(advice, fmt.Sprintf("Chrome %s is installed, but %s still runs. Run `tabwarden chrome restart`, or set restart_when_updated under [agent].",
 			chrome.Update, chrome.Version))

@@ -11,13 +11,14 @@ import (
 
 	"github.com/gofrs/flock"
 
-	"tabwarden/agent/activity"
-	"tabwarden/agent/config"
-	"tabwarden/agent/control"
+	"tabwarden/agent/api"
+	"tabwarden/agent/browser"
 	"tabwarden/agent/gateway"
-	"tabwarden/agent/internal/settings"
-	"tabwarden/agent/latest"
-	"tabwarden/agent/supervisor"
+	"tabwarden/agent/home/config"
+	"tabwarden/agent/home/settings"
+	"tabwarden/agent/model/latest"
+	"tabwarden/agent/record/activity"
+	"tabwarden/agent/sites/access"
 	"tabwarden/launchd"
 )
 
@@ -59,7 +60,7 @@ func Run(ctx context.Context, options Options) error {
 	if err != nil {
 		return err
 	}
-	listener, err := control.Listen(socket)
+	listener, err := api.Listen(socket)
 	if err != nil {
 		return fmt.Errorf("opening the control socket: %w", err)
 	}
@@ -76,7 +77,7 @@ func Run(ctx context.Context, options Options) error {
 	}
 
 	var parts sync.WaitGroup
-	parts.Go(func() { stop(control.Serve(ctx, listener, a)) })
+	parts.Go(func() { stop(api.Serve(ctx, listener, a)) })
 	parts.Go(func() { stop(a.port.Serve(ctx)) })
 	parts.Go(func() { stop(a.dashboardPort.Serve(ctx)) })
 	for _, part := range a.parts() {
@@ -124,16 +125,16 @@ func newAgent(ctx context.Context, options Options, desktop bool) *agent {
 		OnRefusal: func(session, method, why string) { a.record(activity.Refusal(session, method, why)) },
 		OnWork:    a.sessions.use, OnActivity: a.record, DownloadFolder: a.downloadFolder, Hidden: a.hiddenFolders,
 	}
-	a.doctor = newDoctor(&supervisor.Supervisor{
-		Home: options.Home, Mode: supervisor.Supervising, Headless: !desktop, Gateway: a.gateway,
+	a.doctor = newDoctor(&browser.Supervisor{
+		Home: options.Home, Mode: browser.Supervising, Headless: !desktop, Gateway: a.gateway,
 		BeforeStrip: a.beforeStrip, OnStrip: a.afterStrip,
 	})
 	a.usePrivateChromes()
 	a.askForSites()
 	a.port.Handle, a.dashboardPort.Handle = a.gateway.Serve, a.serveDashboard
 	a.settings.OnChange = func(now settings.Reading) {
-		rules := now.Rules()
-		a.gateway.SetRules(gateway.Rules(rules))
+		rules := access.From(now)
+		a.gateway.SetRules(rules)
 		a.lending.book.Set(rules.Sites)
 		a.lending.desk.Review()
 		a.changed()

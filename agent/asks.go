@@ -12,10 +12,11 @@ import (
 	"sync/atomic"
 	"time"
 
-	"tabwarden/agent/control"
-	"tabwarden/agent/internal/consent"
-	"tabwarden/agent/menu"
-	"tabwarden/agent/plain"
+	"tabwarden/agent/api"
+	"tabwarden/agent/model"
+	"tabwarden/agent/model/plain"
+	"tabwarden/agent/sites/consent"
+	"tabwarden/agent/ui/menu"
 )
 
 const (
@@ -31,53 +32,53 @@ type asks struct {
 }
 
 type ask struct {
-	control.Ask
+	model.Ask
 	tab  int
 	done func(declined error)
 }
 
 func (a *agent) askActions() actions {
 	return actions{
-		control.AskPerson: withNoResult(a.ask),
-		control.Done:      a.answer,
+		api.AskPerson: withNoResult(a.ask),
+		api.Done:      a.answer,
 	}
 }
 
-func (a *agent) ask(ctx context.Context, action control.Action) error {
+func (a *agent) ask(ctx context.Context, action api.Action) error {
 	if action.Tab != 0 {
-		if _, err := a.editStrip(ctx, control.Action{Verb: control.List, Session: action.Session, Tab: action.Tab}); err != nil {
+		if _, err := a.editStrip(ctx, api.Action{Verb: api.List, Session: action.Session, Tab: action.Tab}); err != nil {
 			return err
 		}
 	}
 	waiting, done := context.WithCancelCause(ctx)
 	defer done(nil)
-	request := &ask{Ask: control.Ask{Session: action.Session, Message: plain.Line(action.Message, maxMessage), Since: time.Now()}, tab: action.Tab, done: done}
+	request := &ask{Ask: model.Ask{Session: action.Session, Message: plain.Line(action.Message, maxMessage), Since: time.Now()}, tab: action.Tab, done: done}
 	if err := a.asks.add(request); err != nil {
 		return err
 	}
 	a.changed()
 	defer a.changed()
 	defer a.asks.remove(request)
-	show := func() { _, _ = a.Do(waiting, control.Action{Verb: control.Show, Session: action.Session}) }
+	show := func() { _, _ = a.Do(waiting, api.Action{Verb: api.Show, Session: action.Session}) }
 	if err := menu.Notify(waiting, action.Session+" needs you", request.Message, show); err != nil {
 		slog.Info("an ask has no desktop notification", "because", err)
 	}
 	<-waiting.Done()
-	if errors.Is(context.Cause(waiting), control.ErrDeclined) {
-		return control.ErrDeclined
+	if errors.Is(context.Cause(waiting), api.ErrDeclined) {
+		return api.ErrDeclined
 	}
 	return ctx.Err()
 }
 
 // allAsks lists the asks for help and those for sites, oldest first.
-func (a *agent) allAsks() []control.Ask {
+func (a *agent) allAsks() []model.Ask {
 	all := append(a.asks.list(), a.lending.desk.Asks()...)
-	slices.SortFunc(all, func(x, y control.Ask) int { return x.ID - y.ID })
+	slices.SortFunc(all, func(x, y model.Ask) int { return x.ID - y.ID })
 	return all
 }
 
 // answer answers the asks that an action names, and says what came of those for sites.
-func (a *agent) answer(_ context.Context, action control.Action) (result control.Result, err error) {
+func (a *agent) answer(_ context.Context, action api.Action) (result api.Result, err error) {
 	named, unclear, err := namedAsks(a.allAsks(), action)
 	for _, ask := range named {
 		switch {
@@ -100,17 +101,17 @@ func (a *agent) answer(_ context.Context, action control.Action) (result control
 	if len(named) == 0 {
 		return result, errors.New(left)
 	}
-	return control.Result{Done: []string{left}}, nil
+	return api.Result{Done: []string{left}}, nil
 }
 
 // namedAsks finds the asks that an answer is for. A page can raise an ask for a site just as the person
 // answers another, so a yes to several asks at once leaves those for sites unclear.
-func namedAsks(open []control.Ask, action control.Action) (named []control.Ask, unclear []string, err error) {
+func namedAsks(open []model.Ask, action api.Action) (named []model.Ask, unclear []string, err error) {
 	site, err := readSite(action.Site, true)
 	if err != nil {
 		return nil, nil, err
 	}
-	open = slices.DeleteFunc(open, func(ask control.Ask) bool {
+	open = slices.DeleteFunc(open, func(ask model.Ask) bool {
 		return cmp.Or(action.Ask, ask.ID) != ask.ID || cmp.Or(action.Session, ask.Session) != ask.Session || cmp.Or(site, ask.Site) != ask.Site
 	})
 	if len(open) == 0 {
@@ -161,7 +162,7 @@ func (s *asks) finish(id int, no bool) {
 	defer s.mu.Unlock()
 	for _, request := range s.open {
 		if request.ID == id && no {
-			request.done(control.ErrDeclined)
+			request.done(api.ErrDeclined)
 		} else if request.ID == id {
 			request.done(nil)
 		}
@@ -170,10 +171,10 @@ func (s *asks) finish(id int, no bool) {
 
 func (s *asks) nextID() int { return int(s.lastID.Add(1)) }
 
-func (s *asks) list() []control.Ask {
+func (s *asks) list() []model.Ask {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	list := []control.Ask{}
+	list := []model.Ask{}
 	for _, request := range s.open {
 		list = append(list, request.Ask)
 	}

@@ -4,7 +4,7 @@ import (
 	"context"
 	"log/slog"
 
-	"tabwarden/agent/internal/settings"
+	"tabwarden/agent/home/settings"
 	"tabwarden/launchd"
 )
 

@@ -3,16 +3,16 @@ package agent
 import (
 	"context"
 
-	"tabwarden/agent/health"
-	"tabwarden/agent/internal/settings"
-	"tabwarden/agent/owner"
-	"tabwarden/agent/supervisor"
+	"tabwarden/agent/browser"
+	"tabwarden/agent/home/settings"
+	"tabwarden/agent/model"
+	"tabwarden/agent/model/health"
 )
 
 // capacity is the patient that has a problem for each session that is full.
 type capacity struct {
 	settings   *settings.Store
-	supervisor *supervisor.Supervisor
+	supervisor *browser.Supervisor
 }
 
 func (c capacity) Problems() []health.Problem {
@@ -23,7 +23,7 @@ func (c capacity) Problems() []health.Problem {
 	return fullSessions(seen.Strip, c.settings.Current.Get().Config.Sessions.MaxTabs)
 }
 
-func fullSessions(strip owner.Strip, maxTabs int) (problems []health.Problem) {
+func fullSessions(strip model.Strip, maxTabs int) (problems []health.Problem) {
 	if len(strip.Tabs) < maxTabs {
 		return nil
 	}

@@ -10,22 +10,22 @@ import (
 	"strings"
 	"time"
 
-	"tabwarden/agent/config"
-	"tabwarden/agent/control"
-	"tabwarden/agent/internal/dashboard"
-	"tabwarden/agent/internal/viewer"
-	"tabwarden/agent/owner"
-	"tabwarden/agent/verdicts"
+	"tabwarden/agent/api"
+	"tabwarden/agent/desk/viewer"
+	"tabwarden/agent/home/config"
+	"tabwarden/agent/model"
+	"tabwarden/agent/record/verdicts"
+	"tabwarden/agent/ui/dashboard"
 )
 
 func (a *agent) dashboardActions() actions {
 	return actions{
-		control.Screenshot: a.screenshot, control.OpenDashboard: withNoResult(a.openDashboard),
-		control.DashboardAddress: func(ctx context.Context, _ control.Action) (control.Result, error) {
+		api.Screenshot: a.screenshot, api.OpenDashboard: withNoResult(a.openDashboard),
+		api.DashboardAddress: func(ctx context.Context, _ api.Action) (api.Result, error) {
 			address, err := a.dashboardAddress(ctx)
-			return control.Result{Address: address}, err
+			return api.Result{Address: address}, err
 		},
-		control.RevokeDashboard: withNoResult(func(context.Context, control.Action) error {
+		api.RevokeDashboard: withNoResult(func(context.Context, api.Action) error {
 			return a.settings.EditDashboard(func(state *config.DashboardState) { state.Secret = "" })
 		}),
 	}
@@ -57,7 +57,7 @@ func (a *agent) dashboardAddress(ctx context.Context) (string, error) {
 }
 
 // openDashboard opens it in front, as a tab of the person's.
-func (a *agent) openDashboard(ctx context.Context, _ control.Action) error {
+func (a *agent) openDashboard(ctx context.Context, _ api.Action) error {
 	address, err := a.dashboardAddress(ctx)
 	if err != nil {
 		return err
@@ -80,13 +80,13 @@ func (a *agent) openDashboard(ctx context.Context, _ control.Action) error {
 // dashboardAgent is the agent as the dashboard sees it.
 type dashboardAgent struct{ *agent }
 
-func (a dashboardAgent) Opener(tab owner.Tab) viewer.Opener { return a.gateway.Opener(tab) }
+func (a dashboardAgent) Opener(tab model.Tab) viewer.Opener { return a.gateway.Opener(tab) }
 
 func (a dashboardAgent) SessionTabs(ctx context.Context) (tabs []dashboard.Tab) {
 	ctx, cancel := context.WithTimeout(ctx, 2*time.Second)
 	defer cancel()
 	private, _ := a.privateTabs(ctx, "") // One that does not answer has nothing to show.
-	slices.SortFunc(private, func(x, y owner.Tab) int { return strings.Compare(x.Target, y.Target) })
+	slices.SortFunc(private, func(x, y model.Tab) int { return strings.Compare(x.Target, y.Target) })
 	for _, tab := range slices.Concat(a.supervisor.Snapshot.Get().Strip.Tabs, private) {
 		if session := tab.Session(); session != "" {
 			tabs = append(tabs, dashboard.Tab{Tab: tab, Current: tab.ID != 0 && tab.ID == a.tabToShow(session)})
@@ -95,32 +95,32 @@ func (a dashboardAgent) SessionTabs(ctx context.Context) (tabs []dashboard.Tab) 
 	return tabs
 }
 
-func (a *agent) screenshot(ctx context.Context, action control.Action) (control.Result, error) {
+func (a *agent) screenshot(ctx context.Context, action api.Action) (api.Result, error) {
 	tab, err := a.tabToPicture(ctx, action)
 	if err != nil {
-		return control.Result{}, err
+		return api.Result{}, err
 	}
 	picture, err := a.gateway.ScreenshotOf(ctx, tab, "png")
-	return control.Result{Tabs: []owner.Tab{tab}, Picture: picture}, err
+	return api.Result{Tabs: []model.Tab{tab}, Picture: picture}, err
 }
 
 // tabToPicture is the tab that Show would choose, or a private one if the session has no other.
-func (a *agent) tabToPicture(ctx context.Context, action control.Action) (owner.Tab, error) {
+func (a *agent) tabToPicture(ctx context.Context, action api.Action) (model.Tab, error) {
 	_, strip, err := a.readStrip(ctx)
 	if err != nil {
-		return owner.Tab{}, err
+		return model.Tab{}, err
 	}
 	if action.Tab == 0 && action.Session != "" && len(strip.Of(action.Session)) == 0 {
 		if tabs, _ := a.privateTabs(ctx, action.Session); len(tabs) > 0 {
 			return tabs[0], nil
 		}
 	}
-	action.Verb = control.Show
+	action.Verb = api.Show
 	tabs, err := choose(strip, action, a.tabToShow(action.Session))
 	if err != nil {
-		return owner.Tab{}, err
+		return model.Tab{}, err
 	} else if tabs[0].Session() == "" {
-		return owner.Tab{}, fmt.Errorf("tab %d is the person's, and only a session's tab is ever pictured", tabs[0].ID)
+		return model.Tab{}, fmt.Errorf("tab %d is the person's, and only a session's tab is ever pictured", tabs[0].ID)
 	}
 	return tabs[0], nil
 }

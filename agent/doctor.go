@@ -7,16 +7,16 @@ import (
 	"log/slog"
 	"slices"
 
-	"tabwarden/agent/config"
-	"tabwarden/agent/control"
-	"tabwarden/agent/health"
-	"tabwarden/agent/internal/journal"
-	"tabwarden/agent/internal/logout"
-	"tabwarden/agent/internal/port"
-	"tabwarden/agent/internal/resources"
-	"tabwarden/agent/internal/settings"
-	"tabwarden/agent/latest"
-	"tabwarden/agent/supervisor"
+	"tabwarden/agent/api"
+	"tabwarden/agent/browser"
+	"tabwarden/agent/browser/journal"
+	"tabwarden/agent/browser/logout"
+	"tabwarden/agent/gateway/port"
+	"tabwarden/agent/home/config"
+	"tabwarden/agent/home/resources"
+	"tabwarden/agent/home/settings"
+	"tabwarden/agent/model/health"
+	"tabwarden/agent/model/latest"
 	"tabwarden/chrome/profile"
 )
 
@@ -36,7 +36,7 @@ type doctor struct {
 	port          *port.Port
 	dashboardPort *port.Port
 	recordCheck   *recordCheck
-	supervisor    *supervisor.Supervisor
+	supervisor    *browser.Supervisor
 	disks         *checkup
 	descriptors   *checkup
 	gauges        *latest.Value[gauges]
@@ -45,8 +45,8 @@ type doctor struct {
 	unattended    *unattended
 }
 
-func newDoctor(s *supervisor.Supervisor) doctor {
-	s.Settings = &settings.Store{Home: s.Home, ReadOnly: s.Mode == supervisor.Observing}
+func newDoctor(s *browser.Supervisor) doctor {
+	s.Settings = &settings.Store{Home: s.Home, ReadOnly: s.Mode == browser.Observing}
 	d := doctor{
 		settings: s.Settings, port: &port.Port{For: port.Gateway, Settings: s.Settings}, recordCheck: &recordCheck{home: s.Home}, supervisor: s,
 		dashboardPort: &port.Port{For: port.Dashboard, Settings: s.Settings},
@@ -56,7 +56,7 @@ func newDoctor(s *supervisor.Supervisor) doctor {
 	d.disks = &checkup{look: func() []health.Problem {
 		return resources.Disks(string(s.Home), cmp.Or(d.settings.Current.Get().Config.Chrome.Profile, string(s.Home)))
 	}}
-	if s.Mode == supervisor.Supervising {
+	if s.Mode == browser.Supervising {
 		d.journal, s.HoldOff = keepJournal(s), d.logout.UnderWay
 	}
 	return d
@@ -82,7 +82,7 @@ func (d doctor) problems() []health.Problem {
 	return append(problems, floodProblems(d.supervisor.Snapshot.Get().Strip)...)
 }
 
-func (d doctor) examine(ctx context.Context, _ control.Action) (done []string, failures error) {
+func (d doctor) examine(ctx context.Context, _ api.Action) (done []string, failures error) {
 	for _, p := range d.patients() {
 		_, err := p.Examine(ctx)
 		failures = errors.Join(failures, err)
@@ -91,7 +91,7 @@ func (d doctor) examine(ctx context.Context, _ control.Action) (done []string, f
 	return nil, failures
 }
 
-func (d doctor) repair(ctx context.Context, action control.Action) (done []string, failures error) {
+func (d doctor) repair(ctx context.Context, action api.Action) (done []string, failures error) {
 	for _, p := range d.patients() {
 		more, err := p.Repair(ctx, action.Problem)
 		done, failures = append(done, more...), errors.Join(failures, err)
@@ -103,29 +103,29 @@ func (d doctor) repair(ctx context.Context, action control.Action) (done []strin
 // restart or a repair that stopped halfway, because its caller left, could lose tabs.
 func (d doctor) maintenance(life context.Context) actions {
 	table := actions{}
-	for verb, do := range map[control.Verb]func(context.Context, control.Action) ([]string, error){
-		control.Examine: d.examine,
-		control.Repair:  d.repair,
-		control.RestartChrome: func(ctx context.Context, _ control.Action) ([]string, error) {
+	for verb, do := range map[api.Verb]func(context.Context, api.Action) ([]string, error){
+		api.Examine: d.examine,
+		api.Repair:  d.repair,
+		api.RestartChrome: func(ctx context.Context, _ api.Action) ([]string, error) {
 			return nil, d.supervisor.RestartChrome(ctx)
 		},
-		control.SignIn: func(ctx context.Context, action control.Action) ([]string, error) {
+		api.SignIn: func(ctx context.Context, action api.Action) ([]string, error) {
 			return nil, d.supervisor.SignIn(ctx, action.On)
 		},
-		control.Adopt: func(ctx context.Context, action control.Action) ([]string, error) {
+		api.Adopt: func(ctx context.Context, action api.Action) ([]string, error) {
 			return d.supervisor.Adopt(ctx, action.Path, profile.Keychain(action.Keychain))
 		},
-		control.OpenEveryday: func(context.Context, control.Action) ([]string, error) {
+		api.OpenEveryday: func(context.Context, api.Action) ([]string, error) {
 			return nil, OpenEveryday(d.settings.Home)
 		},
-		control.KeepRunning: func(_ context.Context, action control.Action) ([]string, error) {
+		api.KeepRunning: func(_ context.Context, action api.Action) ([]string, error) {
 			return nil, d.settings.EditState(func(state *config.State) { state.Stopped = !action.On })
 		},
 	} {
-		table[verb] = func(_ context.Context, action control.Action) (control.Result, error) {
+		table[verb] = func(_ context.Context, action api.Action) (api.Result, error) {
 			d.settings.Reload() // The person may have saved the file an instant ago.
 			done, err := do(life, action)
-			return control.Result{Done: done, Problems: d.problems()}, err
+			return api.Result{Done: done, Problems: d.problems()}, err
 		}
 	}
 	return table

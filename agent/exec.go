@@ -1,6 +1,6 @@
 package agent
 
-import "tabwarden/agent/internal/devport"
+import "tabwarden/agent/gateway/devport"
 
 // EndpointVariable is the name of the endpoint in a command's environment.
 const EndpointVariable = devport.Variable

@@ -10,15 +10,17 @@ import (
 	"sync"
 	"time"
 
-	"tabwarden/agent/control"
-	"tabwarden/agent/internal/desktop"
-	"tabwarden/agent/internal/policy"
-	"tabwarden/agent/internal/settings"
-	"tabwarden/agent/supervisor"
+	"tabwarden/agent/api"
+	"tabwarden/agent/browser"
+	"tabwarden/agent/desk/desktop"
+	"tabwarden/agent/home/config"
+	"tabwarden/agent/home/settings"
+	"tabwarden/agent/model"
+	"tabwarden/agent/sites/access"
 )
 
 func (a *agent) stripActions() actions {
-	return actions{control.OwnWindow: withNoResult(func(_ context.Context, action control.Action) error {
+	return actions{api.OwnWindow: withNoResult(func(_ context.Context, action api.Action) error {
 		defer a.settings.Reload()
 		return a.Home.SetOwnWindow(action.On)
 	})}
@@ -33,7 +35,7 @@ type briefing struct {
 	Working     []string       `json:"working"`
 	Paused      []string       `json:"paused"`
 	PrivateTabs map[string]int `json:"privateTabs"`
-	Asks        []control.Ask  `json:"asks"`
+	Asks        []model.Ask    `json:"asks"`
 	KeptOff     []string       `json:"keptOff"`
 	Heard       []string       `json:"heard"` // the sessions whose own rules allow sound
 }
@@ -44,8 +46,8 @@ type preferences struct {
 	Sound  bool   `json:"sound"`
 }
 
-func brief(status control.Status, now settings.Reading) briefing {
-	names := func(is func(control.Session) bool) []string {
+func brief(status model.Status, now settings.Reading) briefing {
+	names := func(is func(model.Session) bool) []string {
 		names := []string{}
 		for _, session := range status.Sessions {
 			if is(session) {
@@ -58,25 +60,25 @@ func brief(status control.Status, now settings.Reading) briefing {
 	for _, session := range status.Sessions {
 		privateTabs[session.Name] = session.Private
 	}
-	rules := now.Rules()
+	rules := access.From(now)
 	return briefing{
-		Preferences: preferences{now.Config.Strip.Window, now.Config.Strip.Label, rules.Allows(policy.Sound)},
+		Preferences: preferences{now.Config.Strip.Window, now.Config.Strip.Label, rules.Allows(config.Sound)},
 		MaxTabs:     now.Config.Sessions.MaxTabs,
-		Sessions:    names(func(control.Session) bool { return true }),
-		Connected:   names(func(s control.Session) bool { return s.Clients+s.Chats > 0 }),
-		Working:     names(func(s control.Session) bool { return s.Working }),
-		Paused:      names(func(s control.Session) bool { return s.Paused }),
+		Sessions:    names(func(model.Session) bool { return true }),
+		Connected:   names(func(s model.Session) bool { return s.Clients+s.Chats > 0 }),
+		Working:     names(func(s model.Session) bool { return s.Working }),
+		Paused:      names(func(s model.Session) bool { return s.Paused }),
 		PrivateTabs: privateTabs,
 		Asks:        status.Asks,
 		KeptOff:     status.KeptOff,
-		Heard:       names(func(s control.Session) bool { return rules.Of(s.Name).Allows(policy.Sound) }),
+		Heard:       names(func(s model.Session) bool { return rules.Of(s.Name).Allows(config.Sound) }),
 	}
 }
 
 // informExtension keeps each of the extension's workers up to date, and serves its requests.
 func (a *agent) informExtension(ctx context.Context) {
 	var (
-		worker  *supervisor.Tabs
+		worker  *browser.Tabs
 		told    briefing
 		serving sync.WaitGroup
 	)
@@ -102,19 +104,19 @@ func (a *agent) informExtension(ctx context.Context) {
 
 // The verbs that only the extension has.
 const (
-	guardKeyboard control.Verb = "guard-keyboard" // it is about to make a window
-	awaitFence    control.Verb = "await-fence"    // before a new tab of a session's may load
-	question      control.Verb = "question"       // Chrome has one for the person, in a session's tab
+	guardKeyboard api.Verb = "guard-keyboard" // it is about to make a window
+	awaitFence    api.Verb = "await-fence"    // before a new tab of a session's may load
+	question      api.Verb = "question"       // Chrome has one for the person, in a session's tab
 )
 
 // extensionRequest is what the extension asks for.
 type extensionRequest struct {
-	control.Action
+	api.Action
 	Question string `json:"question"`
 }
 
 // serveExtension carries out one worker's requests until it goes. See extension/src/requests.js.
-func (a *agent) serveExtension(ctx context.Context, worker *supervisor.Tabs) {
+func (a *agent) serveExtension(ctx context.Context, worker *browser.Tabs) {
 	for failure := ""; ; {
 		var request extensionRequest
 		if worker.Do(ctx, &request, "nextRequest", failure) != nil {
@@ -140,11 +142,11 @@ func (a *agent) serveRequest(ctx context.Context, request extensionRequest) erro
 		}
 		return nil
 	}
-	if !slices.Contains([]control.Verb{control.Pause, control.Resume, control.Done, control.Show, control.OpenDashboard, control.KeepOff}, request.Verb) {
+	if !slices.Contains([]api.Verb{api.Pause, api.Resume, api.Done, api.Show, api.OpenDashboard, api.KeepOff}, request.Verb) {
 		return fmt.Errorf("the extension may not %q", request.Verb)
 	}
 	result, err := a.Do(ctx, request.Action)
-	if err == nil && request.Verb == control.KeepOff && len(result.Done) > 0 {
+	if err == nil && request.Verb == api.KeepOff && len(result.Done) > 0 {
 		return errors.New(result.Done[0]) // It could not be saved.
 	}
 	return err

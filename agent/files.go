@@ -3,9 +3,9 @@ package agent
 import (
 	"context"
 
-	"tabwarden/agent/activity"
-	"tabwarden/agent/control"
-	"tabwarden/agent/internal/hidden"
+	"tabwarden/agent/api"
+	"tabwarden/agent/record/activity"
+	"tabwarden/agent/sites/hidden"
 )
 
 // hiddenFolders has the profile both as it is set and as Chrome was last seen with it.
@@ -19,7 +19,7 @@ func (a *agent) hiddenFolders() hidden.Folders {
 }
 
 func (a *agent) fileActions() actions {
-	return actions{control.Upload: withNoResult(func(_ context.Context, action control.Action) error {
+	return actions{api.Upload: withNoResult(func(_ context.Context, action api.Action) error {
 		if err := a.gateway.CheckUpload(action.Path); err != nil {
 			a.record(activity.Blocked(action.Session, 0, action.Path, err.Error()))
 			return err

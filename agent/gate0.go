@@ -4,14 +4,14 @@ import (
 	"context"
 	"errors"
 
-	"tabwarden/agent/config"
-	"tabwarden/agent/control"
+	"tabwarden/agent/api"
+	"tabwarden/agent/browser"
+	"tabwarden/agent/desk/desktop"
 	"tabwarden/agent/gate0"
-	"tabwarden/agent/internal/desktop"
-	"tabwarden/agent/internal/facts"
-	"tabwarden/agent/internal/lease"
-	"tabwarden/agent/supervisor"
-	"tabwarden/agent/verdicts"
+	"tabwarden/agent/gate0/facts"
+	"tabwarden/agent/gate0/lease"
+	"tabwarden/agent/home/config"
+	"tabwarden/agent/record/verdicts"
 )
 
 // gate0State is what the agent keeps for Gate 0.
@@ -21,58 +21,58 @@ type gate0State struct {
 }
 
 // Gate0 runs Gate 0 against an agent, which may be down, and records the verdict in the home.
-func Gate0(ctx context.Context, home config.Home, agent control.Agent, request gate0.Request) gate0.Verdict {
+func Gate0(ctx context.Context, home config.Home, agent api.Agent, request gate0.Request) gate0.Verdict {
 	settings, err := home.Config()
 	request.Groups = settings.Gate0.Groups
 	if settings.Verdicts.Pictures {
 		request.Camera = func(ctx context.Context, tab int) ([]byte, error) {
-			result, err := agent.Do(ctx, control.Action{Verb: control.Snap, Tab: tab})
+			result, err := agent.Do(ctx, api.Action{Verb: api.Snap, Tab: tab})
 			return result.Picture, err
 		}
 	}
 	record := verdicts.At(home.Path(config.RecordFile))
 	defer record.Close()
-	if client, remote := agent.(control.Client); remote && err == nil {
+	if client, remote := agent.(api.Client); remote && err == nil {
 		lease := client.Lease(request.Within)
 		defer lease.Close()
 		return gate0.Run(ctx, lease, record, request)
 	}
-	return gate0.Run(ctx, browser{agent, err}, record, request)
+	return gate0.Run(ctx, unleased{agent, err}, record, request)
 }
 
-// browser is an agent as Gate 0 sees it with no lease.
-type browser struct {
-	agent     control.Agent
+// unleased is an agent as Gate 0 sees it with no lease.
+type unleased struct {
+	agent     api.Agent
 	configErr error
 }
 
-func (b browser) Look(ctx context.Context) (gate0.Facts, error) {
+func (b unleased) Look(ctx context.Context) (gate0.Facts, error) {
 	if b.configErr != nil {
 		return gate0.Facts{}, &gate0.Failure{Reason: gate0.BadConfig, Detail: b.configErr.Error()}
 	}
 	return b.agent.Look(ctx)
 }
 
-func (b browser) Activate(ctx context.Context, tab int) error {
-	_, err := b.agent.Do(ctx, control.Action{Verb: control.Show, Tab: tab})
+func (b unleased) Activate(ctx context.Context, tab int) error {
+	_, err := b.agent.Do(ctx, api.Action{Verb: api.Show, Tab: tab})
 	return err
 }
 
 func (a *agent) gate0Actions() actions {
 	return actions{
-		control.RunGate0: withNoResult(func(ctx context.Context, _ control.Action) error {
+		api.RunGate0: withNoResult(func(ctx context.Context, _ api.Action) error {
 			if verdict := Gate0(ctx, a.Home, a, gate0.Request{Phase: "menu"}); !verdict.Pass {
 				return errors.New(verdict.String())
 			}
 			return nil
 		}),
-		control.Snap: func(ctx context.Context, action control.Action) (result control.Result, err error) {
+		api.Snap: func(ctx context.Context, action api.Action) (result api.Result, err error) {
 			result.Picture, err = a.gateway.Screenshot(ctx, action.Tab, "jpeg")
 			return result, err
 		},
-		control.TestAlerts: a.unattended.testAlerts,
+		api.TestAlerts: a.unattended.testAlerts,
 		// Commands of earlier releases say this. The record's files have said it already.
-		control.Recorded: withNoResult(func(context.Context, control.Action) error { return nil }),
+		api.Recorded: withNoResult(func(context.Context, api.Action) error { return nil }),
 	}
 }
 
@@ -113,7 +113,7 @@ func gatherProven(ctx context.Context, home config.Home, tabs provable, gather g
 		return found
 	}
 	switch err := tabs.ProveProfile(ctx); {
-	case errors.Is(err, supervisor.ErrWrongProfile):
+	case errors.Is(err, browser.ErrWrongProfile):
 		found.Fault, found.Detail = gate0.WrongChrome, err.Error()+": see `tabwarden doctor`"
 	case err != nil:
 		found.Fault, found.Detail = gate0.ExtensionDown, "the extension's profile could not be proved: "+err.Error()+"; see `tabwarden doctor`"

@@ -10,12 +10,12 @@ import (
 	"sync"
 	"time"
 
-	"tabwarden/agent/config"
-	"tabwarden/agent/health"
-	"tabwarden/agent/internal/resources"
-	"tabwarden/agent/latest"
-	"tabwarden/agent/owner"
-	"tabwarden/agent/plain"
+	"tabwarden/agent/home/config"
+	"tabwarden/agent/home/resources"
+	"tabwarden/agent/model"
+	"tabwarden/agent/model/health"
+	"tabwarden/agent/model/latest"
+	"tabwarden/agent/model/plain"
 )
 
 // Waking costs an idle agent more than any of these checks does.
@@ -108,7 +108,7 @@ func WhySilent(home config.Home) health.Problem {
 	return health.AgentFrozen.With()
 }
 
-func floodProblems(strip owner.Strip) (problems []health.Problem) {
+func floodProblems(strip model.Strip) (problems []health.Problem) {
 	for _, tab := range strip.Tabs {
 		if tab.Flooding {
 			problems = append(problems, health.PageFlooding.With(tab.ID, whoseAndWhere(tab)))
@@ -118,7 +118,7 @@ func floodProblems(strip owner.Strip) (problems []health.Problem) {
 }
 
 // whoseAndWhere says nothing of a tab of the person's, since problems reach chats and webhooks.
-func whoseAndWhere(tab owner.Tab) string {
+func whoseAndWhere(tab model.Tab) string {
 	if tab.Session() == "" {
 		return "one of yours"
 	}

@@ -4,38 +4,37 @@ import (
 	"strings"
 	"testing"
 
-	"tabwarden/agent/config"
-	"tabwarden/agent/control"
-	"tabwarden/agent/owner"
+	"tabwarden/agent/home/config"
+	"tabwarden/agent/model"
 )
 
 func TestAFloodIsNamedWithoutThePersonsAddresses(t *testing.T) {
-	one := owner.Group{Title: "Claude · one", Color: "yellow"}
-	tabs := []owner.Tab{
+	one := model.Group{Title: "Claude · one", Color: "yellow"}
+	tabs := []model.Tab{
 		{ID: 1, URL: "https://quiet.example/", Group: one},
 		{ID: 2, URL: "https://loud.example/secret", Group: one, Flooding: true},
 		{ID: 3, URL: "https://secret.example/", Flooding: true},
 		{ID: 4, URL: "https://calmed.example/", Group: one, Calmed: true},
 	}
-	problems := floodProblems(owner.Strip{Tabs: tabs})
+	problems := floodProblems(model.Strip{Tabs: tabs})
 	if len(problems) != 2 || !strings.HasPrefix(problems[0].Message, `Tab 2, of session "one" at loud.example, changes`) ||
 		!strings.HasPrefix(problems[1].Message, "Tab 3, one of yours, changes") {
 		t.Errorf("got %+v", problems)
 	}
-	if advice := Advice(config.Config{}, control.Chrome{}, tabs); len(advice) != 1 || !strings.HasPrefix(advice[0], "Tab 4,") {
+	if advice := Advice(config.Config{}, model.Chrome{}, tabs); len(advice) != 1 || !strings.HasPrefix(advice[0], "Tab 4,") {
 		t.Errorf("got %q", advice)
 	}
 }
 
 func TestWhoIsAtWork(t *testing.T) {
 	for name, c := range map[string]struct {
-		status control.Status
+		status model.Status
 		idle   bool
 	}{
-		"tabs alone": {control.Status{Ready: true, Sessions: []control.Session{{Tabs: 3}}}, true},
-		"a client":   {control.Status{Ready: true, Sessions: []control.Session{{Tabs: 3}, {Clients: 1}}}, false},
-		"an ask":     {control.Status{Ready: true, Asks: []control.Ask{{}}}, false},
-		"not ready":  {control.Status{}, false},
+		"tabs alone": {model.Status{Ready: true, Sessions: []model.Session{{Tabs: 3}}}, true},
+		"a client":   {model.Status{Ready: true, Sessions: []model.Session{{Tabs: 3}, {Clients: 1}}}, false},
+		"an ask":     {model.Status{Ready: true, Asks: []model.Ask{{}}}, false},
+		"not ready":  {model.Status{}, false},
 	} {
 		if noSessionAtWork(c.status) != c.idle {
 			t.Errorf("%s: want %v", name, c.idle)

@@ -12,56 +12,57 @@ import (
 	"testing"
 )
 
-// tiers orders the packages under agent/, internal or not. Each imports only those of earlier tiers.
-var tiers = []string{
-	"claude desktop handshake health latest logout owner plain policy watchdog",
-	"activity devport gate0 jar link mover private resources restore scripted tidy viewer",
-	"config control lease targets verdicts",
-	"background consent dashboard facts fence hidden journal mcp menu npm selftest settings",
-	"alerts chat gateway metrics port",
-	"supervisor",
+// rows is the table in docs/architecture.md. Imports run down it or along a row, and never up.
+var rows = [][]string{
+	{"cmd"},
+	{"agent"},
+	{"agent/ui"},
+	{"agent/chat", "agent/gate0", "agent/selftest"},
+	{"agent/api"},
+	{"agent/gateway"},
+	{"agent/sites", "agent/desk"},
+	{"agent/browser"},
+	{"agent/record"},
+	{"agent/home"},
+	{"agent/model"},
+	{"chrome", "launchd", "extension", "assets"},
 }
 
-// tier is a package's place in the order of the whole module, or -1 if it has been given none.
-func tier(pkg string) int {
-	top, rest, _ := strings.Cut(pkg, "/")
-	name, _, _ := strings.Cut(strings.TrimPrefix(rest, "internal/"), "/")
-	switch at := slices.IndexFunc(tiers, func(names string) bool { return slices.Contains(strings.Fields(names), name) }); {
-	case top == "cmd":
-		return len(tiers) + 2
-	case pkg == "agent":
-		return len(tiers) + 1
-	case top != "agent":
-		return 0
-	case at < 0:
-		return -1
-	default:
-		return at + 1
-	}
+// rowOf is a package's row, or -1 if it has been given none.
+func rowOf(pkg string) int {
+	return slices.IndexFunc(rows, func(folders []string) bool {
+		return slices.ContainsFunc(folders, func(folder string) bool {
+			return pkg == folder || folder != "agent" && strings.HasPrefix(pkg, folder+"/")
+		})
+	})
 }
 
-// withoutIO is all that the pure packages may import.
-var withoutIO = strings.Fields(`cmp errors fmt iter maps net/netip net/url regexp slices strings unicode unicode/utf8 tabwarden/extension
-	github.com/nlnwa/whatwg-url/url golang.org/x/net/publicsuffix`)
+// The packages that only decide, and the imports that would let them act.
+var (
+	deciding = []string{"agent/model", "agent/model/web", "agent/gateway/policy", "agent/sites/access"}
+	acting   = []string{"io", "net", "net/http", "os", "os/exec", "syscall", "tabwarden/chrome/cdp"}
+)
+
+// upward are the imports that have yet to be turned round.
+var upward = []string{
+	"agent/api agent/gate0", "agent/record/verdicts agent/gate0", "agent/home/config agent/gate0", "agent/browser agent/gateway",
+}
 
 func mayImport(pkg, imported string) bool {
 	ours, inModule := strings.CutPrefix(imported, "tabwarden/")
 	switch {
-	case pkg == "agent/owner" || pkg == "agent/internal/policy":
-		return slices.Contains(withoutIO, imported)
-	case strings.HasPrefix(imported, "fyne.io/systray"):
-		return pkg == "agent/menu"
-	case !inModule:
-		return true
-	case ours == "agent/internal/scripted" || tier(ours) < 0: // The first is only for tests.
+	case slices.Contains(deciding, pkg) && slices.Contains(acting, imported):
 		return false
+	case strings.HasPrefix(imported, "fyne.io/systray"):
+		return pkg == "agent/ui/menu"
+	case !inModule || slices.Contains(upward, pkg+" "+ours):
+		return true
 	}
-	return tier(ours) < tier(pkg) || tier(ours) == 0 && tier(pkg) == 0 || strings.HasPrefix(ours, pkg+"/") && pkg != "agent"
+	return rowOf(pkg) >= 0 && rowOf(ours) >= rowOf(pkg) && ours != "agent/browser/scripted" // That one is only for tests.
 }
 
 // The files are parsed, since a build would see those of only one system.
-func TestImportsRunOneWay(t *testing.T) {
-	module := os.DirFS("..")
+func TestImportsRunDown(t *testing.T) {
 	check := func(name string, _ fs.DirEntry, err error) error {
 		if err != nil || !strings.HasSuffix(name, ".go") || strings.HasSuffix(name, "_test.go") {
 			return err
@@ -72,13 +73,13 @@ func TestImportsRunOneWay(t *testing.T) {
 		}
 		for _, spec := range file.Imports {
 			if imported, _ := strconv.Unquote(spec.Path.Value); !mayImport(path.Dir(name), imported) {
-				t.Errorf("%s imports %s: see tiers", name, imported)
+				t.Errorf("%s imports %s: see rows", name, imported)
 			}
 		}
 		return nil
 	}
 	for _, top := range []string{"cmd", "agent", "chrome", "extension", "launchd", "assets"} {
-		if err := fs.WalkDir(module, top, check); err != nil {
+		if err := fs.WalkDir(os.DirFS(".."), top, check); err != nil {
 			t.Error(err)
 		}
 	}

@@ -4,20 +4,20 @@ import (
 	"context"
 	"time"
 
-	"tabwarden/agent/config"
-	"tabwarden/agent/internal/journal"
-	"tabwarden/agent/owner"
-	"tabwarden/agent/supervisor"
+	"tabwarden/agent/browser"
+	"tabwarden/agent/browser/journal"
+	"tabwarden/agent/home/config"
+	"tabwarden/agent/model"
 )
 
 // keepJournal has the latest changes of owner noted, and restored after a crash before any client sees the strip.
-func keepJournal(s *supervisor.Supervisor) *journal.Journal {
+func keepJournal(s *browser.Supervisor) *journal.Journal {
 	j, onStrip := journal.Open(s.Home.Path(config.JournalFile)), s.OnStrip
-	s.OnStrip = func(before, after owner.Strip) {
+	s.OnStrip = func(before, after model.Strip) {
 		j.Note(before, after)
 		onStrip(before, after)
 	}
-	s.OnTabs = func(ctx context.Context, tabs *supervisor.Tabs) error {
+	s.OnTabs = func(ctx context.Context, tabs *browser.Tabs) error {
 		return j.Reconcile(ctx, tabs.Profile(), tabs.BrowserContext(), tabs)
 	}
 	s.OnQuit = j.Clear

@@ -8,16 +8,16 @@ import (
 	"log/slog"
 	"time"
 
-	"tabwarden/agent/control"
+	"tabwarden/agent/api"
+	"tabwarden/agent/browser"
+	"tabwarden/agent/desk/desktop"
 	"tabwarden/agent/gate0"
-	"tabwarden/agent/internal/desktop"
-	"tabwarden/agent/internal/facts"
-	"tabwarden/agent/owner"
-	"tabwarden/agent/supervisor"
+	"tabwarden/agent/gate0/facts"
+	"tabwarden/agent/model"
 	"tabwarden/chrome/profile"
 )
 
-// Lease implements control.Lessor.
+// Lease implements api.Lessor.
 func (a *agent) Lease(ctx context.Context, within string) iter.Seq2[string, error] {
 	return func(yield func(string, error) bool) {
 		lease := a.gate0.leases.Begin(leasedChrome{a}, within)
@@ -28,8 +28,8 @@ func (a *agent) Lease(ctx context.Context, within string) iter.Seq2[string, erro
 	}
 }
 
-// Step implements control.Lessor.
-func (a *agent) Step(ctx context.Context, step control.Step) (result control.StepResult, err error) {
+// Step implements api.Lessor.
+func (a *agent) Step(ctx context.Context, step api.Step) (result api.StepResult, err error) {
 	lease, err := a.gate0.leases.Find(step.Lease)
 	if err != nil {
 		return result, err
@@ -38,23 +38,23 @@ func (a *agent) Step(ctx context.Context, step control.Step) (result control.Ste
 		a.sessions.use(step.Tab)
 	}
 	switch step.Verb {
-	case control.StepOpen:
+	case api.StepOpen:
 		result.Tab, err = lease.Open(ctx, step.Session, step.URL)
-	case control.StepLoad:
-		err = leasedChrome{a}.with(func(tabs *supervisor.Tabs) error { return tabs.Load(ctx, step.Tab) })
-	case control.StepTakeTurn:
+	case api.StepLoad:
+		err = leasedChrome{a}.with(func(tabs *browser.Tabs) error { return tabs.Load(ctx, step.Tab) })
+	case api.StepTakeTurn:
 		err = lease.TakeTurn(ctx, step.Wait, step.Keep)
-	case control.StepActivate:
+	case api.StepActivate:
 		err = lease.Activate(ctx, step.Tab)
-	case control.StepWatch:
+	case api.StepWatch:
 		result.Facts, err = lease.Watch(ctx, step.Tab, step.Patient)
-	case control.StepEnd:
+	case api.StepEnd:
 		err = lease.End(ctx, step.Undo)
 	default:
 		err = fmt.Errorf("this agent cannot %q: restart it, so that it is the same release as the command", step.Verb)
 	}
 	if failure, named := errors.AsType[*gate0.Failure](err); named {
-		return control.StepResult{Failure: failure}, nil
+		return api.StepResult{Failure: failure}, nil
 	}
 	return result, err
 }
@@ -62,7 +62,7 @@ func (a *agent) Step(ctx context.Context, step control.Step) (result control.Ste
 // leasedChrome is the lease.Chrome of an agent. It never waits for Chrome to come back.
 type leasedChrome struct{ *agent }
 
-func (c leasedChrome) with(do func(*supervisor.Tabs) error) error {
+func (c leasedChrome) with(do func(*browser.Tabs) error) error {
 	tabs := c.supervisor.Snapshot.Get().Tabs
 	if tabs == nil {
 		return errors.New("the tab strip is out of reach")
@@ -73,15 +73,15 @@ func (c leasedChrome) with(do func(*supervisor.Tabs) error) error {
 func (c leasedChrome) Glance(ctx context.Context) gate0.Facts { return c.look(ctx, facts.Glance) }
 
 func (c leasedChrome) Tabs(ctx context.Context) (found gate0.Facts, err error) {
-	err = c.with(func(tabs *supervisor.Tabs) (err error) {
+	err = c.with(func(tabs *browser.Tabs) (err error) {
 		found, err = facts.Tabs(ctx, tabs)
 		return err
 	})
 	return found, err
 }
 
-func (c leasedChrome) Open(ctx context.Context, session, url string) (tab owner.Tab, err error) {
-	err = c.with(func(tabs *supervisor.Tabs) (err error) {
+func (c leasedChrome) Open(ctx context.Context, session, url string) (tab model.Tab, err error) {
+	err = c.with(func(tabs *browser.Tabs) (err error) {
 		tab, err = c.open(ctx, tabs, session, url)
 		return err
 	})
@@ -89,15 +89,15 @@ func (c leasedChrome) Open(ctx context.Context, session, url string) (tab owner.
 }
 
 func (c leasedChrome) Show(ctx context.Context, tab int) error {
-	return c.with(func(tabs *supervisor.Tabs) error { return tabs.Show(ctx, tab) })
+	return c.with(func(tabs *browser.Tabs) error { return tabs.Show(ctx, tab) })
 }
 
 func (c leasedChrome) Select(ctx context.Context, tab int) error {
-	return c.with(func(tabs *supervisor.Tabs) error { return tabs.Do(ctx, nil, "select", tab) })
+	return c.with(func(tabs *browser.Tabs) error { return tabs.Do(ctx, nil, "select", tab) })
 }
 
-func (c leasedChrome) Close(ctx context.Context, tab owner.Tab) error {
-	if err := c.with(func(tabs *supervisor.Tabs) error { return tabs.Close(ctx, tab) }); !errors.Is(err, supervisor.ErrChangedHands) {
+func (c leasedChrome) Close(ctx context.Context, tab model.Tab) error {
+	if err := c.with(func(tabs *browser.Tabs) error { return tabs.Close(ctx, tab) }); !errors.Is(err, browser.ErrChangedHands) {
 		return err
 	}
 	return nil

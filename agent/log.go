@@ -7,7 +7,7 @@ import (
 
 	"gopkg.in/natefinch/lumberjack.v2"
 
-	"tabwarden/agent/config"
+	"tabwarden/agent/home/config"
 	"tabwarden/launchd"
 )
 

@@ -6,9 +6,10 @@ import (
 	"log/slog"
 	"runtime"
 
-	"tabwarden/agent/config"
-	"tabwarden/agent/control"
-	"tabwarden/agent/menu"
+	"tabwarden/agent/api"
+	"tabwarden/agent/home/config"
+	"tabwarden/agent/model"
+	"tabwarden/agent/ui/menu"
 )
 
 // showMenu returns when ctx ends, or at once if there is to be no menu.
@@ -24,7 +25,7 @@ func (a *agent) showMenu(ctx context.Context, desktop bool) {
 		slog.Warn("running without a menu", "because", err)
 		return
 	}
-	updates := make(chan control.Status)
+	updates := make(chan model.Status)
 	go func() {
 		for status := range a.follow(ctx) {
 			select {
@@ -33,7 +34,7 @@ func (a *agent) showMenu(ctx context.Context, desktop bool) {
 			}
 		}
 	}()
-	menu.Run(ctx, menu.Host{Updates: updates, Setup: a.Setup, Logs: a.Home.Path(config.AgentLog), Do: func(ctx context.Context, action control.Action) error {
+	menu.Run(ctx, menu.Host{Updates: updates, Setup: a.Setup, Logs: a.Home.Path(config.AgentLog), Do: func(ctx context.Context, action api.Action) error {
 		_, err := a.Do(ctx, action)
 		return err
 	}})

@@ -5,17 +5,18 @@ import (
 	"errors"
 	"slices"
 
-	"tabwarden/agent/config"
-	"tabwarden/agent/control"
-	"tabwarden/agent/internal/settings"
+	"tabwarden/agent/api"
+	"tabwarden/agent/home/config"
+	"tabwarden/agent/home/settings"
+	"tabwarden/agent/model"
 )
 
 func (a *agent) pauseActions() actions {
 	return actions{
-		control.Pause: func(_ context.Context, action control.Action) (control.Result, error) {
+		api.Pause: func(_ context.Context, action api.Action) (api.Result, error) {
 			return a.forceState(func(state *config.State) { pause(state, action.Session) })
 		},
-		control.Resume: func(_ context.Context, action control.Action) (control.Result, error) {
+		api.Resume: func(_ context.Context, action api.Action) (api.Result, error) {
 			present := a.status().Sessions
 			return a.forceState(func(state *config.State) { resume(state, action.Session, present) })
 		},
@@ -23,12 +24,12 @@ func (a *agent) pauseActions() actions {
 }
 
 // forceState makes a change that has to work even on a full disk.
-func (a *agent) forceState(edit func(*config.State)) (control.Result, error) {
+func (a *agent) forceState(edit func(*config.State)) (api.Result, error) {
 	err := a.settings.ForceState(edit)
 	if errors.Is(err, settings.ErrUnsaved) {
-		return control.Result{Done: []string{err.Error()}, Problems: a.problems()}, nil
+		return api.Result{Done: []string{err.Error()}, Problems: a.problems()}, nil
 	}
-	return control.Result{Problems: a.problems()}, err
+	return api.Result{Problems: a.problems()}, err
 }
 
 // pause pauses a session, or every session if it is "".
@@ -42,7 +43,7 @@ func pause(state *config.State, session string) {
 
 // resume ends a session's pause, or every pause. Resuming one session during a pause of all leaves
 // the others that are present paused.
-func resume(state *config.State, session string, present []control.Session) {
+func resume(state *config.State, session string, present []model.Session) {
 	if state.PausedAll {
 		for _, other := range present {
 			pause(state, other.Name)

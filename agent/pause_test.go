@@ -4,13 +4,13 @@ import (
 	"slices"
 	"testing"
 
-	"tabwarden/agent/config"
-	"tabwarden/agent/control"
+	"tabwarden/agent/home/config"
+	"tabwarden/agent/model"
 )
 
 func TestResume(t *testing.T) {
 	// What is present was read before the edit, and knows nothing of a pause that came in between.
-	present := []control.Session{{Name: "shop", Paused: true}, {Name: "bank"}}
+	present := []model.Session{{Name: "shop", Paused: true}, {Name: "bank"}}
 	for name, c := range map[string]struct {
 		before  config.State
 		session string

@@ -12,12 +12,12 @@ import (
 	"sync"
 	"time"
 
-	"tabwarden/agent/activity"
-	"tabwarden/agent/control"
-	"tabwarden/agent/internal/fence"
-	"tabwarden/agent/internal/mover"
-	"tabwarden/agent/internal/private"
-	"tabwarden/agent/owner"
+	"tabwarden/agent/api"
+	"tabwarden/agent/browser/private"
+	"tabwarden/agent/model"
+	"tabwarden/agent/record/activity"
+	"tabwarden/agent/sites/fence"
+	"tabwarden/agent/sites/mover"
 	"tabwarden/chrome"
 )
 
@@ -64,9 +64,9 @@ func (a *agent) keepDownload(session string, download private.Download) {
 
 // withPrivateTabs has the actions that list or close all of a session's tabs cover its private ones too.
 func (a *agent) withPrivateTabs(table actions) actions {
-	for _, verb := range []control.Verb{control.List, control.Close} {
+	for _, verb := range []api.Verb{api.List, api.Close} {
 		inStrip := table[verb]
-		table[verb] = func(ctx context.Context, action control.Action) (control.Result, error) {
+		table[verb] = func(ctx context.Context, action api.Action) (api.Result, error) {
 			result, err := inStrip(ctx, action)
 			if err != nil || action.Tab != 0 {
 				return result, err
@@ -74,7 +74,7 @@ func (a *agent) withPrivateTabs(table actions) actions {
 			ctx, cancel := context.WithTimeout(ctx, privatePatience)
 			defer cancel()
 			more, err := a.privateTabs(ctx, action.Session)
-			if result.Tabs = slices.Concat(result.Tabs, more); err == nil && verb == control.Close {
+			if result.Tabs = slices.Concat(result.Tabs, more); err == nil && verb == api.Close {
 				err = a.gateway.Private.CloseTabs(ctx, action.Session)
 			}
 			return result, err
@@ -84,15 +84,15 @@ func (a *agent) withPrivateTabs(table actions) actions {
 }
 
 // privateTabs lists a session's private tabs, or all if it is "". They are in no strip, and so have no id.
-func (a *agent) privateTabs(ctx context.Context, session string) (tabs []owner.Tab, failures error) {
+func (a *agent) privateTabs(ctx context.Context, session string) (tabs []model.Tab, failures error) {
 	for _, name := range slices.Sorted(maps.Keys(a.gateway.Private.Counts())) {
 		if session != "" && session != name {
 			continue
 		}
 		pages, err := a.gateway.Private.Tabs(ctx, name)
 		for _, page := range pages {
-			group := owner.Group{Title: owner.Title(name), Color: "yellow"}
-			tabs = append(tabs, owner.Tab{Target: page.ID, Title: page.Title, URL: page.URL, Group: group, Origin: owner.Private})
+			group := model.Group{Title: model.Title(name), Color: "yellow"}
+			tabs = append(tabs, model.Tab{Target: page.ID, Title: page.Title, URL: page.URL, Group: group, Origin: model.Private})
 		}
 		if err != nil {
 			failures = errors.Join(failures, fmt.Errorf("the private Chrome of session %q does not answer: %w", name, err))

@@ -4,10 +4,10 @@ import (
 	"context"
 	"errors"
 
-	"tabwarden/agent/config"
-	"tabwarden/agent/health"
-	"tabwarden/agent/latest"
-	"tabwarden/agent/verdicts"
+	"tabwarden/agent/home/config"
+	"tabwarden/agent/model/health"
+	"tabwarden/agent/model/latest"
+	"tabwarden/agent/record/verdicts"
 )
 
 // recordCheck is the health of the record of verdicts. Reading it whole is slow, so that is done

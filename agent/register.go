@@ -3,7 +3,7 @@ package agent
 import (
 	"context"
 
-	"tabwarden/agent/internal/claude"
+	"tabwarden/agent/chat/claude"
 )
 
 type (

@@ -3,7 +3,7 @@ package agent
 import (
 	"context"
 
-	"tabwarden/agent/internal/selftest"
+	"tabwarden/agent/selftest"
 )
 
 type (

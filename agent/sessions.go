@@ -8,12 +8,11 @@ import (
 	"sync"
 	"time"
 
+	"tabwarden/agent/browser"
+	"tabwarden/agent/browser/tidy"
 	"tabwarden/agent/chat"
-	"tabwarden/agent/config"
-	"tabwarden/agent/control"
-	"tabwarden/agent/owner"
-	"tabwarden/agent/supervisor"
-	"tabwarden/agent/tidy"
+	"tabwarden/agent/home/config"
+	"tabwarden/agent/model"
 	"tabwarden/chrome/profile"
 )
 
@@ -35,7 +34,7 @@ func (s *sessions) use(tab int) { s.used.Store(tab, time.Now()) }
 // followSessions keeps the ledger, and tidies by itself if that is switched on. A change to a
 // session's tabs is saved at once, since Chrome may restart and forget who opened them.
 func (a *agent) followSessions(ctx context.Context) {
-	var saved []owner.Tab
+	var saved []model.Tab
 	tick := time.Tick(ledgerEvery)
 	for due := false; ; {
 		seen, changed := a.supervisor.Snapshot.Watch()
@@ -63,16 +62,16 @@ func (a *agent) followSessions(ctx context.Context) {
 }
 
 // ledgerView is as much of the strip as the ledger cares about.
-func ledgerView(strip owner.Strip) (tabs []owner.Tab) {
+func ledgerView(strip model.Strip) (tabs []model.Tab) {
 	for _, tab := range strip.Tabs {
 		if tab.Session() != "" {
-			tabs = append(tabs, owner.Tab{ID: tab.ID, URL: tab.URL, Group: tab.Group, Origin: tab.Origin, Active: tab.Active})
+			tabs = append(tabs, model.Tab{ID: tab.ID, URL: tab.URL, Group: tab.Group, Origin: tab.Origin, Active: tab.Active})
 		}
 	}
 	return tabs
 }
 
-func (a *agent) updateLedger(strip owner.Strip) tidy.Ledger {
+func (a *agent) updateLedger(strip model.Strip) tidy.Ledger {
 	a.sessions.mu.Lock()
 	defer a.sessions.mu.Unlock()
 	path := a.Home.Path(config.SessionsFile)
@@ -88,8 +87,8 @@ func (a *agent) updateLedger(strip owner.Strip) tidy.Ledger {
 	}
 	status := a.status()
 	busy := func(name string) bool {
-		return slices.ContainsFunc(status.Sessions, func(s control.Session) bool { return s.Name == name && (s.Clients > 0 || s.Paused) }) ||
-			slices.ContainsFunc(status.Asks, func(ask control.Ask) bool { return ask.Session == name }) ||
+		return slices.ContainsFunc(status.Sessions, func(s model.Session) bool { return s.Name == name && (s.Clients > 0 || s.Paused) }) ||
+			slices.ContainsFunc(status.Asks, func(ask model.Ask) bool { return ask.Session == name }) ||
 			chat.Names(a.Home.Path(config.ChatsDir)).Held(name)
 	}
 	a.sessions.ledger = a.sessions.ledger.Using(takeTimes[int](&a.sessions.used)).Updated(strip, takeTimes[string](&a.sessions.touched), busy, time.Now())
@@ -109,14 +108,14 @@ func takeTimes[K comparable](from *sync.Map) map[K]time.Time {
 }
 
 // tidy closes the tabs that sessions opened and have not used within age.
-func (a *agent) tidy(ctx context.Context, age time.Duration, dryRun bool) (closed []owner.Tab, err error) {
+func (a *agent) tidy(ctx context.Context, age time.Duration, dryRun bool) (closed []model.Tab, err error) {
 	cutoff := time.Now().Add(-age)
 	editor, strip, err := a.readStrip(ctx)
 	if err != nil {
 		return nil, err
 	}
 	leftovers := a.updateLedger(strip).Leftovers(strip, cutoff)
-	leftovers = slices.DeleteFunc(leftovers, func(tab owner.Tab) bool { return a.gate0.leases.Uses(tab.ID) })
+	leftovers = slices.DeleteFunc(leftovers, func(tab model.Tab) bool { return a.gate0.leases.Uses(tab.ID) })
 	if dryRun {
 		return leftovers, nil
 	}
@@ -126,7 +125,7 @@ func (a *agent) tidy(ctx context.Context, age time.Duration, dryRun bool) (close
 		if now.Session() != tab.Session() || now.Origin != tab.Origin || now.Active || a.gate0.leases.Uses(tab.ID) || a.gateway.Clients()[tab.Session()] > 0 {
 			continue
 		}
-		if err := editor.Close(ctx, tab); errors.Is(err, supervisor.ErrChangedHands) {
+		if err := editor.Close(ctx, tab); errors.Is(err, browser.ErrChangedHands) {
 			continue
 		} else if err != nil {
 			return closed, err

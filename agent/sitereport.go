@@ -6,18 +6,19 @@ import (
 	"slices"
 	"strings"
 
-	"tabwarden/agent/config"
-	"tabwarden/agent/control"
-	"tabwarden/agent/health"
-	"tabwarden/agent/internal/policy"
-	"tabwarden/agent/internal/settings"
+	"tabwarden/agent/home/config"
+	"tabwarden/agent/home/settings"
+	"tabwarden/agent/model"
+	"tabwarden/agent/model/health"
+	"tabwarden/agent/model/web"
+	"tabwarden/agent/sites/access"
 )
 
 // SiteReport is the site rules in force, for one session or for all.
 type SiteReport struct {
 	Rules     []SiteSection    `json:"rules"`
 	KeptOff   []string         `json:"kept_off"`
-	Grants    []control.Grant  `json:"grants"`
+	Grants    []model.Grant    `json:"grants"`
 	AllClosed bool             `json:"all_closed"` // the rules cannot be read
 	Decision  *SiteDecision    `json:"decision,omitempty"`
 	Problems  []health.Problem `json:"problems"`
@@ -48,15 +49,15 @@ var hasScheme = regexp.MustCompile(`(?i)^\s*([a-z][a-z0-9+.-]*://|(about|blob|da
 func ReportSites(home config.Home, session, address string) (SiteReport, error) {
 	store := &settings.Store{Home: home, ReadOnly: true}
 	now := store.Reload()
-	choices := withChoices(control.Status{}, now.Choices)
+	choices := withChoices(model.Status{}, now.Choices)
 	report := SiteReport{
-		Rules: []SiteSection{}, KeptOff: choices.KeptOff, AllClosed: now.SiteRules().Unknown, Problems: []health.Problem{},
-		Grants: slices.DeleteFunc(choices.Grants, func(yes control.Grant) bool { return session != "" && yes.Session != session }),
+		Rules: []SiteSection{}, KeptOff: choices.KeptOff, AllClosed: access.From(now).Sites.Rules().Unknown, Problems: []health.Problem{},
+		Grants: slices.DeleteFunc(choices.Grants, func(yes model.Grant) bool { return session != "" && yes.Session != session }),
 	}
 	if now.ConfigErr != nil || now.ChoicesErr != nil {
 		report.Problems = store.Problems()
 	}
-	for i, s := range now.SiteRules().Sections {
+	for i, s := range access.From(now).Sites.Rules().Sections {
 		if session == "" || s.Covers(session) {
 			report.Rules = append(report.Rules, SiteSection{s.Header(), s.Deny, s.Ask, s.Only, s.Allow, i >= len(now.Config.Sites)})
 		}
@@ -66,15 +67,15 @@ func ReportSites(home config.Home, session, address string) (SiteReport, error) 
 	}
 	whole := address
 	if strings.HasPrefix(address, "/") {
-		whole = policy.Files + address
+		whole = web.Files + address
 	} else if !hasScheme.MatchString(address) {
 		whole = "https://" + strings.TrimSpace(address)
 	}
-	site, ok := policy.SiteOf(whole)
+	site, ok := web.SiteOf(whole)
 	if !ok {
 		return report, fmt.Errorf("%.80q is not an address: give one such as https://example.com", address)
 	}
-	decision := now.Rules().SitesOf(session).Page(whole)
+	decision := access.From(now).SitesOf(session).Page(whole)
 	if decision.Site == "" {
 		decision.Site = site
 	}

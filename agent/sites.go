@@ -9,15 +9,16 @@ import (
 	"slices"
 	"time"
 
-	"tabwarden/agent/activity"
-	"tabwarden/agent/config"
-	"tabwarden/agent/control"
-	"tabwarden/agent/internal/consent"
-	"tabwarden/agent/internal/policy"
-	"tabwarden/agent/internal/settings"
-	"tabwarden/agent/latest"
-	"tabwarden/agent/menu"
-	"tabwarden/agent/owner"
+	"tabwarden/agent/api"
+	"tabwarden/agent/home/config"
+	"tabwarden/agent/home/settings"
+	"tabwarden/agent/model"
+	"tabwarden/agent/model/latest"
+	"tabwarden/agent/model/web"
+	"tabwarden/agent/record/activity"
+	"tabwarden/agent/sites/access"
+	"tabwarden/agent/sites/consent"
+	"tabwarden/agent/ui/menu"
 )
 
 const (
@@ -27,16 +28,16 @@ const (
 
 // lending is the person's say over sites: the rules as the gateway has them, and the asks.
 type lending struct {
-	book latest.Value[*policy.SiteBook]
+	book latest.Value[*access.SiteBook]
 	desk consent.Desk
 }
 
-func (l *lending) of(session string) policy.Sites { return l.book.Get().Of(session) }
+func (l *lending) of(session string) access.Sites { return l.book.Get().Of(session) }
 
 func (a *agent) askForSites() {
 	a.lending.desk = consent.Desk{
 		Sites: a.lending.of, NextID: a.asks.nextID, Announce: a.announce,
-		OnEnd: func(ask control.Ask, refusal string) {
+		OnEnd: func(ask model.Ask, refusal string) {
 			if refusal != "" {
 				a.record(activity.Answered(ask.Session, ask.Site, refusal))
 			}
@@ -47,9 +48,9 @@ func (a *agent) askForSites() {
 }
 
 // announce tells the person of an ask for a site. Only a button that says so is a yes.
-func (a *agent) announce(ctx context.Context, ask control.Ask) {
+func (a *agent) announce(ctx context.Context, ask model.Ask) {
 	a.changed()
-	do := func(action control.Action) func() {
+	do := func(action api.Action) func() {
 		return func() {
 			if _, err := a.Do(a.life, action); err != nil {
 				slog.Warn("a notification's action failed", "verb", action.Verb, "error", err)
@@ -57,9 +58,9 @@ func (a *agent) announce(ctx context.Context, ask control.Ask) {
 		}
 	}
 	err := menu.Offer(ctx, ask.Session+" asks to use "+ask.Site, "It would be signed in as you. You can also answer in tabwarden's menu or toolbar button.",
-		do(control.Action{Verb: control.Show, Session: ask.Session}),
-		menu.Button{Label: menu.AllowLabel, Pressed: do(control.Action{Verb: control.Done, Ask: ask.ID})},
-		menu.Button{Label: menu.RefuseLabel, Pressed: do(control.Action{Verb: control.Done, Ask: ask.ID, No: true})})
+		do(api.Action{Verb: api.Show, Session: ask.Session}),
+		menu.Button{Label: menu.AllowLabel, Pressed: do(api.Action{Verb: api.Done, Ask: ask.ID})},
+		menu.Button{Label: menu.RefuseLabel, Pressed: do(api.Action{Verb: api.Done, Ask: ask.ID, No: true})})
 	if err != nil && ctx.Err() == nil {
 		slog.Info("an ask has no desktop notification", "because", err)
 	}
@@ -67,11 +68,11 @@ func (a *agent) announce(ctx context.Context, ask control.Ask) {
 
 func (a *agent) siteActions() actions {
 	table := a.choiceActions(a.record)
-	table[control.Allow] = withSite(func(action control.Action) error {
+	table[api.Allow] = withSite(func(action api.Action) error {
 		switch decision := a.lending.of(action.Session).Site(action.Site); {
 		case action.Session == "" || action.Site == "":
 			return errors.New("name a session and a site")
-		case decision.Access == policy.Closed:
+		case decision.Access == access.Closed:
 			return fmt.Errorf("%s, which no yes overrides: `tabwarden sites` lists the rules", decision.Why())
 		case decision.Rule == "":
 			return fmt.Errorf("session %q need not ask for %s: `tabwarden sites` lists the rules", action.Session, action.Site)
@@ -85,11 +86,11 @@ func (a *agent) siteActions() actions {
 // choiceActions close sites, or undo that, and also work with the agent down.
 func (d doctor) choiceActions(record func(...activity.Event)) actions {
 	return actions{
-		control.KeepOff: withSite(func(action control.Action) error { return d.keepOff(action.Site, action.On) }),
-		control.Withdraw: withSite(func(action control.Action) error {
+		api.KeepOff: withSite(func(action api.Action) error { return d.keepOff(action.Site, action.On) }),
+		api.Withdraw: withSite(func(action api.Action) error {
 			d.settings.Reload()
 			events, err := d.revoke(consent.Withdrawn, func(yes config.Yes) bool {
-				return cmp.Or(action.Session, yes.Session) == yes.Session && (action.Site == "" || policy.Covers(yes.Site, action.Site) || policy.Covers(action.Site, yes.Site))
+				return cmp.Or(action.Session, yes.Session) == yes.Session && (action.Site == "" || web.Covers(yes.Site, action.Site) || web.Covers(action.Site, yes.Site))
 			})
 			if record(events...); len(events) == 0 {
 				return errors.New("no such yes is in force: `tabwarden sites` lists them")
@@ -100,15 +101,15 @@ func (d doctor) choiceActions(record func(...activity.Event)) actions {
 }
 
 // withSite reads an action's Site as it was typed, or takes the whole site of its URL.
-func withSite(do func(control.Action) error) func(context.Context, control.Action) (control.Result, error) {
-	return func(_ context.Context, action control.Action) (result control.Result, err error) {
+func withSite(do func(api.Action) error) func(context.Context, api.Action) (api.Result, error) {
+	return func(_ context.Context, action api.Action) (result api.Result, err error) {
 		if action.URL != "" {
-			action.Site = policy.WholeSiteOf(action.URL)
+			action.Site = web.WholeSiteOf(action.URL)
 		} else if action.Site, err = readSite(action.Site, !action.On); err != nil {
 			return result, err
 		}
 		if err = do(action); errors.Is(err, settings.ErrUnsaved) {
-			return control.Result{Done: []string{err.Error()}}, nil
+			return api.Result{Done: []string{err.Error()}}, nil
 		}
 		return result, err
 	}
@@ -117,11 +118,11 @@ func withSite(do func(control.Action) error) func(context.Context, control.Actio
 // readSite leaves alone no site at all. One that is known already may be written as the status has it,
 // even where that would be ambiguous as a new one, such as a machine's bare name.
 func readSite(typed string, known bool) (string, error) {
-	site, err := policy.ReadSite(typed)
+	site, err := web.ReadSite(typed)
 	switch {
 	case err == nil:
 		return site, nil
-	case typed == "" || known && policy.IsSite(typed):
+	case typed == "" || known && web.IsSite(typed):
 		return typed, nil
 	}
 	return "", fmt.Errorf("%.80q %w", typed, err)
@@ -167,7 +168,7 @@ func (d doctor) revoke(why string, chosen func(config.Yes) bool) (events []activ
 	return events, d.settings.ForceChoices(func(c *config.SiteChoices) { c.Yeses = slices.DeleteFunc(c.Yeses, chosen) })
 }
 
-func (a *agent) grantHandovers(before, after owner.Strip) {
+func (a *agent) grantHandovers(before, after model.Strip) {
 	for _, yes := range consent.Handovers(before, after, a.lending.of) {
 		if err := a.grant(yes.Session, yes.Site, consent.HandedOver); err != nil {
 			slog.Warn("cannot save a yes", "error", err)
@@ -214,10 +215,10 @@ func (a *agent) endYeses(chosen func(config.Yes) bool) {
 }
 
 // withChoices adds the person's choices about sites to a status.
-func withChoices(status control.Status, choices config.SiteChoices) control.Status {
-	status.Grants, status.KeptOff = []control.Grant{}, append([]string{}, choices.KeptOff...)
+func withChoices(status model.Status, choices config.SiteChoices) model.Status {
+	status.Grants, status.KeptOff = []model.Grant{}, append([]string{}, choices.KeptOff...)
 	for _, yes := range choices.Yeses {
-		status.Grants = append(status.Grants, control.Grant(yes))
+		status.Grants = append(status.Grants, model.Grant(yes))
 	}
 	return status
 }

@@ -10,9 +10,9 @@ import (
 
 	"github.com/godbus/dbus/v5"
 
-	"tabwarden/agent/activity"
-	"tabwarden/agent/internal/scripted"
-	"tabwarden/agent/menu"
+	"tabwarden/agent/browser/scripted"
+	"tabwarden/agent/record/activity"
+	"tabwarden/agent/ui/menu"
 )
 
 const notifications, notificationsPath = "org.freedesktop.Notifications", "/org/freedesktop/Notifications"

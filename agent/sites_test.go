@@ -8,10 +8,10 @@ import (
 	"strings"
 	"testing"
 
-	"tabwarden/agent/config"
-	"tabwarden/agent/control"
-	"tabwarden/agent/internal/policy"
-	"tabwarden/agent/internal/scripted"
+	"tabwarden/agent/api"
+	"tabwarden/agent/browser/scripted"
+	"tabwarden/agent/home/config"
+	"tabwarden/agent/sites/access"
 )
 
 // lender is an agent with site rules, and no Chrome or desktop.
@@ -60,18 +60,18 @@ func (l lender) wants(site string) (yes func() bool) {
 }
 
 func (l lender) needsHelp(session string) (outcome func() error) {
-	return raises(l, func(ctx context.Context) error { return l.ask(ctx, control.Action{Session: session, Message: "Help"}) })
+	return raises(l, func(ctx context.Context) error { return l.ask(ctx, api.Action{Session: session, Message: "Help"}) })
 }
 
 // does requires an action to succeed, or else to fail with these words.
-func (l lender) does(action control.Action, failure string) {
+func (l lender) does(action api.Action, failure string) {
 	l.Helper()
 	if _, err := l.Do(l.Context(), action); (err == nil) != (failure == "") || err != nil && !strings.Contains(err.Error(), failure) {
 		l.Fatalf("%+v: got %v, want %q", action, err, failure)
 	}
 }
 
-func (l lender) has(session, site string, want policy.Access) {
+func (l lender) has(session, site string, want access.Access) {
 	l.Helper()
 	if got := l.lending.of(session).Site(site); got.Access != want {
 		l.Errorf("%s: %s; want %s", session, got.Why(), want)
@@ -81,30 +81,30 @@ func (l lender) has(session, site string, want policy.Access) {
 func TestAYesIsForOneSessionAndCanBeWithdrawn(t *testing.T) {
 	l := newLender(t)
 	yes := l.wants("mail.example")
-	if l.does(control.Action{Verb: control.Done}, ""); !yes() {
+	if l.does(api.Action{Verb: api.Done}, ""); !yes() {
 		t.Fatal("the request was refused")
 	}
-	l.has("shop", "inbox.mail.example", policy.Open)
-	l.has("shop", "chat.example", policy.Ask)
-	l.has("post", "mail.example", policy.Ask)
+	l.has("shop", "inbox.mail.example", access.Open)
+	l.has("shop", "chat.example", access.Ask)
+	l.has("post", "mail.example", access.Ask)
 
-	l.does(control.Action{Verb: control.Withdraw, Session: "post"}, "no such yes")
-	l.does(control.Action{Verb: control.Withdraw, Site: "https://Inbox.mail.example/1"}, "")
-	l.has("shop", "mail.example", policy.Ask)
+	l.does(api.Action{Verb: api.Withdraw, Session: "post"}, "no such yes")
+	l.does(api.Action{Verb: api.Withdraw, Site: "https://Inbox.mail.example/1"}, "")
+	l.has("shop", "mail.example", access.Ask)
 }
 
 func TestAYesToSeveralAsksOpensNoSite(t *testing.T) {
 	l := newLender(t)
 	helped, mail, chat := l.needsHelp("shop"), l.wants("mail.example"), l.wants("chat.example")
-	if l.does(control.Action{Verb: control.Done}, ""); helped() != nil {
+	if l.does(api.Action{Verb: api.Done}, ""); helped() != nil {
 		t.Error("the ask for help was not done")
 	}
-	l.does(control.Action{Verb: control.Done, Session: "shop"}, "shop for mail.example, shop for chat.example")
-	l.does(control.Action{Verb: control.Done, Session: "post", Site: "mail.example"}, "no such ask")
-	l.has("shop", "mail.example", policy.Ask)
+	l.does(api.Action{Verb: api.Done, Session: "shop"}, "shop for mail.example, shop for chat.example")
+	l.does(api.Action{Verb: api.Done, Session: "post", Site: "mail.example"}, "no such ask")
+	l.has("shop", "mail.example", access.Ask)
 
-	l.does(control.Action{Verb: control.Done, Site: "https://www.mail.example/"}, "")
-	l.does(control.Action{Verb: control.Done, No: true}, "")
+	l.does(api.Action{Verb: api.Done, Site: "https://www.mail.example/"}, "")
+	l.does(api.Action{Verb: api.Done, No: true}, "")
 	if !mail() || chat() {
 		t.Errorf("the yeses are %+v", l.status().Grants)
 	}
@@ -113,14 +113,14 @@ func TestAYesToSeveralAsksOpensNoSite(t *testing.T) {
 func TestANoAnswersEveryAskAndALaterYesOverridesIt(t *testing.T) {
 	l := newLender(t)
 	helped, mail := l.needsHelp("shop"), l.wants("mail.example")
-	l.does(control.Action{Verb: control.Done, No: true}, "")
-	if err := helped(); !errors.Is(err, control.ErrDeclined) || mail() {
+	l.does(api.Action{Verb: api.Done, No: true}, "")
+	if err := helped(); !errors.Is(err, api.ErrDeclined) || mail() {
 		t.Fatalf("the ask for help ended with %v, and the yeses are %+v", err, l.status().Grants)
 	}
-	l.does(control.Action{Verb: control.Allow, Session: "shop", Site: "mail.example"}, "")
-	l.has("shop", "mail.example", policy.Open)
-	l.does(control.Action{Verb: control.Allow, Session: "shop", Site: "bank.example"}, "no yes overrides")
-	l.does(control.Action{Verb: control.Allow, Session: "shop", Site: "news.example"}, "need not ask")
+	l.does(api.Action{Verb: api.Allow, Session: "shop", Site: "mail.example"}, "")
+	l.has("shop", "mail.example", access.Open)
+	l.does(api.Action{Verb: api.Allow, Session: "shop", Site: "bank.example"}, "no yes overrides")
+	l.does(api.Action{Verb: api.Allow, Session: "shop", Site: "news.example"}, "need not ask")
 }
 
 func TestANewRuleSettlesAnAskThatWaits(t *testing.T) {
@@ -133,13 +133,13 @@ func TestANewRuleSettlesAnAskThatWaits(t *testing.T) {
 
 func TestKeepingAgentsOffASiteOutranksAYes(t *testing.T) {
 	l := newLender(t)
-	l.does(control.Action{Verb: control.Allow, Session: "shop", Site: "mail.example"}, "")
-	l.does(control.Action{Verb: control.KeepOff, URL: "https://inbox.mail.example/1", On: true}, "")
-	l.has("shop", "mail.example", policy.Closed)
-	l.does(control.Action{Verb: control.KeepOff, Site: "mail.example"}, "")
-	l.has("shop", "mail.example", policy.Open)
+	l.does(api.Action{Verb: api.Allow, Session: "shop", Site: "mail.example"}, "")
+	l.does(api.Action{Verb: api.KeepOff, URL: "https://inbox.mail.example/1", On: true}, "")
+	l.has("shop", "mail.example", access.Closed)
+	l.does(api.Action{Verb: api.KeepOff, Site: "mail.example"}, "")
+	l.has("shop", "mail.example", access.Open)
 
-	l.does(control.Action{Verb: control.KeepOff, URL: "about:blank", On: true}, "on no site")
-	l.does(control.Action{Verb: control.KeepOff, URL: "http://intranet/", On: true}, "")
-	l.does(control.Action{Verb: control.KeepOff, Site: "intranet"}, "")
+	l.does(api.Action{Verb: api.KeepOff, URL: "about:blank", On: true}, "on no site")
+	l.does(api.Action{Verb: api.KeepOff, URL: "http://intranet/", On: true}, "")
+	l.does(api.Action{Verb: api.KeepOff, Site: "intranet"}, "")
 }

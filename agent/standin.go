@@ -6,33 +6,34 @@ import (
 	"maps"
 	"time"
 
-	"tabwarden/agent/activity"
-	"tabwarden/agent/config"
-	"tabwarden/agent/control"
+	"tabwarden/agent/api"
+	"tabwarden/agent/browser"
 	"tabwarden/agent/gateway"
-	"tabwarden/agent/health"
-	"tabwarden/agent/supervisor"
+	"tabwarden/agent/home/config"
+	"tabwarden/agent/model"
+	"tabwarden/agent/model/health"
+	"tabwarden/agent/record/activity"
 	"tabwarden/extension"
 	"tabwarden/launchd"
 )
 
 // StandIn does an agent's checks and repairs from this process, for when the agent is down.
-func StandIn(ctx context.Context, home config.Home, action control.Action) (control.Result, error) {
-	s := &supervisor.Supervisor{Home: home, Headless: !launchd.HasDesktop(ctx), Gateway: &gateway.Gateway{}}
-	if action.Verb != control.Examine {
+func StandIn(ctx context.Context, home config.Home, action api.Action) (api.Result, error) {
+	s := &browser.Supervisor{Home: home, Headless: !launchd.HasDesktop(ctx), Gateway: &gateway.Gateway{}}
+	if action.Verb != api.Examine {
 		lock, err := lockHome(home)
 		if errors.Is(err, errLocked) {
-			return control.Result{}, errors.New("an agent holds the home but does not answer: run `tabwarden restart`")
+			return api.Result{}, errors.New("an agent holds the home but does not answer: run `tabwarden restart`")
 		} else if err != nil {
-			return control.Result{}, err
+			return api.Result{}, err
 		}
 		defer lock.Close()
-		s.Mode = supervisor.Repairing
+		s.Mode = browser.Repairing
 	}
 	d := newDoctor(s)
 	defer s.Start(ctx)()
 	table := d.maintenance(ctx)
-	table[control.Pause] = withNoResult(func(context.Context, control.Action) error {
+	table[api.Pause] = withNoResult(func(context.Context, api.Action) error {
 		return d.settings.EditState(func(state *config.State) { pause(state, action.Session) })
 	})
 	maps.Copy(table, d.choiceActions(func(...activity.Event) {}))
@@ -42,10 +43,10 @@ func StandIn(ctx context.Context, home config.Home, action control.Action) (cont
 }
 
 // StatusWhileDown is what can be said of the home without the agent, and without asking Chrome.
-func StatusWhileDown(ctx context.Context, home config.Home) control.Status {
-	seen := supervisor.Snapshot{
-		Chrome:    control.Chrome{}.In(control.ChromeUnknown),
-		Extension: control.Extension{ID: extension.ID, Path: home.Path(config.ExtensionDir)},
+func StatusWhileDown(ctx context.Context, home config.Home) model.Status {
+	seen := browser.Snapshot{
+		Chrome:    model.Chrome{}.In(model.ChromeUnknown),
+		Extension: model.Extension{ID: extension.ID, Path: home.Path(config.ExtensionDir)},
 		Problems:  []health.Problem{health.AgentDown.With()},
 	}
 	if _, err := home.Config(); err != nil {

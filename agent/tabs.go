@@ -7,23 +7,23 @@ import (
 	"slices"
 	"time"
 
-	"tabwarden/agent/control"
-	"tabwarden/agent/owner"
-	"tabwarden/agent/supervisor"
+	"tabwarden/agent/api"
+	"tabwarden/agent/browser"
+	"tabwarden/agent/model"
 )
 
 func (a *agent) tabActions() actions {
-	edit := func(ctx context.Context, action control.Action) (control.Result, error) {
+	edit := func(ctx context.Context, action api.Action) (api.Result, error) {
 		tabs, err := a.editStrip(ctx, action)
-		return control.Result{Tabs: tabs}, err
+		return api.Result{Tabs: tabs}, err
 	}
-	tidy := func(ctx context.Context, action control.Action) (control.Result, error) {
+	tidy := func(ctx context.Context, action api.Action) (api.Result, error) {
 		tabs, err := a.tidy(ctx, action.Age, action.DryRun)
-		return control.Result{Tabs: tabs}, err
+		return api.Result{Tabs: tabs}, err
 	}
 	return actions{
-		control.List: edit, control.Open: edit, control.Claim: edit, control.Show: edit, control.Release: edit, control.Close: edit,
-		control.Tidy: tidy,
+		api.List: edit, api.Open: edit, api.Claim: edit, api.Show: edit, api.Release: edit, api.Close: edit,
+		api.Tidy: tidy,
 	}
 }
 
@@ -31,47 +31,47 @@ func (a *agent) tabActions() actions {
 const stripPatience = 15 * time.Second
 
 // readStrip reads the strip, and waits for Chrome if it is on its way.
-func (a *agent) readStrip(ctx context.Context) (*supervisor.Tabs, owner.Strip, error) {
+func (a *agent) readStrip(ctx context.Context) (*browser.Tabs, model.Strip, error) {
 	wait, cancel := context.WithTimeout(ctx, stripPatience)
 	defer cancel()
-	seen, _ := a.supervisor.Snapshot.Await(wait, func(s supervisor.Snapshot) bool {
-		return s.Tabs != nil || len(a.problems()) > 0 || s.Chrome.Is(control.ChromeStopped, control.ChromeSigningIn)
+	seen, _ := a.supervisor.Snapshot.Await(wait, func(s browser.Snapshot) bool {
+		return s.Tabs != nil || len(a.problems()) > 0 || s.Chrome.Is(model.ChromeStopped, model.ChromeSigningIn)
 	})
 	if seen.Tabs == nil {
-		return nil, owner.Strip{}, errors.New("the tab strip is out of reach, as Chrome or its extension is not ready: see `tabwarden status`")
+		return nil, model.Strip{}, errors.New("the tab strip is out of reach, as Chrome or its extension is not ready: see `tabwarden status`")
 	}
 	strip, err := seen.Tabs.Strip(wait)
 	return seen.Tabs, strip, err
 }
 
 // editStrip carries out an action on tabs, and returns those tabs as it left them.
-func (a *agent) editStrip(ctx context.Context, action control.Action) ([]owner.Tab, error) {
+func (a *agent) editStrip(ctx context.Context, action api.Action) ([]model.Tab, error) {
 	editor, strip, err := a.readStrip(ctx)
 	if err != nil {
 		return nil, err
 	}
-	if action.Verb == control.Open {
+	if action.Verb == api.Open {
 		tab, err := a.open(ctx, editor, action.Session, action.URL)
-		return []owner.Tab{tab}, err
+		return []model.Tab{tab}, err
 	}
 	tabs, err := choose(strip, action, a.tabToShow(action.Session))
-	if err != nil || action.Verb == control.List {
+	if err != nil || action.Verb == api.List {
 		return tabs, err
 	}
 	for _, tab := range tabs {
 		switch action.Verb {
-		case control.Claim:
+		case api.Claim:
 			if refusal := a.gateway.AdmitTab(action.Session, tab); refusal != nil {
 				return nil, refusal
 			}
 			err = errors.Join(err, editor.Claim(ctx, tab.ID, action.Session))
-		case control.Show:
+		case api.Show:
 			err = errors.Join(err, editor.Show(ctx, tab.ID))
-		case control.Release:
+		case api.Release:
 			err = errors.Join(err, editor.Release(ctx, tab.ID))
 		default:
 			// "Close its tabs" does not mean one that has been taken back meanwhile.
-			if failure := editor.Close(ctx, tab); action.Tab != 0 || !errors.Is(failure, supervisor.ErrChangedHands) {
+			if failure := editor.Close(ctx, tab); action.Tab != 0 || !errors.Is(failure, browser.ErrChangedHands) {
 				err = errors.Join(err, failure)
 			}
 		}
@@ -86,41 +86,41 @@ func (a *agent) editStrip(ctx context.Context, action control.Action) ([]owner.T
 }
 
 // open opens a tab for a session that is not paused.
-func (a *agent) open(ctx context.Context, editor *supervisor.Tabs, session, url string) (owner.Tab, error) {
+func (a *agent) open(ctx context.Context, editor *browser.Tabs, session, url string) (model.Tab, error) {
 	if state := a.settings.Current.Get().State; state.PausedAll || slices.Contains(state.Paused, session) {
-		return owner.Tab{}, fmt.Errorf("session %q is paused: run `tabwarden resume --session %[1]q`", session)
+		return model.Tab{}, fmt.Errorf("session %q is paused: run `tabwarden resume --session %[1]q`", session)
 	}
 	if err := a.gateway.ExpectPage(ctx, session, url); err != nil {
-		return owner.Tab{}, err
+		return model.Tab{}, err
 	}
 	return editor.Open(ctx, session, url)
 }
 
 // choose finds the tabs that an action is about.
-func choose(strip owner.Strip, action control.Action, preferred int) ([]owner.Tab, error) {
+func choose(strip model.Strip, action api.Action, preferred int) ([]model.Tab, error) {
 	if action.Tab == 0 {
 		tabs := strip.Of(action.Session)
 		switch {
-		case action.Session == "" && action.Verb == control.List:
+		case action.Session == "" && action.Verb == api.List:
 			return strip.Tabs, nil
-		case action.Session == "" || action.Verb == control.Claim:
+		case action.Session == "" || action.Verb == api.Claim:
 			return nil, errors.New("name a tab or a session")
-		case action.Verb != control.Show:
+		case action.Verb != api.Show:
 			return tabs, nil
 		case len(tabs) == 0:
 			return nil, fmt.Errorf("session %q has no tabs", action.Session)
 		}
-		at := max(0, slices.IndexFunc(tabs, func(tab owner.Tab) bool { return tab.ID == preferred }))
+		at := max(0, slices.IndexFunc(tabs, func(tab model.Tab) bool { return tab.ID == preferred }))
 		return tabs[at : at+1], nil
 	}
 	switch tab, open := strip.Tab(action.Tab); {
 	case !open:
 		return nil, fmt.Errorf("there is no tab %d: `tabwarden tabs` lists them", action.Tab)
-	case action.Verb == control.Close && tab.Session() == "":
+	case action.Verb == api.Close && tab.Session() == "":
 		return nil, fmt.Errorf("tab %d is the person's, and only they close their tabs", tab.ID)
-	case action.Verb != control.Claim && action.Session != "" && tab.Session() != action.Session:
+	case action.Verb != api.Claim && action.Session != "" && tab.Session() != action.Session:
 		return nil, fmt.Errorf("tab %d does not belong to session %q", tab.ID, action.Session)
 	default:
-		return []owner.Tab{tab}, nil
+		return []model.Tab{tab}, nil
 	}
 }

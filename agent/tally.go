@@ -8,10 +8,10 @@ import (
 	"sync"
 	"time"
 
-	"tabwarden/agent/config"
-	"tabwarden/agent/control"
-	"tabwarden/agent/latest"
-	"tabwarden/agent/verdicts"
+	"tabwarden/agent/home/config"
+	"tabwarden/agent/model"
+	"tabwarden/agent/model/latest"
+	"tabwarden/agent/record/verdicts"
 	"tabwarden/chrome/profile"
 )
 
@@ -24,7 +24,7 @@ const (
 // verdict only from the change in the record's files.
 type tally struct {
 	reading   latest.Value[verdicts.Tally]
-	standings latest.Value[[]control.Standing] // kept only while a watcher wants them
+	standings latest.Value[[]model.Standing] // kept only while a watcher wants them
 
 	mu      sync.Mutex
 	files   [2]fileStamp
@@ -103,9 +103,9 @@ func (t *tally) readStandings(ctx context.Context, home config.Home) error {
 	if err != nil {
 		return err
 	}
-	standings := make([]control.Standing, len(read))
+	standings := make([]model.Standing, len(read))
 	for i, s := range read {
-		standings[i] = control.Standing{Session: s.Session, Streak: s.Streak, Reason: string(s.Reason), LastRun: s.LastRun, LastPass: s.LastPass}
+		standings[i] = model.Standing{Session: s.Session, Streak: s.Streak, Reason: string(s.Reason), LastRun: s.LastRun, LastPass: s.LastPass}
 	}
 	t.standings.Set(standings)
 	return nil
@@ -127,15 +127,15 @@ func tallyOf(ctx context.Context, home config.Home) (verdicts.Tally, error) {
 	return verdicts.At(home.Path(config.RecordFile)).Today(ctx, time.Now())
 }
 
-func (t *tally) digest(status control.Status) control.Gate0 {
+func (t *tally) digest(status model.Status) model.Gate0 {
 	return digest(t.reading.Get(), status, time.Now())
 }
 
-func digest(tally verdicts.Tally, status control.Status, now time.Time) control.Gate0 {
-	d := control.Gate0{Passes: tally.Passes, Failures: tally.Failures, Streak: tally.Streak, Failing: tally.Streak >= failingAfter}
+func digest(tally verdicts.Tally, status model.Status, now time.Time) model.Gate0 {
+	d := model.Gate0{Passes: tally.Passes, Failures: tally.Failures, Streak: tally.Streak, Failing: tally.Streak >= failingAfter}
 	if last := tally.Last; last != nil {
 		current := !now.Before(last.Time) && now.Sub(last.Ended()) < currentFor && (!last.Pass || status.Ready && last.Time.After(status.Chrome.Since))
-		d.Last = &control.Verdict{Pass: last.Pass, Reason: string(last.Reason), Time: last.Time, Current: current}
+		d.Last = &model.LastVerdict{Pass: last.Pass, Reason: string(last.Reason), Time: last.Time, Current: current}
 	}
 	return d
 }

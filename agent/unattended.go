@@ -7,15 +7,15 @@ import (
 	"sync"
 	"time"
 
-	"tabwarden/agent/config"
-	"tabwarden/agent/control"
-	"tabwarden/agent/health"
-	"tabwarden/agent/internal/alerts"
-	"tabwarden/agent/internal/link"
-	"tabwarden/agent/internal/metrics"
-	"tabwarden/agent/internal/resources"
-	"tabwarden/agent/internal/settings"
-	"tabwarden/agent/verdicts"
+	"tabwarden/agent/api"
+	"tabwarden/agent/browser/link"
+	"tabwarden/agent/home/config"
+	"tabwarden/agent/home/resources"
+	"tabwarden/agent/home/settings"
+	"tabwarden/agent/model/health"
+	"tabwarden/agent/record/verdicts"
+	"tabwarden/agent/ui/alerts"
+	"tabwarden/agent/ui/metrics"
 )
 
 // unattended is what speaks for a machine that nobody sits at. As a patient, it has no repairs.
@@ -72,12 +72,12 @@ func (a *agent) measure(ctx context.Context, started time.Time) metrics.Reading 
 }
 
 // TestAlerts sends a test alert from this process, for when the agent is down.
-func TestAlerts(ctx context.Context, home config.Home) (control.Result, error) {
-	return newUnattended(&settings.Store{Home: home, ReadOnly: true}).testAlerts(ctx, control.Action{})
+func TestAlerts(ctx context.Context, home config.Home) (api.Result, error) {
+	return newUnattended(&settings.Store{Home: home, ReadOnly: true}).testAlerts(ctx, api.Action{})
 }
 
-func (u *unattended) testAlerts(ctx context.Context, _ control.Action) (control.Result, error) {
+func (u *unattended) testAlerts(ctx context.Context, _ api.Action) (api.Result, error) {
 	u.alerts.Settings.Reload() // The person may have saved the file an instant ago.
 	reached, failures, err := u.alerts.Test(ctx)
-	return control.Result{Done: reached, Problems: failures}, err
+	return api.Result{Done: reached, Problems: failures}, err
 }

@@ -9,13 +9,13 @@ import (
 	"testing"
 	"time"
 
-	"tabwarden/agent/config"
+	"tabwarden/agent/browser/scripted"
 	"tabwarden/agent/gate0"
 	"tabwarden/agent/gateway"
-	"tabwarden/agent/health"
-	"tabwarden/agent/internal/scripted"
-	"tabwarden/agent/internal/settings"
-	"tabwarden/agent/verdicts"
+	"tabwarden/agent/home/config"
+	"tabwarden/agent/home/settings"
+	"tabwarden/agent/model/health"
+	"tabwarden/agent/record/verdicts"
 )
 
 func TestLinkThatKeepsFailingIsAProblem(t *testing.T) {

@@ -6,10 +6,10 @@ import (
 	"slices"
 	"time"
 
-	"tabwarden/agent/config"
-	"tabwarden/agent/control"
-	"tabwarden/agent/internal/desktop"
-	"tabwarden/agent/supervisor"
+	"tabwarden/agent/browser"
+	"tabwarden/agent/desk/desktop"
+	"tabwarden/agent/home/config"
+	"tabwarden/agent/model"
 	"tabwarden/chrome"
 )
 
@@ -27,7 +27,7 @@ type gauges struct {
 }
 
 // gauged fills in what has been measured of this Chrome.
-func (d doctor) gauged(c control.Chrome) control.Chrome {
+func (d doctor) gauged(c model.Chrome) model.Chrome {
 	if g := d.gauges.Get(); g.pid == c.PID {
 		c.Memory, c.Update = g.memory, g.update
 	}
@@ -64,7 +64,7 @@ func updateOf(ctx context.Context, path, running string) string {
 func (a *agent) followUpdates(ctx context.Context) {
 	var tried string // One restart for each update, in case it does not bring that version.
 	for compared := time.Now().Add(gaugeEvery - versionEvery); ctx.Err() == nil; {
-		seen, _ := a.supervisor.Snapshot.Await(ctx, func(s supervisor.Snapshot) bool { return s.Ready })
+		seen, _ := a.supervisor.Snapshot.Await(ctx, func(s browser.Snapshot) bool { return s.Ready })
 		due := time.Since(compared) >= versionEvery
 		if a.gauge(ctx, due); due {
 			compared = time.Now()
@@ -83,8 +83,8 @@ func (a *agent) followUpdates(ctx context.Context) {
 	}
 }
 
-func noSessionAtWork(status control.Status) bool {
-	return status.Ready && len(status.Asks) == 0 && !slices.ContainsFunc(status.Sessions, func(s control.Session) bool { return s.Clients > 0 })
+func noSessionAtWork(status model.Status) bool {
+	return status.Ready && len(status.Asks) == 0 && !slices.ContainsFunc(status.Sessions, func(s model.Session) bool { return s.Clients > 0 })
 }
 
 // personIsAway is false on a desktop that cannot tell.

@@ -7,9 +7,9 @@ import (
 	"slices"
 	"time"
 
-	"tabwarden/agent/activity"
-	"tabwarden/agent/control"
-	"tabwarden/agent/owner"
+	"tabwarden/agent/api"
+	"tabwarden/agent/model"
+	"tabwarden/agent/record/activity"
 )
 
 // maxRecent is how many events a watcher may fall behind by, and still get them all.
@@ -18,8 +18,8 @@ const maxRecent = 512
 // news is what has happened lately. It changes whenever anything in the status may have.
 type news struct {
 	recent []activity.Event
-	total  int              // events since the agent started
-	chats  []*control.Watch // the live ones, oldest first
+	total  int          // events since the agent started
+	chats  []*api.Watch // the live ones, oldest first
 }
 
 // changed tells every watcher to look at the status again.
@@ -41,23 +41,23 @@ func (a *agent) record(events ...activity.Event) {
 }
 
 // beforeStrip records new tabs ahead of the gateway, which records their first pages.
-func (a *agent) beforeStrip(before, after owner.Strip) {
+func (a *agent) beforeStrip(before, after model.Strip) {
 	a.grantHandovers(before, after)
 	a.record(slices.DeleteFunc(activity.Changes(before, after), func(e activity.Event) bool { return !isOpening(e) })...)
 }
 
-func (a *agent) afterStrip(before, after owner.Strip) {
+func (a *agent) afterStrip(before, after model.Strip) {
 	a.record(slices.DeleteFunc(activity.Changes(before, after), isOpening)...)
 }
 
 func isOpening(e activity.Event) bool { return e.Kind == "opened" }
 
 // Watch yields the status now, and after each change.
-func (a *agent) Watch(ctx context.Context, watch control.Watch) iter.Seq2[control.Update, error] {
-	return func(yield func(control.Update, error) bool) {
+func (a *agent) Watch(ctx context.Context, watch api.Watch) iter.Seq2[api.Update, error] {
+	return func(yield func(api.Update, error) bool) {
 		if watch.Chat != "" {
-			if err := owner.CheckName(watch.Chat); err != nil {
-				yield(control.Update{}, err)
+			if err := model.CheckName(watch.Chat); err != nil {
+				yield(api.Update{}, err)
 				return
 			}
 			defer a.listChat(&watch)()
@@ -67,7 +67,7 @@ func (a *agent) Watch(ctx context.Context, watch control.Watch) iter.Seq2[contro
 		}
 		told := a.news.Get().total
 		for n := range a.news.Follow(ctx) {
-			update := control.Update{Status: a.status(), Events: n.recent[max(0, len(n.recent)-(n.total-told)):]}
+			update := api.Update{Status: a.status(), Events: n.recent[max(0, len(n.recent)-(n.total-told)):]}
 			if watch.Chat != "" {
 				update.Tabs, update.LastUsed = a.supervisor.Snapshot.Get().Strip.Of(watch.Chat), a.gateway.LastUsed(watch.Chat)
 			}
@@ -81,11 +81,11 @@ func (a *agent) Watch(ctx context.Context, watch control.Watch) iter.Seq2[contro
 	}
 }
 
-func (a *agent) listChat(chat *control.Watch) (unlist func()) {
+func (a *agent) listChat(chat *api.Watch) (unlist func()) {
 	a.news.Update(func(n *news) { n.chats = append(slices.Clip(n.chats), chat) })
 	return func() {
 		a.news.Update(func(n *news) {
-			n.chats = slices.DeleteFunc(slices.Clone(n.chats), func(other *control.Watch) bool { return other == chat })
+			n.chats = slices.DeleteFunc(slices.Clone(n.chats), func(other *api.Watch) bool { return other == chat })
 		})
 	}
 }
@@ -101,8 +101,8 @@ func (a *agent) downloadFolder(session string) string {
 }
 
 // follow yields the status now and after each change.
-func (a *agent) follow(ctx context.Context) iter.Seq[control.Status] {
-	return func(yield func(control.Status) bool) {
+func (a *agent) follow(ctx context.Context) iter.Seq[model.Status] {
+	return func(yield func(model.Status) bool) {
 		for range a.news.Follow(ctx) {
 			if !yield(a.status()) {
 				return

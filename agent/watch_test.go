@@ -6,10 +6,10 @@ import (
 	"iter"
 	"testing"
 
-	"tabwarden/agent/activity"
-	"tabwarden/agent/config"
-	"tabwarden/agent/control"
-	"tabwarden/agent/internal/scripted"
+	"tabwarden/agent/api"
+	"tabwarden/agent/browser/scripted"
+	"tabwarden/agent/home/config"
+	"tabwarden/agent/record/activity"
 )
 
 func TestAWatcherGetsASnapshotThenUpdates(t *testing.T) {
@@ -17,22 +17,22 @@ func TestAWatcherGetsASnapshotThenUpdates(t *testing.T) {
 	defer end()
 	a := newAgent(life, Options{Home: config.Home(t.TempDir())}, false)
 	socket, _ := a.Home.Socket()
-	listener, err := control.Listen(socket)
+	listener, err := api.Listen(socket)
 	if err != nil {
 		t.Fatal(err)
 	}
-	go func() { _ = control.Serve(life, listener, a) }()
+	go func() { _ = api.Serve(life, listener, a) }()
 	a.record(activity.Refusal("shop", "Too.early", ""))
 
-	next, stop := iter.Pull2(control.Client(socket).Watch(t.Context(), control.Watch{Chat: "shop", Downloads: "/out"}))
+	next, stop := iter.Pull2(api.Client(socket).Watch(t.Context(), api.Watch{Chat: "shop", Downloads: "/out"}))
 	if first, err, _ := next(); err != nil || first.Events != nil || len(first.Status.Sessions) != 1 || first.Status.Sessions[0].Chats != 1 || a.downloadFolder("shop") != "/out" {
 		t.Fatalf("the snapshot: %+v, %v", first, err)
 	}
-	if _, err := a.Do(life, control.Action{Verb: control.Pause}); err != nil {
+	if _, err := a.Do(life, api.Action{Verb: api.Pause}); err != nil {
 		t.Fatal(err)
 	}
 	a.record(activity.Refusal("shop", "Browser.crash", "no"))
-	var update control.Update
+	var update api.Update
 	for update.Events == nil && err == nil {
 		update, err, _ = next()
 	}
@@ -42,10 +42,10 @@ func TestAWatcherGetsASnapshotThenUpdates(t *testing.T) {
 	stop()
 	scripted.Eventually(t, "the chat to be unlisted", func() bool { return len(a.status().Sessions) == 0 })
 
-	for _, err = range control.Client(socket).Watch(t.Context(), control.Watch{}) {
+	for _, err = range api.Client(socket).Watch(t.Context(), api.Watch{}) {
 		end()
 	}
-	if !errors.Is(err, control.ErrUnreachable) {
+	if !errors.Is(err, api.ErrUnreachable) {
 		t.Errorf("when the agent ended: %v", err)
 	}
 }

@@ -5,8 +5,8 @@ import (
 	"log/slog"
 	"time"
 
-	"tabwarden/agent/config"
-	"tabwarden/agent/internal/watchdog"
+	"tabwarden/agent/home/config"
+	"tabwarden/launchd/watchdog"
 )
 
 // keepWatchdog has the agent watched for a freeze. Making a status takes the lock of every part.

@@ -8,15 +8,15 @@ import (
 	"os"
 	"sync"
 
-	"tabwarden/agent/config"
-	"tabwarden/agent/control"
-	"tabwarden/agent/internal/mcp"
+	"tabwarden/agent/api"
+	"tabwarden/agent/chat/mcp"
+	"tabwarden/agent/home/config"
 )
 
 // Chat is one MCP client's use of a session.
 type Chat struct {
 	Home    config.Home
-	Agent   control.Client
+	Agent   api.Client
 	Session string
 	// Server's command may be empty or only options, for the default server.
 	Server Server

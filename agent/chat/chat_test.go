@@ -8,9 +8,9 @@ import (
 	"strings"
 	"testing"
 
-	"tabwarden/agent/activity"
-	"tabwarden/agent/control"
-	"tabwarden/agent/owner"
+	"tabwarden/agent/api"
+	"tabwarden/agent/model"
+	"tabwarden/agent/record/activity"
 )
 
 func (w *world) ownChat() *client {
@@ -22,7 +22,7 @@ func TestChatWatchesFromItsStartAndHearsOfADownload(t *testing.T) {
 	w.startAgent()
 	t.Setenv("PLAYWRIGHT_MCP_OUTPUT_DIR", "/out")
 	c := w.ownChat()
-	if watch := <-w.watches; watch != (control.Watch{Chat: "shop", Downloads: "/out"}) {
+	if watch := <-w.watches; watch != (api.Watch{Chat: "shop", Downloads: "/out"}) {
 		t.Errorf("watches as %+v", watch)
 	}
 	update := running(1)
@@ -61,13 +61,13 @@ func TestAgentDownIsExplainedAndItsReturnStopsOneCall(t *testing.T) {
 
 func TestOwnToolsGoToTheAgent(t *testing.T) {
 	w := newWorld(t)
-	actions, gone := make(chan control.Action, 1), make(chan bool)
-	w.do = func(ctx context.Context, action control.Action) (control.Result, error) {
+	actions, gone := make(chan api.Action, 1), make(chan bool)
+	w.do = func(ctx context.Context, action api.Action) (api.Result, error) {
 		if actions <- action; action.Message == "Wait" {
 			<-ctx.Done()
 			close(gone)
 		}
-		return control.Result{Tabs: []owner.Tab{cart}}, nil
+		return api.Result{Tabs: []model.Tab{cart}}, nil
 	}
 	w.startAgent()
 	c := w.ownChat()
@@ -75,11 +75,11 @@ func TestOwnToolsGoToTheAgent(t *testing.T) {
 		contains(t, c.calls("ask_person", bad), `"isError":true`, "needs a message")
 	}
 	contains(t, c.calls("ask_person", `{"message":"Sign in"}`), "marked it done")
-	if action := <-actions; action != (control.Action{Verb: control.AskPerson, Session: "shop", Message: "Sign in"}) {
+	if action := <-actions; action != (api.Action{Verb: api.AskPerson, Session: "shop", Message: "Sign in"}) {
 		t.Errorf("asked with %+v", action)
 	}
 	contains(t, c.calls("show_tab", "{}"), "now sees", "shop.example/cart")
-	if action := <-actions; action != (control.Action{Verb: control.Show, Session: "shop"}) {
+	if action := <-actions; action != (api.Action{Verb: api.Show, Session: "shop"}) {
 		t.Errorf("showed with %+v", action)
 	}
 	fmt.Fprintln(c.to, `{"id":2,"method":"tools/call","params":{"name":"ask_person","arguments":{"message":"Wait"}}}`)

@@ -7,8 +7,8 @@ import (
 	"path/filepath"
 	"slices"
 
-	"tabwarden/agent/control"
-	"tabwarden/agent/internal/mcp"
+	"tabwarden/agent/api"
+	"tabwarden/agent/chat/mcp"
 )
 
 // Playwright MCP reads the files of these tools itself, so the gateway sees only bytes. Many of its
@@ -34,7 +34,7 @@ func (n *news) checkFiles(ctx context.Context, call mcp.Call) error {
 	for _, path := range paths {
 		whole, err := filepath.Abs(path)
 		if err == nil {
-			action := control.Action{Verb: control.Upload, Session: n.chat.Session, Tab: n.link.Get().LastUsed, Path: whole, DryRun: !uploads}
+			action := api.Action{Verb: api.Upload, Session: n.chat.Session, Tab: n.link.Get().LastUsed, Path: whole, DryRun: !uploads}
 			_, err = n.chat.Agent.Do(ctx, action)
 		}
 		if err != nil {

@@ -9,22 +9,22 @@ import (
 	"strings"
 	"testing"
 
-	"tabwarden/agent/control"
-	"tabwarden/agent/internal/mcp"
+	"tabwarden/agent/api"
+	"tabwarden/agent/chat/mcp"
 )
 
 func TestTheAgentPassesEachFileThatAToolNames(t *testing.T) {
 	w := newWorld(t)
 	asked := make(chan string, 10)
-	w.do = func(_ context.Context, action control.Action) (control.Result, error) {
+	w.do = func(_ context.Context, action api.Action) (api.Result, error) {
 		if strings.HasPrefix(action.Path, "/hidden") {
-			return control.Result{}, errors.New("it is hidden")
+			return api.Result{}, errors.New("it is hidden")
 		}
 		asked <- fmt.Sprint(action.Path, " uploads ", !action.DryRun)
-		return control.Result{}, nil
+		return api.Result{}, nil
 	}
 	w.startAgent()
-	n := newNews(Chat{Agent: control.Client(w.path("socket")), Session: "shop"})
+	n := newNews(Chat{Agent: api.Client(w.path("socket")), Session: "shop"})
 	here, _ := filepath.Abs("shot.png")
 	for _, c := range []struct {
 		tool, arguments string

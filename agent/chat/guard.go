@@ -7,8 +7,8 @@ import (
 	"fmt"
 	"time"
 
-	"tabwarden/agent/control"
-	"tabwarden/agent/internal/mcp"
+	"tabwarden/agent/chat/mcp"
+	"tabwarden/agent/model"
 )
 
 // chromePatience is as long as the gateway waits for Chrome.
@@ -48,7 +48,7 @@ func (n *news) catchUp(ctx context.Context) {
 	ctx, cancel := context.WithTimeout(ctx, chromePatience)
 	defer cancel()
 	n.link.Await(ctx, func(l link) bool {
-		return l.Status.Ready || len(l.Status.Problems) > 0 || !l.Status.Chrome.Is(control.ChromeStarting, control.ChromeRunning)
+		return l.Status.Ready || len(l.Status.Problems) > 0 || !l.Status.Chrome.Is(model.ChromeStarting, model.ChromeRunning)
 	})
 }
 

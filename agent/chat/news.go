@@ -7,10 +7,10 @@ import (
 	"sync"
 	"time"
 
-	"tabwarden/agent/activity"
-	"tabwarden/agent/control"
-	"tabwarden/agent/latest"
-	"tabwarden/agent/owner"
+	"tabwarden/agent/api"
+	"tabwarden/agent/model"
+	"tabwarden/agent/model/latest"
+	"tabwarden/agent/record/activity"
 )
 
 const (
@@ -23,7 +23,7 @@ const (
 
 // link is what the chat knows of the agent.
 type link struct {
-	control.Update
+	api.Update
 	err   error // why there is no watch
 	tries int   // how many watches have failed or had their snapshot
 }
@@ -52,7 +52,7 @@ func newNews(chat Chat) *news {
 
 // follow keeps a watch open until ctx ends, which also keeps the session listed.
 func (n *news) follow(ctx context.Context) {
-	watch := control.Watch{Chat: n.chat.Session, Downloads: outputFolder(n.chat.Server.Command)}
+	watch := api.Watch{Chat: n.chat.Session, Downloads: outputFolder(n.chat.Server.Command)}
 	for {
 		for update, err := range n.chat.Agent.Watch(ctx, watch) {
 			if ctx.Err() == nil {
@@ -77,7 +77,7 @@ func (n *news) awaitTry(ctx context.Context, tries int) {
 }
 
 // hear takes in one update, or the end of a watch.
-func (n *news) hear(ctx context.Context, update control.Update, err error) {
+func (n *news) hear(ctx context.Context, update api.Update, err error) {
 	old := n.link.Get()
 	if err != nil && old.err == nil {
 		n.chat.Warn(err)
@@ -85,11 +85,11 @@ func (n *news) hear(ctx context.Context, update control.Update, err error) {
 	n.mu.Lock() // Calls wait until the whole update is in.
 	defer n.mu.Unlock()
 	if n.chat.Private { // The shared Chrome and its tabs are nothing to this chat.
-		update = control.Update{Events: update.Events, Status: control.Status{Ready: true, Asks: update.Status.Asks, Chrome: control.Chrome{PID: privateChrome}}}
+		update = api.Update{Events: update.Events, Status: model.Status{Ready: true, Asks: update.Status.Asks, Chrome: model.Chrome{PID: privateChrome}}}
 	}
 	chrome := update.Status.Chrome.PID
 	n.cut = n.cut || n.chrome != 0 && (err != nil || chrome != n.chrome)
-	n.shared = n.shared || slices.ContainsFunc(update.Status.Sessions, func(s control.Session) bool { return s.Name == n.chat.Session && s.Clients > 1 })
+	n.shared = n.shared || slices.ContainsFunc(update.Status.Sessions, func(s model.Session) bool { return s.Name == n.chat.Session && s.Clients > 1 })
 	for _, event := range update.Events {
 		if event.Session == n.chat.Session {
 			n.note(ctx, event, update)
@@ -105,14 +105,14 @@ func (n *news) hear(ctx context.Context, update control.Update, err error) {
 }
 
 // note takes in an event of the session's.
-func (n *news) note(ctx context.Context, event activity.Event, now control.Update) {
+func (n *news) note(ctx context.Context, event activity.Event, now api.Update) {
 	n.notices.add(siteNotice(event))
 	if n.chat.Private && event.Kind != "downloaded" || n.cut && event.Kind == "closed" {
 		return
 	}
 	tab := n.tabOf(ctx, event, now)
 	n.notices.add(noticeOf(event, tab))
-	_, keepsLastUsed := owner.Strip{Tabs: now.Tabs}.Tab(now.LastUsed)
+	_, keepsLastUsed := model.Strip{Tabs: now.Tabs}.Tab(now.LastUsed)
 	switch {
 	case n.chrome == 0 || event.Kind != "lost" && event.Kind != "closed":
 	case event.Kind == "closed" && n.place.closing > 0:
@@ -129,15 +129,15 @@ func (n *news) note(ctx context.Context, event activity.Event, now control.Updat
 
 // tabOf finds the tab that an event is about. One that was just lost is read afresh, since the
 // agent hears of a new address up to a second late.
-func (n *news) tabOf(ctx context.Context, event activity.Event, now control.Update) owner.Tab {
+func (n *news) tabOf(ctx context.Context, event activity.Event, now api.Update) model.Tab {
 	if event.Kind == "lost" {
 		ctx, cancel := context.WithTimeout(ctx, linkPatience)
 		defer cancel()
-		result, _ := n.chat.Agent.Do(ctx, control.Action{Verb: control.List, Tab: event.Tab})
+		result, _ := n.chat.Agent.Do(ctx, api.Action{Verb: api.List, Tab: event.Tab})
 		now.Tabs = result.Tabs
 	}
-	tab, _ := owner.Strip{Tabs: now.Tabs}.Tab(event.Tab)
-	return cmp.Or(tab, owner.Tab{URL: event.URL})
+	tab, _ := model.Strip{Tabs: now.Tabs}.Tab(event.Tab)
+	return cmp.Or(tab, model.Tab{URL: event.URL})
 }
 
 // resume notes that a broken connection can be made again.

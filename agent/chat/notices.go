@@ -6,11 +6,11 @@ import (
 	"slices"
 	"strings"
 
-	"tabwarden/agent/activity"
-	"tabwarden/agent/control"
-	"tabwarden/agent/health"
-	"tabwarden/agent/owner"
-	"tabwarden/agent/plain"
+	"tabwarden/agent/api"
+	"tabwarden/agent/model"
+	"tabwarden/agent/model/health"
+	"tabwarden/agent/model/plain"
+	"tabwarden/agent/record/activity"
 )
 
 const (
@@ -46,7 +46,7 @@ func (n *notices) take() string {
 }
 
 // noticeOf words an event about a tab. It is "" for one that the chat brought about or knows of.
-func noticeOf(event activity.Event, tab owner.Tab) string {
+func noticeOf(event activity.Event, tab model.Tab) string {
 	switch event.Kind {
 	case "given":
 		return "The person gave you " + describe(tab) + ". List your tabs to select it."
@@ -60,7 +60,7 @@ func noticeOf(event activity.Event, tab owner.Tab) string {
 	return ""
 }
 
-func describe(tab owner.Tab) string {
+func describe(tab model.Tab) string {
 	if tab.URL == "" {
 		return "a tab"
 	}
@@ -75,17 +75,17 @@ func describe(tab owner.Tab) string {
 func quote(text string, limit int) string { return fmt.Sprintf("%q", plain.Line(text, limit)) }
 
 // obstacle gives the cause and the fix of whatever keeps the chat from Chrome, or "".
-func obstacle(link error, status control.Status) string {
+func obstacle(link error, status model.Status) string {
 	switch {
-	case errors.Is(link, control.ErrUnreachable):
+	case errors.Is(link, api.ErrUnreachable):
 		return "tabwarden's agent is not running, so Chrome is out of reach. The fix, for the person: " + health.AgentDown.Fix
 	case link != nil || status.Ready:
 		return ""
 	case len(status.Problems) > 0:
 		return "Chrome is out of reach. " + plain.Line(status.Problems[0].Message, 500) + " The fix, for the person: " + status.Problems[0].Fix
-	case status.Chrome.Is(control.ChromeStopped):
+	case status.Chrome.Is(model.ChromeStopped):
 		return "Chrome is stopped. The fix, for the person: Run `tabwarden chrome keep on`."
-	case status.Chrome.Is(control.ChromeSigningIn):
+	case status.Chrome.Is(model.ChromeSigningIn):
 		return "The person is signing in to Chrome, which is closed to agents until they finish. Try again later."
 	}
 	return "Chrome is not ready yet. Try again in a few seconds."

@@ -4,8 +4,8 @@ import (
 	"encoding/json"
 	"slices"
 
-	"tabwarden/agent/internal/mcp"
-	"tabwarden/agent/owner"
+	"tabwarden/agent/chat/mcp"
+	"tabwarden/agent/model"
 )
 
 // intent is what a call has to do with the server's current tab.
@@ -62,10 +62,10 @@ type place struct {
 func (p *place) lose(why string) { p.chosen, p.strayed, p.hazard = false, true, why }
 
 // admit decides on a call. It returns why the call must not be made, or else whether it needs a new tab.
-func (p *place) admit(call intent, tabs []owner.Tab) (refusal string, newTab bool) {
+func (p *place) admit(call intent, tabs []model.Tab) (refusal string, newTab bool) {
 	switch {
 	case call == navigates:
-		handed := slices.ContainsFunc(tabs, func(tab owner.Tab) bool { return tab.Origin != owner.Opened })
+		handed := slices.ContainsFunc(tabs, func(tab model.Tab) bool { return tab.Origin != model.Opened })
 		return "", p.strayed || !p.chosen && handed
 	case p.hazard != "" && (call == acts || call == closes):
 		refusal, p.hazard = p.hazard, ""

@@ -14,9 +14,9 @@ import (
 	"strings"
 	"time"
 
-	"tabwarden/agent/internal/mcp"
-	"tabwarden/agent/internal/npm"
-	"tabwarden/agent/plain"
+	"tabwarden/agent/chat/mcp"
+	"tabwarden/agent/chat/npm"
+	"tabwarden/agent/model/plain"
 )
 
 // DefaultCommand is Playwright's MCP server. It is run this way only if it cannot be installed in the home.

@@ -14,7 +14,7 @@ import (
 	"syscall"
 	"time"
 
-	"tabwarden/agent/internal/devport"
+	"tabwarden/agent/gateway/devport"
 )
 
 // Server is an MCP server's command, and the endpoint that it is to drive.

@@ -3,10 +3,10 @@ package chat
 import (
 	"strings"
 
-	"tabwarden/agent/activity"
-	"tabwarden/agent/control"
-	"tabwarden/agent/internal/consent"
-	"tabwarden/agent/plain"
+	"tabwarden/agent/model"
+	"tabwarden/agent/model/plain"
+	"tabwarden/agent/record/activity"
+	"tabwarden/agent/sites/consent"
 )
 
 // siteNotice words a block, or an answer about a site. It is "" for any other event.
@@ -28,7 +28,7 @@ func siteNotice(event activity.Event) string {
 }
 
 // awaited says which sites a session is still waiting for, which explains a call that has timed out.
-func awaited(asks []control.Ask, session string) string {
+func awaited(asks []model.Ask, session string) string {
 	var sites []string
 	for _, ask := range asks {
 		if ask.Session == session && ask.Site != "" {

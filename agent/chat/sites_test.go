@@ -4,9 +4,9 @@ import (
 	"strings"
 	"testing"
 
-	"tabwarden/agent/activity"
-	"tabwarden/agent/control"
-	"tabwarden/agent/internal/consent"
+	"tabwarden/agent/model"
+	"tabwarden/agent/record/activity"
+	"tabwarden/agent/sites/consent"
 )
 
 func (s *scene) hears(events ...activity.Event) *scene {
@@ -39,8 +39,8 @@ func TestAPagesManyBlockedRequestsMakeOneNotice(t *testing.T) {
 
 func TestAChatIsToldWhatItStillWaitsFor(t *testing.T) {
 	update := running(1)
-	update.Status.Asks = []control.Ask{{Session: "post", Site: "social.example"}, {Session: "shop", Message: "Solve it"}}
+	update.Status.Asks = []model.Ask{{Session: "post", Site: "social.example"}, {Session: "shop", Message: "Solve it"}}
 	s := newScene(t, false).sees(update).calls("snapshot", "made")
-	update.Status.Asks = append(update.Status.Asks, control.Ask{Session: "shop", Site: "mail.example"})
+	update.Status.Asks = append(update.Status.Asks, model.Ask{Session: "shop", Site: "mail.example"})
 	s.sees(update).calls("snapshot", "made", "whether you may use mail.example, and has yet to answer")
 }

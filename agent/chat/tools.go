@@ -8,8 +8,8 @@ import (
 	"strings"
 	"time"
 
-	"tabwarden/agent/control"
-	"tabwarden/agent/internal/mcp"
+	"tabwarden/agent/api"
+	"tabwarden/agent/chat/mcp"
 )
 
 const (
@@ -50,11 +50,11 @@ func (c Chat) askPerson(ctx context.Context, arguments json.RawMessage) (string,
 	}
 	ctx, cancel := context.WithTimeout(ctx, askPatience)
 	defer cancel()
-	_, err := c.Agent.Do(ctx, control.Action{Verb: control.AskPerson, Session: c.Session, Message: input.Message})
+	_, err := c.Agent.Do(ctx, api.Action{Verb: api.AskPerson, Session: c.Session, Message: input.Message})
 	if ctx.Err() != nil {
 		return "", fmt.Errorf("the person did not answer within %.0f minutes: tell them in the chat what you need", askPatience.Minutes())
 	}
-	if errors.Is(err, control.ErrDeclined) {
+	if errors.Is(err, api.ErrDeclined) {
 		return "", errors.New("the person said no, and has not done it: go on without it, or tell them in the chat why you cannot")
 	}
 	return "The person has marked it done. Look at the page again before you go on.", err
@@ -66,7 +66,7 @@ func (c Chat) showTab(ctx context.Context, _ json.RawMessage) (string, error) {
 	}
 	ctx, cancel := context.WithTimeout(ctx, showPatience)
 	defer cancel()
-	result, err := c.Agent.Do(ctx, control.Action{Verb: control.Show, Session: c.Session})
+	result, err := c.Agent.Do(ctx, api.Action{Verb: api.Show, Session: c.Session})
 	if err != nil || len(result.Tabs) == 0 {
 		return "The tab is in front.", err
 	}

@@ -14,9 +14,10 @@ import (
 	"testing"
 	"time"
 
-	"tabwarden/agent/config"
-	"tabwarden/agent/control"
+	"tabwarden/agent/api"
 	"tabwarden/agent/gate0"
+	"tabwarden/agent/home/config"
+	"tabwarden/agent/model"
 )
 
 // TestMain turns into an MCP server when it is run as `PROGRAM serve VERSION`.
@@ -76,9 +77,9 @@ chmod 700 "$root/cli"
 type world struct {
 	*testing.T
 	dir     string
-	updates chan control.Update
-	watches chan control.Watch
-	do      func(context.Context, control.Action) (control.Result, error)
+	updates chan api.Update
+	watches chan api.Watch
+	do      func(context.Context, api.Action) (api.Result, error)
 }
 
 func newWorld(t *testing.T) *world {
@@ -87,7 +88,7 @@ func newWorld(t *testing.T) *world {
 		t.Fatal(err)
 	}
 	t.Cleanup(func() { _ = os.RemoveAll(dir) })
-	w := &world{T: t, dir: dir, updates: make(chan control.Update), watches: make(chan control.Watch, 100)}
+	w := &world{T: t, dir: dir, updates: make(chan api.Update), watches: make(chan api.Watch, 100)}
 	program, _ := os.Executable()
 	for name, value := range map[string]string{"CHAT_DIR": dir, "CHAT_LOG": w.path("log"), "CHAT_SERVER": program, "PATH": dir + ":/usr/bin:/bin", "GORACE": "atexit_sleep_ms=0"} {
 		t.Setenv(name, value)
@@ -116,14 +117,14 @@ func (w *world) ran(want ...string) {
 	w.write("log", "")
 }
 
-func (w *world) Status(context.Context) (control.Status, error) { return control.Status{}, nil }
-func (w *world) Look(context.Context) (gate0.Facts, error)      { return gate0.Facts{}, nil }
-func (w *world) Do(ctx context.Context, action control.Action) (control.Result, error) {
+func (w *world) Status(context.Context) (model.Status, error) { return model.Status{}, nil }
+func (w *world) Look(context.Context) (gate0.Facts, error)    { return gate0.Facts{}, nil }
+func (w *world) Do(ctx context.Context, action api.Action) (api.Result, error) {
 	return w.do(ctx, action)
 }
 
-func (w *world) Watch(ctx context.Context, watch control.Watch) iter.Seq2[control.Update, error] {
-	return func(yield func(control.Update, error) bool) {
+func (w *world) Watch(ctx context.Context, watch api.Watch) iter.Seq2[api.Update, error] {
+	return func(yield func(api.Update, error) bool) {
 		w.watches <- watch
 		for update := running(1); yield(update, nil); {
 			select {
@@ -136,13 +137,13 @@ func (w *world) Watch(ctx context.Context, watch control.Watch) iter.Seq2[contro
 }
 
 func (w *world) startAgent() (stop func()) {
-	listener, err := control.Listen(w.path("socket"))
+	listener, err := api.Listen(w.path("socket"))
 	if err != nil {
 		w.Fatal(err)
 	}
 	ctx, cancel := context.WithCancel(w.Context())
 	var serving sync.WaitGroup
-	serving.Go(func() { _ = control.Serve(ctx, listener, w) })
+	serving.Go(func() { _ = api.Serve(ctx, listener, w) })
 	w.Cleanup(serving.Wait)
 	return func() { cancel(); serving.Wait() }
 }
@@ -161,7 +162,7 @@ func (w *world) chat(command ...string) *client {
 	from, stdout := io.Pipe()
 	c := &client{T: w.T, to: to, from: bufio.NewReader(from), warning: make(chan error, 100)}
 	chat := Chat{
-		Home: config.Home(w.dir), Agent: control.Client(w.path("socket")), Session: "shop",
+		Home: config.Home(w.dir), Agent: api.Client(w.path("socket")), Session: "shop",
 		Server: Server{Command: command, Token: "SECRET"}, Warn: func(err error) { c.warning <- err },
 	}
 	ctx, cancel := context.WithTimeout(w.Context(), time.Minute)

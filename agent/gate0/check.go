@@ -3,7 +3,7 @@ package gate0
 import (
 	"slices"
 
-	"tabwarden/agent/owner"
+	"tabwarden/agent/model"
 )
 
 // check is the one judge of the front: the search only changes what is before it. It returns the
@@ -67,7 +67,7 @@ func checkAbsence(facts Facts, want target) (finding, *Tab) {
 }
 
 // checkUse says whether work may be done in an owned tab.
-func checkUse(facts Facts, tab owner.Tab) finding {
+func checkUse(facts Facts, tab model.Tab) finding {
 	if pause := checkPause(facts, tab.Session()); !pause.ok() {
 		return pause
 	}

@@ -5,12 +5,12 @@ import (
 	"errors"
 	"testing"
 
-	"tabwarden/agent/owner"
+	"tabwarden/agent/model"
 )
 
 func TestCheck(t *testing.T) {
 	group := func(title, color string) func(*Facts) {
-		return func(f *Facts) { f.Strip.Tabs[0].Group = owner.Group{Title: title, Color: color} }
+		return func(f *Facts) { f.Strip.Tabs[0].Group = model.Group{Title: title, Color: color} }
 	}
 	for name, c := range map[string]struct {
 		change func(*Facts)
@@ -26,7 +26,7 @@ func TestCheck(t *testing.T) {
 		"no lock":                        {change: func(f *Facts) { f.LockPID = 0 }, want: WrongChrome},
 		"another machine":                {change: func(f *Facts) { f.MachineID = "there" }, want: WrongHost},
 		"no machine ids":                 {change: func(f *Facts) { f.MachineID, f.PinnedMachineID = "", "" }, want: WrongHost},
-		"no window":                      {change: func(f *Facts) { f.Strip = owner.Strip{} }, want: NoWindow},
+		"no window":                      {change: func(f *Facts) { f.Strip = model.Strip{} }, want: NoWindow},
 		"no group":                       {change: group("", ""), want: FrontTabNotOwned},
 		"the other window":               {change: func(f *Facts) { f.Strip.FocusedWindow++ }, want: FrontTabNotOwned},
 		"any colour":                     {change: group("Claude", "orange"), want: OK},
@@ -56,7 +56,7 @@ func TestCheck(t *testing.T) {
 		"an address with no scheme":      {req: Request{URL: "mail.test"}, want: BadConfig},
 	} {
 		t.Run(name, func(t *testing.T) {
-			browser := browserWith([]owner.Tab{{Title: "Inbox", URL: "https://mail.test/", Group: research}}, []owner.Tab{{Title: "Diary"}})
+			browser := browserWith([]model.Tab{{Title: "Inbox", URL: "https://mail.test/", Group: research}}, []model.Tab{{Title: "Diary"}})
 			if c.change != nil {
 				c.change(&browser.facts)
 			}
@@ -68,7 +68,7 @@ func TestCheck(t *testing.T) {
 }
 
 func TestFactsCrossTheSocket(t *testing.T) {
-	sent := browserWith([]owner.Tab{{Title: "Inbox", Group: claude}}).facts
+	sent := browserWith([]model.Tab{{Title: "Inbox", Group: claude}}).facts
 	sent.Fault, sent.Detail = ChromeFrozen, "no answer"
 	data, err := json.Marshal(sent)
 	if err != nil {

@@ -1,6 +1,6 @@
 package gate0
 
-import "tabwarden/agent/owner"
+import "tabwarden/agent/model"
 
 // Edition counts the changes to Facts. An agent of an earlier release leaves the newer ones out,
 // which would read as "nothing is wrong".
@@ -15,7 +15,7 @@ type Facts struct {
 	LockPID         int         `json:"lock_pid"`         // the process that holds the profile's lock
 	MachineID       string      `json:"machine_id"`
 	PinnedMachineID string      `json:"pinned_machine_id"`
-	Strip           owner.Strip `json:"strip"`
+	Strip           model.Strip `json:"strip"`
 
 	Pages     map[int]Page `json:"pages,omitempty"` // by id, each grouped tab that is not simply loaded
 	Covered   bool         `json:"covered"`         // a window that the strip leaves out may be in front

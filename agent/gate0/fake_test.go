@@ -9,12 +9,12 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
-	"tabwarden/agent/owner"
+	"tabwarden/agent/model"
 )
 
 var (
-	claude   = owner.Group{Title: "Claude", Color: "yellow"}
-	research = owner.Group{Title: "Claude · research", Color: "yellow"}
+	claude   = model.Group{Title: "Claude", Color: "yellow"}
+	research = model.Group{Title: "Claude · research", Color: "yellow"}
 )
 
 // fakeBrowser is a tab strip that obeys Activate. Its hooks run first, and may fail the call.
@@ -29,8 +29,8 @@ type fakeBrowser struct {
 
 // browserWith numbers the tabs from 1 across the windows. The first tab of each window is active,
 // and the first window has the focus.
-func browserWith(windows ...[]owner.Tab) *fakeBrowser {
-	strip := owner.Strip{FocusedWindow: 100}
+func browserWith(windows ...[]model.Tab) *fakeBrowser {
+	strip := model.Strip{FocusedWindow: 100}
 	for w, tabs := range windows {
 		for i, tab := range tabs {
 			tab.ID, tab.Window, tab.Index, tab.Active = len(strip.Tabs)+1, 100+w, i, i == 0
@@ -84,7 +84,7 @@ func (b *fakeBrowser) Activate(ctx context.Context, id int) error {
 func (b *fakeBrowser) ungroupOnActivation(ids ...int) {
 	b.onActivate = func(_ context.Context, id int) error {
 		if slices.Contains(ids, id) {
-			b.facts.Strip.Tabs[id-1].Group = owner.Group{}
+			b.facts.Strip.Tabs[id-1].Group = model.Group{}
 		}
 		return nil
 	}

@@ -6,7 +6,7 @@ import (
 	"slices"
 	"time"
 
-	"tabwarden/agent/owner"
+	"tabwarden/agent/model"
 )
 
 // TypingPause is how long the keyboard must have been still before a run changes what is in front.
@@ -55,18 +55,18 @@ func typing(verb string) finding {
 
 // next is the first owned match, not yet tried, that would pass in front. It reads the latest
 // strip, because tabs open, close and change hands during a search.
-func (s *search) next() (owner.Tab, bool) {
+func (s *search) next() (model.Tab, bool) {
 	for _, tab := range s.facts.Strip.Tabs {
-		tried := slices.ContainsFunc(s.tried, func(t owner.Tab) bool { return t.ID == tab.ID })
+		tried := slices.ContainsFunc(s.tried, func(t model.Tab) bool { return t.ID == tab.ID })
 		page := s.facts.Pages[tab.ID]
 		if !tried && s.want.fits(tab) && (page.live() || page == Unloaded) && checkPause(s.facts, tab.Session()).ok() {
 			return tab, true
 		}
 	}
-	return owner.Tab{}, false
+	return model.Tab{}, false
 }
 
-func (s *search) try(ctx context.Context, tab owner.Tab) finding {
+func (s *search) try(ctx context.Context, tab model.Tab) finding {
 	s.tried = append(s.tried, tab)
 	attempt := Attempt{Activated: tab.ID}
 	if err := s.activate(ctx, tab); err != nil {
@@ -89,7 +89,7 @@ func (s *search) try(ctx context.Context, tab owner.Tab) finding {
 	}))
 }
 
-func (s *search) activate(ctx context.Context, tab owner.Tab) error {
+func (s *search) activate(ctx context.Context, tab model.Tab) error {
 	return awaitDone(ctx, func() error { return s.browser.Activate(ctx, tab.ID) })
 }
 
@@ -118,14 +118,14 @@ func (s *search) restore(ctx context.Context) (err error) {
 
 // displaced lists the tabs that were active in the windows that the search touched. The front tab
 // comes last, because each activation takes the focus.
-func (s *search) displaced() []owner.Tab {
+func (s *search) displaced() []model.Tab {
 	if len(s.tried) == 0 {
 		return nil
 	}
 	front, _ := s.before.Front()
-	var tabs []owner.Tab
+	var tabs []model.Tab
 	for _, tab := range s.before.Tabs {
-		touched := slices.ContainsFunc(s.tried, func(t owner.Tab) bool { return t.Window == tab.Window })
+		touched := slices.ContainsFunc(s.tried, func(t model.Tab) bool { return t.Window == tab.Window })
 		if touched && tab.Active && tab.ID != front.ID {
 			tabs = append(tabs, tab)
 		}

@@ -5,7 +5,7 @@ import (
 	"errors"
 	"time"
 
-	"tabwarden/agent/owner"
+	"tabwarden/agent/model"
 )
 
 // silence is how long a hold outlasts an agent or a Chrome that has stopped answering.
@@ -17,7 +17,7 @@ type Work func(gate context.Context, held Held) (exitCode int, err error)
 
 // Held is what a gate holds for its work.
 type Held struct {
-	Tab  owner.Tab
+	Tab  model.Tab
 	Turn string // names the run's turn at the front, or is "" if it took none
 }
 
@@ -101,7 +101,7 @@ func (r *run) watch(gate context.Context, patient bool) finding {
 
 // checkHold judges a gate that has passed. The page is now the work's business, and may go
 // anywhere. It returns the tab that has taken the front, if one has.
-func checkHold(facts Facts, want target, held owner.Tab, background bool) (finding, *Tab) {
+func checkHold(facts Facts, want target, held model.Tab, background bool) (finding, *Tab) {
 	if setting := checkSetting(facts, held.Session()); !setting.ok() {
 		return setting, nil
 	}

@@ -9,7 +9,7 @@ import (
 	"testing/synctest"
 	"time"
 
-	"tabwarden/agent/owner"
+	"tabwarden/agent/model"
 )
 
 const compose = "https://a.test/compose"
@@ -21,7 +21,7 @@ type fakeLease struct {
 	calls     []string
 }
 
-func leaseWith(tabs ...owner.Tab) *fakeLease { return &fakeLease{fakeBrowser: browserWith(tabs)} }
+func leaseWith(tabs ...model.Tab) *fakeLease { return &fakeLease{fakeBrowser: browserWith(tabs)} }
 
 func (l *fakeLease) change(edit func(*Facts)) {
 	l.mu.Lock()
@@ -44,7 +44,7 @@ func (l *fakeLease) Open(_ context.Context, session, url string) (id int, _ erro
 	l.called("open")
 	l.change(func(f *Facts) {
 		id = len(f.Strip.Tabs) + 1
-		f.Strip.Tabs = append(f.Strip.Tabs, owner.Tab{ID: id, Window: 100, URL: url, Group: owner.Group{Title: owner.Title(session), Color: "yellow"}})
+		f.Strip.Tabs = append(f.Strip.Tabs, model.Tab{ID: id, Window: 100, URL: url, Group: model.Group{Title: model.Title(session), Color: "yellow"}})
 		page(id, Pending)(f)
 	})
 	return id, nil
@@ -142,7 +142,7 @@ func TestWaitThatOutlastsASlowLookBlamesThePage(t *testing.T) {
 
 func TestOpenProvesItsOwnTab(t *testing.T) {
 	inFakeTime(t, "not the last run's", func(t *testing.T) {
-		lease := leaseWith(owner.Tab{URL: compose, Group: claude})
+		lease := leaseWith(model.Tab{URL: compose, Group: claude})
 		expect(t.Context(), t, PageNotReady, lease, Request{Open: compose})
 	})
 	inFakeTime(t, "not one that a script sends on as it loads", func(t *testing.T) {
@@ -171,7 +171,7 @@ func TestOpenProvesItsOwnTab(t *testing.T) {
 }
 
 func TestSearchPassesOverADeadTwin(t *testing.T) {
-	browser := browserWith([]owner.Tab{twin, twin, twin})
+	browser := browserWith([]model.Tab{twin, twin, twin})
 	browser.facts.Pages = map[int]Page{1: Crashed, 2: Failed}
 	expect(t.Context(), t, OK, browser, threads)
 	same(t, "activated", browser.activated, []int{3})
@@ -245,7 +245,7 @@ func TestHold(t *testing.T) {
 		"the front is lent":   {func(f *Facts) { otherInFront(f); f.Lent = true }, OK, OK},
 		"the front is taken":  {otherInFront, FrontTaken, OK},
 		"incognito":           {func(f *Facts) { f.Covered = true }, ForeignWindow, OK},
-		"taken back":          {func(f *Facts) { f.Strip.Tabs[1].Group = owner.Group{} }, TabTaken, TabTaken},
+		"taken back":          {func(f *Facts) { f.Strip.Tabs[1].Group = model.Group{} }, TabTaken, TabTaken},
 		"given to another":    {func(f *Facts) { f.Strip.Tabs[1].Group = research }, TabTaken, TabTaken},
 		"closed":              {func(f *Facts) { f.Strip.Tabs = f.Strip.Tabs[:1] }, TabTaken, TabTaken},
 		"paused":              {func(f *Facts) { f.Paused = []string{"default"} }, Paused, Paused},
@@ -319,5 +319,5 @@ func TestWorkNeedsAPassAndALease(t *testing.T) {
 		return 0, nil
 	}}
 	expect(t.Context(), t, FrontTabNotOwned, leaseWith(diary), req)
-	expect(t.Context(), t, BadConfig, browserWith([]owner.Tab{twin}), req)
+	expect(t.Context(), t, BadConfig, browserWith([]model.Tab{twin}), req)
 }

@@ -5,7 +5,7 @@ import (
 	"errors"
 	"time"
 
-	"tabwarden/agent/owner"
+	"tabwarden/agent/model"
 )
 
 // Page is the state of a tab's document.
@@ -30,7 +30,7 @@ func (p Page) live() bool { return p == Loaded || p == Loading }
 // changing says whether the tab's address or title may be about to change by itself.
 func (p Page) changing() bool { return p == Loading || p == Pending }
 
-func checkPage(facts Facts, tab owner.Tab) finding {
+func checkPage(facts Facts, tab model.Tab) finding {
 	page := facts.Pages[tab.ID]
 	if page.live() {
 		return allWell
@@ -62,7 +62,7 @@ func (a *arrival) underway(page Page) bool {
 }
 
 // AwaitPage waits until a new tab shows a live page, at whatever address, and returns the tab.
-func AwaitPage(ctx context.Context, look func(context.Context) (Facts, error), tabID int, timeout time.Duration) (owner.Tab, error) {
+func AwaitPage(ctx context.Context, look func(context.Context) (Facts, error), tabID int, timeout time.Duration) (model.Tab, error) {
 	giveUp := time.Now().Add(timeout)
 	ctx, cancel := context.WithDeadline(ctx, giveUp.Add(grace))
 	defer cancel()

@@ -10,7 +10,7 @@ import (
 	"testing"
 	"time"
 
-	"tabwarden/agent/owner"
+	"tabwarden/agent/model"
 )
 
 // An album is a record whose pictures are each one byte: the tab's id.
@@ -25,7 +25,7 @@ func (a *album) AddPicture(_ context.Context, _ int64, jpeg []byte) error {
 }
 
 func TestWhichTabIsPictured(t *testing.T) {
-	other := owner.Group{Title: owner.Title("other"), Color: "yellow"}
+	other := model.Group{Title: model.Title("other"), Color: "yellow"}
 	for name, c := range map[string]struct {
 		req    Request
 		paused []string
@@ -41,7 +41,7 @@ func TestWhichTabIsPictured(t *testing.T) {
 		"not a paused one":      {req: Request{Tab: 2, NoRecover: true}, paused: []string{"research"}},
 	} {
 		inFakeTime(t, name, func(t *testing.T) {
-			browser := leaseWith(owner.Tab{}, owner.Tab{Title: "first", Group: research}, owner.Tab{Group: research}, owner.Tab{Group: other})
+			browser := leaseWith(model.Tab{}, model.Tab{Title: "first", Group: research}, model.Tab{Group: research}, model.Tab{Group: other})
 			browser.facts.Paused = c.paused
 			c.req.Camera = func(_ context.Context, id int) ([]byte, error) {
 				if slices.Contains(browser.calls, "undo") {
@@ -60,7 +60,7 @@ func TestCameraThatHangsCostsOnlyThePicture(t *testing.T) {
 	inFakeTime(t, "", func(t *testing.T) {
 		var record album
 		start := time.Now()
-		v := Run(t.Context(), browserWith([]owner.Tab{{}, {Group: research}}), &record, Request{
+		v := Run(t.Context(), browserWith([]model.Tab{{}, {Group: research}}), &record, Request{
 			Session: "research", Camera: func(ctx context.Context, _ int) ([]byte, error) { <-ctx.Done(); return nil, ctx.Err() },
 		})
 		if v.Reason != FrontTabNotOwned || !strings.Contains(v.Message, "no picture was kept") || time.Since(start) > picturePatience {

@@ -3,7 +3,7 @@ package gate0
 import (
 	"regexp"
 
-	"tabwarden/agent/plain"
+	"tabwarden/agent/model/plain"
 )
 
 // The most characters that a verdict keeps of one piece of text.

@@ -7,20 +7,20 @@ import (
 	"strings"
 	"testing"
 
-	"tabwarden/agent/owner"
+	"tabwarden/agent/model"
 )
 
 func TestVerdictHoldsNoQueryOrFragment(t *testing.T) {
 	const url = "https://me:SECRET@bank.test/pay?token=SECRET#SECRET"
-	page := owner.Tab{Title: "bank.test/pay?token=my SECRET#SECRET", URL: url, Group: claude}
+	page := model.Tab{Title: "bank.test/pay?token=my SECRET#SECRET", URL: url, Group: claude}
 	leak := errors.New(`Get "` + url + `": refused`)
-	stuck := browserWith([]owner.Tab{diary, page})
+	stuck := browserWith([]model.Tab{diary, page})
 	stuck.onActivate = func(context.Context, int) error { return leak }
 
 	for _, v := range []Verdict{
-		expect(t.Context(), t, OK, browserWith([]owner.Tab{diary, page}), Request{URL: url, Phase: url}),
-		expect(t.Context(), t, FrontTabMismatch, browserWith([]owner.Tab{page}), Request{URL: url + "2", NoRecover: true}),
-		expect(t.Context(), t, NoOwnedMatch, browserWith([]owner.Tab{diary}), Request{URL: url, Title: page.Title}),
+		expect(t.Context(), t, OK, browserWith([]model.Tab{diary, page}), Request{URL: url, Phase: url}),
+		expect(t.Context(), t, FrontTabMismatch, browserWith([]model.Tab{page}), Request{URL: url + "2", NoRecover: true}),
+		expect(t.Context(), t, NoOwnedMatch, browserWith([]model.Tab{diary}), Request{URL: url, Title: page.Title}),
 		expect(t.Context(), t, NoOwnedMatch, stuck, Request{URL: url}),
 		expect(t.Context(), t, BadConfig, stuck, Request{URL: "bank.test/pay?SECRET"}),
 		expect(t.Context(), t, BadConfig, stuck, Request{Session: url}),

@@ -7,7 +7,7 @@ import (
 	"strings"
 	"time"
 
-	"tabwarden/agent/owner"
+	"tabwarden/agent/model"
 )
 
 const (
@@ -41,7 +41,7 @@ type Request struct {
 
 func (r Request) session() string {
 	if r.Session == "" && r.Open != "" {
-		return owner.DefaultSession
+		return model.DefaultSession
 	}
 	return r.Session
 }
@@ -64,7 +64,7 @@ type target struct {
 
 func (r Request) target() (target, error) {
 	if r.Session != "" {
-		if err := owner.CheckName(r.Session); err != nil {
+		if err := model.CheckName(r.Session); err != nil {
 			return target{}, err
 		}
 	}
@@ -86,21 +86,21 @@ func (r Request) target() (target, error) {
 	return target{session: r.session(), groups: groups, title: r.Title, url: r.URL, tab: r.Tab}, err
 }
 
-func (t target) owns(tab owner.Tab) bool {
+func (t target) owns(tab model.Tab) bool {
 	if t.session != "" {
 		return tab.Session() == t.session
 	}
 	return t.groups.MatchString(tab.Group.LongTitle())
 }
 
-func (t target) matches(tab owner.Tab) bool {
+func (t target) matches(tab model.Tab) bool {
 	return strings.Contains(tab.Title, t.title) &&
 		(t.url == "" || addressMatches(t.url, tab.URL)) &&
 		(t.tab == 0 || t.tab == tab.ID)
 }
 
 // fits says whether a tab is both owned and the one named.
-func (t target) fits(tab owner.Tab) bool { return t.owns(tab) && t.matches(tab) }
+func (t target) fits(tab model.Tab) bool { return t.owns(tab) && t.matches(tab) }
 
 func (t target) namesTab() bool { return t.title != "" || t.url != "" || t.tab != 0 }
 
@@ -122,7 +122,7 @@ func (t target) name() string {
 // group words where a tab must be to count as owned.
 func (t target) group() string {
 	if t.session != "" {
-		return fmt.Sprintf("the yellow group %q", owner.Title(t.session))
+		return fmt.Sprintf("the yellow group %q", model.Title(t.session))
 	}
 	return "a Claude group"
 }

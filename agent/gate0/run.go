@@ -6,7 +6,7 @@ import (
 	"os"
 	"time"
 
-	"tabwarden/agent/owner"
+	"tabwarden/agent/model"
 )
 
 // grace is what each write to the record, and putting the front tab back, get even when the run's
@@ -23,7 +23,7 @@ type run struct {
 	id      int64
 	verdict Verdict
 	turn    string    // its name, once the run has it
-	held    owner.Tab // once the work has begun
+	held    model.Tab // once the work has begun
 }
 
 // Run makes the check, searches for the tab that the request names if another is in front, does

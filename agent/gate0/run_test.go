@@ -9,11 +9,11 @@ import (
 	"testing/synctest"
 	"time"
 
-	"tabwarden/agent/owner"
+	"tabwarden/agent/model"
 )
 
 func TestRunIsRecordedBeforeItLooks(t *testing.T) {
-	browser, record := browserWith([]owner.Tab{twin}), &fakeRecord{}
+	browser, record := browserWith([]model.Tab{twin}), &fakeRecord{}
 	var early []Verdict
 	browser.onLook = func(context.Context) error {
 		early = append(early, record.rows...)
@@ -44,7 +44,7 @@ func TestLookFails(t *testing.T) {
 }
 
 func TestPanicInActivateRestoresTheFront(t *testing.T) {
-	browser := browserWith([]owner.Tab{diary, twin})
+	browser := browserWith([]model.Tab{diary, twin})
 	browser.onActivate = func(_ context.Context, id int) error {
 		if id == 2 {
 			panic("boom")
@@ -71,7 +71,7 @@ func TestTimeoutBoundsABrowserThatIgnoresIt(t *testing.T) {
 
 func TestTimeoutBoundsASearchAndItsRestore(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		browser := browserWith([]owner.Tab{diary, twin})
+		browser := browserWith([]model.Tab{diary, twin})
 		browser.onActivate = func(context.Context, int) error { return hang(t) }
 		same(t, "duration", expect(t.Context(), t, Timeout, browser, threads).DurationMS, 5000)
 	})
@@ -82,7 +82,7 @@ func TestSearchThatIsCutShortRestoresTheFront(t *testing.T) {
 		synctest.Test(t, func(t *testing.T) {
 			ctx, cancel := context.WithCancel(t.Context())
 			defer cancel()
-			browser := browserWith([]owner.Tab{diary}, []owner.Tab{diary, twin})
+			browser := browserWith([]model.Tab{diary}, []model.Tab{diary, twin})
 			before := browser.screen()
 			browser.onActivate = func(ctx context.Context, _ int) error { return ctx.Err() }
 			browser.onLook = func(context.Context) error {
@@ -106,7 +106,7 @@ func TestSearchThatIsCutShortRestoresTheFront(t *testing.T) {
 func TestRunCancelledBeforeItBeginsIsRecorded(t *testing.T) {
 	ctx, cancel := context.WithCancel(t.Context())
 	cancel()
-	expect(ctx, t, Interrupted, browserWith([]owner.Tab{twin}), Request{})
+	expect(ctx, t, Interrupted, browserWith([]model.Tab{twin}), Request{})
 }
 
 func TestPassThatCannotBeRecordedFails(t *testing.T) {
@@ -119,7 +119,7 @@ func TestPassThatCannotBeRecordedFails(t *testing.T) {
 			synctest.Test(t, func(t *testing.T) {
 				hook := func() error { return trouble(t) }
 				for _, record := range []*fakeRecord{{onBegin: hook}, {onFinish: hook}} {
-					browser := browserWith([]owner.Tab{diary, twin})
+					browser := browserWith([]model.Tab{diary, twin})
 					before := browser.screen()
 					if v := Run(t.Context(), browser, record, threads); v.Pass || v.Recovered || v.Reason != RecordFailed {
 						t.Errorf("got %+v", v)
@@ -133,7 +133,7 @@ func TestPassThatCannotBeRecordedFails(t *testing.T) {
 
 func TestFailureThatCannotBeRecordedKeepsItsReason(t *testing.T) {
 	record := &fakeRecord{onFinish: func() error { return errors.New("disk full") }}
-	v := Run(t.Context(), browserWith([]owner.Tab{diary}), record, Request{})
+	v := Run(t.Context(), browserWith([]model.Tab{diary}), record, Request{})
 	if v.Reason != FrontTabNotOwned || !strings.HasSuffix(v.Message, "disk full") {
 		t.Errorf("got %q", v)
 	}

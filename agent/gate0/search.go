@@ -7,7 +7,7 @@ import (
 	"slices"
 	"time"
 
-	"tabwarden/agent/owner"
+	"tabwarden/agent/model"
 )
 
 // A search is one run's dealings with the browser. survey finds out what there is, and
@@ -21,8 +21,8 @@ type search struct {
 	deadline time.Time
 
 	facts    Facts       // at the last look that reached the strip
-	before   owner.Strip // just before the first activation
-	tried    []owner.Tab
+	before   model.Strip // just before the first activation
+	tried    []model.Tab
 	attempts []Attempt
 	judged   *Tab
 }

@@ -9,19 +9,19 @@ import (
 
 	"pgregory.net/rapid"
 
-	"tabwarden/agent/owner"
+	"tabwarden/agent/model"
 )
 
 var (
-	diary   = owner.Tab{Title: "Diary"}
-	newTab  = owner.Tab{Title: "New Tab", Group: claude}
-	stray   = owner.Tab{Title: "Profile • Threads"}
-	twin    = owner.Tab{Title: "Profile • Threads", Group: claude}
+	diary   = model.Tab{Title: "Diary"}
+	newTab  = model.Tab{Title: "New Tab", Group: claude}
+	stray   = model.Tab{Title: "Profile • Threads"}
+	twin    = model.Tab{Title: "Profile • Threads", Group: claude}
 	threads = Request{Title: "Threads"}
 )
 
 func TestSearchPassesOverAStrayToItsGroupedTwin(t *testing.T) {
-	browser := browserWith([]owner.Tab{diary, diary, stray, newTab, twin})
+	browser := browserWith([]model.Tab{diary, diary, stray, newTab, twin})
 	v := expect(t.Context(), t, OK, browser, threads)
 	same(t, "line", v.String(), `pass: activated tab 5 of window 1, in group "Claude"`)
 	same(t, "activated", browser.activated, []int{5})
@@ -37,7 +37,7 @@ func TestNextCandidate(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	strip := browserWith([]owner.Tab{twin, newTab, twin}).facts.Strip
+	strip := browserWith([]model.Tab{twin, newTab, twin}).facts.Strip
 	s := search{want: want, facts: Facts{Strip: strip}, tried: strip.Tabs[:1:1]}
 	third, _ := s.next()
 	same(t, "with the first tried", third.ID, 3)
@@ -47,7 +47,7 @@ func TestNextCandidate(t *testing.T) {
 }
 
 func TestSearchGoesOnAfterACandidateFails(t *testing.T) {
-	browser := browserWith([]owner.Tab{diary, twin}, []owner.Tab{newTab, twin})
+	browser := browserWith([]model.Tab{diary, twin}, []model.Tab{newTab, twin})
 	browser.ungroupOnActivation(2)
 	v := expect(t.Context(), t, OK, browser, threads)
 	same(t, "line", v.String(), `pass: activated tab 2 of window 2, in group "Claude"`)
@@ -55,7 +55,7 @@ func TestSearchGoesOnAfterACandidateFails(t *testing.T) {
 }
 
 func TestSearchGoesOnAfterACandidateCloses(t *testing.T) {
-	browser := browserWith([]owner.Tab{diary, twin, twin})
+	browser := browserWith([]model.Tab{diary, twin, twin})
 	browser.onActivate = func(_ context.Context, id int) error {
 		if id == 2 {
 			browser.facts.Strip.Tabs = slices.Delete(browser.facts.Strip.Tabs, 1, 2)
@@ -79,7 +79,7 @@ func TestSearchTouchesNothing(t *testing.T) {
 		"with another's match":  {Request{Title: "Threads", Session: "research"}, NoOwnedMatch},
 	} {
 		t.Run(name, func(t *testing.T) {
-			browser := browserWith([]owner.Tab{diary, stray, twin})
+			browser := browserWith([]model.Tab{diary, stray, twin})
 			expect(t.Context(), t, c.want, browser, c.req)
 			same(t, "activated", browser.activated, nil)
 		})
@@ -87,7 +87,7 @@ func TestSearchTouchesNothing(t *testing.T) {
 }
 
 func TestFailedSearchRestoresEveryWindow(t *testing.T) {
-	browser := browserWith([]owner.Tab{diary, twin}, []owner.Tab{diary, twin}, []owner.Tab{diary})
+	browser := browserWith([]model.Tab{diary, twin}, []model.Tab{diary, twin}, []model.Tab{diary})
 	before := browser.screen()
 	browser.ungroupOnActivation(2, 4)
 	expect(t.Context(), t, NoOwnedMatch, browser, threads)
@@ -96,7 +96,7 @@ func TestFailedSearchRestoresEveryWindow(t *testing.T) {
 }
 
 func TestFailedRestoreIsReported(t *testing.T) {
-	browser := browserWith([]owner.Tab{diary, twin})
+	browser := browserWith([]model.Tab{diary, twin})
 	browser.onActivate = func(context.Context, int) error { return errors.New("a tab is being dragged") }
 	v := expect(t.Context(), t, NoOwnedMatch, browser, threads)
 	if !strings.HasSuffix(v.Message, "could not be put back as they were: a tab is being dragged") {
@@ -106,13 +106,13 @@ func TestFailedRestoreIsReported(t *testing.T) {
 
 // The property test has its own lists, so that it does not ask the code under test who owns what.
 var (
-	claudeGroups = []owner.Group{claude, research, {Title: "⌛Claude", Color: "orange"}}
-	otherGroups  = []owner.Group{{}, {Title: "Claudette", Color: "yellow"}, {Title: "Notes on Claude"}}
+	claudeGroups = []model.Group{claude, research, {Title: "⌛Claude", Color: "orange"}}
+	otherGroups  = []model.Group{{}, {Title: "Claudette", Color: "yellow"}, {Title: "Notes on Claude"}}
 )
 
 func drawBrowser(t *rapid.T) *fakeBrowser {
-	tab := rapid.Custom(func(t *rapid.T) owner.Tab {
-		return owner.Tab{
+	tab := rapid.Custom(func(t *rapid.T) model.Tab {
+		return model.Tab{
 			Title: rapid.SampledFrom([]string{"Threads", "Diary", "New Tab"}).Draw(t, "title"),
 			URL:   rapid.SampledFrom([]string{"https://a.test/", "https://b.test/"}).Draw(t, "url"),
 			Group: rapid.SampledFrom(slices.Concat(claudeGroups, otherGroups)).Draw(t, "group"),
@@ -139,14 +139,14 @@ func TestSearchProperties(t *testing.T) {
 		req.Session = rapid.SampledFrom([]string{"", "research"}).Draw(t, "session")
 		takenBack := slices.DeleteFunc(rapid.SliceOf(anyTab).Draw(t, "taken back"), func(id int) bool { return id == front.ID })
 		browser.ungroupOnActivation(takenBack...)
-		good := func(tab owner.Tab) bool {
+		good := func(tab model.Tab) bool {
 			return slices.Contains(claudeGroups, tab.Group) && (req.Session == "" || tab.Group == research) &&
 				(req.Title == "" || req.Title == tab.Title) && (req.URL == "" || req.URL == tab.URL) && (req.Tab == 0 || req.Tab == tab.ID)
 		}
 
 		v := Run(t.Context(), browser, &fakeRecord{}, req)
 
-		exists := slices.ContainsFunc(tabs, func(tab owner.Tab) bool { return good(tab) && !slices.Contains(takenBack, tab.ID) })
+		exists := slices.ContainsFunc(tabs, func(tab model.Tab) bool { return good(tab) && !slices.Contains(takenBack, tab.ID) })
 		now, _ := browser.facts.Strip.Front()
 		switch {
 		case v.Pass != exists:

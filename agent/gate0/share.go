@@ -6,13 +6,13 @@ import (
 	"strconv"
 	"strings"
 
-	"tabwarden/agent/owner"
+	"tabwarden/agent/model"
 )
 
 // Shareable is the verdict with nothing of the person's tabs but their places.
 func (v Verdict) Shareable() Verdict {
 	hide := func(tab *Tab) *Tab {
-		if tab == nil || (owner.Group{Title: tab.Group, Color: "yellow"}).Session() != "" {
+		if tab == nil || (model.Group{Title: tab.Group, Color: "yellow"}).Session() != "" {
 			return tab
 		}
 		v.Message = strings.ReplaceAll(v.Message, fmt.Sprintf(inGroup, tab.Group), "")

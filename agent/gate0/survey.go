@@ -4,7 +4,7 @@ import (
 	"context"
 	"slices"
 
-	"tabwarden/agent/owner"
+	"tabwarden/agent/model"
 )
 
 // survey does all that needs no turn: it opens the request's page, and waits for pages that are on
@@ -93,12 +93,12 @@ func (s *search) lacksOnlyTitle() bool {
 }
 
 // arriving says whether a tab is on its way to the page that is named.
-func (s *search) arriving(tab owner.Tab) bool {
+func (s *search) arriving(tab model.Tab) bool {
 	return s.want.fits(tab) && s.facts.Pages[tab.ID] == Pending
 }
 
 // promising says whether a tab might pass once its page has come.
-func (s *search) promising(tab owner.Tab) bool {
+func (s *search) promising(tab model.Tab) bool {
 	front, _ := s.facts.Strip.Front()
 	page, inFront := s.facts.Pages[tab.ID], tab.ID == front.ID && !s.facts.Covered
 	switch {

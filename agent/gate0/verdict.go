@@ -5,8 +5,8 @@ import (
 	"slices"
 	"time"
 
-	"tabwarden/agent/owner"
-	"tabwarden/agent/plain"
+	"tabwarden/agent/model"
+	"tabwarden/agent/model/plain"
 )
 
 // Verdict is the outcome of one run. It holds no URL's query or fragment.
@@ -65,7 +65,7 @@ func (v *Verdict) conclude(f finding) {
 	v.Recovered = v.Pass && slices.ContainsFunc(v.Attempts, func(a Attempt) bool { return a.Activated != 0 })
 }
 
-func describe(strip owner.Strip, tab owner.Tab) *Tab {
+func describe(strip model.Strip, tab model.Tab) *Tab {
 	windows := map[int]bool{}
 	for _, other := range strip.Tabs {
 		windows[other.Window] = true

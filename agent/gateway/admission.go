@@ -10,8 +10,8 @@ import (
 	"net/url"
 	"strings"
 
-	"tabwarden/agent/internal/handshake"
-	"tabwarden/agent/owner"
+	"tabwarden/agent/gateway/handshake"
+	"tabwarden/agent/model"
 )
 
 // Endpoint is the address at which a session's clients connect.
@@ -41,7 +41,7 @@ func admit(r *http.Request, port, secret string) (string, error) {
 	}
 	session, named := strings.CutPrefix(r.URL.Path, "/session/")
 	proven := hmac.Equal([]byte(r.URL.Query().Get("token")), []byte(Token(secret, session)))
-	if !named || !proven || secret == "" || owner.CheckName(session) != nil {
+	if !named || !proven || secret == "" || model.CheckName(session) != nil {
 		return "", errors.New("missing or wrong token: use the address that `tabwarden endpoint` prints")
 	}
 	return session, nil

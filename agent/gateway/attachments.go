@@ -6,9 +6,9 @@ import (
 	"sync"
 	"sync/atomic"
 
-	"tabwarden/agent/internal/jar"
-	"tabwarden/agent/internal/policy"
-	"tabwarden/agent/internal/targets"
+	"tabwarden/agent/browser/targets"
+	"tabwarden/agent/gateway/policy"
+	"tabwarden/agent/sites/jar"
 	"tabwarden/chrome/cdp"
 )
 

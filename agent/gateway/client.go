@@ -9,7 +9,7 @@ import (
 
 	"github.com/coder/websocket"
 
-	"tabwarden/agent/internal/targets"
+	"tabwarden/agent/browser/targets"
 	"tabwarden/chrome/cdp"
 )
 

@@ -7,10 +7,12 @@ import (
 	"strings"
 	"time"
 
-	"tabwarden/agent/activity"
-	"tabwarden/agent/internal/jar"
-	"tabwarden/agent/internal/policy"
-	"tabwarden/agent/internal/targets"
+	"tabwarden/agent/browser/targets"
+	"tabwarden/agent/gateway/policy"
+	"tabwarden/agent/home/config"
+	"tabwarden/agent/record/activity"
+	"tabwarden/agent/sites/access"
+	"tabwarden/agent/sites/jar"
 	"tabwarden/chrome/cdp"
 )
 
@@ -152,7 +154,7 @@ func writeCookies(r *request, params fields) (any, error) {
 	}
 	sites := r.c.sites()
 	for _, c := range writes {
-		if decision := c.Under(sites); decision.Access != policy.Open {
+		if decision := c.Under(sites); decision.Access != access.Open {
 			return nil, r.block(c.Host(), decision.Why())
 		}
 	}
@@ -216,7 +218,7 @@ func withCookies(method string, params fields, cookies []cookie) fields {
 // judge says what each write would come to. In a private Chrome no cookie is the person's.
 func (r *request) judge(writes []cookie) ([]jar.Outcome, error) {
 	g, session := r.c.gateway, r.c.session
-	reach := jar.Reach{Session: session, Makers: &g.makers, All: r.twin != nil || g.rules.Get().Of(session).Allows(policy.ClearData)}
+	reach := jar.Reach{Session: session, Makers: &g.makers, All: r.twin != nil || g.rules.Get().Of(session).Allows(config.ClearData)}
 	if r.twin != nil {
 		return reach.Judge(plainCookies(writes), plainCookies(writes), time.Now()), nil
 	}

@@ -9,10 +9,12 @@ import (
 	"sync"
 	"testing"
 
-	"tabwarden/agent/activity"
-	"tabwarden/agent/internal/hidden"
-	"tabwarden/agent/internal/policy"
-	"tabwarden/agent/internal/scripted"
+	"tabwarden/agent/browser/scripted"
+	"tabwarden/agent/gateway/policy"
+	"tabwarden/agent/home/config"
+	"tabwarden/agent/record/activity"
+	"tabwarden/agent/sites/access"
+	"tabwarden/agent/sites/hidden"
 	"tabwarden/chrome/cdp"
 )
 
@@ -76,7 +78,7 @@ func TestNoCallMayNameAClosedSitesDataOrAHiddenFile(t *testing.T) {
 	r := newRig(t, func(g *Gateway) {
 		g.Hidden = func() hidden.Folders { return hidden.Folders{{Path: home, What: "the home"}} }
 	})
-	r.SetRules(Rules{Secret: "secret", Sites: policy.SiteRules{Sections: []policy.Section{{Deny: []string{"bank.example"}}}}.Book()})
+	r.SetRules(access.Rules{Secret: "secret", Sites: access.SiteRules{Sections: []config.Section{{Deny: []string{"bank.example"}}}}.Book()})
 	c := newClient(r.Gateway, newPeer(t.Context(), "ours"), r.shared.Get())
 	r.must(c.dial(t.Context()))
 	defer c.leave()
@@ -104,7 +106,7 @@ func TestAClosedSitesStorageEventsAndAClientsCookiesForItAreDropped(t *testing.T
 	var record trail
 	r := newRig(t, record.keep)
 	c, own := r.connect()
-	r.SetRules(Rules{Secret: "secret", Sites: policy.SiteRules{Sections: []policy.Section{{Only: []string{"shop.example"}}}}.Book()})
+	r.SetRules(access.Rules{Secret: "secret", Sites: access.SiteRules{Sections: []config.Section{{Only: []string{"shop.example"}}}}.Book()})
 	for _, site := range []string{"cdn.example", "shop.example"} {
 		r.chrome.Emit("OWN", "DOMStorage.domStorageItemAdded", cdp.Object{"storageId": cdp.Object{"storageKey": "https://" + site + "/"}})
 		r.chrome.Emit("OWN", "Fetch.requestPaused", cdp.Object{"requestId": site, "request": cdp.Object{"url": "https://" + site + "/?q"}})

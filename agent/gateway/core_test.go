@@ -12,9 +12,9 @@ import (
 	"testing"
 	"time"
 
-	"tabwarden/agent/activity"
-	"tabwarden/agent/internal/scripted"
-	"tabwarden/agent/owner"
+	"tabwarden/agent/browser/scripted"
+	"tabwarden/agent/model"
+	"tabwarden/agent/record/activity"
 	"tabwarden/chrome/cdp"
 	"tabwarden/extension"
 )
@@ -137,20 +137,20 @@ func TestOpeningATabOutlastsTheExtensionsWorker(t *testing.T) {
 	c, _ := r.connect()
 	tickets, tab := make(chan string, 2), scripted.Tab(4, "NEW", "ours")
 	next := &scripted.Extension{}
-	next.OnOpen = func(ticket, _, _ string) (owner.Tab, error) {
+	next.OnOpen = func(ticket, _, _ string) (model.Tab, error) {
 		tickets <- ticket
 		r.chrome.Put(cdp.Target{ID: "NEW", Type: "page"})
-		r.SetStrip(owner.Strip{Tabs: []owner.Tab{ownTab, tab}}, next)
+		r.SetStrip(model.Strip{Tabs: []model.Tab{ownTab, tab}}, next)
 		return tab, nil
 	}
-	r.extension.OnOpen = func(ticket, _, _ string) (owner.Tab, error) {
+	r.extension.OnOpen = func(ticket, _, _ string) (model.Tab, error) {
 		tickets <- ticket
-		return owner.Tab{}, extension.ErrNoAnswer
+		return model.Tab{}, extension.ErrNoAnswer
 	}
 	r.strip(ownTab)
 	c.call(1, "", "Target.createTarget", `{}`)
 	first := <-tickets
-	r.SetStrip(owner.Strip{Tabs: []owner.Tab{ownTab}}, next)
+	r.SetStrip(model.Strip{Tabs: []model.Tab{ownTab}}, next)
 	c.expect(`{"id":1,"result":{"targetId":"NEW"}}`)
 	if c.take("Target.attachedToTarget", `"NEW"`) == "" || first == "" || <-tickets != first {
 		t.Error("the tab came before its DevTools session, or was asked for with another ticket")

@@ -4,8 +4,8 @@ import (
 	"cmp"
 	"strings"
 
-	"tabwarden/agent/internal/background/quiet"
-	"tabwarden/agent/internal/targets"
+	"tabwarden/agent/browser/targets"
+	"tabwarden/agent/desk/quiet"
 	"tabwarden/chrome/cdp"
 )
 

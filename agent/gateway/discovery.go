@@ -7,7 +7,7 @@ import (
 	"slices"
 	"sync"
 
-	"tabwarden/agent/internal/targets"
+	"tabwarden/agent/browser/targets"
 	"tabwarden/chrome/cdp"
 )
 

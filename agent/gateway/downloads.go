@@ -7,9 +7,9 @@ import (
 	"slices"
 	"sync"
 
-	"tabwarden/agent/activity"
-	"tabwarden/agent/internal/mover"
-	"tabwarden/agent/internal/targets"
+	"tabwarden/agent/browser/targets"
+	"tabwarden/agent/record/activity"
+	"tabwarden/agent/sites/mover"
 	"tabwarden/chrome/cdp"
 )
 

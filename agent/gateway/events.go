@@ -3,7 +3,7 @@ package gateway
 import (
 	"strings"
 
-	"tabwarden/agent/internal/targets"
+	"tabwarden/agent/browser/targets"
 	"tabwarden/chrome/cdp"
 )
 

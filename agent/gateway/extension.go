@@ -5,14 +5,14 @@ import (
 	"errors"
 	"fmt"
 
-	"tabwarden/agent/owner"
+	"tabwarden/agent/model"
 )
 
 // Extension is the least that the gateway asks of the extension. Each call returns only after the
 // gateway has been given the strip that it left. The supervisor's Tabs offers more, and with only
 // this much a client gets no site's workers and cannot upload a folder.
 type Extension interface {
-	Open(ctx context.Context, session, url string) (owner.Tab, error)
+	Open(ctx context.Context, session, url string) (model.Tab, error)
 	Load(ctx context.Context, tab int) error
 	Anchor(ctx context.Context, tab int) error
 	GiveFrontBack(ctx context.Context, tab int) error
@@ -23,7 +23,7 @@ type basicExtension struct{ Extension }
 
 func (basicExtension) BrowserContext() string { return "" }
 
-func (e basicExtension) OpenOnce(ctx context.Context, _, session, url string) (owner.Tab, error) {
+func (e basicExtension) OpenOnce(ctx context.Context, _, session, url string) (model.Tab, error) {
 	return e.Open(ctx, session, url)
 }
 

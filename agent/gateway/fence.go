@@ -8,11 +8,13 @@ import (
 	"sync"
 	"time"
 
-	"tabwarden/agent/internal/fence"
-	"tabwarden/agent/internal/policy"
-	"tabwarden/agent/internal/private"
-	"tabwarden/agent/internal/targets"
-	"tabwarden/agent/owner"
+	"tabwarden/agent/browser/private"
+	"tabwarden/agent/browser/targets"
+	"tabwarden/agent/gateway/policy"
+	"tabwarden/agent/model"
+	"tabwarden/agent/model/web"
+	"tabwarden/agent/sites/access"
+	"tabwarden/agent/sites/fence"
 	"tabwarden/chrome/cdp"
 )
 
@@ -58,11 +60,11 @@ func (g *Gateway) AwaitFence(ctx context.Context, session string, tab int) error
 }
 
 // AdmitTab returns nil if a tab may be handed to a session as it is.
-func (g *Gateway) AdmitTab(session string, tab owner.Tab) error {
+func (g *Gateway) AdmitTab(session string, tab model.Tab) error {
 	if fence.IsOwnPage(tab.URL) {
 		return fmt.Errorf("tab %d cannot be given to session %q: tabwarden's own pages are closed to every session", tab.ID, session)
 	}
-	if decision := g.judge().Decide(fence.Request{Session: session, URL: tab.URL}); decision.Access == policy.Closed {
+	if decision := g.judge().Decide(fence.Request{Session: session, URL: tab.URL}); decision.Access == access.Closed {
 		return fmt.Errorf("tab %d cannot be given to session %q: %s", tab.ID, session, decision.Why())
 	}
 	return nil
@@ -139,7 +141,7 @@ func (r *request) withinFence(do func(*request) (any, error)) (any, error) {
 		return nil, err
 	}
 	f, ctx := r.fence(), r.c.ctx
-	if why := r.getsPastFence(wanted.URL); why != "" && f.Decide(wanted).Access != policy.Closed {
+	if why := r.getsPastFence(wanted.URL); why != "" && f.Decide(wanted).Access != access.Closed {
 		return nil, r.refusal(why)
 	} else if wanted.URL == "" {
 		return do(r)
@@ -157,7 +159,7 @@ func (r *request) withinFence(do func(*request) (any, error)) (any, error) {
 		}
 		return do(r)
 	}
-	if f.Decide(wanted).Access == policy.Ask && !wanted.Arrived {
+	if f.Decide(wanted).Access == access.Ask && !wanted.Arrived {
 		r.stale = true
 		return r.later(admit)
 	}
@@ -171,8 +173,8 @@ func (r *request) destination() (wanted fence.Request, err error) {
 	case slices.Contains(loadsAddress, r.method):
 		var frame string
 		_, err = r.read(cdp.Object{"url": &wanted.URL, "frameId": &frame})
-		site, _ := policy.SiteOf(wanted.URL)
-		wanted.Part = r.method == "Page.navigate" && frame != "" && frame != r.on.target && site != policy.Files
+		site, _ := web.SiteOf(wanted.URL)
+		wanted.Part = r.method == "Page.navigate" && frame != "" && frame != r.on.target && site != web.Files
 	case r.method == "Page.navigateToHistoryEntry":
 		if r.twin == nil { // It may wait for Chrome.
 			wanted.URL, err = r.historyEntry()
@@ -192,7 +194,7 @@ func (r *request) usesPage() bool {
 
 // meetsClosedPage says whether a call is for a page that is being sent away.
 func (r *request) meetsClosedPage(v targets.View) bool {
-	return r.usesPage() && r.fence().Decide(fence.Request{Session: r.c.session, URL: v.Tab(r.on.place.Tab).URL}).Access != policy.Open
+	return r.usesPage() && r.fence().Decide(fence.Request{Session: r.c.session, URL: v.Tab(r.on.place.Tab).URL}).Access != access.Open
 }
 
 // awaitDeparture gives such a page a moment to go. A client may hear of the next one before the strip shows it,

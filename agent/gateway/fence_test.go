@@ -4,14 +4,15 @@ import (
 	"context"
 	"testing"
 
-	"tabwarden/agent/internal/policy"
+	"tabwarden/agent/home/config"
+	"tabwarden/agent/sites/access"
 )
 
-func (r *rig) setSites(sites policy.SiteRules) {
-	r.SetRules(Rules{Secret: "secret", Sites: sites.Book()})
+func (r *rig) setSites(sites access.SiteRules) {
+	r.SetRules(access.Rules{Secret: "secret", Sites: sites.Book()})
 }
 
-var noBank = policy.SiteRules{Sections: []policy.Section{{Deny: []string{"bank.example"}, Ask: []string{"mail.example"}}}}
+var noBank = access.SiteRules{Sections: []config.Section{{Deny: []string{"bank.example"}, Ask: []string{"mail.example"}}}}
 
 func TestACallThatNamesAClosedSiteNeverReachesChrome(t *testing.T) {
 	r := newRig(t)
@@ -85,7 +86,7 @@ func TestACallThatWaitsForThePersonDelaysNoOther(t *testing.T) {
 	if c.expect(`{"id":2,"result"`); len(r.chrome.Calls("Page.navigate")) > 0 {
 		t.Fatal("it passed before the answer")
 	}
-	r.setSites(policy.SiteRules{Sections: noBank.Sections, Granted: map[string][]string{"ours": {"mail.example"}}})
+	r.setSites(access.SiteRules{Sections: noBank.Sections, Granted: map[string][]string{"ours": {"mail.example"}}})
 	close(answered)
 	c.expect(`{"id":1,"result"`)
 }

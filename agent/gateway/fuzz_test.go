@@ -8,8 +8,9 @@ import (
 	"strings"
 	"testing"
 
-	"tabwarden/agent/internal/policy"
-	"tabwarden/agent/internal/targets"
+	"tabwarden/agent/browser/targets"
+	"tabwarden/agent/gateway/policy"
+	"tabwarden/agent/sites/access"
 	"tabwarden/chrome/cdp"
 )
 
@@ -121,7 +122,7 @@ func FuzzOnlyThePolicyReachesChrome(f *testing.F) {
 	for method := range policy.Rows() {
 		f.Add(encode(cdp.Object{"id": 1, "method": method, "params": cdp.Object{"targetId": "FOREIGN", "flatten": true}}))
 	}
-	relay := newRelay(f, Rules{PopupsBehind: true})
+	relay := newRelay(f, access.Rules{PopupsBehind: true})
 	f.Fuzz(func(t *testing.T, message []byte) {
 		sent, opened := relay(t, message)
 		if slices.ContainsFunc(opened, policy.ControlsChrome) {
@@ -150,7 +151,7 @@ func breach(t *testing.T, m fields) string {
 		return "" // This is how the gateway takes a tab from a client.
 	case !ours && inBrowser && !mayReachTheBrowser(method):
 		return "a method for the whole browser"
-	case !ours && slices.Contains([]policy.Action{policy.Refuse, policy.Pretend, policy.HangUp}, policy.Rules{}.For(method, caller).Action):
+	case !ours && slices.Contains([]policy.Action{policy.Refuse, policy.Pretend, policy.HangUp}, policy.For(access.Rules{}, method, caller).Action):
 		return "a method that the policy keeps back"
 	}
 	return breachInParams(t, method, m["params"])

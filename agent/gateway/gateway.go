@@ -15,14 +15,14 @@ import (
 	"sync"
 	"time"
 
-	"tabwarden/agent/activity"
-	"tabwarden/agent/internal/handshake"
-	"tabwarden/agent/internal/hidden"
-	"tabwarden/agent/internal/jar"
-	"tabwarden/agent/internal/mover"
-	"tabwarden/agent/internal/policy"
-	"tabwarden/agent/internal/private"
-	"tabwarden/agent/latest"
+	"tabwarden/agent/browser/private"
+	"tabwarden/agent/gateway/handshake"
+	"tabwarden/agent/model/latest"
+	"tabwarden/agent/record/activity"
+	"tabwarden/agent/sites/access"
+	"tabwarden/agent/sites/hidden"
+	"tabwarden/agent/sites/jar"
+	"tabwarden/agent/sites/mover"
 )
 
 const (
@@ -35,21 +35,6 @@ const (
 	writePatience  = 30 * time.Second // for a client to take a message
 	pingPatience   = 3 * time.Second
 )
-
-// Allowances are the values that the setting `allow` may list.
-var Allowances = policy.Allowances
-
-// Rules are the person's choices, which may change while clients are connected.
-type Rules struct {
-	Secret       string
-	Allow        []string // which of Allowances are granted
-	PopupsBehind bool
-	PausedAll    bool
-	Paused       []string
-	Sites        *policy.SiteBook // nil for no site rules
-
-	DashboardPort int // is closed to every session
-}
 
 // Gateway serves the endpoints of every session. Its functions must not wait, and may be nil.
 type Gateway struct {
@@ -73,7 +58,7 @@ type Gateway struct {
 	// Private runs the sessions' private Chromes.
 	Private private.Pool
 
-	rules   latest.Value[policy.Rules]
+	rules   latest.Value[access.Rules]
 	shared  latest.Value[*sharedChrome]
 	roll    roll
 	makers  jar.Makers
@@ -83,8 +68,8 @@ type Gateway struct {
 }
 
 // SetRules replaces the rules.
-func (g *Gateway) SetRules(rules Rules) {
-	g.rules.Set(policy.Rules(rules))
+func (g *Gateway) SetRules(rules access.Rules) {
+	g.rules.Set(rules)
 	g.refreshQuiet()
 }
 

@@ -10,7 +10,7 @@ import (
 
 	"github.com/coder/websocket"
 
-	"tabwarden/agent/internal/scripted"
+	"tabwarden/agent/browser/scripted"
 )
 
 func TestAdmit(t *testing.T) {

@@ -1,7 +1,7 @@
 package gateway
 
 import (
-	"tabwarden/agent/internal/targets"
+	"tabwarden/agent/browser/targets"
 	"tabwarden/chrome/cdp"
 )
 

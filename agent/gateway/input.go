@@ -3,7 +3,7 @@ package gateway
 import (
 	"time"
 
-	"tabwarden/agent/internal/background/quiet"
+	"tabwarden/agent/desk/quiet"
 	"tabwarden/chrome/cdp"
 )
 

@@ -8,11 +8,12 @@ import (
 	"slices"
 	"strings"
 
-	"tabwarden/agent/activity"
-	"tabwarden/agent/internal/hidden"
-	"tabwarden/agent/internal/jar"
-	"tabwarden/agent/internal/policy"
-	"tabwarden/agent/internal/private"
+	"tabwarden/agent/browser/private"
+	"tabwarden/agent/gateway/policy"
+	"tabwarden/agent/record/activity"
+	"tabwarden/agent/sites/access"
+	"tabwarden/agent/sites/hidden"
+	"tabwarden/agent/sites/jar"
 	"tabwarden/chrome/cdp"
 )
 
@@ -121,11 +122,11 @@ func (r *request) checkData(key string) error {
 		return err
 	}
 	// Chrome clears cookies by registered domain.
-	if decision.Access == policy.Open && (strings.Contains(types, "cookies") || strings.Contains(types, "all")) {
+	if decision.Access == access.Open && (strings.Contains(types, "cookies") || strings.Contains(types, "all")) {
 		origin, _, _ := strings.Cut(key, "^")
 		decision = jar.Around(sites, origin)
 	}
-	if decision.Access != policy.Open {
+	if decision.Access != access.Open {
 		key, _, _ = strings.Cut(key, "|")
 		return r.block(key, decision.Why())
 	}
@@ -226,7 +227,7 @@ func inPrivate(event activity.Event) activity.Event {
 	return event
 }
 
-func (c *client) sites() policy.Sites { return c.gateway.rules.Get().SitesOf(c.session) }
+func (c *client) sites() access.Sites { return c.gateway.rules.Get().SitesOf(c.session) }
 
 func (g *Gateway) hiddenFolders() (folders hidden.Folders) {
 	if g.Hidden != nil {

@@ -7,9 +7,9 @@ import (
 	"sync"
 	"time"
 
-	"tabwarden/agent/internal/policy"
-	"tabwarden/agent/internal/targets"
-	"tabwarden/agent/owner"
+	"tabwarden/agent/browser/targets"
+	"tabwarden/agent/gateway/policy"
+	"tabwarden/agent/model"
 	"tabwarden/chrome/cdp"
 )
 
@@ -168,7 +168,7 @@ func (os *offers) make(v targets.View) (all []*offer) {
 }
 
 // readyTab returns the step that readies a tab for the client, and names the target to attach to.
-func (os *offers) readyTab(w *wish, tab owner.Tab, before *offer) func(context.Context) (string, error) {
+func (os *offers) readyTab(w *wish, tab model.Tab, before *offer) func(context.Context) (string, error) {
 	revive := w.fresh || tab.Unloaded
 	return func(ctx context.Context) (string, error) {
 		if revive {

@@ -6,7 +6,8 @@ import (
 	"regexp"
 	"sync"
 
-	"tabwarden/agent/internal/policy"
+	"tabwarden/agent/gateway/policy"
+	"tabwarden/agent/sites/access"
 	"tabwarden/chrome/cdp"
 )
 
@@ -45,7 +46,7 @@ func addScriptWhilePaused(r *request) (any, error) {
 		return nil, r.pauseRefusal()
 	}
 	r.enqueue(&r.on.afterPause, func() (any, error) {
-		if _, resumed := r.c.gateway.rules.Await(r.c.ctx, func(rules policy.Rules) bool { return !rules.Pauses(r.c.session) }); !resumed {
+		if _, resumed := r.c.gateway.rules.Await(r.c.ctx, func(rules access.Rules) bool { return !rules.Pauses(r.c.session) }); !resumed {
 			return nil, r.c.ctx.Err()
 		}
 		return addScript(r)

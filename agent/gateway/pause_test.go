@@ -3,17 +3,18 @@ package gateway
 import (
 	"testing"
 
+	"tabwarden/agent/sites/access"
 	"tabwarden/chrome/cdp"
 )
 
 func TestAPauseStopsAllThatIsNotKnownToBeHarmless(t *testing.T) {
 	for _, c := range []struct {
-		rules  Rules
+		rules  access.Rules
 		paused bool
 	}{
-		{Rules{PausedAll: true}, true},
-		{Rules{Paused: []string{"ours"}}, true},
-		{Rules{Paused: []string{"theirs"}}, false},
+		{access.Rules{PausedAll: true}, true},
+		{access.Rules{Paused: []string{"ours"}}, true},
+		{access.Rules{Paused: []string{"theirs"}}, false},
 	} {
 		relay := newRelay(t, c.rules)
 		for _, call := range [][2]string{
@@ -35,7 +36,7 @@ func TestAPauseStopsAllThatIsNotKnownToBeHarmless(t *testing.T) {
 
 func TestANewPagesScriptsWaitForThePauseToEnd(t *testing.T) {
 	r := newRig(t)
-	r.SetRules(Rules{Secret: "secret", PausedAll: true})
+	r.SetRules(access.Rules{Secret: "secret", PausedAll: true})
 	c, own := r.connect()
 	c.call(1, own, "Page.addScriptToEvaluateOnNewDocument", `{"source":"harm(1)"}`)
 	c.call(2, own, "Page.addScriptToEvaluateOnNewDocument", `{"source":"harm(2)"}`)
@@ -46,7 +47,7 @@ func TestANewPagesScriptsWaitForThePauseToEnd(t *testing.T) {
 	if len(callsWith(r.chrome, "Page.addScriptToEvaluateOnNewDocument", `harm(`)) > 0 {
 		t.Fatal("a script passed during the pause")
 	}
-	r.SetRules(Rules{Secret: "secret"})
+	r.SetRules(access.Rules{Secret: "secret"})
 	c.expect(`{"id":2,"result"`)
 	if r.awaitWith("Page.addScriptToEvaluateOnNewDocument", `harm(`).ID != 1 {
 		t.Error("the scripts changed places")
@@ -58,7 +59,7 @@ func TestAContextInWhichAScriptWasRefusedIsAnnouncedAfresh(t *testing.T) {
 	c, own := r.connect()
 	r.chrome.Emit("OWN", "Runtime.executionContextCreated", cdp.Object{"context": cdp.Object{"id": 7, "name": "utility"}})
 	c.expect("Runtime.executionContextCreated")
-	r.SetRules(Rules{Secret: "secret", PausedAll: true})
+	r.SetRules(access.Rules{Secret: "secret", PausedAll: true})
 	c.call(1, own, "Runtime.evaluate", `{"contextId":7}`)
 	c.expect(`{"id":1,"result"`, "exceptionDetails", "has paused session")
 	c.expect("Runtime.executionContextDestroyed", `"executionContextId":7`)

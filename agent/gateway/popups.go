@@ -6,14 +6,14 @@ import (
 	"sync"
 	"sync/atomic"
 
-	"tabwarden/agent/internal/background"
-	"tabwarden/agent/internal/targets"
+	"tabwarden/agent/browser/targets"
+	"tabwarden/agent/desk"
 	"tabwarden/chrome/cdp"
 )
 
 // heldPopup is what a DevTools session knows of its page's hold, until the client has set it up.
 type heldPopup struct {
-	hold       atomic.Pointer[background.Hold]
+	hold       atomic.Pointer[desk.Hold]
 	unfinished sync.Map // the ids of the requests that the client has seen begin, and not end
 }
 
@@ -46,7 +46,7 @@ func letRun(r *request) (any, error) {
 }
 
 // endHold lets a popup run, and tells the client of each request's end that it came too late for.
-func endHold(r *request, hold *background.Hold) {
+func endHold(r *request, hold *desk.Hold) {
 	defer r.on.popup.hold.Store(nil)
 	ended := hold.Ended(r.c.ctx)
 	r.c.keeper.Popups.Release(r.on.target)

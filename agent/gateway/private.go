@@ -7,9 +7,9 @@ import (
 	"slices"
 	"sync"
 
-	"tabwarden/agent/internal/fence"
-	"tabwarden/agent/internal/policy"
-	"tabwarden/agent/internal/targets"
+	"tabwarden/agent/browser/targets"
+	"tabwarden/agent/gateway/policy"
+	"tabwarden/agent/sites/fence"
 	"tabwarden/chrome/cdp"
 )
 

@@ -6,7 +6,7 @@ import (
 	"maps"
 	"strings"
 
-	"tabwarden/agent/internal/targets"
+	"tabwarden/agent/browser/targets"
 	"tabwarden/chrome/cdp"
 )
 

@@ -1,9 +1,9 @@
 package gateway
 
 import (
-	"tabwarden/agent/internal/background/quiet"
-	"tabwarden/agent/internal/policy"
-	"tabwarden/agent/internal/targets"
+	"tabwarden/agent/browser/targets"
+	"tabwarden/agent/desk/quiet"
+	"tabwarden/agent/gateway/policy"
 	"tabwarden/chrome/cdp"
 )
 

@@ -6,9 +6,10 @@ import (
 	"slices"
 	"testing"
 
-	"tabwarden/agent/internal/policy"
-	"tabwarden/agent/internal/targets"
-	"tabwarden/agent/owner"
+	"tabwarden/agent/browser/targets"
+	"tabwarden/agent/gateway/policy"
+	"tabwarden/agent/model"
+	"tabwarden/agent/sites/access"
 	"tabwarden/chrome/cdp"
 )
 
@@ -41,11 +42,11 @@ func TestParseCall(t *testing.T) {
 type relay func(t *testing.T, message []byte) (sent [][]byte, opened []string)
 
 // newRelay's clients have DevTools sessions on the browser, on their own tab, and on one they have lost.
-func newRelay(t testing.TB, rules Rules) relay {
+func newRelay(t testing.TB, rules access.Rules) relay {
 	r := newRig(t)
 	r.SetRules(rules)
 	return func(t *testing.T, message []byte) (sent [][]byte, opened []string) {
-		r.extension.OnOpen = func(_, _, url string) (owner.Tab, error) {
+		r.extension.OnOpen = func(_, _, url string) (model.Tab, error) {
 			opened = append(opened, url)
 			return ownTab, nil
 		}
@@ -87,7 +88,7 @@ func (r relay) passes(t *testing.T, session, method, params string) bool {
 }
 
 func TestWhichCallsPass(t *testing.T) {
-	relay := newRelay(t, Rules{})
+	relay := newRelay(t, access.Rules{})
 	for _, c := range []struct {
 		session, method, params string
 		want                    bool
@@ -119,7 +120,7 @@ func TestWhichCallsPass(t *testing.T) {
 }
 
 func TestOpeningATab(t *testing.T) {
-	relay := newRelay(t, Rules{})
+	relay := newRelay(t, access.Rules{})
 	for url, want := range map[string][]string{"https://example.com": {"https://example.com"}, "": {"about:blank"}, "chrome://settings": nil} {
 		sent, opened := relay(t, encode(cdp.Object{"id": 1, "method": "Target.createTarget", "params": cdp.Object{"url": url, "newWindow": true}}))
 		if bytes.Contains(slices.Concat(sent...), []byte("createTarget")) || !slices.Equal(opened, want) {

@@ -5,8 +5,8 @@ import (
 	"errors"
 	"fmt"
 
-	"tabwarden/agent/internal/policy"
-	"tabwarden/agent/internal/targets"
+	"tabwarden/agent/browser/targets"
+	"tabwarden/agent/gateway/policy"
 	"tabwarden/chrome/cdp"
 )
 
@@ -138,7 +138,7 @@ func (r *request) ready() bool {
 // prepare looks the call's rule up, and starts waking its tab if the call will need that.
 func (r *request) prepare(v targets.View) {
 	c, rules := r.c, r.c.gateway.rules.Get()
-	r.view, r.rule = v, rules.Of(c.session).For(r.method, r.on.caller)
+	r.view, r.rule = v, policy.For(rules.Of(c.session), r.method, r.on.caller)
 	if r.awake == nil && r.rule.Wakes() && r.on.place.Kind == targets.Tab && c.mayUse(v, r.on) && !rules.Pauses(c.session) {
 		var done func()
 		r.awake, done = c.keeper.Use(r.on.place.Tab)

@@ -12,8 +12,9 @@ import (
 	"github.com/coder/websocket"
 	"go.uber.org/goleak"
 
-	"tabwarden/agent/internal/scripted"
-	"tabwarden/agent/owner"
+	"tabwarden/agent/browser/scripted"
+	"tabwarden/agent/model"
+	"tabwarden/agent/sites/access"
 	"tabwarden/chrome/cdp"
 )
 
@@ -47,7 +48,7 @@ func newRig(t testing.TB, prepare ...func(*Gateway)) *rig {
 	for _, change := range prepare {
 		change(r.Gateway)
 	}
-	r.SetRules(Rules{Secret: "secret"})
+	r.SetRules(access.Rules{Secret: "secret"})
 	r.must(r.SetChrome(t.Context(), r.chrome.Address))
 	r.strip(ownTab, foreignTab, personTab)
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
@@ -66,7 +67,7 @@ func (r *rig) must(err error) {
 	}
 }
 
-func (r *rig) strip(tabs ...owner.Tab) { r.SetStrip(owner.Strip{Tabs: tabs}, r.extension) }
+func (r *rig) strip(tabs ...model.Tab) { r.SetStrip(model.Strip{Tabs: tabs}, r.extension) }
 
 // callsWith lists the calls of a method that have part in their parameters. The agent makes some of its own.
 func callsWith(chrome *scripted.Chrome, method, part string) []*scripted.Call {

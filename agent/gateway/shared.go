@@ -5,12 +5,12 @@ import (
 	"fmt"
 	"time"
 
-	"tabwarden/agent/internal/background"
-	"tabwarden/agent/internal/fence"
-	"tabwarden/agent/internal/hidden"
-	"tabwarden/agent/internal/link"
-	"tabwarden/agent/internal/targets"
-	"tabwarden/agent/owner"
+	"tabwarden/agent/browser/link"
+	"tabwarden/agent/browser/targets"
+	"tabwarden/agent/desk"
+	"tabwarden/agent/model"
+	"tabwarden/agent/sites/fence"
+	"tabwarden/agent/sites/hidden"
 )
 
 const linkPatience = 5 * time.Second
@@ -20,7 +20,7 @@ type sharedChrome struct {
 	life    context.Context
 	address string
 	index   *targets.Index
-	keeper  *background.Keeper
+	keeper  *desk.Keeper
 	files   *hidden.Guard
 	fence   *fence.Shared
 }
@@ -31,7 +31,7 @@ func (g *Gateway) SetChrome(ctx context.Context, address string) error {
 	index := targets.NewIndex(address)
 	index.OnVisit = g.NoteVisit
 	files := hidden.NewGuard(address, index, g.hiddenFolders, g.record)
-	keeper := background.New(life, address, index, g.quietHost())
+	keeper := desk.New(life, address, index, g.quietHost())
 	fenced, err := fence.NewShared(g.judge(), address, index)
 	if err != nil {
 		end()
@@ -53,7 +53,7 @@ func (g *Gateway) SetChrome(ctx context.Context, address string) error {
 }
 
 // SetStrip says who owns which tab.
-func (g *Gateway) SetStrip(strip owner.Strip, extension Extension) {
+func (g *Gateway) SetStrip(strip model.Strip, extension Extension) {
 	whole, ok := extension.(targets.Extension)
 	if !ok {
 		whole = basicExtension{extension}

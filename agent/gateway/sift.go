@@ -6,9 +6,9 @@ import (
 	"slices"
 	"strings"
 
-	"tabwarden/agent/activity"
-	"tabwarden/agent/internal/jar"
-	"tabwarden/agent/internal/policy"
+	"tabwarden/agent/record/activity"
+	"tabwarden/agent/sites/access"
+	"tabwarden/agent/sites/jar"
 	"tabwarden/chrome/cdp"
 )
 
@@ -28,7 +28,7 @@ func (c *client) sift(on *attachment, m cdp.Message) []byte {
 	id := cdp.Params[struct {
 		StorageID struct{ SecurityOrigin, StorageKey string }
 	}](m).StorageID
-	if sites.Data(cmp.Or(id.StorageKey, id.SecurityOrigin)).Access != policy.Open {
+	if sites.Data(cmp.Or(id.StorageKey, id.SecurityOrigin)).Access != access.Open {
 		return nil
 	}
 	return m.Raw

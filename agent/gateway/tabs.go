@@ -7,9 +7,9 @@ import (
 	"errors"
 	"time"
 
-	"tabwarden/agent/internal/policy"
-	"tabwarden/agent/internal/targets"
-	"tabwarden/agent/owner"
+	"tabwarden/agent/browser/targets"
+	"tabwarden/agent/gateway/policy"
+	"tabwarden/agent/model"
 	"tabwarden/chrome/cdp"
 	"tabwarden/extension"
 )
@@ -144,11 +144,11 @@ func openTab(r *request) (any, error) {
 }
 
 // openDespiteRestarts opens one tab, and asks the extension's next worker if this one stops meanwhile.
-func openDespiteRestarts(ctx context.Context, c *client, address string) (owner.Tab, error) {
+func openDespiteRestarts(ctx context.Context, c *client, address string) (model.Tab, error) {
 	for ticket := rand.Text(); ; {
 		asked := c.view().Extension
 		if asked == nil {
-			return owner.Tab{}, extension.ErrNoAnswer
+			return model.Tab{}, extension.ErrNoAnswer
 		}
 		tab, err := asked.OpenOnce(ctx, ticket, c.session, address)
 		if !errors.Is(err, extension.ErrNoAnswer) {

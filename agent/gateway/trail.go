@@ -5,10 +5,10 @@ import (
 	"sync"
 	"time"
 
-	"tabwarden/agent/activity"
-	"tabwarden/agent/internal/link"
-	"tabwarden/agent/internal/policy"
-	"tabwarden/agent/internal/targets"
+	"tabwarden/agent/browser/link"
+	"tabwarden/agent/browser/targets"
+	"tabwarden/agent/record/activity"
+	"tabwarden/agent/sites/access"
 	"tabwarden/chrome/cdp"
 )
 
@@ -18,7 +18,7 @@ func (g *Gateway) NoteVisit(session string, tab int, address string) bool {
 	if address == "" || address == "about:blank" || g.isGate(address) {
 		return true
 	}
-	if g.rules.Get().SitesOf(session).Page(address).Access != policy.Open || g.checkAddress(address) != nil {
+	if g.rules.Get().SitesOf(session).Page(address).Access != access.Open || g.checkAddress(address) != nil {
 		return false
 	}
 	event := activity.Visited(session, tab, address)

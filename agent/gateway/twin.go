@@ -7,10 +7,10 @@ import (
 	"slices"
 	"sync"
 
-	"tabwarden/agent/internal/fence"
-	"tabwarden/agent/internal/policy"
-	"tabwarden/agent/internal/private"
-	"tabwarden/agent/internal/targets"
+	"tabwarden/agent/browser/private"
+	"tabwarden/agent/browser/targets"
+	"tabwarden/agent/gateway/policy"
+	"tabwarden/agent/sites/fence"
 	"tabwarden/chrome/cdp"
 )
 

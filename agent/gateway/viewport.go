@@ -1,7 +1,7 @@
 package gateway
 
 import (
-	"tabwarden/agent/internal/policy"
+	"tabwarden/agent/gateway/policy"
 	"tabwarden/chrome/cdp"
 )
 

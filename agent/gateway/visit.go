@@ -6,11 +6,11 @@ import (
 	"fmt"
 	"time"
 
-	"tabwarden/agent/internal/background/quiet"
-	"tabwarden/agent/internal/link"
-	"tabwarden/agent/internal/targets"
-	"tabwarden/agent/internal/viewer"
-	"tabwarden/agent/owner"
+	"tabwarden/agent/browser/link"
+	"tabwarden/agent/browser/targets"
+	"tabwarden/agent/desk/quiet"
+	"tabwarden/agent/desk/viewer"
+	"tabwarden/agent/model"
 	"tabwarden/chrome/cdp"
 )
 
@@ -20,7 +20,7 @@ var errNotASessions = errors.New("it is not a session's tab")
 
 // Screenshot is a picture of a session's tab in the shared Chrome, as "png" or "jpeg". It refuses any other tab.
 func (g *Gateway) Screenshot(ctx context.Context, tab int, format string) ([]byte, error) {
-	var seen owner.Tab
+	var seen model.Tab
 	if shared := g.shared.Get(); shared != nil {
 		seen = shared.index.View.Get().Tab(tab)
 	}
@@ -28,7 +28,7 @@ func (g *Gateway) Screenshot(ctx context.Context, tab int, format string) ([]byt
 }
 
 // ScreenshotOf is Screenshot for a tab that may be private.
-func (g *Gateway) ScreenshotOf(ctx context.Context, tab owner.Tab, format string) (picture []byte, err error) {
+func (g *Gateway) ScreenshotOf(ctx context.Context, tab model.Tab, format string) (picture []byte, err error) {
 	ctx, cancel := context.WithTimeout(ctx, screenshotPatience)
 	defer cancel()
 	page, err := g.visit(ctx, tab, true, func(cdp.Message) {})
@@ -47,7 +47,7 @@ func (g *Gateway) ScreenshotOf(ctx context.Context, tab owner.Tab, format string
 }
 
 // Opener is the viewer's way into a session's tab. It opens no other.
-func (g *Gateway) Opener(tab owner.Tab) viewer.Opener {
+func (g *Gateway) Opener(tab model.Tab) viewer.Opener {
 	return func(ctx context.Context, awake bool, listen func(cdp.Message)) (viewer.Page, error) {
 		return g.visit(ctx, tab, awake, listen)
 	}
@@ -55,8 +55,8 @@ func (g *Gateway) Opener(tab owner.Tab) viewer.Opener {
 
 // visit attaches the agent itself to a session's tab, until ctx ends or the tab is no longer that
 // session's. With awake, the tab works as it does for a client.
-func (g *Gateway) visit(ctx context.Context, tab owner.Tab, awake bool, listen func(cdp.Message)) (viewer.Page, error) {
-	if tab.Origin == owner.Private {
+func (g *Gateway) visit(ctx context.Context, tab model.Tab, awake bool, listen func(cdp.Message)) (viewer.Page, error) {
+	if tab.Origin == model.Private {
 		return g.Private.Visit(ctx, tab.Session(), tab.Target, listen)
 	}
 	shared := g.shared.Get()
@@ -92,7 +92,7 @@ func (g *Gateway) visit(ctx context.Context, tab owner.Tab, awake bool, listen f
 }
 
 // wake keeps a tab drawing until ctx ends, and loads it first if Chrome has unloaded it.
-func (s *sharedChrome) wake(ctx context.Context, tab owner.Tab) {
+func (s *sharedChrome) wake(ctx context.Context, tab model.Tab) {
 	if tab.Unloaded {
 		_ = s.keeper.Revive(ctx, tab) // If it fails, so does the visit.
 	}

@@ -10,10 +10,10 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"tabwarden/agent/activity"
-	"tabwarden/agent/config"
-	"tabwarden/agent/plain"
-	"tabwarden/agent/verdicts"
+	"tabwarden/agent/home/config"
+	"tabwarden/agent/model/plain"
+	"tabwarden/agent/record/activity"
+	"tabwarden/agent/record/verdicts"
 )
 
 func (c *cli) activity() *cobra.Command {

@@ -7,8 +7,9 @@ import (
 	"github.com/spf13/cobra"
 
 	"tabwarden/agent"
-	"tabwarden/agent/control"
-	"tabwarden/agent/health"
+	"tabwarden/agent/api"
+	"tabwarden/agent/model"
+	"tabwarden/agent/model/health"
 )
 
 func (c *cli) alerts() *cobra.Command {
@@ -18,8 +19,8 @@ func (c *cli) alerts() *cobra.Command {
 }
 
 func (c *cli) testAlerts(ctx context.Context, _ []string) error {
-	result, err := c.do(ctx, control.Action{Verb: control.TestAlerts})
-	if isDown(control.Status{}, err) {
+	result, err := c.do(ctx, api.Action{Verb: api.TestAlerts})
+	if isDown(model.Status{}, err) {
 		say("The agent is not running, so this command sends the alert, and no others will follow.")
 		result, err = agent.TestAlerts(ctx, c.home)
 	}

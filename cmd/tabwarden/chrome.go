@@ -11,9 +11,10 @@ import (
 	"github.com/spf13/cobra"
 
 	"tabwarden/agent"
-	"tabwarden/agent/config"
-	"tabwarden/agent/control"
-	"tabwarden/agent/supervisor"
+	"tabwarden/agent/api"
+	"tabwarden/agent/browser"
+	"tabwarden/agent/home/config"
+	"tabwarden/agent/model"
 	"tabwarden/chrome/profile"
 	"tabwarden/extension"
 )
@@ -30,7 +31,7 @@ func parent(use, short string, children ...*cobra.Command) *cobra.Command {
 func (c *cli) chrome() *cobra.Command {
 	restart := c.command("restart", "Restart Chrome, with the same tabs and owners", "tabwarden chrome restart", cobra.NoArgs,
 		func(ctx context.Context, _ []string) error {
-			result, err := c.do(ctx, control.Action{Verb: control.RestartChrome})
+			result, err := c.do(ctx, api.Action{Verb: api.RestartChrome})
 			if err != nil {
 				return err
 			}
@@ -39,7 +40,7 @@ func (c *cli) chrome() *cobra.Command {
 	keep := c.command("keep on|off", "Say whether Chrome is started again when it stops", "tabwarden chrome keep off",
 		cobra.MatchAll(cobra.ExactArgs(1), cobra.OnlyValidArgs),
 		func(ctx context.Context, args []string) error {
-			_, err := c.doAnyway(ctx, control.Action{Verb: control.KeepRunning, On: args[0] == "on"})
+			_, err := c.doAnyway(ctx, api.Action{Verb: api.KeepRunning, On: args[0] == "on"})
 			return err
 		})
 	keep.ValidArgs, keep.ValidArgsFunction = []string{"on", "off"}, nil
@@ -100,11 +101,11 @@ func (c *cli) adoptCopy(ctx context.Context, dir string, keychain profile.Keycha
 	if err != nil {
 		return nil, err
 	}
-	staged, err := supervisor.Stage(ctx, dir, settings.Chrome.Profile, keychain)
+	staged, err := browser.Stage(ctx, dir, settings.Chrome.Profile, keychain)
 	if err != nil {
 		return nil, err
 	}
-	result, err := c.doAnyway(context.WithoutCancel(ctx), control.Action{Verb: control.Adopt, Path: staged.Path})
+	result, err := c.doAnyway(context.WithoutCancel(ctx), api.Action{Verb: api.Adopt, Path: staged.Path})
 	staged.Discard()
 	return append(result.Done, staged.String()), err
 }
@@ -116,13 +117,13 @@ func (c *cli) signin() *cobra.Command {
 		"tabwarden signin\ntabwarden signin --done", cobra.NoArgs,
 		func(ctx context.Context, _ []string) error {
 			if !done {
-				if _, err := c.do(ctx, control.Action{Verb: control.SignIn, On: true}); err != nil {
+				if _, err := c.do(ctx, api.Action{Verb: api.SignIn, On: true}); err != nil {
 					return err
 				}
 				say("Sign in now. Then press Enter here, quit Chrome, or run `tabwarden signin --done`.")
 				c.awaitSignIn(ctx)
 			}
-			_, err := c.do(context.WithoutCancel(ctx), control.Action{Verb: control.SignIn})
+			_, err := c.do(context.WithoutCancel(ctx), api.Action{Verb: api.SignIn})
 			return err
 		})
 	cmd.Flags().BoolVar(&done, "done", false, "end the sign-in, and give Chrome back to the agents")
@@ -137,5 +138,5 @@ func (c *cli) awaitSignIn(ctx context.Context) {
 			finished()
 		}
 	}()
-	_ = c.awaitStatus(ctx, func(s control.Status, err error) bool { return err == nil && !s.Chrome.Is(control.ChromeSigningIn) })
+	_ = c.awaitStatus(ctx, func(s model.Status, err error) bool { return err == nil && !s.Chrome.Is(model.ChromeSigningIn) })
 }

@@ -15,10 +15,10 @@ import (
 	"github.com/spf13/cobra"
 
 	"tabwarden/agent"
-	"tabwarden/agent/config"
-	"tabwarden/agent/control"
-	"tabwarden/agent/owner"
-	"tabwarden/agent/plain"
+	"tabwarden/agent/api"
+	"tabwarden/agent/home/config"
+	"tabwarden/agent/model"
+	"tabwarden/agent/model/plain"
 )
 
 // How long a command waits for an agent that has taken its call.
@@ -34,7 +34,7 @@ type cli struct {
 	session string
 	private bool
 	home    config.Home
-	agent   control.Client
+	agent   api.Client
 }
 
 type runner func(ctx context.Context, args []string) error
@@ -47,7 +47,7 @@ func (c *cli) command(use, help, example string, args cobra.PositionalArgs, run 
 		ValidArgsFunction: cobra.NoFileCompletions,
 		RunE: func(cmd *cobra.Command, args []string) error {
 			if cmd.Flags().Changed("session") {
-				if err := owner.CheckName(c.session); err != nil {
+				if err := model.CheckName(c.session); err != nil {
 					return err
 				}
 			}
@@ -65,7 +65,7 @@ func (c *cli) findHome() (err error) {
 		return err
 	}
 	socket, err := c.home.Socket()
-	c.agent = control.Client(socket)
+	c.agent = api.Client(socket)
 	return err
 }
 
@@ -93,20 +93,20 @@ func (c *cli) withSession(help string, cmd *cobra.Command) *cobra.Command {
 	return cmd
 }
 
-func (c *cli) askStatus(ctx context.Context) (control.Status, error) {
+func (c *cli) askStatus(ctx context.Context) (model.Status, error) {
 	ctx, cancel := context.WithTimeout(ctx, briefPatience)
 	defer cancel()
 	return c.agent.Status(ctx)
 }
 
-func (c *cli) do(ctx context.Context, action control.Action) (control.Result, error) {
+func (c *cli) do(ctx context.Context, action api.Action) (api.Result, error) {
 	ctx, cancel := context.WithTimeout(ctx, actionPatience)
 	defer cancel()
 	return c.agent.Do(ctx, action)
 }
 
 // doAnyway carries out an action through the agent, or in this process if the agent is down.
-func (c *cli) doAnyway(ctx context.Context, action control.Action) (control.Result, error) {
+func (c *cli) doAnyway(ctx context.Context, action api.Action) (api.Result, error) {
 	if _, err := c.askStatus(ctx); err != nil {
 		return agent.StandIn(ctx, c.home, action)
 	}
@@ -164,7 +164,7 @@ func count(n int, noun string) string {
 }
 
 // awaitStatus polls until the agent's answer is good.
-func (c *cli) awaitStatus(ctx context.Context, good func(control.Status, error) bool) error {
+func (c *cli) awaitStatus(ctx context.Context, good func(model.Status, error) bool) error {
 	for !good(c.askStatus(ctx)) {
 		select {
 		case <-ctx.Done():
@@ -175,4 +175,4 @@ func (c *cli) awaitStatus(ctx context.Context, good func(control.Status, error) 
 	return nil
 }
 
-func isDown(_ control.Status, err error) bool { return errors.Is(err, control.ErrUnreachable) }
+func isDown(_ model.Status, err error) bool { return errors.Is(err, api.ErrUnreachable) }

@@ -14,10 +14,10 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"tabwarden/agent/api"
 	"tabwarden/agent/chat"
-	"tabwarden/agent/config"
-	"tabwarden/agent/control"
-	"tabwarden/agent/owner"
+	"tabwarden/agent/home/config"
+	"tabwarden/agent/model"
 )
 
 //go:embed guide.md
@@ -56,7 +56,7 @@ func (c *cli) holdSession() (string, io.Closer, error) {
 		return c.session, hold, err
 	}
 	folder, _ := os.Getwd()
-	return names.Take(owner.NameFrom(filepath.Base(folder)))
+	return names.Take(model.NameFrom(filepath.Base(folder)))
 }
 
 func (c *cli) guide() *cobra.Command {
@@ -76,7 +76,7 @@ func (c *cli) ask() *cobra.Command {
 		"Ask for the person, and wait until they have finished\n\nExits 0 when they mark it done, and 1 when they say no or the time is up.",
 		`tabwarden ask --session shop "Please solve the CAPTCHA"`, cobra.ExactArgs(1),
 		func(ctx context.Context, args []string) (err error) {
-			action := control.Action{Verb: control.AskPerson, Session: cmp.Or(c.session, owner.DefaultSession), Message: args[0]}
+			action := api.Action{Verb: api.AskPerson, Session: cmp.Or(c.session, model.DefaultSession), Message: args[0]}
 			if strings.TrimSpace(action.Message) == "" || timeout <= 0 {
 				return misusef("say what you need from the person, and give a --timeout above 0")
 			}
@@ -90,12 +90,12 @@ func (c *cli) ask() *cobra.Command {
 			outcome := "done"
 			if _, err := c.agent.Do(ctx, action); errors.Is(err, context.DeadlineExceeded) {
 				outcome = fmt.Sprintf("timed out: the person did not mark it done within %s", timeout)
-			} else if errors.Is(err, control.ErrDeclined) {
+			} else if errors.Is(err, api.ErrDeclined) {
 				outcome = err.Error()
 			} else if err != nil {
 				return err
 			}
-			return answer(outcome == "done", c.report(map[string]bool{"done": outcome == "done", "declined": outcome == control.ErrDeclined.Error()}, func(w io.Writer) { row(w, outcome) }))
+			return answer(outcome == "done", c.report(map[string]bool{"done": outcome == "done", "declined": outcome == api.ErrDeclined.Error()}, func(w io.Writer) { row(w, outcome) }))
 		})))
 	cmd.Flags().DurationVar(&timeout, "timeout", 10*time.Minute, "how long to wait")
 	cmd.Flags().StringVar(&tab, "tab", "", "the tab to show the person (default: the one last worked in)")

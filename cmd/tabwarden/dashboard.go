@@ -7,7 +7,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"tabwarden/agent/control"
+	"tabwarden/agent/api"
 )
 
 func (c *cli) dashboard() *cobra.Command {
@@ -20,14 +20,14 @@ func (c *cli) dashboard() *cobra.Command {
 		"tabwarden dashboard\nssh mini tabwarden dashboard --print", cobra.NoArgs,
 		func(ctx context.Context, _ []string) error {
 			if revoking {
-				if _, err := c.do(ctx, control.Action{Verb: control.RevokeDashboard}); err != nil {
+				if _, err := c.do(ctx, api.Action{Verb: api.RevokeDashboard}); err != nil {
 					return err
 				}
 				say("tabwarden: every dashboard that is open, and every address so far, is shut out")
 			}
 			switch {
 			case printing || c.json:
-				result, err := c.do(ctx, control.Action{Verb: control.DashboardAddress})
+				result, err := c.do(ctx, api.Action{Verb: api.DashboardAddress})
 				if err != nil {
 					return err
 				}
@@ -35,7 +35,7 @@ func (c *cli) dashboard() *cobra.Command {
 			case revoking:
 				return nil
 			}
-			return sayNotes(c.do(ctx, control.Action{Verb: control.OpenDashboard}))
+			return sayNotes(c.do(ctx, api.Action{Verb: api.OpenDashboard}))
 		}))
 	cmd.Flags().BoolVar(&printing, "print", false, "print the whole address, and open nothing")
 	cmd.Flags().BoolVar(&revoking, "revoke", false, "choose a new secret, which shuts out every open page and every address so far")

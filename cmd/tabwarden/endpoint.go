@@ -9,7 +9,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"tabwarden/agent/gateway"
-	"tabwarden/agent/owner"
+	"tabwarden/agent/model"
 )
 
 // endpointOf works with the agent down, since an endpoint outlasts it.
@@ -37,7 +37,7 @@ func (c *cli) endpoint() *cobra.Command {
 		"Print a session's DevTools address\n\nIt holds a token that is good for that session alone, and stays the same across restarts.",
 		"tabwarden endpoint --session research", cobra.NoArgs,
 		func(context.Context, []string) error {
-			session := cmp.Or(c.session, owner.DefaultSession)
+			session := cmp.Or(c.session, model.DefaultSession)
 			endpoint, _, err := c.endpointOf(session)
 			if err != nil {
 				return err

@@ -10,7 +10,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"tabwarden/agent/owner"
+	"tabwarden/agent/model"
 )
 
 func (c *cli) exec() *cobra.Command {
@@ -27,7 +27,7 @@ func (c *cli) exec() *cobra.Command {
 			return nil
 		},
 		func(ctx context.Context, command []string) error {
-			session := cmp.Or(c.session, owner.DefaultSession)
+			session := cmp.Or(c.session, model.DefaultSession)
 			endpoint, _, err := c.endpointOf(session)
 			if err != nil {
 				return err

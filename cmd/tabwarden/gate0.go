@@ -14,7 +14,7 @@ import (
 
 	"tabwarden/agent"
 	"tabwarden/agent/gate0"
-	"tabwarden/agent/owner"
+	"tabwarden/agent/model"
 )
 
 const (
@@ -90,7 +90,7 @@ func (f *gate0Flags) read(cmd *cobra.Command, session string, command []string) 
 		}
 	}
 	if r.Session, r.Within = session, os.Getenv(turnVariable); given("session") {
-		err = owner.CheckName(session)
+		err = model.CheckName(session)
 	}
 	if err == nil && given("tab") {
 		r.Tab, err = parseTab(f.tab)
@@ -149,7 +149,7 @@ func (c *cli) runGate0(ctx context.Context, request gate0.Request, command []str
 
 // runHeld runs a command as a client of the held tab's session.
 func (c *cli) runHeld(ctx, gate context.Context, held gate0.Held, command []string) (int, error) {
-	session := cmp.Or(held.Tab.Session(), owner.DefaultSession)
+	session := cmp.Or(held.Tab.Session(), model.DefaultSession)
 	endpoint, _, err := c.endpointOf(session)
 	if err != nil {
 		return 0, err

@@ -12,8 +12,9 @@ import (
 	"github.com/spf13/cobra"
 
 	"tabwarden/agent"
-	"tabwarden/agent/control"
-	"tabwarden/agent/health"
+	"tabwarden/agent/api"
+	"tabwarden/agent/model"
+	"tabwarden/agent/model/health"
 	"tabwarden/launchd"
 )
 
@@ -45,7 +46,7 @@ func (c *cli) explainSilence(asking error, problems []health.Problem) []health.P
 	})...)
 }
 
-func printStatus(w io.Writer, s control.Status) {
+func printStatus(w io.Writer, s model.Status) {
 	chrome := s.Chrome.State
 	if s.Chrome.PID != 0 {
 		chrome += fmt.Sprintf(", process %d, up %s", s.Chrome.PID, time.Since(s.Chrome.Since).Round(time.Second))
@@ -82,7 +83,7 @@ func printStatus(w io.Writer, s control.Status) {
 	printProblems(w, s.Problems)
 }
 
-func describeVerdict(v *control.Verdict) string {
+func describeVerdict(v *model.LastVerdict) string {
 	if v == nil {
 		return "never run"
 	}
@@ -115,8 +116,8 @@ func (c *cli) doctor() *cobra.Command {
 		}))
 }
 
-func (c *cli) examine(ctx context.Context) (control.Result, error) {
-	action := control.Action{Verb: control.Examine}
+func (c *cli) examine(ctx context.Context) (api.Result, error) {
+	action := api.Action{Verb: api.Examine}
 	_, asking := c.askStatus(ctx)
 	if asking == nil {
 		return c.do(ctx, action)
@@ -128,8 +129,8 @@ func (c *cli) examine(ctx context.Context) (control.Result, error) {
 
 func (c *cli) advice(ctx context.Context, problems []health.Problem) []string {
 	var (
-		status control.Status
-		listed control.Result
+		status model.Status
+		listed api.Result
 	)
 	if !slices.Contains(problems, agent.WhySilent(c.home)) {
 		status, _ = c.askStatus(ctx)
@@ -137,7 +138,7 @@ func (c *cli) advice(ctx context.Context, problems []health.Problem) []string {
 	if status.Ready {
 		brief, cancel := context.WithTimeout(ctx, briefPatience)
 		defer cancel()
-		listed, _ = c.agent.Do(brief, control.Action{Verb: control.List})
+		listed, _ = c.agent.Do(brief, api.Action{Verb: api.List})
 	}
 	settings, _ := c.home.Config() // A mistake in it is among the problems.
 	return append(agent.Advice(settings, status.Chrome, listed.Tabs), launchd.AdviceFor(ctx, settings.Agent.KeepAwake)...)
@@ -156,7 +157,7 @@ func (c *cli) repair() *cobra.Command {
 					say("tabwarden: %v", err)
 				}
 			}
-			result, err := c.doAnyway(ctx, control.Action{Verb: control.Repair, Problem: code})
+			result, err := c.doAnyway(ctx, api.Action{Verb: api.Repair, Problem: code})
 			if err != nil {
 				return err
 			}
@@ -164,7 +165,7 @@ func (c *cli) repair() *cobra.Command {
 		}))
 }
 
-func (c *cli) reportHealth(result control.Result, advice []string) error {
+func (c *cli) reportHealth(result api.Result, advice []string) error {
 	healthy := len(result.Problems) == 0
 	return answer(healthy, c.report(map[string]any{
 		"ok": healthy, "problems": append([]health.Problem{}, result.Problems...),

@@ -13,7 +13,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"tabwarden/agent/plain"
+	"tabwarden/agent/model/plain"
 )
 
 // version is set by the linker in a release.

@@ -7,7 +7,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"tabwarden/agent/control"
+	"tabwarden/agent/api"
 )
 
 func (c *cli) screenshot() *cobra.Command {
@@ -16,7 +16,7 @@ func (c *cli) screenshot() *cobra.Command {
 		"Save a PNG of a session's tab; never one of the person's\n\nThe tab stays where it is. With only --session, it is the tab that the session is working in.",
 		"tabwarden screenshot 1207 --output tab.png\ntabwarden screenshot --session research --output - > tab.png", cobra.MaximumNArgs(1),
 		func(ctx context.Context, args []string) (err error) {
-			action := control.Action{Verb: control.Screenshot, Session: c.session}
+			action := api.Action{Verb: api.Screenshot, Session: c.session}
 			switch {
 			case output == "":
 				return misusef("say where the picture goes: --output FILE, or --output - for stdout")

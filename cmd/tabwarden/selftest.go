@@ -11,7 +11,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"tabwarden/agent"
-	"tabwarden/agent/config"
+	"tabwarden/agent/home/config"
 )
 
 // selftest is not made by c.command, which would create the real home.

@@ -10,7 +10,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"tabwarden/agent"
-	"tabwarden/agent/control"
+	"tabwarden/agent/api"
 )
 
 func (c *cli) sites() *cobra.Command {
@@ -69,7 +69,7 @@ func (c *cli) allowSite() *cobra.Command {
 	cmd := c.withSession("the session", c.command("allow SITE", "Say yes to a session for a site that it must ask for, before it asks or after a no",
 		"tabwarden sites allow mail.example --session shop", cobra.ExactArgs(1),
 		func(ctx context.Context, args []string) error {
-			return sayNotes(c.do(ctx, control.Action{Verb: control.Allow, Session: c.session, Site: args[0]}))
+			return sayNotes(c.do(ctx, api.Action{Verb: api.Allow, Session: c.session, Site: args[0]}))
 		}))
 	_ = cmd.MarkFlagRequired("session")
 	return cmd
@@ -79,7 +79,7 @@ func (c *cli) withdrawSite() *cobra.Command {
 	return c.withSession("the session (default: all)", c.command("withdraw [SITE]", "Take back a yes for a site, or every yes",
 		"tabwarden sites withdraw mail.example --session shop\ntabwarden sites withdraw", cobra.MaximumNArgs(1),
 		func(ctx context.Context, args []string) error {
-			return sayNotes(c.doAnyway(ctx, control.Action{Verb: control.Withdraw, Session: c.session, Site: strings.Join(args, "")}))
+			return sayNotes(c.doAnyway(ctx, api.Action{Verb: api.Withdraw, Session: c.session, Site: strings.Join(args, "")}))
 		}))
 }
 
@@ -88,7 +88,7 @@ func (c *cli) keepOff() *cobra.Command {
 	cmd := c.command("keep-off SITE", "Close a site to every session, with no file to edit",
 		"tabwarden sites keep-off bank.example\ntabwarden sites keep-off --undo bank.example", cobra.ExactArgs(1),
 		func(ctx context.Context, args []string) error {
-			return sayNotes(c.doAnyway(ctx, control.Action{Verb: control.KeepOff, Site: args[0], On: !undo}))
+			return sayNotes(c.doAnyway(ctx, api.Action{Verb: api.KeepOff, Site: args[0], On: !undo}))
 		})
 	cmd.Flags().BoolVar(&undo, "undo", false, "stop keeping agents off it")
 	return cmd

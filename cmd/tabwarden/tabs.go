@@ -10,10 +10,10 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"tabwarden/agent/control"
+	"tabwarden/agent/api"
 	"tabwarden/agent/gate0"
-	"tabwarden/agent/owner"
-	"tabwarden/agent/plain"
+	"tabwarden/agent/model"
+	"tabwarden/agent/model/plain"
 )
 
 func (c *cli) tabCommands() []*cobra.Command {
@@ -22,33 +22,33 @@ func (c *cli) tabCommands() []*cobra.Command {
 		c.withJSON(c.withSession("list only this session's tabs", c.command("tabs", "List the tabs and their owners",
 			"tabwarden tabs\ntabwarden tabs --session research --json", cobra.NoArgs,
 			func(ctx context.Context, _ []string) error {
-				return c.listTabs(ctx, control.Action{Verb: control.List, Session: c.session})
+				return c.listTabs(ctx, api.Action{Verb: api.List, Session: c.session})
 			}))),
 		c.withSession(forDefault, c.open()),
-		c.tabCommand(control.Claim, "claim TAB", "Give a tab to a session", "tabwarden claim 1207 --session research", forDefault),
-		c.tabCommand(control.Release, "release [TAB]", "Take a tab back, or all of a session's",
+		c.tabCommand(api.Claim, "claim TAB", "Give a tab to a session", "tabwarden claim 1207 --session research", forDefault),
+		c.tabCommand(api.Release, "release [TAB]", "Take a tab back, or all of a session's",
 			"tabwarden release 1207\ntabwarden release --session research", "the tab's session"),
-		c.tabCommand(control.Show, "show [TAB]", "Bring a tab to the front, or the one that a session is working in",
+		c.tabCommand(api.Show, "show [TAB]", "Bring a tab to the front, or the one that a session is working in",
 			"tabwarden show 1207\ntabwarden show --session research", "the tab's session"),
-		c.tabCommand(control.Close, "close [TAB]", "Close a session's tab, or all of them, private ones too; never one of the person's",
+		c.tabCommand(api.Close, "close [TAB]", "Close a session's tab, or all of them, private ones too; never one of the person's",
 			"tabwarden close 1207\ntabwarden close --session research", "the tab's session"),
 	}
 }
 
-func (c *cli) tabCommand(verb control.Verb, use, help, example, sessionHelp string) *cobra.Command {
+func (c *cli) tabCommand(verb api.Verb, use, help, example, sessionHelp string) *cobra.Command {
 	cmd := c.withJSON(c.withSession(sessionHelp, c.command(use, help, example, cobra.MaximumNArgs(1),
 		func(ctx context.Context, args []string) (err error) {
-			action := control.Action{Verb: verb, Session: c.session}
+			action := api.Action{Verb: verb, Session: c.session}
 			switch {
 			case len(args) == 1:
 				if action.Tab, err = parseTab(args[0]); err != nil {
 					return err
 				}
-			case verb == control.Claim || c.session == "":
+			case verb == api.Claim || c.session == "":
 				return misusef("give a tab's id: `tabwarden tabs` lists them")
 			}
-			if verb == control.Claim {
-				action.Session = cmp.Or(c.session, owner.DefaultSession)
+			if verb == api.Claim {
+				action.Session = cmp.Or(c.session, model.DefaultSession)
 			}
 			return c.listTabs(ctx, action)
 		})))
@@ -58,9 +58,9 @@ func (c *cli) tabCommand(verb control.Verb, use, help, example, sessionHelp stri
 
 func (c *cli) completeTabs(cmd *cobra.Command, args []string, _ string) (ids []string, _ cobra.ShellCompDirective) {
 	if len(args) == 0 && c.findHome() == nil {
-		result, _ := c.do(cmd.Context(), control.Action{Verb: control.List})
+		result, _ := c.do(cmd.Context(), api.Action{Verb: api.List})
 		for _, tab := range result.Tabs {
-			if tab.Origin != owner.Private {
+			if tab.Origin != model.Private {
 				ids = append(ids, fmt.Sprintf("%d\t%s", tab.ID, plain.Line(tab.Title, 60)))
 			}
 		}
@@ -83,7 +83,7 @@ func (c *cli) open() *cobra.Command {
 			if timeout <= 0 || !wait && cmd.Flags().Changed("timeout") {
 				return misusef("--timeout goes with --wait, and must be above 0, such as 30s")
 			}
-			result, err := c.do(ctx, control.Action{Verb: control.Open, Session: cmp.Or(c.session, owner.DefaultSession), URL: args[0]})
+			result, err := c.do(ctx, api.Action{Verb: api.Open, Session: cmp.Or(c.session, model.DefaultSession), URL: args[0]})
 			if err != nil {
 				return err
 			}
@@ -101,7 +101,7 @@ func (c *cli) open() *cobra.Command {
 }
 
 // awaitPage closes a tab whose page does not come, since the caller never learns its id.
-func (c *cli) awaitPage(ctx context.Context, opened owner.Tab, timeout time.Duration) (owner.Tab, error) {
+func (c *cli) awaitPage(ctx context.Context, opened model.Tab, timeout time.Duration) (model.Tab, error) {
 	lease := c.agent.Lease("")
 	defer lease.Close()
 	tab, err := gate0.AwaitPage(ctx, lease.Look, opened.ID, timeout)
@@ -109,7 +109,7 @@ func (c *cli) awaitPage(ctx context.Context, opened owner.Tab, timeout time.Dura
 		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), briefPatience)
 		defer cancel()
 		// This is refused if the person has taken the tab, and `tidy` gets one that is out of reach.
-		_, _ = c.do(ctx, control.Action{Verb: control.Close, Session: opened.Session(), Tab: opened.ID})
+		_, _ = c.do(ctx, api.Action{Verb: api.Close, Session: opened.Session(), Tab: opened.ID})
 	}
 	return tab, err
 }
@@ -125,15 +125,15 @@ type shownTab struct {
 	Active  bool         `json:"active"`
 	Pinned  bool         `json:"pinned"`
 	Group   string       `json:"group"`
-	Origin  owner.Origin `json:"origin,omitempty"`
+	Origin  model.Origin `json:"origin,omitempty"`
 }
 
-func present(t owner.Tab) shownTab {
+func present(t model.Tab) shownTab {
 	return shownTab{t.ID, t.Session(), t.Title, t.URL, t.Window, t.Index, t.Active, t.Pinned, t.Group.Title, t.Origin}
 }
 
 // listTabs carries out an action, and prints the tabs that it was about.
-func (c *cli) listTabs(ctx context.Context, action control.Action) error {
+func (c *cli) listTabs(ctx context.Context, action api.Action) error {
 	result, err := c.do(ctx, action)
 	if err != nil {
 		return err
@@ -150,7 +150,7 @@ func (c *cli) listTabs(ctx context.Context, action control.Action) error {
 		row(w, "ID", "OWNER", "TITLE", "URL")
 		for _, tab := range tabs {
 			id := strconv.Itoa(tab.ID)
-			if tab.Origin == owner.Private {
+			if tab.Origin == model.Private {
 				id = "private"
 			}
 			row(w, id, cmp.Or(tab.Session, "(you)"), plain.Line(tab.Title, 40), plain.Line(tab.URL, 80))
@@ -159,7 +159,7 @@ func (c *cli) listTabs(ctx context.Context, action control.Action) error {
 }
 
 func (c *cli) tidy() *cobra.Command {
-	action := control.Action{Verb: control.Tidy}
+	action := api.Action{Verb: api.Tidy}
 	cmd := c.withJSON(c.command("tidy",
 		"Close the tabs that sessions opened and no longer use\n\nIt spares your tabs, the tabs that you handed over, and a tab that a window is showing.",
 		"tabwarden tidy --dry-run\ntabwarden tidy --older-than 10m", cobra.NoArgs,

@@ -8,8 +8,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"tabwarden/agent/config"
-	"tabwarden/agent/verdicts"
+	"tabwarden/agent/home/config"
+	"tabwarden/agent/record/verdicts"
 )
 
 func (c *cli) verdicts() *cobra.Command {

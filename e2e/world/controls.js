@@ -35,7 +35,7 @@ export async function restartWithMenu(world) {
   await world.startAgent([]);
   const call = (...args) =>
     promisify(execFile)('busctl', ['--user', '--json=short', 'call', '--', `org.kde.StatusNotifierItem-${world.agent.pid}-1`, '/StatusNotifierItem/menu', 'com.canonical.dbusmenu', ...args], { env: world.env });
-  // Polling GetLayout would race with a timer that systray starts in the first call. agent/menu tests the layout.
+  // Polling GetLayout would race with a timer that systray starts in the first call. agent/ui/menu tests the layout.
   const ids = times(MAX_ITEMS, (index) => String(index + 1));
   const items = async () => JSON.parse((await call('GetGroupProperties', 'aias', String(ids.length), ...ids, '0')).stdout).data[0];
   const shown = ([id, { label, visible, 'toggle-state': toggle }]) => (visible?.data === false ? [] : { id, label: label?.data ?? '', checked: toggle?.data === 1 });

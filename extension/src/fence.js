@@ -1,5 +1,5 @@
 // Keeps Chrome's network rules in line with the strip, so that a session's tabs are fenced before any
-// reader hears that they are the session's. See agent/internal/fence.
+// reader hears that they are the session's. See agent/sites/fence.
 import { offer } from './commands.js';
 import { afterRestore, beforeRestore } from './dawn.js';
 import { dashboardRules, enforce, siteRules } from './netrules.js';

@@ -1,4 +1,4 @@
-// Knows whether the agent is there, by a request that its gate never answers. See agent/internal/fence/gate.go.
+// Knows whether the agent is there, by a request that its gate never answers. See agent/sites/fence/gate.go.
 
 /** A request that ends sooner was refused. A later end may be only the machine's sleep. */
 const REFUSAL_MS = 1000;

@@ -1,4 +1,4 @@
-// The whole worker in a private Chrome, where every request is one session's. See agent/internal/fence.
+// The whole worker in a private Chrome, where every request is one session's. See agent/sites/fence.
 import { commands, offer } from './commands.js';
 import { dashboardRules, enforce, siteRules } from './netrules.js';
 

@@ -1,5 +1,5 @@
 // The questions that a request makes Chrome ask, which no script in a page can see coming. The agent
-// decides what becomes of each: see agent/internal/background/quiet/questions.go.
+// decides what becomes of each: see agent/desk/quiet/questions.go.
 import { request } from './requests.js';
 import { ownerOf } from './strip.js';
 

@@ -1,4 +1,4 @@
-// Session names and group titles. The agent has the same rules in agent/owner.
+// Session names and group titles. The agent has the same rules in agent/model.
 
 export const DEFAULT_SESSION = 'default';
 export const GROUP_COLOR = 'yellow';

@@ -1,4 +1,4 @@
-// The site rules, as the agent has read them from the settings. It has the same logic in agent/internal/policy.
+// The site rules, as the agent has read them from the settings. It has the same logic in agent/gateway/policy.
 
 /**
  * @typedef {object} Section
@@ -8,7 +8,7 @@
  * @property {string[]} ask
  * @property {string[]} only
  *
- * @typedef {object} Plan see agent/internal/fence
+ * @typedef {object} Plan see agent/sites/fence
  * @property {Section[]} sections
  * @property {Record<string, string[]>} granted the sites that the person has said yes to, by session
  * @property {boolean} allClosed the rules cannot be read

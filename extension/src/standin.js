@@ -1,5 +1,5 @@
 // Keeps closed sites' service workers from sessions' tabs while the agent is away. Only a debugger can,
-// and Chrome shows a bar for one that is an extension's. See agent/internal/fence/bypass.go.
+// and Chrome shows a bar for one that is an extension's. See agent/sites/fence/bypass.go.
 import { offer } from './commands.js';
 import { whenAgentLeaves } from './presence.js';
 

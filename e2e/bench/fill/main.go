@@ -9,7 +9,7 @@ import (
 	"log"
 	"os"
 
-	"tabwarden/agent/verdicts"
+	"tabwarden/agent/record/verdicts"
 )
 
 // grow copies the first run back in time, for six sessions. One in ten fails, and one in seven of the rest recovers.

@@ -1,0 +1,73 @@
+package api
+
+import (
+	"context"
+	"errors"
+	"net"
+	"net/http"
+	"os"
+	"time"
+
+	"tabwarden/agent/gate0"
+	"tabwarden/agent/model"
+)
+
+// Agent is what the socket serves.
+type Agent interface {
+	Status(ctx context.Context) (model.Status, error)
+	Look(ctx context.Context) (gate0.Facts, error)
+	Do(ctx context.Context, action Action) (Result, error)
+}
+
+// ErrUnreachable is the error of every call while the agent is down.
+var ErrUnreachable = errors.New("the agent is not running: start it with `tabwarden start` or `tabwarden run`")
+
+// Listen opens the socket. The caller must hold the home's lock, as any old socket is removed.
+func Listen(path string) (net.Listener, error) {
+	_ = os.Remove(path)
+	listener, err := net.Listen("unix", path)
+	if err != nil {
+		return nil, err
+	}
+	return listener, os.Chmod(path, 0o600)
+}
+
+// Serve answers on the socket until ctx ends.
+func Serve(ctx context.Context, listener net.Listener, agent Agent) error {
+	routes := http.NewServeMux()
+	routes.Handle("POST /v1/status", handler(func(ctx context.Context, _ any) (model.Status, error) { return agent.Status(ctx) }))
+	routes.Handle("POST /v1/do", handler(agent.Do))
+	if watcher, ok := agent.(Watcher); ok {
+		routes.Handle("POST /v1/watch", streamHandler(watcher.Watch))
+	}
+	routeGate0(routes, agent)
+	server := &http.Server{Handler: routes, ReadHeaderTimeout: 10 * time.Second, BaseContext: func(net.Listener) context.Context { return ctx }}
+	failed := make(chan error, 1)
+	go func() { failed <- server.Serve(listener) }()
+	select {
+	case err := <-failed:
+		return err
+	case <-ctx.Done():
+		grace, cancel := context.WithTimeout(context.WithoutCancel(ctx), time.Second) // for the reply to Quit
+		defer cancel()
+		_ = server.Shutdown(grace)
+		// Wait for the listener. It removes the socket as it closes, which must not be a successor's.
+		if err := <-failed; !errors.Is(err, http.ErrServerClosed) {
+			return err
+		}
+		return nil
+	}
+}
+
+// Client is the Agent at the other end of the socket with this path.
+type Client string
+
+// Status returns the agent's latest snapshot.
+func (c Client) Status(ctx context.Context) (model.Status, error) {
+	return post[model.Status](ctx, c, "status", nil)
+}
+
+// Do carries out an action.
+func (c Client) Do(ctx context.Context, action Action) (Result, error) {
+	return post[Result](ctx, c, "do", action)
+}

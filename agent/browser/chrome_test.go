@@ -1,0 +1,119 @@
+package browser
+
+import (
+	"fmt"
+	"net"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"testing"
+	"time"
+
+	"tabwarden/agent/gateway"
+	"tabwarden/agent/home/config"
+	"tabwarden/agent/model"
+	"tabwarden/chrome"
+)
+
+func must(t *testing.T, errs ...error) {
+	t.Helper()
+	for _, err := range errs {
+		if err != nil {
+			t.Fatal(err)
+		}
+	}
+}
+
+func write(t *testing.T, path, text string) string {
+	t.Helper()
+	must(t, os.MkdirAll(filepath.Dir(path), 0o700), os.WriteFile(path, []byte(text), 0o700))
+	return path
+}
+
+// silentHolder starts a process that holds a profile, and has a port on which nothing answers.
+func silentHolder(t *testing.T, dir string, listening bool) *chrome.Process {
+	port, err := net.Listen("tcp", "127.0.0.1:0")
+	must(t, err)
+	if t.Cleanup(func() { _ = port.Close() }); !listening {
+		_ = port.Close()
+	}
+	cmd := exec.Command("sh", "-c", "echo; read x", "chrome", "--user-data-dir="+dir, fmt.Sprint("--remote-debugging-port=", port.Addr().(*net.TCPAddr).Port))
+	stdin, _ := cmd.StdinPipe()
+	stdout, _ := cmd.StdoutPipe()
+	must(t, cmd.Start())
+	t.Cleanup(func() { _, _ = stdin.Close(), cmd.Wait() })
+	_, _ = stdout.Read(make([]byte, 1))
+	must(t, os.Symlink(fmt.Sprint("host-", cmd.Process.Pid), dir+"/SingletonLock"))
+	holder, err := chrome.Holder(dir)
+	must(t, err)
+	return holder
+}
+
+func TestAChromeThatHasNeverAnsweredIsNamedAndThenRestarted(t *testing.T) {
+	for name, c := range map[string]struct {
+		mode                           Mode
+		listening, ours, keepOff, ends bool
+		code                           string
+	}{
+		"frozen":                    {mode: Supervising, listening: true, ends: true, code: "chrome_frozen"},
+		"frozen, and our own":       {mode: Supervising, listening: true, ours: true, ends: true, code: "chrome_frozen"},
+		"frozen, but not kept":      {mode: Supervising, listening: true, keepOff: true, code: "chrome_frozen"},
+		"frozen, and only examined": {mode: Observing, listening: true, code: "chrome_frozen"},
+		"with no port":              {mode: Supervising, ends: true, code: "chrome_no_port"},
+		"with no port, and our own": {mode: Supervising, ours: true, code: "chrome_no_port"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			s, f := &Supervisor{Mode: c.mode}, &findings{state: config.State{Stopped: c.keepOff}}
+			s.seen.config.Chrome.Profile = t.TempDir()
+			if c.ours {
+				s.launches.started = time.Now()
+			}
+			holder := silentHolder(t, s.seen.config.Chrome.Profile, c.listening)
+			for range missesUntilRestart - 1 {
+				s.noteSilence(t.Context(), f, holder)
+			}
+			if len(f.problems) != missesUntilRestart-missesUntilFrozen || f.problems[0].Code != c.code || !holder.Alive() {
+				t.Fatalf("too early, or misnamed: %+v", f.problems)
+			}
+			if s.noteSilence(t.Context(), f, holder); holder.Alive() == c.ends {
+				t.Errorf("alive: %v", holder.Alive())
+			}
+		})
+	}
+}
+
+func TestChromeIsNotStartedDuringALogoutOrItsOwnRelaunch(t *testing.T) {
+	for name, c := range map[string]struct {
+		loggingOut, relaunching, crashed, requested bool
+		starts                                      bool
+		state                                       model.ChromeState
+	}{
+		"a quit":                    {starts: true, state: model.ChromeStarting},
+		"a logout":                  {loggingOut: true, state: model.ChromeStopped},
+		"a request during a logout": {loggingOut: true, requested: true, starts: true, state: model.ChromeStarting},
+		"an update":                 {relaunching: true, state: model.ChromeStarting},
+		"a crash after an update":   {relaunching: true, crashed: true, starts: true, state: model.ChromeStarting},
+	} {
+		t.Run(name, func(t *testing.T) {
+			dir := t.TempDir()
+			s := &Supervisor{Home: config.Home(dir), Mode: Supervising, Gateway: &gateway.Gateway{}, HoldOff: func() bool { return c.loggingOut }}
+			s.launches = launches{present: !c.requested, answered: true, requested: c.requested}
+			f := &findings{}
+			f.config.Chrome = config.Chrome{Profile: dir + "/profile", Path: write(t, dir+"/chrome", "#!/bin/sh\necho Chromium 156.0.1.2\n")}
+			write(t, dir+"/logs/chrome.log", "")
+			write(t, dir+"/profile/Local State", fmt.Sprintf(`{"was": {"restarted": %v}}`, c.relaunching))
+			if c.crashed {
+				f.lock.PID = 1
+				f.lock.Host, _ = os.Hostname()
+			}
+			s.checkAbsence(t.Context(), f)
+			if s.launches.started.IsZero() {
+				s.launches.notBefore = s.launches.notBefore.Add(-2 * relaunchGrace) // The usual wait has passed.
+				s.checkAbsence(t.Context(), f)
+			}
+			if started := !s.launches.started.IsZero(); started != c.starts || !f.chrome.Is(c.state) || f.problems != nil {
+				t.Errorf("started: %v, with %+v and %+v", started, f.chrome, f.problems)
+			}
+		})
+	}
+}

@@ -1,0 +1,206 @@
+package browser
+
+import (
+	"context"
+	"errors"
+	"log/slog"
+	"os"
+	"runtime"
+	"time"
+
+	"tabwarden/agent/home/config"
+	"tabwarden/agent/model"
+	"tabwarden/agent/model/health"
+	"tabwarden/chrome"
+	"tabwarden/chrome/profile"
+)
+
+const (
+	shortLife     = 20 * time.Second // a Chrome that crashes sooner has failed to start
+	freeFailures  = 4                // in a row, before backing off
+	longestWait   = time.Minute
+	relaunchGrace = 1500 * time.Millisecond // for a Chrome that has quit to start itself again
+	updateGrace   = 30 * time.Second        // for one that has said that it will, as after an update
+	portLinger    = 3 * time.Second         // for the port of a Chrome that was killed to close
+)
+
+// launches is the history that decides when Chrome is next started.
+type launches struct {
+	started    time.Time       // of our last launch, until its Chrome has gone
+	command    <-chan struct{} // closed when the command of that launch has ended
+	present    bool            // a Chrome was there at the last look
+	answered   bool            // and had answered
+	gone       time.Time       // when the last Chrome went
+	notBefore  time.Time
+	failures   int
+	unanswered int  // attempts to adopt a Chrome that should be up by now
+	signingIn  bool // the Chrome that is there is the one for signing in
+	requested  bool // the person has asked for a start
+}
+
+func (l *launches) sawChrome() { l.present = true }
+
+func (l *launches) sawHealthy() {
+	l.answered, l.unanswered = true, 0
+	if time.Since(l.started) > shortLife {
+		l.failures = 0
+	}
+}
+
+// sawNone notes that Chrome has gone, and whether it left its lock behind, as a crash does.
+func (l *launches) sawNone(crashed bool) {
+	if !l.present {
+		return
+	}
+	wait := relaunchGrace
+	if crashed {
+		wait = 0
+	}
+	if time.Since(l.started) < shortLife && (crashed || !l.answered && !l.signingIn) {
+		l.failures++
+	}
+	if l.looping() {
+		wait = min(2*time.Second<<min(l.failures-freeFailures, 6), longestWait)
+	}
+	*l = launches{failures: l.failures, gone: time.Now(), notBefore: time.Now().Add(wait)}
+}
+
+// awaitRelaunch leaves the start to the Chrome that has just quit. Two that start at once can kill each other.
+func (l *launches) awaitRelaunch() { l.notBefore = l.gone.Add(updateGrace) }
+
+func (l *launches) looping() bool { return l.failures >= freeFailures }
+
+func (l *launches) startOver() { *l = launches{requested: true, gone: time.Now()} }
+
+// underWay says whether a launch has yet to show as a Chrome, as while a wrapper script runs.
+func (l *launches) underWay() bool {
+	select {
+	case <-l.command:
+		return false
+	default:
+		return l.command != nil && time.Since(l.started) < startPatience
+	}
+}
+
+// checkAbsence deals with a profile that no Chrome is using.
+func (s *Supervisor) checkAbsence(ctx context.Context, f *findings) {
+	if s.launches.underWay() && f.lock.PID == 0 {
+		f.stillStarting()
+		return
+	}
+	if s.launches.signingIn { // Quitting that Chrome is one way to finish.
+		f.state.SigningIn = s.Settings.EditState(func(state *config.State) { state.SigningIn = false }) != nil
+	}
+	quit := s.launches.present && s.launches.answered && f.lock.PID == 0
+	if s.launches.sawNone(f.lock.PID != 0); quit && profile.Relaunching(f.config.Chrome.Profile) {
+		s.launches.awaitRelaunch()
+	}
+	if time.Since(s.launches.gone) < portLinger && chrome.Listening(f.debugPort()) {
+		f.stillStarting()
+		return
+	}
+	if problem, blocked := obstacle(f); blocked {
+		f.report(problem)
+		f.recheckIn(retryEvery)
+		return
+	}
+	wanted := s.Mode == Supervising && !f.state.Stopped || s.launches.requested && (s.Mode == Supervising || !s.Headless)
+	if wanted && !s.launches.requested && s.HoldOff != nil && s.HoldOff() {
+		wanted = false
+		f.recheckIn(retryEvery)
+	}
+	if wait := time.Until(s.launches.notBefore); wanted && wait > 0 {
+		if !s.launches.looping() {
+			f.chrome = f.chrome.In(model.ChromeStarting)
+		}
+		f.recheckIn(wait)
+		return
+	}
+	install, err := chrome.Find(ctx, f.config.Chrome.Path)
+	switch {
+	case errors.Is(err, chrome.ErrTooOld):
+		f.report(health.ChromeTooOld.With(err))
+	case err != nil:
+		f.report(health.ChromeNotFound.With(err))
+	case wanted:
+		s.launch(f, install)
+	default:
+		f.chrome = f.chrome.In(model.ChromeStopped)
+	}
+}
+
+// obstacle names what makes it unsafe to start Chrome, if anything does.
+func obstacle(f *findings) (health.Problem, bool) {
+	// A Mac's name changes with its network, and there Chrome itself pays the name no heed.
+	if host, _ := os.Hostname(); f.lock.PID != 0 && f.lock.Host != host && runtime.GOOS != "darwin" {
+		return health.ProfileLocked.With(f.lock.Host), true
+	}
+	if !f.state.SigningIn && chrome.Listening(f.debugPort()) {
+		return health.PortTaken.OfPort(f.config.Chrome.DebugPort, "debug_port under [chrome]").With(f.debugPort()), true
+	}
+	return health.Problem{}, false
+}
+
+func (s *Supervisor) launch(f *findings, install chrome.Install) {
+	if err := s.start(f, install); err != nil {
+		f.report(health.OfFile(err))
+		return
+	}
+	f.stillStarting()
+}
+
+func (s *Supervisor) start(f *findings, install chrome.Install) error {
+	settings, port := f.config.Chrome, f.debugPort()
+	if f.state.SigningIn {
+		port = 0
+	}
+	// Finding Chrome took a while, and a second launch can kill the first.
+	if holder, err := chrome.Holder(settings.Profile); err != nil || holder != nil {
+		return err
+	}
+	folder, err := pinned(settings)
+	if err != nil {
+		return err
+	}
+	if err := prepare(settings.Profile, folder); err != nil {
+		return err
+	}
+	launch, err := s.launchOf(install, settings, folder, port)
+	if err != nil {
+		return err
+	}
+	s.holdRestore(settings)
+	s.launches.command, err = launch.Start()
+	s.launches.started, s.launches.present, s.launches.requested = time.Now(), err == nil, false
+	slog.Info("starting Chrome", "program", install.Program, "profile", settings.Profile, "pinned", folder)
+	return err
+}
+
+func (s *Supervisor) launchOf(install chrome.Install, settings config.Chrome, folder string, port int) (chrome.Launch, error) {
+	keychain, err := profile.ReadKeychain(settings.Profile)
+	return chrome.Launch{
+		Install: install, Profile: settings.Profile, Pinned: folder, Keychain: keychain, Port: port, Args: settings.Args,
+		Headless: s.Headless, Exec: settings.Launch == "exec", Log: s.Home.Path(config.ChromeLog),
+	}, err
+}
+
+// prepare readies a profile that no process uses.
+func prepare(dir, folder string) error {
+	// Chrome would take a stale lock's pid for itself if it were any Chrome's now, and kill it.
+	if err := profile.ClearLock(dir); err != nil {
+		return err
+	}
+	if err := profile.Pin(dir, folder); err != nil {
+		return err
+	}
+	// Chrome would write over a corrupt file.
+	_, corrupt := profile.Inspect(dir, "")
+	for _, path := range corrupt {
+		aside, err := profile.MoveAside(path)
+		if err != nil {
+			return err
+		}
+		slog.Warn("moved a corrupt file aside", "to", aside)
+	}
+	return profile.Create(dir)
+}

@@ -1,0 +1,88 @@
+package private
+
+import (
+	"cmp"
+	"path/filepath"
+	"slices"
+	"sync"
+
+	"tabwarden/agent/model/plain"
+	"tabwarden/chrome/cdp"
+)
+
+// Download is a finished download.
+type Download struct {
+	GUID, Path string
+	Placed     bool // in a folder that a client named. Any other goes with its Chrome.
+}
+
+// maxFinished is how many downloads are remembered, since each client that listens is told of each.
+const maxFinished = 100
+
+// census follows a private Chrome's targets and downloads.
+type census struct {
+	folder     string // for the downloads that no client has a folder for
+	changed    func()
+	downloaded func(Download)
+	visited    func(address string) (taken bool)
+
+	mu      sync.Mutex
+	targets map[string]cdp.Target
+
+	// These belong to whoever calls note.
+	told     map[string]string // the last address that was taken, for each tab
+	finished []string
+}
+
+func newCensus(folder string, changed func(), downloaded func(Download), visited func(string) bool) *census {
+	return &census{folder: folder, changed: changed, downloaded: downloaded, visited: visited, targets: map[string]cdp.Target{}, told: map[string]string{}}
+}
+
+func (c *census) note(m cdp.Message) {
+	event := cdp.Params[struct {
+		TargetID              string
+		TargetInfo            cdp.Target
+		GUID, State, FilePath string
+	}](m)
+	id := cmp.Or(event.TargetID, event.TargetInfo.ID)
+	c.mu.Lock()
+	before := c.targets[id]
+	switch m.Method {
+	case "Target.targetCreated", "Target.targetInfoChanged":
+		c.targets[id] = event.TargetInfo
+	case "Target.targetDestroyed":
+		delete(c.targets, id)
+		delete(c.told, id)
+	}
+	counts := isTab(before) != isTab(c.targets[id])
+	c.mu.Unlock()
+	if counts {
+		c.changed()
+	}
+	if now := event.TargetInfo; isTab(now) && plain.Address(now.URL) != c.told[id] && c.visited(now.URL) {
+		c.told[id] = plain.Address(now.URL)
+	}
+	if event.State == "completed" && !slices.Contains(c.finished, event.GUID) {
+		c.finished = append(c.finished[max(0, len(c.finished)-maxFinished+1):], event.GUID)
+		c.downloaded(Download{GUID: event.GUID, Path: event.FilePath, Placed: filepath.Dir(event.FilePath) != c.folder})
+	}
+}
+
+func isTab(t cdp.Target) bool { return t.Type == "page" && t.Subtype == "" }
+
+func (c *census) contextOf(id string) string {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return c.targets[id].Context
+}
+
+func (c *census) countTabs() (count int) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	for _, target := range c.targets {
+		if isTab(target) {
+			count++
+		}
+	}
+	return count
+}

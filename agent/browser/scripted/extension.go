@@ -1,0 +1,56 @@
+package scripted
+
+import (
+	"context"
+	"errors"
+
+	"tabwarden/agent/model"
+)
+
+// Extension stands in for the extension's worker.
+type Extension struct {
+	// OnOpen opens a tab. With none, opening fails.
+	OnOpen func(ticket, session, url string) (model.Tab, error)
+}
+
+// Tab is a tab of a session, or of the person if that is "".
+func Tab(id int, target, session string) model.Tab {
+	tab := model.Tab{ID: id, Target: target}
+	if session != "" {
+		tab.Group = model.Group{Title: model.Title(session), Color: "yellow"}
+	}
+	return tab
+}
+
+// OpenOnce calls OnOpen.
+func (e *Extension) OpenOnce(_ context.Context, ticket, session, url string) (model.Tab, error) {
+	if e.OnOpen == nil {
+		return model.Tab{}, errors.New("this test opens no tab")
+	}
+	return e.OnOpen(ticket, session, url)
+}
+
+// Open is OpenOnce with no ticket.
+func (e *Extension) Open(ctx context.Context, session, url string) (model.Tab, error) {
+	return e.OpenOnce(ctx, "", session, url)
+}
+
+// Do succeeds at once, except that no tab ever arrives anywhere, and nothing is blocked.
+func (*Extension) Do(ctx context.Context, _ any, command string, _ ...any) error {
+	if command == "arrivals" || command == "blocks" {
+		<-ctx.Done()
+	}
+	return ctx.Err()
+}
+
+// BrowserContext is Profile.
+func (*Extension) BrowserContext() string { return Profile }
+
+// Load succeeds.
+func (*Extension) Load(context.Context, int) error { return nil }
+
+// Anchor succeeds.
+func (*Extension) Anchor(context.Context, int) error { return nil }
+
+// GiveFrontBack succeeds.
+func (*Extension) GiveFrontBack(context.Context, int) error { return nil }

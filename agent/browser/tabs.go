@@ -1,0 +1,119 @@
+package browser
+
+import (
+	"context"
+	"errors"
+
+	"tabwarden/agent/browser/targets"
+	"tabwarden/agent/model"
+	"tabwarden/chrome"
+	"tabwarden/chrome/cdp"
+	"tabwarden/extension"
+)
+
+// Tabs reads and edits the tab strip of a running Chrome, through the extension.
+type Tabs struct {
+	chrome    *chrome.Browser
+	profile   string
+	pin       pin
+	worker    *extension.Worker[model.Strip]
+	forgotten chan struct{}
+}
+
+var _ targets.Extension = (*Tabs)(nil)
+
+// Address is that of the Chrome that the extension runs in.
+func (t *Tabs) Address() string { return t.chrome.Address }
+
+// Memory is about how many bytes that Chrome holds.
+func (t *Tabs) Memory(ctx context.Context) (uint64, error) { return t.chrome.Memory(ctx) }
+
+// Do runs one of the extension's commands, and decodes its value unless that is nil.
+func (t *Tabs) Do(ctx context.Context, value any, command string, args ...any) error {
+	_, err := t.worker.Call(ctx, value, command, args...)
+	return err
+}
+
+func (t *Tabs) do(ctx context.Context, command string, args ...any) error {
+	return t.Do(ctx, nil, command, args...)
+}
+
+// Call is Do, and returns the strip as the command left it.
+func (t *Tabs) Call(ctx context.Context, value any, command string, args ...any) (model.Strip, error) {
+	return t.worker.Call(ctx, value, command, args...)
+}
+
+// Strip reads the strip as it is now.
+func (t *Tabs) Strip(ctx context.Context) (model.Strip, error) {
+	return t.worker.Call(ctx, nil, "strip")
+}
+
+// Open opens a background tab in a session's group.
+func (t *Tabs) Open(ctx context.Context, session, url string) (model.Tab, error) {
+	return t.OpenOnce(ctx, "", session, url)
+}
+
+// OpenOnce is Open for a caller that may ask again. A ticket gets one tab, however often it is shown.
+func (t *Tabs) OpenOnce(ctx context.Context, ticket, session, url string) (model.Tab, error) {
+	var id int
+	strip, err := t.worker.Call(ctx, &id, "open", session, url, ticket)
+	tab, ok := strip.Tab(id)
+	if err == nil && (!ok || tab.Session() != session) {
+		err = errors.New("the new tab was closed or taken back at once")
+	}
+	return tab, err
+}
+
+// Claim gives a tab to a session.
+func (t *Tabs) Claim(ctx context.Context, tab int, session string) error {
+	return t.do(ctx, "claim", tab, session)
+}
+
+// Release makes a tab the person's.
+func (t *Tabs) Release(ctx context.Context, tab int) error { return t.do(ctx, "release", tab) }
+
+// Reopen brings back a tab that was lost, in the background, for a session or with "" for the person.
+func (t *Tabs) Reopen(ctx context.Context, url, session string) (tab int, err error) {
+	err = t.Do(ctx, &tab, "reopen", url, session)
+	return tab, err
+}
+
+// Show brings a tab to the front.
+func (t *Tabs) Show(ctx context.Context, tab int) error { return t.do(ctx, "show", tab) }
+
+// Load loads a tab that is discarded, or restored and not yet shown.
+func (t *Tabs) Load(ctx context.Context, tab int) error { return t.do(ctx, "load", tab) }
+
+// Anchor shows a tab that is adrift for an instant, so that it draws again.
+func (t *Tabs) Anchor(ctx context.Context, tab int) error { return t.do(ctx, "anchor", tab) }
+
+// GiveFrontBack undoes a tab's coming to the front, if that has just happened.
+func (t *Tabs) GiveFrontBack(ctx context.Context, tab int) error {
+	return t.do(ctx, "giveFrontBack", tab)
+}
+
+// Configure tells the extension the cap on a session's tabs, and which sessions have clients.
+func (t *Tabs) Configure(ctx context.Context, maxTabs int, connected []string) error {
+	return t.do(ctx, "configure", cdp.Object{"maxTabs": maxTabs, "connected": append([]string{}, connected...)})
+}
+
+// ErrChangedHands is the error of closing a tab whose owner is no longer the one that was seen.
+var ErrChangedHands = errors.New("the tab has just changed hands, so it stays open")
+
+// Close closes a tab, unless it has changed hands since it was read.
+func (t *Tabs) Close(ctx context.Context, tab model.Tab) error {
+	strip, err := t.Strip(ctx)
+	switch now, open := strip.Tab(tab.ID); {
+	case err != nil || !open:
+		return err
+	case now.Session() != tab.Session():
+		return ErrChangedHands
+	default:
+		tab = now
+	}
+	// Through the extension, its page could come forward to ask "Leave site?".
+	if err := t.chrome.Call(ctx, "", "Target.closeTarget", cdp.Object{"targetId": tab.Target}, nil); err != nil {
+		return err
+	}
+	return t.do(ctx, "closed", tab.ID)
+}

@@ -1,0 +1,82 @@
+// Package facts gathers what Gate 0 judges.
+package facts
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"time"
+
+	"tabwarden/agent/gate0"
+	"tabwarden/agent/home/config"
+	"tabwarden/chrome"
+	"tabwarden/chrome/profile"
+)
+
+// Extension is the running extension.
+type Extension interface {
+	Address() string        // of its Chrome
+	BrowserContext() string // of the pinned profile
+	Do(ctx context.Context, value any, command string, args ...any) error
+}
+
+// Gather reads each fact afresh, and never waits for a check or a repair. The extension is nil
+// while it is out of reach.
+func Gather(ctx context.Context, home config.Home, tabs Extension) gate0.Facts {
+	return gather(ctx, home, tabs, true)
+}
+
+// Glance is Gather without a call for each grouped tab's page. They all count as pending.
+func Glance(ctx context.Context, home config.Home, tabs Extension) gate0.Facts {
+	return gather(ctx, home, tabs, false)
+}
+
+func gather(ctx context.Context, home config.Home, tabs Extension, withPages bool) gate0.Facts {
+	fault := func(reason gate0.Reason, format string, args ...any) gate0.Facts {
+		return gate0.Facts{Fault: reason, Detail: fmt.Sprintf(format, args...) + "; see `tabwarden doctor`"}
+	}
+	// Giving up before the caller does leaves it the time to learn who was silent.
+	if deadline, ok := ctx.Deadline(); ok {
+		var cancel context.CancelFunc
+		ctx, cancel = context.WithTimeout(ctx, time.Until(deadline)*4/5)
+		defer cancel()
+	}
+	var state config.State
+	settings, err := home.Config()
+	if err == nil {
+		err = config.ReadJSON(home.Path(config.StateFile), &state)
+	}
+	if err != nil {
+		return fault(gate0.BadConfig, "%v", err)
+	}
+	port := cmp.Or(settings.Chrome.DebugPort, state.DebugPort)
+	browser, err := chrome.Connect(ctx, port)
+	switch {
+	case err != nil && ctx.Err() != nil:
+		return fault(gate0.ChromeFrozen, "Chrome does not answer")
+	case err != nil && chrome.Listening(port):
+		return fault(gate0.WrongChrome, "the program on port %d is not this host's Chrome", port)
+	case err != nil:
+		return fault(gate0.ChromeDown, "no Chrome listens on port %d", port)
+	}
+	defer browser.Close()
+	facts := gate0.Facts{AnsweringPID: browser.PID, LockPID: profile.ReadLock(settings.Chrome.Profile).PID, PinnedMachineID: state.MachineID}
+	facts.MachineID, _ = config.MachineID()
+	if facts.AnsweringPID != facts.LockPID {
+		return facts
+	}
+	// A pid means nothing by itself: the port may be forwarded from another machine, and the lock copied.
+	if holder, _ := chrome.Holder(settings.Chrome.Profile); holder == nil || holder.PID != browser.PID || !holder.Proven {
+		return fault(gate0.WrongChrome, "process %d on this machine is not the profile's Chrome", browser.PID)
+	}
+	if tabs == nil || tabs.Address() != browser.Address {
+		return fault(gate0.ExtensionDown, "the extension is not running")
+	}
+	if err := readTabs(ctx, tabs, withPages, &facts); err != nil {
+		return fault(gate0.ExtensionDown, "%v", err)
+	}
+	if facts.Covered, err = covered(ctx, browser.Conn, tabs.BrowserContext(), facts); err != nil {
+		return fault(gate0.ChromeFrozen, "Chrome does not list its windows: %v", err)
+	}
+	return facts
+}

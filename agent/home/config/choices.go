@@ -1,0 +1,39 @@
+package config
+
+import (
+	"fmt"
+	"slices"
+	"time"
+
+	"tabwarden/agent/model/web"
+)
+
+// ChoicesFile holds the SiteChoices.
+const ChoicesFile = "sites.json"
+
+// SiteChoices is sites.json: what the person has said about sites with no file to edit. The agent writes it.
+type SiteChoices struct {
+	Version int      `json:"version"`
+	KeptOff []string `json:"kept_off,omitempty"` // from every session
+	Yeses   []Yes    `json:"yeses,omitempty"`
+}
+
+// Yes lets a session use a site that it would have to ask for.
+type Yes struct {
+	Session string    `json:"session"`
+	Site    string    `json:"site"`
+	Until   time.Time `json:"until"`
+}
+
+// SiteChoices reads the choices. With no file, their Version is 0.
+func (h Home) SiteChoices() (SiteChoices, error) {
+	var c SiteChoices
+	if err := ReadJSON(h.Path(ChoicesFile), &c); err != nil {
+		return SiteChoices{}, err
+	}
+	if slices.ContainsFunc(c.KeptOff, func(site string) bool { return !web.IsSite(site) }) ||
+		slices.ContainsFunc(c.Yeses, func(yes Yes) bool { return !web.IsSite(yes.Site) }) {
+		return SiteChoices{}, fmt.Errorf("%s: %w", h.Path(ChoicesFile), ErrCorrupt)
+	}
+	return c, nil
+}

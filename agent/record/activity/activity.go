@@ -1,0 +1,83 @@
+// Package activity keeps a bounded record of what the sessions did: their tabs, the pages that they
+// visited, their files and cookies, and what was kept from them. It holds no typed text, cookie value or query.
+package activity
+
+import (
+	"time"
+
+	"tabwarden/agent/model"
+	"tabwarden/agent/model/plain"
+)
+
+// Event is one line of the record.
+type Event struct {
+	Version int       `json:"version"`
+	Time    time.Time `json:"time"`
+	Session string    `json:"session"`
+	// Kind is opened, given, lost, closed, visited, downloaded, uploaded, cookies, wanted, refused, blocked or answered.
+	Kind    string `json:"kind"`
+	Tab     int    `json:"tab,omitempty"`
+	URL     string `json:"url,omitempty"`  // with no query or fragment
+	Site    string `json:"site,omitempty"` // of an answer; of cookies, all of them, with commas between
+	Method  string `json:"method,omitempty"`
+	Why     string `json:"why,omitempty"`     // of a refusal or a block; or what a page wanted, the answer, or the use of cookies
+	Path    string `json:"path,omitempty"`    // of a download or an upload
+	Private bool   `json:"private,omitempty"` // it happened in the session's private Chrome
+
+	// Count is how many times it happened, in the kinds that are folded. If that is more than once, it was from First until Time.
+	Count int       `json:"count,omitempty"`
+	First time.Time `json:"first,omitzero"`
+}
+
+// Refusal is the event for a call that was refused.
+func Refusal(session, method, why string) Event {
+	return Event{Session: session, Kind: "refused", Method: plain.Line(method, 100), Why: plain.Line(why, 300)}
+}
+
+// Wanted is the event for something that a page in a tab behind wanted of the person, and did not get.
+func Wanted(tab model.Tab, what string) Event {
+	return Event{Session: tab.Session(), Kind: "wanted", Tab: tab.ID, URL: address(tab.URL), Why: plain.Line(what, 300)}
+}
+
+// Downloaded is the event for a session's download that has finished.
+func Downloaded(session, path string) Event {
+	return Event{Session: session, Kind: "downloaded", Path: path}
+}
+
+// Changes lists what happened between two readings of the strip.
+func Changes(before, after model.Strip) (events []Event) {
+	if before.Tabs == nil {
+		return nil // The first reading is no change.
+	}
+	add := func(session, kind string, tab model.Tab) {
+		events = append(events, Event{Session: session, Kind: kind, Tab: tab.ID, URL: address(tab.URL)})
+	}
+	old, now := byID(before), byID(after)
+	for _, tab := range before.Tabs {
+		switch later, open := now[tab.ID]; {
+		case tab.Session() == "":
+		case !open:
+			add(tab.Session(), "closed", tab)
+		case later.Session() != tab.Session():
+			add(tab.Session(), "lost", tab)
+		}
+	}
+	for _, tab := range after.Tabs {
+		switch {
+		case tab.Session() == "" || tab.Session() == old[tab.ID].Session():
+		case tab.Origin == model.Opened && old[tab.ID].Session() == "":
+			add(tab.Session(), "opened", tab)
+		default:
+			add(tab.Session(), "given", tab)
+		}
+	}
+	return events
+}
+
+func byID(strip model.Strip) map[int]model.Tab {
+	tabs := make(map[int]model.Tab, len(strip.Tabs))
+	for _, tab := range strip.Tabs {
+		tabs[tab.ID] = tab
+	}
+	return tabs
+}

@@ -1,0 +1,144 @@
+// Package fence keeps a session's requests from the sites that are closed to it.
+//
+// The fence itself is made of Chrome's declarative network rules, which the extension keeps (see
+// extension/src/fence.js). They cost a request next to nothing, and hold while the agent is away. They
+// can only block or redirect, so a page is redirected to the gate: a server of the agent's, which
+// explains, or waits for the person's answer and sends the request on.
+package fence
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"reflect"
+	"sync"
+	"time"
+
+	"tabwarden/agent/model/latest"
+	"tabwarden/agent/sites/access"
+)
+
+const (
+	raisePatience = 20 * time.Second // for Chrome to take the rules
+	retryAfter    = time.Second
+	maxAsking     = 64 // blocked requests that wait for an answer at once
+)
+
+// Fence is the fence in one Chrome.
+type Fence struct {
+	Judge
+	private bool
+	gate    *gate
+
+	enforced latest.Value[standing]
+	failure  latest.Value[error]
+	asking   chan struct{}
+	tasks    sync.WaitGroup
+}
+
+// standing is the rules that a worker has put in force.
+type standing struct {
+	by    worker
+	sites *access.SiteBook
+}
+
+// worker is the extension's worker.
+type worker interface {
+	Do(ctx context.Context, value any, command string, args ...any) error
+}
+
+func newFence(judge Judge, private bool) (*Fence, error) {
+	f := &Fence{Judge: judge, private: private, asking: make(chan struct{}, maxAsking)}
+	var err error
+	if f.gate, err = openGate(); err != nil {
+		return nil, fmt.Errorf("opening a port for the site rules: %w", err)
+	}
+	f.Judge.gate = f.gate.address
+	return f, nil
+}
+
+// stands says whether the rules as they are now are in force.
+func (f *Fence) stands(s standing) bool { return s.by != nil && s.sites == f.Rules.Get().Sites }
+
+// await returns once Chrome has the rules as they are now.
+func (f *Fence) await(ctx context.Context) error {
+	ctx, cancel := context.WithTimeout(ctx, raisePatience)
+	defer cancel()
+	if _, up := f.enforced.Await(ctx, f.stands); !up {
+		return fmt.Errorf("the site rules are not in force in Chrome, so nothing passes; see `tabwarden status`: %w", errors.Join(f.failure.Get(), ctx.Err()))
+	}
+	return nil
+}
+
+// keep has a worker enforce the rules, and each change in them, until ctx ends or it fails.
+func (f *Fence) keep(ctx context.Context, w worker, args ...any) error {
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	defer f.enforced.Set(standing{})
+	f.tasks.Go(func() { f.hearBlocks(ctx, w) })
+	var told plan
+	for rules := range f.Rules.Follow(ctx) {
+		if next := planOf(rules, f.gate.address); !reflect.DeepEqual(next, told) {
+			if err := w.Do(ctx, nil, "fence", append([]any{next}, args...)...); err != nil {
+				return err
+			}
+			told = next
+		}
+		f.enforced.Set(standing{w, rules.Sites})
+	}
+	return nil
+}
+
+// fail notes why the rules are not in force, and waits a little.
+func (f *Fence) fail(ctx context.Context, err error) {
+	if err == nil || ctx.Err() != nil {
+		return
+	}
+	if f.failure.Set(err); errors.Is(err, errors.ErrUnsupported) {
+		<-ctx.Done()
+	}
+	select {
+	case <-time.After(retryAfter):
+		slog.Warn("giving Chrome the site rules again", "because", err)
+	case <-ctx.Done():
+	}
+}
+
+// block is a request that Chrome has blocked.
+type block struct {
+	Session, URL, Type string
+	Tab                int
+}
+
+// hearBlocks records what Chrome blocks. A frame or a script's request for a site that asks raises
+// the ask, so that the next one can pass. A picture or a tracker is not worth the person's time.
+func (f *Fence) hearBlocks(ctx context.Context, w worker) {
+	for {
+		var blocks []block
+		if w.Do(ctx, &blocks, "blocks") != nil {
+			return // The worker has gone, which is dealt with elsewhere.
+		}
+		for _, b := range blocks {
+			r := Request{Session: b.Session, Tab: b.Tab, Private: f.private, URL: b.URL, Part: b.Type != "main_frame"}
+			decision := f.Decide(r)
+			if decision.Access != access.Open {
+				_ = f.refuse(r, decision.Why())
+			}
+			if decision.Access == access.Ask && (b.Type == "sub_frame" || b.Type == "xmlhttprequest" || b.Type == "websocket") {
+				f.askAside(ctx, b.Session, decision.Site)
+			}
+		}
+	}
+}
+
+func (f *Fence) askAside(ctx context.Context, session, site string) {
+	select {
+	case f.asking <- struct{}{}:
+		f.tasks.Go(func() {
+			defer func() { <-f.asking }()
+			f.ask(ctx, session, site)
+		})
+	default: // Most of those that wait are for this same site.
+	}
+}

@@ -1,0 +1,140 @@
+package fence
+
+import (
+	"context"
+	"crypto/rand"
+	_ "embed"
+	"html/template"
+	"io"
+	"net"
+	"net/http"
+	"net/url"
+	"strings"
+	"sync"
+	"time"
+
+	"tabwarden/agent/model"
+)
+
+// maxHeader has room for the longest address that Chrome takes.
+const maxHeader = 4 << 20
+
+//go:embed gate.html
+var refusalHTML string
+
+var refusalPage = template.Must(template.New("refusal").Parse(refusalHTML))
+
+// gate is where Chrome sends a page that may not load as things stand, with the page's address as the query:
+//
+//	SESSION?URL          is on its way there
+//	SESSION/evicted?URL  was there already
+//	?URL                 is in a tab so new that it has no owner yet
+//
+// It only ever sends a request back to where it was going, and Chrome's rules then judge it anew. So
+// nothing gets through by way of the gate, and nothing does while it is gone.
+type gate struct {
+	listener net.Listener
+	origin   string
+	path     string
+	address  string
+
+	mu          sync.Mutex
+	navigations map[*Navigation]string // the session of each
+}
+
+func openGate() (*gate, error) {
+	listener, err := net.Listen("tcp", "127.0.0.1:0")
+	if err != nil {
+		return nil, err
+	}
+	path := "/tabwarden/" + rand.Text() + "/" // No web page can guess it, and so raise an ask.
+	origin := "http://" + listener.Addr().String()
+	return &gate{listener: listener, origin: origin, path: path, address: origin + path, navigations: map[*Navigation]string{}}, nil
+}
+
+// serveGate answers until ctx ends.
+func (f *Fence) serveGate(ctx context.Context) {
+	server := &http.Server{ReadHeaderTimeout: 10 * time.Second, IdleTimeout: 10 * time.Second, MaxHeaderBytes: maxHeader, Handler: http.HandlerFunc(f.answer)}
+	defer context.AfterFunc(ctx, func() { _ = server.Close() })()
+	_ = server.Serve(f.gate.listener) // It ends only when it is closed.
+}
+
+func (f *Fence) answer(w http.ResponseWriter, r *http.Request) {
+	rest, proven := strings.CutPrefix(r.URL.Path, f.gate.path)
+	session, evicted := strings.CutSuffix(rest, "/evicted")
+	if !proven || session != "" && model.CheckName(session) != nil {
+		http.NotFound(w, r)
+		return
+	}
+	ctx, address := r.Context(), r.URL.RawQuery
+	_, _ = io.Copy(io.Discard, r.Body) // Chrome keeps a form's data, and sends it again.
+	w.Header().Set("Cache-Control", "no-store")
+	if address == "" { // This is how the extension knows that the agent is there.
+		<-ctx.Done()
+		return
+	}
+	switch err := f.admitAtGate(ctx, session, address, evicted); {
+	case err == nil:
+		w.Header().Set("Location", address)
+		w.WriteHeader(http.StatusTemporaryRedirect)
+	case !evicted && f.gate.refuseNavigations(session, err):
+		w.WriteHeader(http.StatusNoContent) // The tab stays on its page.
+	default:
+		w.Header().Set("Content-Security-Policy", "default-src 'none'; style-src 'unsafe-inline'")
+		w.Header().Set("Content-Type", "text/html; charset=utf-8")
+		w.WriteHeader(http.StatusForbidden)
+		_ = refusalPage.Execute(w, struct{ Session, Why string }{session, err.Error()})
+	}
+}
+
+func (f *Fence) admitAtGate(ctx context.Context, session, address string, evicted bool) error {
+	if session == "" {
+		if w := f.enforced.Get().by; w != nil {
+			_ = w.Do(ctx, nil, "placeNewTabs") // Failing that, the request comes here again.
+			return nil
+		}
+	} else if err := f.Admit(ctx, Request{Session: session, Private: f.private, URL: address, Arrived: evicted}); err != nil {
+		return err
+	}
+	return f.await(ctx)
+}
+
+// Navigation is a client's call that loads a page. If that page is redirected to a closed site, the call
+// is to fail, where a click would be shown a page that explains.
+type Navigation struct {
+	gate    *gate
+	refusal error
+}
+
+// Navigating notes such a call, until its End.
+func (f *Fence) Navigating(session string) *Navigation {
+	n := &Navigation{gate: f.gate}
+	f.gate.mu.Lock()
+	defer f.gate.mu.Unlock()
+	f.gate.navigations[n] = session
+	return n
+}
+
+// End returns why the gate has turned the session away meanwhile, or nil.
+func (n *Navigation) End() error {
+	n.gate.mu.Lock()
+	defer n.gate.mu.Unlock()
+	delete(n.gate.navigations, n)
+	return n.refusal
+}
+
+// refuseNavigations says whether the session has any.
+func (g *gate) refuseNavigations(session string, why error) (found bool) {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	for n, of := range g.navigations {
+		if of == session {
+			n.refusal, found = why, true
+		}
+	}
+	return found
+}
+
+func (g *gate) evictionOf(session, address string) string {
+	return g.address + url.PathEscape(session) + "/evicted?" + address
+}

@@ -1,0 +1,100 @@
+package fence
+
+import (
+	"context"
+	"errors"
+	"net/netip"
+	"strings"
+
+	whatwg "github.com/nlnwa/whatwg-url/url"
+
+	"tabwarden/agent/model/latest"
+	"tabwarden/agent/model/web"
+	"tabwarden/agent/record/activity"
+	"tabwarden/agent/sites/access"
+)
+
+// Judge decides on addresses.
+type Judge struct {
+	Rules  *latest.Value[access.Rules]
+	Ask    func(ctx context.Context, session, site string) (yes bool) // nil says no
+	Record func(activity.Event)
+
+	gate string
+}
+
+// Request is a session's wish for an address.
+type Request struct {
+	Session string
+	Tab     int // 0 if it is not known
+	Private bool
+	URL     string
+	Part    bool // of a page, and not the page itself
+	Arrived bool // the page is there already, and is sent away whatever the person might say
+}
+
+// Decide says how a request stands now.
+func (j Judge) Decide(r Request) access.Decision {
+	rules := j.Rules.Get()
+	switch sites := rules.SitesOf(r.Session); {
+	case j.IsGate(r.URL):
+		return access.Decision{Access: access.Open}
+	case isDashboard(r.URL, rules.DashboardPort):
+		return access.Decision{Site: "the dashboard", Rule: "a rule that no setting changes"}
+	case r.Part:
+		return sites.Load(r.URL)
+	default:
+		return sites.Page(r.URL)
+	}
+}
+
+// IsGate says whether an address is at the gate of the judge's fence.
+func (j Judge) IsGate(address string) bool { return j.gate != "" && strings.HasPrefix(address, j.gate) }
+
+// Admit returns nil if a request may go on, which may take the person's answer. It records a refusal.
+func (j Judge) Admit(ctx context.Context, r Request) error {
+	decision := j.Decide(r)
+	if decision.Access == access.Ask && !r.Arrived {
+		j.ask(ctx, r.Session, decision.Site)
+		if decision = j.Decide(r); decision.Access == access.Ask {
+			return j.refuse(r, decision.Why()+", and they have not given it")
+		}
+	}
+	if decision.Access != access.Open {
+		return j.refuse(r, decision.Why())
+	}
+	return nil
+}
+
+// ask waits for the person. A yes shows in the rules.
+func (j Judge) ask(ctx context.Context, session, site string) {
+	if j.Ask != nil {
+		j.Ask(ctx, session, site)
+	}
+}
+
+func (j Judge) refuse(r Request, why string) error {
+	event := activity.Blocked(r.Session, r.Tab, r.URL, why)
+	event.Private = r.Private
+	j.Record(event)
+	return errors.New(why)
+}
+
+// IsOwnPage says whether a tab's address is one of the extension's pages, where a script could take any tab.
+func IsOwnPage(address string) bool { return strings.HasPrefix(address, extensionOrigin) }
+
+// dashboardPath is the same at any port, as at the near end of a tunnel.
+const dashboardPath = "/tabwarden-dashboard/"
+
+func isDashboard(address string, port int) bool {
+	site, _ := web.SiteOf(address)
+	ip, _ := netip.ParseAddr(strings.Trim(site, "[]"))
+	if !ip.IsLoopback() && !ip.IsUnspecified() && !strings.HasSuffix("."+site, ".localhost") {
+		return false
+	}
+	url, err := whatwg.Parse(address)
+	for err == nil && url.OpaquePath() { // As in view-source:http://localhost.
+		url, err = whatwg.Parse(url.Pathname())
+	}
+	return err != nil || port != 0 && url.DecodedPort() == port || strings.HasPrefix(url.Pathname(), dashboardPath)
+}

@@ -1,0 +1,171 @@
+// Package hidden keeps tabwarden's home and Chrome's profile from sessions. The first holds the secret
+// behind every endpoint and the site rules, and the second every cookie.
+package hidden
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	whatwg "github.com/nlnwa/whatwg-url/url"
+
+	"tabwarden/agent/model/web"
+)
+
+// Folder is one that no session may read or write.
+type Folder struct {
+	Path string
+	What string // it is, for an error
+}
+
+// Folders are compared as files and not by name, so that no link, case or other spelling leads into one.
+type Folders []Folder
+
+// backDoors reach a file by its number, or as another process sees it.
+var backDoors = Folders{{"/proc", "the system's view of other programs"}, {"/dev/fd", "Chrome's open files"}, {"/.vol", "the system's files by number"}}
+
+// maxEntries is how many files and folders are looked through in a folder that is uploaded.
+const maxEntries = 200_000
+
+// Path fails if a path leads into a hidden folder, or through one. Nothing need be there yet.
+func (f Folders) Path(path string) error { return f.open().inside(path) }
+
+// Address is Path for a file: address. Any other passes.
+func (f Folders) Address(address string) error {
+	if !IsLocal(address) {
+		return nil
+	}
+	path, err := pathOf(address)
+	if err != nil {
+		return err
+	}
+	return f.Path(path)
+}
+
+// Upload is Path for something that is read whole, and so must hold no hidden folder or link to one.
+func (f Folders) Upload(path string) error {
+	w := &walk{hidden: f.open(), seen: map[string]bool{}}
+	return w.visit(path)
+}
+
+// IsLocal says whether Chrome would read an address from the disk.
+func IsLocal(address string) bool {
+	site, _ := web.SiteOf(address)
+	return site == web.Files
+}
+
+var (
+	fileScheme = regexp.MustCompile(`(?i)file:`)
+	escape     = regexp.MustCompile(`%[0-9a-fA-F]{2}`)
+)
+
+// pathOf finds the path in a local address as Chrome does, whatever host it names.
+func pathOf(address string) (string, error) {
+	address = strings.NewReplacer("\t", "", "\n", "", "\r", "").Replace(address)
+	parsed, err := whatwg.Parse(address[fileScheme.FindStringIndex(address)[0]:])
+	if err != nil {
+		return "", errors.New("that file: address cannot be read; write it as file:///path")
+	}
+	return escape.ReplaceAllStringFunc(parsed.Pathname(), func(code string) string {
+		value, _ := strconv.ParseUint(code[1:], 16, 8)
+		return string([]byte{byte(value)})
+	}), nil
+}
+
+// found is a hidden folder that exists.
+type found struct {
+	Folder
+	info fs.FileInfo
+}
+
+type opened []found
+
+func (f Folders) open() (all opened) {
+	for _, folder := range slices.Concat(f, backDoors) {
+		if info, err := os.Stat(folder.Path); err == nil {
+			all = append(all, found{folder, info})
+		}
+	}
+	return all
+}
+
+// inside follows a path step by step, as the system does, and fails at the first that is in a hidden folder.
+func (all opened) inside(path string) error {
+	if !filepath.IsAbs(path) {
+		return fmt.Errorf("%q is not an absolute path, and Chrome is not in the client's folder", path)
+	}
+	here := "/"
+	for step := range strings.SplitSeq(path, "/") {
+		here = filepath.Join(here, step)
+		if target, err := filepath.EvalSymlinks(here); err == nil {
+			here = target
+		}
+		for above := here; above != "/"; above = filepath.Dir(above) {
+			if folder, is := all.find(above); is {
+				return fmt.Errorf("%s is in %s, which no session may use", path, folder.What)
+			}
+		}
+	}
+	return nil
+}
+
+func (all opened) find(path string) (found, bool) {
+	info, _ := os.Stat(path) // What cannot be looked at is no folder of ours.
+	for _, folder := range all {
+		if os.SameFile(info, folder.info) {
+			return folder, true
+		}
+	}
+	return found{}, false
+}
+
+// walk looks through an upload. It follows links, as Chrome does.
+type walk struct {
+	hidden  opened
+	seen    map[string]bool
+	entries int
+}
+
+func (w *walk) visit(path string) error {
+	if err := w.hidden.inside(path); err != nil {
+		return err
+	}
+	if target, err := filepath.EvalSymlinks(path); err == nil && !w.seen[target] {
+		return w.list(target)
+	}
+	return nil
+}
+
+// list looks through a folder that is not itself hidden.
+func (w *walk) list(path string) error {
+	if info, _ := os.Stat(path); info == nil || !info.IsDir() {
+		return nil
+	}
+	w.seen[path] = true
+	entries, _ := os.ReadDir(path) // Chrome cannot read what we cannot.
+	if w.entries += len(entries); w.entries > maxEntries {
+		return fmt.Errorf("the folder has more than %d files, which is the limit: upload a smaller one", maxEntries)
+	}
+	for _, entry := range entries {
+		var err error
+		switch inner := filepath.Join(path, entry.Name()); {
+		case entry.Type() == fs.ModeSymlink:
+			err = w.visit(inner)
+		case entry.IsDir():
+			if folder, is := w.hidden.find(inner); is {
+				return fmt.Errorf("the folder holds %s, at %s, which no session may use", folder.What, inner)
+			}
+			err = w.list(inner)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}

@@ -1,0 +1,117 @@
+package dashboard
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"net/http"
+	"slices"
+	"time"
+
+	"tabwarden/agent/api"
+	"tabwarden/agent/gate0"
+	"tabwarden/agent/model/plain"
+	"tabwarden/agent/record/activity"
+	"tabwarden/agent/record/verdicts"
+)
+
+const (
+	maxRequest = 1 << 20 // also of a message, and so of a paste
+	maxEvents  = 2000
+)
+
+// call is a route that takes one JSON value, and answers with one or with an error as text.
+func call[In, Out any](serve func(context.Context, In) (Out, error)) http.Handler {
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		var in In
+		if err := json.NewDecoder(http.MaxBytesReader(w, r.Body, maxRequest)).Decode(&in); err != nil {
+			http.Error(w, "the request is not the JSON that this route takes: "+err.Error(), http.StatusBadRequest)
+		} else if out, err := serve(r.Context(), in); err != nil {
+			http.Error(w, err.Error(), http.StatusUnprocessableEntity)
+		} else {
+			reply(w, out)
+		}
+	})
+}
+
+func reply(w http.ResponseWriter, value any) {
+	w.Header().Set("Content-Type", "application/json")
+	_ = json.NewEncoder(w).Encode(value) // It fails only if the page has gone.
+}
+
+// The page may do these. Those about tabs must name a session, and the agent then refuses any tab
+// that is not that session's.
+var (
+	tabVerbs   = []api.Verb{api.Show, api.Release, api.Close}
+	otherVerbs = []api.Verb{api.Pause, api.Resume, api.Done, api.Repair, api.Withdraw, api.KeepRunning}
+)
+
+// do returns only what was done, as a tab that has been taken back is the person's.
+func (s *Server) do(ctx context.Context, action api.Action) ([]string, error) {
+	switch aboutTabs := slices.Contains(tabVerbs, action.Verb); {
+	case aboutTabs && action.Session == "":
+		return nil, errors.New("name the tab's session")
+	case !aboutTabs && !slices.Contains(otherVerbs, action.Verb):
+		return nil, fmt.Errorf("the dashboard may not %.40q", action.Verb)
+	}
+	result, err := s.Agent.Do(ctx, action)
+	return append([]string{}, result.Done...), err
+}
+
+// query chooses a part of the past. Each route uses the fields that it can.
+type query struct {
+	Session      string
+	Since, Until time.Time
+	Outcome      string // "failed", "recovered" or "" for any
+	Reason       gate0.Reason
+	Daily        bool
+	Before       int64 // the Next of the page before
+	Limit        int
+}
+
+func (q query) filter() verdicts.Filter {
+	return verdicts.Filter{
+		Session: q.Session, Since: q.Since, Until: q.Until, Reason: q.Reason, Limit: q.Limit,
+		Failed: q.Outcome == "failed", Recovered: q.Outcome == "recovered",
+	}
+}
+
+type event struct {
+	Time    time.Time `json:"time"`
+	Session string    `json:"session"`
+	Kind    string    `json:"kind"`
+	Summary string    `json:"summary"`
+}
+
+func (s *Server) activity(_ context.Context, q query) ([]event, error) {
+	found, err := s.Activity.List(activity.Query{Session: q.Session, Since: q.Since, Limit: maxEvents})
+	events := make([]event, len(found))
+	for i, e := range found {
+		events[i] = event{e.Time, e.Session, e.Kind, plain.Line(e.Summary(), 500)}
+	}
+	return events, err
+}
+
+func (s *Server) chart(ctx context.Context, q query) (verdicts.Chart, error) {
+	if q.Daily {
+		return s.Record.Chart(ctx, verdicts.Daily, q.filter())
+	}
+	return s.Record.Chart(ctx, verdicts.Hourly, q.filter())
+}
+
+func (s *Server) verdicts(ctx context.Context, q query) (verdicts.Page, error) {
+	page, err := s.Record.Page(ctx, q.filter(), q.Before)
+	for i, entry := range page.Entries {
+		page.Entries[i] = entry.Shareable()
+	}
+	return page, err
+}
+
+func (s *Server) picture(ctx context.Context, verdict int64) ([]byte, error) {
+	jpeg, err := s.Record.Picture(ctx, verdict)
+	if err == nil && jpeg == nil {
+		err = errors.New("this run's picture has been dropped, to make room for newer ones")
+	}
+	return jpeg, err
+}

@@ -1,0 +1,49 @@
+package menu
+
+import (
+	"fmt"
+	"strconv"
+	"strings"
+
+	"tabwarden/agent/api"
+	"tabwarden/agent/model"
+)
+
+// The answers to an ask for a site.
+const (
+	AllowLabel  = "Allow for this session"
+	RefuseLabel = "No"
+)
+
+func siteAskEntry(ask model.Ask, lines int) entry {
+	show := api.Action{Verb: api.Show, Session: ask.Session}
+	const namesTheSite = 2 // lines
+	rows := paragraph("", shortName(ask.Session, nameWidth)+" asks to use "+shortName(ask.Site, lineWidth), max(lines, namesTheSite), show)
+	return entry{strconv.Itoa(ask.ID), append(rows,
+		row{label: indent + AllowLabel, action: api.Action{Verb: api.Done, Ask: ask.ID}},
+		row{label: indent + RefuseLabel, action: api.Action{Verb: api.Done, Ask: ask.ID, No: true}},
+	)}
+}
+
+// sitesRow opens the choices about sites that can be undone, if there are any.
+func sitesRow(status model.Status) row {
+	var counts []string
+	if n := len(status.Grants); n > 0 {
+		counts = append(counts, fmt.Sprintf("%d allowed", n))
+	}
+	if n := len(status.KeptOff); n > 0 {
+		counts = append(counts, fmt.Sprintf("%d kept off", n))
+	}
+	return when(len(counts) > 0, row{label: "Sites: " + strings.Join(counts, " · ")})
+}
+
+func grantEntry(yes model.Grant) entry {
+	return entry{yes.Session + "/" + yes.Site, []row{{
+		label:  "Withdraw " + shortName(yes.Site, nameWidth) + " from " + shortName(yes.Session, titleWidth),
+		action: api.Action{Verb: api.Withdraw, Session: yes.Session, Site: yes.Site},
+	}}}
+}
+
+func keptOffEntry(site string) entry {
+	return entry{site, []row{{label: "Stop keeping agents off " + shortName(site, nameWidth), action: api.Action{Verb: api.KeepOff, Site: site}}}}
+}

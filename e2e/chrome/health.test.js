@@ -1,0 +1,124 @@
+// Each cause gets its own name, and goes when the cause does.
+import assert from 'node:assert/strict';
+import { spawnSync } from 'node:child_process';
+import fs from 'node:fs';
+import path from 'node:path';
+import { test } from 'node:test';
+import { linuxOnly } from '../world/desktop.js';
+import { eventually, soon } from '../world/wait.js';
+import { chromePath, ownWorld } from '../world/world.js';
+
+const codes = ({ problems }) => problems.map(({ code }) => code);
+
+function writeSettings(world, name, settings) {
+  const file = path.join(world.profile, name);
+  fs.mkdirSync(path.dirname(file), { recursive: true });
+  fs.writeFileSync(file, JSON.stringify(settings));
+}
+
+test('doctor changes nothing in a new home', async (t) => {
+  const world = await ownWorld(t);
+  assert.deepEqual(codes(await world.json('doctor')), ['agent_down']);
+  assert.deepEqual(fs.readdirSync(world.dir, { recursive: true }).filter((name) => /^(home|the profile)/.test(name)).sort(), ['home', 'home/config.toml']);
+});
+
+test('a disk is named before it fills, and when it is full', linuxOnly, async (t) => {
+  const world = await ownWorld(t);
+  const mount = (options) => spawnSync('mount', ['-t', 'tmpfs', '-o', options, 'tmpfs', world.home]).status;
+  if (mount('size=600m') !== 0) return t.skip('needs the right to mount a small disk');
+  world.afterTest(() => spawnSync('umount', ['-l', world.home]));
+  world.configure();
+  assert.deepEqual(codes(await world.startAgent()), []);
+  mount('remount,size=16m');
+  await world.problem('disk_low');
+  const filler = path.join(world.home, 'filler');
+  assert.throws(() => fs.writeFileSync(filler, Buffer.alloc(16 << 20)), { code: 'ENOSPC' });
+  assert.match((await world.problem('disk_full')).message, new RegExp(world.home));
+  assert.ok(codes(await world.json('doctor')).includes('disk_full'));
+  fs.rmSync(filler);
+  mount('remount,size=600m');
+  await world.ok('doctor');
+});
+
+test('an agent that is out of descriptors says so, and keeps its Chrome', linuxOnly, async (t) => {
+  const world = await ownWorld(t);
+  const { pid } = (await world.startAgent()).chrome;
+  const allow = (count) => assert.equal(spawnSync('prlimit', [`--pid=${world.agent.pid}`, `--nofile=${count}:`]).status, 0);
+  allow(3);
+  await soon(async () => assert.deepEqual((await Promise.all([world.json('status'), world.json('doctor')])).map(codes), [['out_of_descriptors'], ['out_of_descriptors']]));
+  allow(1024);
+  await soon(async () => assert.deepEqual(codes(await world.json('status')), []), 30_000);
+  assert.equal((await world.ready()).chrome.pid, pid);
+});
+
+// A policy sets these same preferences, but would reach every Chrome on the machine.
+for (const [policy, file, settings] of [
+  ['RemoteDebuggingAllowed', 'Local State', (allowed) => ({ devtools: { remote_debugging: { allowed } } })],
+  ['DeveloperToolsAvailability', 'Default/Preferences', (allowed) => ({ devtools: { availability: allowed ? 1 : 2 } })],
+])
+  test(`a Chrome that ${policy} keeps shut is not called frozen`, async (t) => {
+    const world = await ownWorld(t);
+    writeSettings(world, file, settings(false));
+    world.spawnAgent();
+    await world.problem('debugging_forbidden');
+    await world.ok('chrome', 'keep', 'off');
+    process.kill(world.chromePid(), 'SIGINT');
+    await eventually(async () => (await world.json('status')).chrome.state === 'stopped');
+    writeSettings(world, file, settings(true));
+    await world.ok('chrome', 'keep', 'on');
+    assert.deepEqual(codes(await world.ready()), []);
+  });
+
+test('a page that floods Chrome is named until it is closed', async (t) => {
+  const world = await ownWorld(t);
+  await world.startAgent();
+  const flood = "<script>let n = 0; setInterval(() => (document.querySelector('title').text = n++), 4)</script>";
+  const tab = await world.ok('open', world.site.url('loud', flood), '--session', 'one');
+  await world.ok('show', tab); // Chrome slows the timers of a tab behind.
+  assert.match((await world.problem('page_flooding', 40_000)).message, new RegExp(`^Tab ${tab}, of session "one" at 127`));
+  await world.ok('close', tab);
+  await soon(async () => assert.deepEqual(codes(await world.json('status')), []));
+});
+
+test('a home named Zoë works with no locale, and with one that is not installed', async (t) => {
+  for (const locale of [{}, { LANG: 'xx_XX.UTF-8' }]) {
+    const world = await ownWorld(t);
+    world.home = path.join(world.dir, 'Zoë');
+    fs.mkdirSync(world.home);
+    Object.assign(world.env, { TABWARDEN_HOME: world.home }, locale);
+    world.configure('', { profile: 'prøfile' });
+    assert.deepEqual(codes(await world.startAgent()), []);
+    await world.ok('doctor');
+  }
+});
+
+test('an update on disk is shown, and restarts Chrome only if asked to and with nobody at work', linuxOnly, async (t) => {
+  const world = await ownWorld(t);
+  delete world.env.DISPLAY; // With no desktop there is no person to wait for.
+  const [wrapper, updated] = [path.join(world.dir, 'wrapper'), path.join(world.dir, 'updated')];
+  fs.writeFileSync(wrapper, `#!/bin/sh\n[ "$1" = --version ] && cat "${updated}" 2>/dev/null && exit\nexec "${chromePath()}" "$@"\n`, { mode: 0o755 });
+  world.configure('', { path: wrapper });
+  const { pid } = (await world.startAgent()).chrome;
+  const advised = async () => (await world.json('doctor')).advice.some((line) => line.includes('999.0.1.2 is installed'));
+  assert.equal(await advised(), false);
+  fs.writeFileSync(updated, 'Chromium 999.0.1.2');
+  assert.equal(await advised(), true);
+  const { chrome, problems } = await world.json('status');
+  assert.deepEqual([chrome.update, chrome.memory_bytes > 20e6, problems], ['999.0.1.2', true, []]);
+  assert.match(await world.ok('status'), /\d+ MB\nUpdate +999\.0\.1\.2 is installed/);
+
+  const client = await world.wire('one');
+  world.configure('[agent]\nrestart_when_updated = true', { path: wrapper });
+  assert.deepEqual([await advised(), await advised(), world.chromePid()], [true, true, pid]);
+  await client.close();
+  await eventually(async () => (await advised(), (await world.ready()).chrome.pid !== pid), 60_000);
+});
+
+test('the everyday Chrome opens apart from the shared one', linuxOnly, async (t) => {
+  const world = await ownWorld(t);
+  const opened = path.join(world.dir, 'opened');
+  fs.writeFileSync(path.join(world.dir, 'google-chrome'), `#!/bin/sh\necho "with [$*]" > "${opened}"\n`, { mode: 0o755 });
+  world.env.PATH = `${world.dir}:${world.env.PATH}`;
+  await world.ok('chrome', 'everyday');
+  await soon(() => assert.match(fs.readFileSync(opened, 'utf8'), /^with \[(--no-sandbox)?\]/));
+});

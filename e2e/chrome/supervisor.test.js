@@ -1,0 +1,192 @@
+// Chrome stays up, and what cannot be put right safely becomes a named problem.
+import assert from 'node:assert/strict';
+import { once } from 'node:events';
+import fs from 'node:fs';
+import { createServer } from 'node:http';
+import path from 'node:path';
+import { test } from 'node:test';
+import { linuxOnly } from '../world/desktop.js';
+import { eventually, soon } from '../world/wait.js';
+import { chromePath, ownWorld } from '../world/world.js';
+
+/** Opens a tab of the person's and one of a session's, and waits until Chrome has saved them. */
+async function fillStrip(world) {
+  await world.person.opens(world.site.url('mine'));
+  await world.page('one', world.site.url('work'));
+  const sessions = path.join(world.profile, 'Default/Sessions');
+  const saved = () => Buffer.concat(fs.readdirSync(sessions).map((name) => fs.readFileSync(path.join(sessions, name))));
+  await eventually(() => saved().includes('/work') && saved().includes(Buffer.from('Claude · one', 'utf16le')));
+}
+
+async function assertRestored(world) {
+  await world.person.seesIn('Claude · one', 'work');
+  assert.equal(await world.person.groupOf('mine'), undefined);
+  const context = await world.playwright('one');
+  await soon(async () => assert.deepEqual(await Promise.all(context.pages().map((page) => page.title())), ['work']));
+}
+
+test('Chrome outlives the agent however it ends, and the next agent takes over', async (t) => {
+  const world = await (await ownWorld(t)).start();
+  await fillStrip(world);
+  const [pid, endpoint] = [world.chromePid(), await world.endpoint('one')];
+  assert.equal(await world.person.inside('mine', () => navigator.webdriver), false);
+  const second = await world.cli('run', '--no-menu');
+  assert.deepEqual([second.code, /already running/.test(second.err)], [1, true]);
+  const endings = [[() => world.stopAgent('SIGKILL'), 'SIGKILL'], [() => world.stopAgent('SIGTERM'), 1], [() => world.ok('quit').then(() => world.agent.ended), 0]];
+  for (const [end, exit] of endings) {
+    assert.equal(await end(), exit); // The service restarts after anything but 0.
+    await world.person.opens('about:blank');
+    assert.equal((await world.startAgent()).chrome.pid, pid);
+    await assertRestored(world);
+  }
+  assert.equal(await world.endpoint('one'), endpoint);
+});
+
+test('Chrome comes back with its tabs and owners after a crash, a quit and its own relaunch', async (t) => {
+  const world = await (await ownWorld(t)).start();
+  await fillStrip(world);
+  for (const end of [
+    (pid) => process.kill(pid, 'SIGKILL'),
+    () => world.person.wire.call('Browser.close'),
+    () => world.person.wire.call('Target.createTarget', { url: 'chrome://restart' }),
+  ]) {
+    const pid = world.chromePid();
+    await Promise.allSettled([end(pid)]);
+    await eventually(async () => !(await world.json('status')).ready || world.chromePid() !== pid);
+    await world.playwright('one'); // It waits for Chrome.
+    await world.meetChromeAfter(pid);
+    await assertRestored(world);
+    assert.equal((await world.person.does(() => chrome.windows.getAll())).length, 1);
+  }
+});
+
+test('a client gets a tab after the last window has closed, whether or not Chrome lives on', async (t) => {
+  const world = await (await ownWorld(t)).start();
+  const closeWindows = () => world.person.does(async () => void (await chrome.windows.getAll()).map(({ id }) => chrome.windows.remove(id))).catch(() => {});
+  await closeWindows();
+  await eventually(async () => (await world.json('status')).tabs.yours === 0);
+  assert.equal(await (await world.page('one', world.site.url('first'))).title(), 'first');
+
+  await world.stopAgent();
+  await world.meetChrome();
+  await world.person.wire.call('Browser.close');
+  await eventually(() => !world.chromePid());
+  world.spawnChrome(world.profile, `--remote-debugging-port=${world.port}`, '--no-startup-window'); // profile.test.js has a Mac's way
+  await eventually(() => world.chromePid());
+  await world.start();
+  assert.equal((await world.json('gate0')).reason, 'no_window');
+  await (await world.page('two', world.site.url('second'))).click('button');
+  assert.equal(await world.person.groupOf('second'), 'Claude · two');
+});
+
+test('a crash loop backs off and is named, and a repair tries again', async (t) => {
+  const world = await ownWorld(t);
+  const [wrapper, broken] = [path.join(world.dir, 'wrapper'), path.join(world.dir, 'broken')];
+  fs.writeFileSync(wrapper, `#!/bin/sh\n[ "$1" != --version ] && [ -e "${broken}" ] && exit 1\nexec "${chromePath()}" "$@"\n`, { mode: 0o755 });
+  fs.writeFileSync(broken, '');
+  world.configure('', { path: wrapper });
+  world.spawnAgent();
+  assert.match((await world.problem('chrome_crash_loop')).message, /4 times/);
+  fs.rmSync(broken);
+  await world.cli('repair');
+  assert.deepEqual((await world.ready()).problems, []);
+});
+
+test('a Chrome that is slow once is left alone, and one that stays frozen is named and repaired', async (t) => {
+  const world = await (await ownWorld(t)).start();
+  await fillStrip(world);
+  const pid = world.chromePid();
+  process.kill(pid, 'SIGSTOP');
+  const doctor = world.json('doctor');
+  assert.equal((await world.json('gate0', '--timeout', '8s')).reason, 'chrome_frozen'); // That outlasts one probe.
+  process.kill(pid, 'SIGCONT');
+  assert.deepEqual([(await doctor).problems, world.chromePid()], [[], pid]);
+  assert.doesNotMatch(world.log, /chrome_frozen/);
+
+  process.kill(pid, 'SIGSTOP');
+  await world.problem('chrome_frozen', 60_000);
+  await world.ok('repair');
+  await world.meetChromeAfter(pid);
+  await assertRestored(world);
+});
+
+test('another program on the port is named, and Chrome starts once it has gone', async (t) => {
+  const world = await ownWorld(t);
+  const squatter = createServer((_, response) => response.end('hello')).unref();
+  await once(squatter.listen(world.port, '127.0.0.1'), 'listening');
+  world.spawnAgent();
+  await world.problem('port_taken');
+  assert.deepEqual([(await world.cli('repair')).code, world.chromePid()], [1, undefined]);
+  assert.equal((await world.json('gate0')).reason, 'wrong_chrome');
+  squatter.close();
+  await world.ready();
+});
+
+test('another Chrome on the port is never adopted or ended', async (t) => {
+  const world = await ownWorld(t);
+  const stranger = world.spawnChrome(path.join(world.dir, 'stranger'), `--remote-debugging-port=${world.port}`);
+  await world.meetChrome();
+  await world.person.groups(await world.person.front(), 'Claude');
+  world.spawnAgent();
+  await world.problem('port_taken');
+  await world.cli('repair');
+  await world.cli('chrome', 'restart');
+  assert.equal((await world.json('gate0')).reason, 'wrong_chrome');
+  assert.deepEqual([stranger.exitCode, (await world.person.wire.call('Extensions.getExtensions')).extensions.length], [null, 1]);
+});
+
+test('ports that tabwarden chose are remembered, and chosen again by a repair if they are taken', async (t) => {
+  const world = await ownWorld(t);
+  world.configure('', { debug_port: 0 });
+  const endpoint = await world.endpoint('one');
+  const state = JSON.parse(fs.readFileSync(path.join(world.home, 'state.json')));
+  for (const port of [state.debug_port, state.gateway_port]) {
+    const squatter = createServer().listen(port, '127.0.0.1');
+    t.after(() => squatter.close());
+    await once(squatter, 'listening');
+  }
+  world.spawnAgent();
+  await Promise.all([world.problem('port_taken'), world.problem('gateway_port_taken')]);
+  await world.ok('repair');
+  assert.notEqual(await world.endpoint('one'), endpoint);
+  await world.page('one', world.site.url('work'));
+});
+
+test('a bad config or the everyday profile leaves the agent up, with no Chrome, until it is corrected', async (t) => {
+  const world = await ownWorld(t);
+  world.configure('colour = "red"');
+  world.spawnAgent();
+  await eventually(async () => (await world.json('status')).agent.pid);
+  assert.match((await world.problem('bad_config')).message, /line 5.*colour/);
+  const everyday = path.join(world.dir, process.platform === 'darwin' ? 'Library/Application Support/Google/Chrome' : '.config/google-chrome');
+  world.configure('', { profile: everyday });
+  await world.problem('default_profile');
+  world.configure('', { path: 'no-such-chrome' });
+  assert.match((await world.problem('chrome_not_found')).message, /no-such-chrome/);
+  assert.deepEqual([fs.existsSync(everyday), fs.existsSync(world.profile)], [false, false]);
+  world.configure();
+  await world.ready();
+});
+
+test('with no display and no session bus, it runs headless with no menu, and says so', linuxOnly, async (t) => {
+  const world = await ownWorld(t);
+  delete world.env.DISPLAY;
+  await world.startAgent([]);
+  assert.match(world.log, /Chrome runs headless[^]*without a menu/);
+  await (await world.page('one', world.site.url('work'))).click('button');
+  assert.equal((await world.json('status')).tabs.owned, 1);
+});
+
+test('with "keep running" off, Chrome stays closed, across a restart of the agent too', async (t) => {
+  const world = await (await ownWorld(t)).start();
+  await world.ok('chrome', 'keep', 'off');
+  await world.person.wire.call('Browser.close');
+  const stopped = () => eventually(async () => (await world.json('status')).chrome.state === 'stopped');
+  await stopped();
+  await world.stopAgent();
+  world.spawnAgent();
+  await stopped();
+  assert.equal((await world.json('gate0')).reason, 'chrome_down');
+  await world.ok('chrome', 'keep', 'on');
+  await world.ready();
+});

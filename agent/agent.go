@@ -1,4 +1,4 @@
-// Package agent wires the parts together, runs them, and publishes one snapshot of their state.
+// Package agent builds the parts, starts them and stops them.
 package agent
 
 import (
@@ -7,18 +7,15 @@ import (
 	"fmt"
 	"log/slog"
 	"sync"
-	"time"
-
-	"github.com/gofrs/flock"
 
 	"tabwarden/agent/api"
+	"tabwarden/agent/api/server"
 	"tabwarden/agent/browser"
-	"tabwarden/agent/gateway"
+	"tabwarden/agent/browser/link"
 	"tabwarden/agent/home/config"
-	"tabwarden/agent/home/settings"
 	"tabwarden/agent/model/latest"
 	"tabwarden/agent/record/activity"
-	"tabwarden/agent/sites/access"
+	"tabwarden/agent/record/verdicts"
 	"tabwarden/launchd"
 )
 
@@ -30,19 +27,15 @@ type Options struct {
 	Setup   string // the line that registers tabwarden with Claude Code
 }
 
+// agent is the core, with all that only a running agent has.
 type agent struct {
+	*core
 	Options
-	doctor
-	life     context.Context
-	quit     func()
-	gateway  *gateway.Gateway
-	activity *activity.Log
-	recorder activity.Recorder
-	sessions sessions
-	asks     asks
-	lending  lending
-	gate0    gate0State
-	news     latest.Value[news]
+	board *server.Board
+	tabs  *server.Tabs
+	links link.Monitor
+	// services each run for as long as the agent does.
+	services []func(context.Context)
 }
 
 var errQuit = errors.New("quit")
@@ -68,24 +61,27 @@ func Run(ctx context.Context, options Options) error {
 	defer stop(nil)
 	desktop := launchd.HasDesktop(ctx)
 	a := newAgent(ctx, options, desktop)
-	defer a.recorder.Flush()
-	a.quit = func() { stop(errQuit) }
-	defer a.supervisor.Start(a.unattended.links.Over(ctx))()
+	api.Perform(&a.mux, func(context.Context, api.Quit) error {
+		stop(errQuit)
+		return nil
+	})
+	defer a.feed.Recorder.Flush()
+	defer a.browser.Start(a.links.Over(ctx))()
 	slog.Info("the agent is running", "version", options.Version, "home", options.Home)
 	if !desktop {
 		slog.Warn("there is no display, so Chrome runs headless")
 	}
 
-	var parts sync.WaitGroup
-	parts.Go(func() { stop(api.Serve(ctx, listener, a)) })
-	parts.Go(func() { stop(a.port.Serve(ctx)) })
-	parts.Go(func() { stop(a.dashboardPort.Serve(ctx)) })
-	for _, part := range a.parts() {
-		parts.Go(func() { part(ctx) })
+	var running sync.WaitGroup
+	running.Go(func() { stop(api.Serve(ctx, listener, &a.mux, a.board)) })
+	running.Go(func() { stop(a.gatewayPort.Serve(ctx)) })
+	running.Go(func() { stop(a.dashboardPort.Serve(ctx)) })
+	for _, service := range a.services {
+		running.Go(func() { service(ctx) })
 	}
-	a.showMenu(ctx, desktop)
+	showMenu(ctx, options, a.client(), desktop)
 	<-ctx.Done()
-	parts.Wait()
+	running.Wait()
 	if err := context.Cause(ctx); !errors.Is(err, errQuit) {
 		return fmt.Errorf("the agent has stopped, and Chrome keeps running: %w", err)
 	}
@@ -93,52 +89,38 @@ func Run(ctx context.Context, options Options) error {
 	return nil
 }
 
-// parts are the loops that run for as long as the agent does.
-func (a *agent) parts() []func(context.Context) {
-	return []func(context.Context){
-		a.settings.Serve, a.supervisor.Serve, a.followRecord, a.followSessions, a.followConsent, a.informExtension, a.keepAwake, a.keepWatchdog, a.watchHealth, a.logProblems,
-		spread(a, a.supervisor.Snapshot.Follow), spread(a, a.port.State.Follow), spread(a, a.dashboardPort.State.Follow), spread(a, a.recordCheck.found.Follow),
+func newAgent(life context.Context, options Options, desktop bool) *agent {
+	a := &agent{core: newCore(life, options.Home, browser.Supervising, !desktop), Options: options}
+	a.feed.Recorder.Log = &activity.Log{Path: a.Home.Path(config.ActivityFile)}
+	a.board = &server.Board{
+		Version: a.Version, Settings: a.settings, Browser: a.browser, Gateway: a.gateway, Port: a.gatewayPort, Doctor: a.doctor,
+		Asks: a.asks, Chats: &server.Chats{Feed: &a.feed}, Feed: &a.feed,
+		Record: &verdicts.Follower{Home: a.Home, OnChange: a.feed.Changed, Checkup: a.record},
 	}
-}
-
-var errLocked = errors.New("an agent is already running")
-
-// lockHome makes this process the only one that may act on the home's Chrome.
-func lockHome(home config.Home) (*flock.Flock, error) {
-	lock := flock.New(home.Path(config.AgentLock))
-	// An agent that has just been killed holds the lock for a moment longer.
-	ctx, cancel := context.WithTimeout(context.Background(), 500*time.Millisecond)
-	defer cancel()
-	if _, err := lock.TryLockContext(ctx, 20*time.Millisecond); errors.Is(err, context.DeadlineExceeded) {
-		return nil, fmt.Errorf("%w for %s: see `tabwarden status`, or end it with `tabwarden quit`", errLocked, home)
-	} else if err != nil {
-		return nil, err
-	}
-	return lock, nil
-}
-
-func newAgent(ctx context.Context, options Options, desktop bool) *agent {
-	a := &agent{Options: options, life: ctx, activity: &activity.Log{Path: options.Home.Path(config.ActivityFile)}}
-	a.recorder.Log = a.activity
-	a.gateway = &gateway.Gateway{
-		OnClients: func(session string) { a.sessions.touch(session); a.changed() },
-		OnRefusal: func(session, method, why string) { a.record(activity.Refusal(session, method, why)) },
-		OnWork:    a.sessions.use, OnActivity: a.record, DownloadFolder: a.downloadFolder, Hidden: a.hiddenFolders,
-	}
-	a.doctor = newDoctor(&browser.Supervisor{
-		Home: options.Home, Mode: browser.Supervising, Headless: !desktop, Gateway: a.gateway,
-		BeforeStrip: a.beforeStrip, OnStrip: a.afterStrip,
-	})
-	a.usePrivateChromes()
-	a.askForSites()
-	a.port.Handle, a.dashboardPort.Handle = a.gateway.Serve, a.serveDashboard
-	a.settings.OnChange = func(now settings.Reading) {
-		rules := access.From(now)
-		a.gateway.SetRules(rules)
-		a.lending.book.Set(rules.Sites)
-		a.lending.desk.Review()
-		a.changed()
-	}
+	a.wireBrowser()
+	a.wireSessions(life)
+	a.wireRecord()
+	a.wireUI()
+	a.wireMachine()
 	a.settings.Reload()
 	return a
+}
+
+func (a *agent) run(services ...func(context.Context)) { a.services = append(a.services, services...) }
+
+// client is the API, for the parts of the agent's own process.
+func (a *agent) client() api.Agent {
+	return struct {
+		api.Caller
+		api.Watcher
+	}{&a.mux, a.board}
+}
+
+// publish has each change to a value show in the status.
+func publish[T any](a *agent, value *latest.Value[T]) {
+	a.run(func(ctx context.Context) {
+		for range value.Follow(ctx) {
+			a.feed.Changed()
+		}
+	})
 }

@@ -43,11 +43,6 @@ var (
 	acting   = []string{"io", "net", "net/http", "os", "os/exec", "syscall", "tabwarden/chrome/cdp"}
 )
 
-// upward are the imports that have yet to be turned round.
-var upward = []string{
-	"agent/api agent/gate0", "agent/record/verdicts agent/gate0", "agent/home/config agent/gate0", "agent/browser agent/gateway",
-}
-
 func mayImport(pkg, imported string) bool {
 	ours, inModule := strings.CutPrefix(imported, "tabwarden/")
 	switch {
@@ -55,7 +50,7 @@ func mayImport(pkg, imported string) bool {
 		return false
 	case strings.HasPrefix(imported, "fyne.io/systray"):
 		return pkg == "agent/ui/menu"
-	case !inModule || slices.Contains(upward, pkg+" "+ours):
+	case !inModule:
 		return true
 	}
 	return rowOf(pkg) >= 0 && rowOf(ours) >= rowOf(pkg) && ours != "agent/browser/scripted" // That one is only for tests.

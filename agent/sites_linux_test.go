@@ -58,12 +58,14 @@ func TestANotificationAnswersAnAsk(t *testing.T) {
 		t.Run(label, func(t *testing.T) {
 			l := newLender(t)
 			person := newPresser(t, string(l.Home))
+			go menu.AnnounceAsks(t.Context(), l.client())
 			yes := l.wants("mail.example")
 			if person.labels <- label; yes() != want {
-				t.Errorf("the yeses are %+v", l.status().Grants)
+				t.Errorf("the yeses are %+v", l.board.Now().Grants)
 			}
 			scripted.Eventually(t, "the answer's record", func() bool {
-				return slices.ContainsFunc(l.news.Get().recent, func(e activity.Event) bool { return e.Kind == "answered" })
+				events, _ := l.feed.Recorder.Log.List(activity.Query{})
+				return slices.ContainsFunc(events, func(e activity.Event) bool { return e.Kind == "answered" })
 			})
 		})
 	}

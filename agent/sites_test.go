@@ -42,9 +42,9 @@ func (l lender) configure(text string) {
 func raises[T any](l lender, request func(context.Context) T) (outcome func() T) {
 	ctx, cancel := context.WithTimeout(l.Context(), scripted.Patience)
 	l.Cleanup(cancel)
-	before, done := len(l.status().Asks), make(chan T, 1)
+	before, done := len(l.board.Now().Asks), make(chan T, 1)
 	go func() { done <- request(ctx) }()
-	scripted.Eventually(l.T, "the ask", func() bool { return len(l.status().Asks) > before })
+	scripted.Eventually(l.T, "the ask", func() bool { return len(l.board.Now().Asks) > before })
 	return func() T {
 		l.Helper()
 		result := <-done
@@ -60,20 +60,22 @@ func (l lender) wants(site string) (yes func() bool) {
 }
 
 func (l lender) needsHelp(session string) (outcome func() error) {
-	return raises(l, func(ctx context.Context) error { return l.ask(ctx, api.Action{Session: session, Message: "Help"}) })
+	return raises(l, func(ctx context.Context) error {
+		return api.Send(ctx, &l.mux, api.Ask{Session: session, Message: "Help"})
+	})
 }
 
 // does requires an action to succeed, or else to fail with these words.
-func (l lender) does(action api.Action, failure string) {
+func (l lender) does(action api.Request, failure string) {
 	l.Helper()
-	if _, err := l.Do(l.Context(), action); (err == nil) != (failure == "") || err != nil && !strings.Contains(err.Error(), failure) {
+	if err := api.Send(l.Context(), &l.mux, action); (err == nil) != (failure == "") || err != nil && !strings.Contains(err.Error(), failure) {
 		l.Fatalf("%+v: got %v, want %q", action, err, failure)
 	}
 }
 
 func (l lender) has(session, site string, want access.Access) {
 	l.Helper()
-	if got := l.lending.of(session).Site(site); got.Access != want {
+	if got := l.rules.Get().SitesOf(session).Site(site); got.Access != want {
 		l.Errorf("%s: %s; want %s", session, got.Why(), want)
 	}
 }
@@ -81,65 +83,65 @@ func (l lender) has(session, site string, want access.Access) {
 func TestAYesIsForOneSessionAndCanBeWithdrawn(t *testing.T) {
 	l := newLender(t)
 	yes := l.wants("mail.example")
-	if l.does(api.Action{Verb: api.Done}, ""); !yes() {
+	if l.does(api.Done{}, ""); !yes() {
 		t.Fatal("the request was refused")
 	}
 	l.has("shop", "inbox.mail.example", access.Open)
 	l.has("shop", "chat.example", access.Ask)
 	l.has("post", "mail.example", access.Ask)
 
-	l.does(api.Action{Verb: api.Withdraw, Session: "post"}, "no such yes")
-	l.does(api.Action{Verb: api.Withdraw, Site: "https://Inbox.mail.example/1"}, "")
+	l.does(api.Withdraw{Session: "post"}, "no such yes")
+	l.does(api.Withdraw{Site: "https://Inbox.mail.example/1"}, "")
 	l.has("shop", "mail.example", access.Ask)
 }
 
 func TestAYesToSeveralAsksOpensNoSite(t *testing.T) {
 	l := newLender(t)
 	helped, mail, chat := l.needsHelp("shop"), l.wants("mail.example"), l.wants("chat.example")
-	if l.does(api.Action{Verb: api.Done}, ""); helped() != nil {
+	if l.does(api.Done{}, ""); helped() != nil {
 		t.Error("the ask for help was not done")
 	}
-	l.does(api.Action{Verb: api.Done, Session: "shop"}, "shop for mail.example, shop for chat.example")
-	l.does(api.Action{Verb: api.Done, Session: "post", Site: "mail.example"}, "no such ask")
+	l.does(api.Done{Session: "shop"}, "shop for mail.example, shop for chat.example")
+	l.does(api.Done{Session: "post", Site: "mail.example"}, "no such ask")
 	l.has("shop", "mail.example", access.Ask)
 
-	l.does(api.Action{Verb: api.Done, Site: "https://www.mail.example/"}, "")
-	l.does(api.Action{Verb: api.Done, No: true}, "")
+	l.does(api.Done{Site: "https://www.mail.example/"}, "")
+	l.does(api.Done{No: true}, "")
 	if !mail() || chat() {
-		t.Errorf("the yeses are %+v", l.status().Grants)
+		t.Errorf("the yeses are %+v", l.board.Now().Grants)
 	}
 }
 
 func TestANoAnswersEveryAskAndALaterYesOverridesIt(t *testing.T) {
 	l := newLender(t)
 	helped, mail := l.needsHelp("shop"), l.wants("mail.example")
-	l.does(api.Action{Verb: api.Done, No: true}, "")
+	l.does(api.Done{No: true}, "")
 	if err := helped(); !errors.Is(err, api.ErrDeclined) || mail() {
-		t.Fatalf("the ask for help ended with %v, and the yeses are %+v", err, l.status().Grants)
+		t.Fatalf("the ask for help ended with %v, and the yeses are %+v", err, l.board.Now().Grants)
 	}
-	l.does(api.Action{Verb: api.Allow, Session: "shop", Site: "mail.example"}, "")
+	l.does(api.Allow{Session: "shop", Site: "mail.example"}, "")
 	l.has("shop", "mail.example", access.Open)
-	l.does(api.Action{Verb: api.Allow, Session: "shop", Site: "bank.example"}, "no yes overrides")
-	l.does(api.Action{Verb: api.Allow, Session: "shop", Site: "news.example"}, "need not ask")
+	l.does(api.Allow{Session: "shop", Site: "bank.example"}, "no yes overrides")
+	l.does(api.Allow{Session: "shop", Site: "news.example"}, "need not ask")
 }
 
 func TestANewRuleSettlesAnAskThatWaits(t *testing.T) {
 	l := newLender(t)
 	mail, chat := l.wants("mail.example"), l.wants("chat.example")
-	if l.configure("[sites]\ndeny = ['mail.example']"); mail() || !chat() || len(l.status().Asks) > 0 {
-		t.Errorf("the asks are %+v", l.status().Asks)
+	if l.configure("[sites]\ndeny = ['mail.example']"); mail() || !chat() || len(l.board.Now().Asks) > 0 {
+		t.Errorf("the asks are %+v", l.board.Now().Asks)
 	}
 }
 
 func TestKeepingAgentsOffASiteOutranksAYes(t *testing.T) {
 	l := newLender(t)
-	l.does(api.Action{Verb: api.Allow, Session: "shop", Site: "mail.example"}, "")
-	l.does(api.Action{Verb: api.KeepOff, URL: "https://inbox.mail.example/1", On: true}, "")
+	l.does(api.Allow{Session: "shop", Site: "mail.example"}, "")
+	l.does(api.KeepOff{URL: "https://inbox.mail.example/1", On: true}, "")
 	l.has("shop", "mail.example", access.Closed)
-	l.does(api.Action{Verb: api.KeepOff, Site: "mail.example"}, "")
+	l.does(api.KeepOff{Site: "mail.example"}, "")
 	l.has("shop", "mail.example", access.Open)
 
-	l.does(api.Action{Verb: api.KeepOff, URL: "about:blank", On: true}, "on no site")
-	l.does(api.Action{Verb: api.KeepOff, URL: "http://intranet/", On: true}, "")
-	l.does(api.Action{Verb: api.KeepOff, Site: "intranet"}, "")
+	l.does(api.KeepOff{URL: "about:blank", On: true}, "on no site")
+	l.does(api.KeepOff{URL: "http://intranet/", On: true}, "")
+	l.does(api.KeepOff{Site: "intranet"}, "")
 }

@@ -21,17 +21,17 @@ func TestAWatcherGetsASnapshotThenUpdates(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	go func() { _ = api.Serve(life, listener, a) }()
-	a.record(activity.Refusal("shop", "Too.early", ""))
+	go func() { _ = api.Serve(life, listener, &a.mux, a.board) }()
+	a.feed.Record(activity.Refusal("shop", "Too.early", ""))
 
 	next, stop := iter.Pull2(api.Client(socket).Watch(t.Context(), api.Watch{Chat: "shop", Downloads: "/out"}))
-	if first, err, _ := next(); err != nil || first.Events != nil || len(first.Status.Sessions) != 1 || first.Status.Sessions[0].Chats != 1 || a.downloadFolder("shop") != "/out" {
+	if first, err, _ := next(); err != nil || first.Events != nil || len(first.Status.Sessions) != 1 || first.Status.Sessions[0].Chats != 1 || a.board.Chats.DownloadFolder("shop") != "/out" {
 		t.Fatalf("the snapshot: %+v, %v", first, err)
 	}
-	if _, err := a.Do(life, api.Action{Verb: api.Pause}); err != nil {
+	if err := api.Send(life, &a.mux, api.Pause{}); err != nil {
 		t.Fatal(err)
 	}
-	a.record(activity.Refusal("shop", "Browser.crash", "no"))
+	a.feed.Record(activity.Refusal("shop", "Browser.crash", "no"))
 	var update api.Update
 	for update.Events == nil && err == nil {
 		update, err, _ = next()
@@ -40,7 +40,7 @@ func TestAWatcherGetsASnapshotThenUpdates(t *testing.T) {
 		t.Fatalf("the update: %+v, %v", update, err)
 	}
 	stop()
-	scripted.Eventually(t, "the chat to be unlisted", func() bool { return len(a.status().Sessions) == 0 })
+	scripted.Eventually(t, "the chat to be unlisted", func() bool { return len(a.board.Now().Sessions) == 0 })
 
 	for _, err = range api.Client(socket).Watch(t.Context(), api.Watch{}) {
 		end()

@@ -2,21 +2,20 @@ package api
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"net"
 	"net/http"
 	"os"
 	"time"
 
-	"tabwarden/agent/gate0"
 	"tabwarden/agent/model"
 )
 
-// Agent is what the socket serves.
+// Agent is all that a client can do, in the agent's own process or over its socket.
 type Agent interface {
-	Status(ctx context.Context) (model.Status, error)
-	Look(ctx context.Context) (gate0.Facts, error)
-	Do(ctx context.Context, action Action) (Result, error)
+	Caller
+	Watcher
 }
 
 // ErrUnreachable is the error of every call while the agent is down.
@@ -33,14 +32,14 @@ func Listen(path string) (net.Listener, error) {
 }
 
 // Serve answers on the socket until ctx ends.
-func Serve(ctx context.Context, listener net.Listener, agent Agent) error {
+func Serve(ctx context.Context, listener net.Listener, mux *Mux, watcher Watcher) error {
 	routes := http.NewServeMux()
-	routes.Handle("POST /v1/status", handler(func(ctx context.Context, _ any) (model.Status, error) { return agent.Status(ctx) }))
-	routes.Handle("POST /v1/do", handler(agent.Do))
-	if watcher, ok := agent.(Watcher); ok {
-		routes.Handle("POST /v1/watch", streamHandler(watcher.Watch))
+	routes.Handle("POST /v1/do", handler(mux.Call))
+	routes.Handle("POST /v1/status", handler(func(ctx context.Context, _ any) (model.Status, error) { return watcher.Status(ctx) }))
+	routes.Handle("POST /v1/watch", streamHandler(watcher.Watch))
+	for route, stream := range mux.streams {
+		routes.Handle("POST /v1/"+route, stream)
 	}
-	routeGate0(routes, agent)
 	server := &http.Server{Handler: routes, ReadHeaderTimeout: 10 * time.Second, BaseContext: func(net.Listener) context.Context { return ctx }}
 	failed := make(chan error, 1)
 	go func() { failed <- server.Serve(listener) }()
@@ -67,7 +66,7 @@ func (c Client) Status(ctx context.Context) (model.Status, error) {
 	return post[model.Status](ctx, c, "status", nil)
 }
 
-// Do carries out an action.
-func (c Client) Do(ctx context.Context, action Action) (Result, error) {
-	return post[Result](ctx, c, "do", action)
+// Call carries out a request.
+func (c Client) Call(ctx context.Context, message Message) (json.RawMessage, error) {
+	return post[json.RawMessage](ctx, c, "do", message)
 }

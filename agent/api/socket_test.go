@@ -3,12 +3,12 @@ package api
 import (
 	"context"
 	"errors"
+	"iter"
 	"os"
 	"strings"
 	"testing"
 	"time"
 
-	"tabwarden/agent/gate0"
 	"tabwarden/agent/model"
 )
 
@@ -20,10 +20,13 @@ func (echo) Status(ctx context.Context) (model.Status, error) {
 	return model.Status{Ready: hurried}, nil
 }
 
-func (echo) Look(context.Context) (gate0.Facts, error) { return gate0.Facts{}, errors.New("no facts") }
+func (echo) Watch(context.Context, Watch) iter.Seq2[Update, error] { return nil }
 
-func (echo) Do(_ context.Context, action Action) (Result, error) {
-	return Result{Done: []string{string(action.Verb), action.Message}}, nil
+func echoing() *Mux {
+	var mux Mux
+	Handle(&mux, func(_ context.Context, r KeepOff) (Notes, error) { return Notes{Done: []string{r.Site}}, nil })
+	Perform(&mux, func(context.Context, Ask) error { return ErrDeclined })
+	return &mux
 }
 
 // serveEcho listens where an earlier agent has left its socket behind.
@@ -40,7 +43,7 @@ func serveEcho(t *testing.T) (client Client, stop func()) {
 	served := make(chan struct{})
 	go func() {
 		defer close(served)
-		_ = Serve(ctx, listener, echo{})
+		_ = Serve(ctx, listener, echoing(), echo{})
 	}()
 	stop = func() { cancel(); <-served }
 	t.Cleanup(stop)
@@ -56,14 +59,16 @@ func TestSocketIsPrivate(t *testing.T) {
 
 func TestResultsErrorsAndDeadlinesCross(t *testing.T) {
 	client, _ := serveEcho(t)
-	if result, err := client.Do(t.Context(), Action{Verb: AskPerson, Message: "help"}); strings.Join(result.Done, " ") != "ask help" {
+	if result, err := Do(t.Context(), client, KeepOff{Site: "bank"}); strings.Join(result.Done, " ") != "bank" {
 		t.Errorf("got %+v, %v", result, err)
 	}
-	if _, err := client.Do(t.Context(), Action{Verb: AskPerson, Message: strings.Repeat("x", maxRequest)}); err == nil {
-		t.Error("an oversized action was taken")
-	}
-	if _, err := client.Look(t.Context()); err == nil || err.Error() != "no facts" {
-		t.Errorf("got %v", err)
+	for want, request := range map[string]Request{
+		"too large": KeepOff{Site: strings.Repeat("x", maxRequest)}, ErrDeclined.Error(): Ask{},
+		`cannot "restart-chrome"`: RestartChrome{}, "not a session name": Ask{Session: "../x"},
+	} {
+		if err := Send(t.Context(), client, request); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("got %v, want %q", err, want)
+		}
 	}
 	hurried, cancel := context.WithTimeout(t.Context(), time.Hour)
 	defer cancel()

@@ -19,7 +19,7 @@ import (
 const (
 	maxRequest     = 1 << 20
 	deadlineHeader = "Time-Left"
-	writePatience  = 30 * time.Second // for a client to take the next value of a stream
+	writeTimeout   = 30 * time.Second // for a client to take the next value of a stream
 )
 
 func handler[In, Out any](serve func(context.Context, In) (Out, error)) http.HandlerFunc {
@@ -59,7 +59,7 @@ func send[Out any](w http.ResponseWriter, values iter.Seq2[Out, error]) error {
 			return err
 		}
 		begun = true
-		_ = connection.SetWriteDeadline(time.Now().Add(writePatience))
+		_ = connection.SetWriteDeadline(time.Now().Add(writeTimeout))
 		if err != nil || json.NewEncoder(w).Encode(value) != nil || connection.Flush() != nil {
 			break
 		}
@@ -68,14 +68,14 @@ func send[Out any](w http.ResponseWriter, values iter.Seq2[Out, error]) error {
 }
 
 func post[Out any](ctx context.Context, socket Client, route string, in any) (out Out, err error) {
-	for out, err = range follow[Out](ctx, socket, route, in) {
+	for out, err = range Follow[Out](ctx, socket, route, in) {
 		break
 	}
 	return out, err
 }
 
-// follow yields each value of a stream, and then an error that says why it has ended.
-func follow[Out any](ctx context.Context, socket Client, route string, in any) iter.Seq2[Out, error] {
+// Follow yields each value of a stream, and then an error that says why it has ended.
+func Follow[Out any](ctx context.Context, socket Client, route string, in any) iter.Seq2[Out, error] {
 	return func(yield func(Out, error) bool) {
 		var none Out
 		body, err := open(ctx, socket, route, in)

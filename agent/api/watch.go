@@ -32,13 +32,14 @@ type Update struct {
 	LastUsed int         `json:"last_used,omitempty"`
 }
 
-// Watcher is an Agent that can be watched.
+// Watcher has the agent's status.
 type Watcher interface {
+	Status(ctx context.Context) (model.Status, error)
 	// Watch yields a snapshot, then an update after each change, until ctx ends or with an error last.
 	Watch(ctx context.Context, watch Watch) iter.Seq2[Update, error]
 }
 
 // Watch yields a snapshot, then an update after each change. It ends with ErrUnreachable when the agent does.
 func (c Client) Watch(ctx context.Context, watch Watch) iter.Seq2[Update, error] {
-	return follow[Update](ctx, c, "watch", watch)
+	return Follow[Update](ctx, c, "watch", watch)
 }

@@ -106,29 +106,16 @@ func (s *Staged) copy(ctx context.Context) (err error) {
 	return nil
 }
 
-// Adopt puts a copy of another profile in place of ours, which it moves aside. It makes the copy,
-// unless the source is the Path of one that Stage has made.
-func (s *Supervisor) Adopt(ctx context.Context, source string, keychain profile.Keychain) (done []string, err error) {
+// Adopt puts the copy that Stage has made in place of the profile, which it moves aside.
+func (s *Browser) Adopt(ctx context.Context, staged string) (done []string, err error) {
 	settings, err := s.Home.Config()
 	if err != nil {
 		return nil, err
 	}
 	target := filepath.Clean(settings.Chrome.Profile)
-	if rest, staged := strings.CutPrefix(source, target+copied); staged && !strings.Contains(rest, "/") {
-		return s.replaceProfile(ctx, target, source)
+	if rest, found := strings.CutPrefix(staged, target+copied); !found || strings.Contains(rest, "/") {
+		return nil, fmt.Errorf("%s is not a copy that was made for %s: run `tabwarden adopt` again", staged, target)
 	}
-	staged, err := Stage(ctx, source, target, keychain)
-	if err != nil {
-		return nil, err
-	}
-	defer staged.Discard()
-	if done, err = s.replaceProfile(ctx, target, staged.Path); err != nil {
-		return done, err
-	}
-	return append(done, staged.String()), nil
-}
-
-func (s *Supervisor) replaceProfile(ctx context.Context, target, staged string) (done []string, err error) {
 	err = s.act(ctx, func() error {
 		if _, err := os.Stat(staged); err != nil {
 			return err

@@ -42,7 +42,7 @@ type link struct {
 
 func (f *findings) debugPort() int { return cmp.Or(f.config.Chrome.DebugPort, f.state.DebugPort) }
 
-func (s *Supervisor) checkChrome(ctx context.Context, f *findings) {
+func (s *Browser) checkChrome(ctx context.Context, f *findings) {
 	f.lock = profile.ReadLock(f.config.Chrome.Profile)
 	if s.link != nil && s.checkLink(ctx, f) {
 		return
@@ -71,15 +71,15 @@ func (s *Supervisor) checkChrome(ctx context.Context, f *findings) {
 }
 
 // noteEnd tells a quit from a crash, which leaves the lock, once the last Chrome no longer holds the profile.
-func (s *Supervisor) noteEnd(holder *chrome.Process) {
+func (s *Browser) noteEnd(holder *chrome.Process) {
 	last := s.last
 	if last == nil || holder != nil && holder.PID == last.process.PID {
 		return
 	}
 	s.last = nil
 	quit := profile.ReadLock(last.settings.Profile).PID != last.process.PID
-	if quit && s.OnQuit != nil {
-		s.OnQuit()
+	if quit && s.journal != nil {
+		s.journal.Clear()
 	}
 	if cause := last.unplannedEnd(quit); cause != "" && !s.Settings.Current.Get().State.Stopped {
 		s.Snapshot.Update(func(now *Snapshot) { now.Restarts = model.Restarts{Chrome: now.Restarts.Chrome + 1, Cause: cause} })
@@ -104,7 +104,7 @@ func describe(state model.ChromeState, p *chrome.Process) model.Chrome {
 }
 
 // adopt links to the Chrome that holds the profile, whoever started it.
-func (s *Supervisor) adopt(ctx context.Context, f *findings, holder *chrome.Process) {
+func (s *Browser) adopt(ctx context.Context, f *findings, holder *chrome.Process) {
 	port := f.debugPort()
 	f.chrome = describe(model.ChromeBlocked, holder)
 	f.recheckIn(retryEvery)
@@ -143,7 +143,7 @@ func (s *Supervisor) adopt(ctx context.Context, f *findings, holder *chrome.Proc
 }
 
 // noteSilence deals with a Chrome that should have answered by now, and never has.
-func (s *Supervisor) noteSilence(ctx context.Context, f *findings, holder *chrome.Process) {
+func (s *Browser) noteSilence(ctx context.Context, f *findings, holder *chrome.Process) {
 	if s.launches.unanswered++; s.launches.unanswered < missesUntilFrozen {
 		f.stillStarting()
 		return
@@ -162,7 +162,7 @@ func (s *Supervisor) noteSilence(ctx context.Context, f *findings, holder *chrom
 	}
 }
 
-func (s *Supervisor) restartFrozen(ctx context.Context, f *findings) {
+func (s *Browser) restartFrozen(ctx context.Context, f *findings) {
 	if s.Mode == Supervising && !f.state.Stopped {
 		slog.Warn("restarting a Chrome that does not answer", "error", s.stopChrome(ctx))
 	}
@@ -178,7 +178,7 @@ func restartProblem(kind health.Kind, holder *chrome.Process) health.Problem {
 
 const quitYourself = "Quit that Chrome. The agent will start it again."
 
-func (s *Supervisor) linkTo(f *findings, browser *chrome.Browser, process *chrome.Process) {
+func (s *Browser) linkTo(f *findings, browser *chrome.Browser, process *chrome.Process) {
 	if err := browser.CheckVersion(); err != nil {
 		browser.Close()
 		f.report(health.ChromeTooOld.With(err))
@@ -214,7 +214,7 @@ func (s *Supervisor) linkTo(f *findings, browser *chrome.Browser, process *chrom
 	}
 }
 
-func (s *Supervisor) unlink() {
+func (s *Browser) unlink() {
 	if s.link != nil {
 		s.dropTabs()
 		s.link.close()
@@ -224,7 +224,7 @@ func (s *Supervisor) unlink() {
 }
 
 // checkLink probes the Chrome that we have adopted, and says whether we still have it.
-func (s *Supervisor) checkLink(ctx context.Context, f *findings) bool {
+func (s *Browser) checkLink(ctx context.Context, f *findings) bool {
 	l := s.link
 	probe, cancel := context.WithTimeout(ctx, probePatience)
 	defer cancel()
@@ -258,7 +258,7 @@ func (s *Supervisor) checkLink(ctx context.Context, f *findings) bool {
 	return true
 }
 
-func (s *Supervisor) noteMiss(ctx context.Context, f *findings) (linked bool) {
+func (s *Browser) noteMiss(ctx context.Context, f *findings) (linked bool) {
 	l := s.link
 	l.misses++
 	f.recheckIn(0)
@@ -273,7 +273,7 @@ func (s *Supervisor) noteMiss(ctx context.Context, f *findings) (linked bool) {
 }
 
 // stopChrome ends the Chrome on the profile, if there is one. The next check starts another.
-func (s *Supervisor) stopChrome(ctx context.Context) error {
+func (s *Browser) stopChrome(ctx context.Context) error {
 	defer s.launches.startOver()
 	if l := s.link; l != nil {
 		l.stopped = true

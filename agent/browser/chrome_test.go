@@ -63,7 +63,7 @@ func TestAChromeThatHasNeverAnsweredIsNamedAndThenRestarted(t *testing.T) {
 		"with no port, and our own": {mode: Supervising, ours: true, code: "chrome_no_port"},
 	} {
 		t.Run(name, func(t *testing.T) {
-			s, f := &Supervisor{Mode: c.mode}, &findings{state: config.State{Stopped: c.keepOff}}
+			s, f := &Browser{Mode: c.mode}, &findings{state: config.State{Stopped: c.keepOff}}
 			s.seen.config.Chrome.Profile = t.TempDir()
 			if c.ours {
 				s.launches.started = time.Now()
@@ -96,7 +96,7 @@ func TestChromeIsNotStartedDuringALogoutOrItsOwnRelaunch(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			dir := t.TempDir()
-			s := &Supervisor{Home: config.Home(dir), Mode: Supervising, Gateway: &gateway.Gateway{}, HoldOff: func() bool { return c.loggingOut }}
+			s := &Browser{Home: config.Home(dir), Mode: Supervising, Gateway: &gateway.Gateway{}, HoldOff: func() bool { return c.loggingOut }}
 			s.launches = launches{present: !c.requested, answered: true, requested: c.requested}
 			f := &findings{}
 			f.config.Chrome = config.Chrome{Profile: dir + "/profile", Path: write(t, dir+"/chrome", "#!/bin/sh\necho Chromium 156.0.1.2\n")}

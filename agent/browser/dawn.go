@@ -16,7 +16,7 @@ import (
 // new Chrome is kept from restoring its tabs until it has both again.
 
 // holdRestore is for a Chrome that is about to start, by our doing or its own.
-func (s *Supervisor) holdRestore(settings config.Chrome) {
+func (s *Browser) holdRestore(settings config.Chrome) {
 	if s.Mode != Supervising || !s.Gateway.HasSiteRules() {
 		s.releaseRestore()
 	} else if err := s.hold.Place(profile.Inner(settings.Profile)); err != nil {
@@ -24,7 +24,7 @@ func (s *Supervisor) holdRestore(settings config.Chrome) {
 	}
 }
 
-func (s *Supervisor) resumeHold(settings config.Chrome) {
+func (s *Browser) resumeHold(settings config.Chrome) {
 	if s.Mode == Observing {
 		return
 	}
@@ -33,14 +33,14 @@ func (s *Supervisor) resumeHold(settings config.Chrome) {
 	}
 }
 
-func (s *Supervisor) releaseRestore() {
+func (s *Browser) releaseRestore() {
 	if err := s.hold.Release(); err != nil {
 		slog.Warn("cannot take a pipe away from among Chrome's session files", "error", err)
 	}
 }
 
 // dawn lets a Chrome that has just been linked restore its tabs.
-func (s *Supervisor) dawn(ctx context.Context) {
+func (s *Browser) dawn(ctx context.Context) {
 	defer s.releaseRestore()
 	if isNew := s.last == nil; !isNew || s.Mode != Supervising || !s.hold.Held() || !s.Gateway.HasSiteRules() {
 		return
@@ -50,7 +50,7 @@ func (s *Supervisor) dawn(ctx context.Context) {
 	}
 }
 
-func (s *Supervisor) restoreFenced(ctx context.Context) error {
+func (s *Browser) restoreFenced(ctx context.Context) error {
 	ctx, cancel := context.WithTimeout(ctx, startPatience)
 	defer cancel()
 	l := s.link
@@ -74,7 +74,7 @@ func (s *Supervisor) restoreFenced(ctx context.Context) error {
 }
 
 // firstWorker installs the extension, unless the person has, and connects to it.
-func (s *Supervisor) firstWorker(ctx context.Context) (*extension.Worker[model.Strip], error) {
+func (s *Browser) firstWorker(ctx context.Context) (*extension.Worker[model.Strip], error) {
 	browser, dir := s.link.browser, s.Home.Path(config.ExtensionDir)
 	live, err := extension.Find(ctx, browser.Conn)
 	if state, _ := judgeCopy(live, profile.Record{}, dir); err == nil && (state != "ok" || extension.Damaged(dir) != nil) {

@@ -18,7 +18,7 @@ import (
 // freeInstalls is how often the extension is installed unasked, each time that Chrome loads the profile.
 const freeInstalls = 3
 
-func (s *Supervisor) checkExtension(ctx context.Context, f *findings) {
+func (s *Browser) checkExtension(ctx context.Context, f *findings) {
 	record, corrupt := profile.Inspect(f.config.Chrome.Profile, extension.ID)
 	f.corrupt = append(f.corrupt, corrupt...)
 	f.extension.Recorded = record.Path != ""
@@ -48,7 +48,7 @@ func (s *Supervisor) checkExtension(ctx context.Context, f *findings) {
 }
 
 // keepExtension reaches the extension in a running Chrome, and installs it if that is due.
-func (s *Supervisor) keepExtension(ctx context.Context, f *findings, record profile.Record) {
+func (s *Browser) keepExtension(ctx context.Context, f *findings, record profile.Record) {
 	l, dir := s.link, f.extension.Path
 	state, problem := s.reachExtension(ctx, record, dir)
 	if problem.Code == health.WrongProfile.Code && !l.settled() {
@@ -89,7 +89,7 @@ func judgeCopy(live extension.Copy, record profile.Record, dir string) (state st
 }
 
 // reachExtension connects to the worker if it can, and returns the extension's state.
-func (s *Supervisor) reachExtension(ctx context.Context, record profile.Record, dir string) (string, health.Problem) {
+func (s *Browser) reachExtension(ctx context.Context, record profile.Record, dir string) (string, health.Problem) {
 	l := s.link
 	if l.tabs != nil {
 		probe, cancel := context.WithTimeout(ctx, probePatience)
@@ -127,7 +127,7 @@ func (s *Supervisor) reachExtension(ctx context.Context, record profile.Record, 
 
 // findCopy returns the pinned profile's copy of the extension. Chrome lists only those of the last
 // used profile, so while that is another, the profile's files and the worker itself must tell.
-func (s *Supervisor) findCopy(ctx context.Context, record profile.Record, dir string) (extension.Copy, error) {
+func (s *Browser) findCopy(ctx context.Context, record profile.Record, dir string) (extension.Copy, error) {
 	l := s.link
 	listed, err := s.pinnedIsLastUsed(ctx)
 	if listed {
@@ -149,7 +149,7 @@ func (s *Supervisor) findCopy(ctx context.Context, record profile.Record, dir st
 	return extension.Copy{Path: dir, Enabled: !record.Disabled}, err
 }
 
-func (s *Supervisor) reloadExtension(ctx context.Context) error {
+func (s *Browser) reloadExtension(ctx context.Context) error {
 	dir := s.Home.Path(config.ExtensionDir)
 	if s.link == nil {
 		return extension.Write(dir)
@@ -167,7 +167,7 @@ func (s *Supervisor) reloadExtension(ctx context.Context) error {
 	})
 }
 
-func (s *Supervisor) connectTabs(ctx context.Context) (err error) {
+func (s *Browser) connectTabs(ctx context.Context) (err error) {
 	tabs := &Tabs{chrome: s.link.browser, profile: s.link.settings.Profile, pin: s.link.pin, forgotten: make(chan struct{})}
 	tabs.worker, err = extension.ConnectIn[model.Strip](ctx, s.link.browser.Address, tabs.pin.Context)
 	if err != nil {
@@ -189,11 +189,10 @@ func (s *Supervisor) connectTabs(ctx context.Context) (err error) {
 	}
 	ctx, cancel := context.WithTimeout(s.life, startPatience) // There may be many tabs to put right.
 	defer cancel()
-	if s.OnTabs != nil {
-		if err := s.OnTabs(ctx, tabs); err != nil {
-			s.dropTabs()
-			return err
-		}
+	// After a crash, owners are put right before any client sees the strip.
+	if err := s.journal.Reconcile(ctx, tabs.Profile(), tabs.BrowserContext(), tabs); err != nil {
+		s.dropTabs()
+		return err
 	}
 	err = tabs.worker.Follow(ctx, func(strip model.Strip) {
 		if s.BeforeStrip != nil {
@@ -202,6 +201,7 @@ func (s *Supervisor) connectTabs(ctx context.Context) (err error) {
 		s.Gateway.SetStrip(strip, tabs)
 		var before model.Strip
 		s.Snapshot.Update(func(snapshot *Snapshot) { before, snapshot.Strip, snapshot.Tabs = snapshot.Strip, strip, tabs })
+		s.journal.Note(before, strip)
 		s.OnStrip(before, strip)
 	})
 	if err != nil {
@@ -210,7 +210,7 @@ func (s *Supervisor) connectTabs(ctx context.Context) (err error) {
 	return err
 }
 
-func (s *Supervisor) dropTabs() {
+func (s *Browser) dropTabs() {
 	if tabs := s.link.tabs; tabs != nil {
 		tabs.worker.Close()
 		<-tabs.forgotten

@@ -83,7 +83,7 @@ func (l *launches) underWay() bool {
 }
 
 // checkAbsence deals with a profile that no Chrome is using.
-func (s *Supervisor) checkAbsence(ctx context.Context, f *findings) {
+func (s *Browser) checkAbsence(ctx context.Context, f *findings) {
 	if s.launches.underWay() && f.lock.PID == 0 {
 		f.stillStarting()
 		return
@@ -141,7 +141,7 @@ func obstacle(f *findings) (health.Problem, bool) {
 	return health.Problem{}, false
 }
 
-func (s *Supervisor) launch(f *findings, install chrome.Install) {
+func (s *Browser) launch(f *findings, install chrome.Install) {
 	if err := s.start(f, install); err != nil {
 		f.report(health.OfFile(err))
 		return
@@ -149,7 +149,7 @@ func (s *Supervisor) launch(f *findings, install chrome.Install) {
 	f.stillStarting()
 }
 
-func (s *Supervisor) start(f *findings, install chrome.Install) error {
+func (s *Browser) start(f *findings, install chrome.Install) error {
 	settings, port := f.config.Chrome, f.debugPort()
 	if f.state.SigningIn {
 		port = 0
@@ -176,7 +176,7 @@ func (s *Supervisor) start(f *findings, install chrome.Install) error {
 	return err
 }
 
-func (s *Supervisor) launchOf(install chrome.Install, settings config.Chrome, folder string, port int) (chrome.Launch, error) {
+func (s *Browser) launchOf(install chrome.Install, settings config.Chrome, folder string, port int) (chrome.Launch, error) {
 	keychain, err := profile.ReadKeychain(settings.Profile)
 	return chrome.Launch{
 		Install: install, Profile: settings.Profile, Pinned: folder, Keychain: keychain, Port: port, Args: settings.Args,

@@ -41,7 +41,7 @@ func pinned(settings config.Chrome) (string, error) {
 }
 
 // recallPin returns what is known of a Chrome that has just been adopted.
-func (s *Supervisor) recallPin(browser *chrome.Browser, settings config.Chrome) (pin, error) {
+func (s *Browser) recallPin(browser *chrome.Browser, settings config.Chrome) (pin, error) {
 	var known pin
 	if config.ReadJSON(s.Home.Path(config.ChromeFile), &known) == nil && known.Chrome == browser.Address {
 		return known, nil
@@ -51,7 +51,7 @@ func (s *Supervisor) recallPin(browser *chrome.Browser, settings config.Chrome) 
 }
 
 // pinnedIsLastUsed says whether browser-level calls now reach the pinned profile, and learns its context if so.
-func (s *Supervisor) pinnedIsLastUsed(ctx context.Context) (bool, error) {
+func (s *Browser) pinnedIsLastUsed(ctx context.Context) (bool, error) {
 	l := s.link
 	last, err := l.browser.LastUsed(ctx)
 	if err != nil || last == "" || last == l.stranger {
@@ -99,7 +99,7 @@ func (l *link) windowless(ctx context.Context) bool {
 }
 
 // forgetContext notes that the pinned profile has been unloaded, which has taken the extension with it.
-func (s *Supervisor) forgetContext() {
+func (s *Browser) forgetContext() {
 	if l := s.link; l.pin.Context != "" {
 		s.dropTabs()
 		l.pin.Context, l.installs = "", freeInstalls
@@ -120,7 +120,7 @@ func (l *link) inPinned(ctx context.Context, kinds ...string) (found []cdp.Targe
 
 // withPinnedLastUsed does something that Chrome does only to the last used profile. If that is
 // another, or none, a blank window of the pinned one is open meanwhile.
-func (s *Supervisor) withPinnedLastUsed(ctx context.Context, do func() error) error {
+func (s *Browser) withPinnedLastUsed(ctx context.Context, do func() error) error {
 	if ready, err := s.pinnedIsLastUsed(ctx); err != nil {
 		return err
 	} else if ready {

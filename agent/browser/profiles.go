@@ -13,7 +13,7 @@ import (
 
 // recreateProfile restarts Chrome on a new profile. The old one is gone from the disk, so its
 // cookies, tabs and owners are carried over from the memory of the Chrome that still runs.
-func (s *Supervisor) recreateProfile(ctx context.Context) error {
+func (s *Browser) recreateProfile(ctx context.Context) error {
 	var (
 		jar   struct{ Cookies []cdp.Object }
 		strip model.Strip

@@ -14,7 +14,7 @@ import (
 )
 
 // Examine makes every check now, and returns the problems.
-func (s *Supervisor) Examine(ctx context.Context) ([]health.Problem, error) {
+func (s *Browser) Examine(ctx context.Context) ([]health.Problem, error) {
 	s.turn.Lock()
 	defer s.turn.Unlock()
 	s.settle(ctx)
@@ -25,7 +25,7 @@ func (s *Supervisor) Examine(ctx context.Context) ([]health.Problem, error) {
 }
 
 // Repair repairs the problem with that code, or every problem, and says what it has done.
-func (s *Supervisor) Repair(ctx context.Context, code string) (done []string, err error) {
+func (s *Browser) Repair(ctx context.Context, code string) (done []string, err error) {
 	if _, err := s.Examine(ctx); err != nil {
 		return nil, err
 	}
@@ -40,7 +40,7 @@ func (s *Supervisor) Repair(ctx context.Context, code string) (done []string, er
 	return done, err
 }
 
-func (s *Supervisor) repair(ctx context.Context, code string) (outcome string, err error) {
+func (s *Browser) repair(ctx context.Context, code string) (outcome string, err error) {
 	switch code {
 	case health.FileCorrupt.Code:
 		return s.moveCorruptAside(ctx)
@@ -80,7 +80,7 @@ func checkUnused(dir string) error {
 	return err
 }
 
-func (s *Supervisor) moveCorruptAside(ctx context.Context) (string, error) {
+func (s *Browser) moveCorruptAside(ctx context.Context) (string, error) {
 	var moved []string
 	for _, path := range s.seen.corrupt {
 		aside, err := profile.MoveAside(path)
@@ -97,12 +97,12 @@ func (s *Supervisor) moveCorruptAside(ctx context.Context) (string, error) {
 }
 
 // RestartChrome quits Chrome in good order and starts it again.
-func (s *Supervisor) RestartChrome(ctx context.Context) error {
+func (s *Browser) RestartChrome(ctx context.Context) error {
 	return s.act(ctx, func() error { return s.stopChrome(ctx) })
 }
 
 // SignIn restarts Chrome without its debugging port, or with it again.
-func (s *Supervisor) SignIn(ctx context.Context, on bool) error {
+func (s *Browser) SignIn(ctx context.Context, on bool) error {
 	if on && s.Headless {
 		return errors.New("there is no display to sign in on: start the agent in a desktop session")
 	}

@@ -3,6 +3,7 @@ package browser
 import (
 	"context"
 	"errors"
+	"time"
 
 	"tabwarden/agent/browser/targets"
 	"tabwarden/agent/model"
@@ -84,19 +85,6 @@ func (t *Tabs) Show(ctx context.Context, tab int) error { return t.do(ctx, "show
 // Load loads a tab that is discarded, or restored and not yet shown.
 func (t *Tabs) Load(ctx context.Context, tab int) error { return t.do(ctx, "load", tab) }
 
-// Anchor shows a tab that is adrift for an instant, so that it draws again.
-func (t *Tabs) Anchor(ctx context.Context, tab int) error { return t.do(ctx, "anchor", tab) }
-
-// GiveFrontBack undoes a tab's coming to the front, if that has just happened.
-func (t *Tabs) GiveFrontBack(ctx context.Context, tab int) error {
-	return t.do(ctx, "giveFrontBack", tab)
-}
-
-// Configure tells the extension the cap on a session's tabs, and which sessions have clients.
-func (t *Tabs) Configure(ctx context.Context, maxTabs int, connected []string) error {
-	return t.do(ctx, "configure", cdp.Object{"maxTabs": maxTabs, "connected": append([]string{}, connected...)})
-}
-
 // ErrChangedHands is the error of closing a tab whose owner is no longer the one that was seen.
 var ErrChangedHands = errors.New("the tab has just changed hands, so it stays open")
 
@@ -116,4 +104,37 @@ func (t *Tabs) Close(ctx context.Context, tab model.Tab) error {
 		return err
 	}
 	return t.do(ctx, "closed", tab.ID)
+}
+
+// stripTimeout covers a restart of Chrome.
+const stripTimeout = 15 * time.Second
+
+// ReadStrip reads the strip, and waits for Chrome if it is on its way.
+func (s *Browser) ReadStrip(ctx context.Context) (*Tabs, model.Strip, error) {
+	ctx, cancel := context.WithTimeout(ctx, stripTimeout)
+	defer cancel()
+	seen, _ := s.Snapshot.Await(ctx, func(now Snapshot) bool {
+		return now.Tabs != nil || len(now.Problems) > 0 || now.Chrome.Is(model.ChromeStopped, model.ChromeSigningIn, model.ChromeBlocked)
+	})
+	if seen.Tabs == nil {
+		return nil, model.Strip{}, errors.New("the tab strip is out of reach, as Chrome or its extension is not ready: see `tabwarden status`")
+	}
+	strip, err := seen.Tabs.Strip(ctx)
+	return seen.Tabs, strip, err
+}
+
+// ShowPage opens an address in front, as a tab of the person's.
+func (s *Browser) ShowPage(ctx context.Context, address string) error {
+	if s.Headless {
+		return errors.New("this machine has no display")
+	}
+	editor, _, err := s.ReadStrip(ctx)
+	if err != nil {
+		return errors.New("the shared Chrome is not ready")
+	}
+	tab, err := editor.Reopen(ctx, address, "")
+	if err != nil {
+		return err
+	}
+	return editor.Show(ctx, tab)
 }

@@ -61,25 +61,30 @@ func TestAgentDownIsExplainedAndItsReturnStopsOneCall(t *testing.T) {
 
 func TestOwnToolsGoToTheAgent(t *testing.T) {
 	w := newWorld(t)
-	actions, gone := make(chan api.Action, 1), make(chan bool)
-	w.do = func(ctx context.Context, action api.Action) (api.Result, error) {
-		if actions <- action; action.Message == "Wait" {
+	actions, gone := make(chan api.Request, 1), make(chan bool)
+	api.Perform(&w.mux, func(ctx context.Context, r api.Ask) error {
+		actions <- r
+		if r.Message == "Wait" {
 			<-ctx.Done()
 			close(gone)
 		}
-		return api.Result{Tabs: []model.Tab{cart}}, nil
-	}
+		return nil
+	})
+	api.Handle(&w.mux, func(_ context.Context, r api.Show) (api.Tabs, error) {
+		actions <- r
+		return api.Tabs{Tabs: []model.Tab{cart}}, nil
+	})
 	w.startAgent()
 	c := w.ownChat()
 	for _, bad := range []string{`null`, `{"message":" "}`, `{"message":7}`} {
 		contains(t, c.calls("ask_person", bad), `"isError":true`, "needs a message")
 	}
 	contains(t, c.calls("ask_person", `{"message":"Sign in"}`), "marked it done")
-	if action := <-actions; action != (api.Action{Verb: api.AskPerson, Session: "shop", Message: "Sign in"}) {
+	if action := <-actions; action != (api.Ask{Session: "shop", Message: "Sign in"}) {
 		t.Errorf("asked with %+v", action)
 	}
 	contains(t, c.calls("show_tab", "{}"), "now sees", "shop.example/cart")
-	if action := <-actions; action != (api.Action{Verb: api.Show, Session: "shop"}) {
+	if action := <-actions; action != (api.Show{Session: "shop"}) {
 		t.Errorf("showed with %+v", action)
 	}
 	fmt.Fprintln(c.to, `{"id":2,"method":"tools/call","params":{"name":"ask_person","arguments":{"message":"Wait"}}}`)

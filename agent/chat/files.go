@@ -34,8 +34,8 @@ func (n *news) checkFiles(ctx context.Context, call mcp.Call) error {
 	for _, path := range paths {
 		whole, err := filepath.Abs(path)
 		if err == nil {
-			action := api.Action{Verb: api.Upload, Session: n.chat.Session, Tab: n.link.Get().LastUsed, Path: whole, DryRun: !uploads}
-			_, err = n.chat.Agent.Do(ctx, action)
+			action := api.Upload{Session: n.chat.Session, Tab: n.link.Get().LastUsed, Path: whole, DryRun: !uploads}
+			err = api.Send(ctx, n.chat.Agent, action)
 		}
 		if err != nil {
 			return fmt.Errorf("tabwarden did not make this call: %w", err)

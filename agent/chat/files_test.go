@@ -16,13 +16,13 @@ import (
 func TestTheAgentPassesEachFileThatAToolNames(t *testing.T) {
 	w := newWorld(t)
 	asked := make(chan string, 10)
-	w.do = func(_ context.Context, action api.Action) (api.Result, error) {
+	api.Perform(&w.mux, func(_ context.Context, action api.Upload) error {
 		if strings.HasPrefix(action.Path, "/hidden") {
-			return api.Result{}, errors.New("it is hidden")
+			return errors.New("it is hidden")
 		}
 		asked <- fmt.Sprint(action.Path, " uploads ", !action.DryRun)
-		return api.Result{}, nil
-	}
+		return nil
+	})
 	w.startAgent()
 	n := newNews(Chat{Agent: api.Client(w.path("socket")), Session: "shop"})
 	here, _ := filepath.Abs("shot.png")

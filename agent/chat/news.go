@@ -133,7 +133,7 @@ func (n *news) tabOf(ctx context.Context, event activity.Event, now api.Update) 
 	if event.Kind == "lost" {
 		ctx, cancel := context.WithTimeout(ctx, linkPatience)
 		defer cancel()
-		result, _ := n.chat.Agent.Do(ctx, api.Action{Verb: api.List, Tab: event.Tab})
+		result, _ := api.Do(ctx, n.chat.Agent, api.List{Tab: event.Tab})
 		now.Tabs = result.Tabs
 	}
 	tab, _ := model.Strip{Tabs: now.Tabs}.Tab(event.Tab)

@@ -38,7 +38,7 @@ type scene struct {
 
 func newScene(t *testing.T, private bool, tabs ...model.Tab) *scene {
 	w := newWorld(t)
-	w.do = func(context.Context, api.Action) (api.Result, error) { return api.Result{Tabs: tabs}, nil }
+	api.Handle(&w.mux, func(context.Context, api.List) (api.Tabs, error) { return api.Tabs{Tabs: tabs}, nil })
 	w.startAgent()
 	s := &scene{T: t, news: newNews(Chat{Agent: api.Client(w.path("socket")), Session: "shop", Private: private, Warn: func(error) {}})}
 	return s.sees(running(1, tabs...))

@@ -50,7 +50,7 @@ func (c Chat) askPerson(ctx context.Context, arguments json.RawMessage) (string,
 	}
 	ctx, cancel := context.WithTimeout(ctx, askPatience)
 	defer cancel()
-	_, err := c.Agent.Do(ctx, api.Action{Verb: api.AskPerson, Session: c.Session, Message: input.Message})
+	err := api.Send(ctx, c.Agent, api.Ask{Session: c.Session, Message: input.Message})
 	if ctx.Err() != nil {
 		return "", fmt.Errorf("the person did not answer within %.0f minutes: tell them in the chat what you need", askPatience.Minutes())
 	}
@@ -66,7 +66,7 @@ func (c Chat) showTab(ctx context.Context, _ json.RawMessage) (string, error) {
 	}
 	ctx, cancel := context.WithTimeout(ctx, showPatience)
 	defer cancel()
-	result, err := c.Agent.Do(ctx, api.Action{Verb: api.Show, Session: c.Session})
+	result, err := api.Do(ctx, c.Agent, api.Show{Session: c.Session})
 	if err != nil || len(result.Tabs) == 0 {
 		return "The tab is in front.", err
 	}

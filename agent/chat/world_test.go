@@ -15,7 +15,6 @@ import (
 	"time"
 
 	"tabwarden/agent/api"
-	"tabwarden/agent/gate0"
 	"tabwarden/agent/home/config"
 	"tabwarden/agent/model"
 )
@@ -79,7 +78,7 @@ type world struct {
 	dir     string
 	updates chan api.Update
 	watches chan api.Watch
-	do      func(context.Context, api.Action) (api.Result, error)
+	mux     api.Mux
 }
 
 func newWorld(t *testing.T) *world {
@@ -118,10 +117,6 @@ func (w *world) ran(want ...string) {
 }
 
 func (w *world) Status(context.Context) (model.Status, error) { return model.Status{}, nil }
-func (w *world) Look(context.Context) (gate0.Facts, error)    { return gate0.Facts{}, nil }
-func (w *world) Do(ctx context.Context, action api.Action) (api.Result, error) {
-	return w.do(ctx, action)
-}
 
 func (w *world) Watch(ctx context.Context, watch api.Watch) iter.Seq2[api.Update, error] {
 	return func(yield func(api.Update, error) bool) {
@@ -143,7 +138,7 @@ func (w *world) startAgent() (stop func()) {
 	}
 	ctx, cancel := context.WithCancel(w.Context())
 	var serving sync.WaitGroup
-	serving.Go(func() { _ = api.Serve(ctx, listener, w) })
+	serving.Go(func() { _ = api.Serve(ctx, listener, &w.mux, w) })
 	w.Cleanup(serving.Wait)
 	return func() { cancel(); serving.Wait() }
 }

@@ -4,6 +4,8 @@ import (
 	"context"
 	"fmt"
 	"time"
+
+	"tabwarden/agent/model/proof"
 )
 
 // withGrace gives work that must be done, even for a cancelled run, until the deadline or for the
@@ -45,8 +47,8 @@ func awaitDone(ctx context.Context, call func() error) error {
 	return err
 }
 
-func panicked(cause any) *Failure {
-	return &Failure{Panic, fmt.Sprintf("tabwarden has a bug, please report it: %v", cause)}
+func panicked(cause any) *proof.Failure {
+	return &proof.Failure{Reason: proof.Panic, Detail: fmt.Sprintf("tabwarden has a bug, please report it: %v", cause)}
 }
 
 func explain(err error) string {

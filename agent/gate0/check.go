@@ -4,37 +4,38 @@ import (
 	"slices"
 
 	"tabwarden/agent/model"
+	"tabwarden/agent/model/proof"
 )
 
 // check is the one judge of the front: the search only changes what is before it. It returns the
 // front tab too, if it came as far as that.
-func check(facts Facts, want target) (finding, *Tab) {
+func check(facts Facts, want target) (finding, *proof.Tab) {
 	if setting := checkSetting(facts, want.session); !setting.ok() {
 		return setting, nil
 	}
 	front, ok := facts.Strip.Front()
 	if !ok {
-		return found(NoWindow, "Chrome has no window in front: open one"), nil
+		return found(proof.NoWindow, "Chrome has no window in front: open one"), nil
 	}
 	tab := describe(facts.Strip, front)
 	switch known := checkKnown(facts, want); {
 	case !known.ok():
 		return known, tab
 	case !want.owns(front):
-		return found(FrontTabNotOwned, "the front tab (%s) is not in %s: bring one forward, or name one with --title, --url or --tab", tab.place(), want.group()), tab
+		return found(proof.FrontTabNotOwned, "the front tab (%s) is not in %s: bring one forward, or name one with --title, --url or --tab", tab.Place(), want.group()), tab
 	case !want.matches(front):
-		return found(FrontTabMismatch, "the front tab (%s) is not the one with %s: bring that forward, or leave out --no-recover", tab.place(), want.name()), tab
+		return found(proof.FrontTabMismatch, "the front tab (%s) is not the one with %s: bring that forward, or leave out --no-recover", tab.Place(), want.name()), tab
 	case facts.Covered:
-		return found(ForeignWindow, "an incognito window or another profile's may be in front of %s: bring that tab forward, or close the other window", tab.place()), tab
+		return found(proof.ForeignWindow, "an incognito window or another profile's may be in front of %s: bring that tab forward, or close the other window", tab.Place()), tab
 	}
 	if use := checkUse(facts, front); !use.ok() {
 		return use, tab
 	}
-	return found(OK, "the front tab is %s", tab.place()), tab
+	return found(proof.OK, "the front tab is %s", tab.Place()), tab
 }
 
 // checkBehind judges a run that does not care what is in front.
-func checkBehind(facts Facts, want target) (finding, *Tab) {
+func checkBehind(facts Facts, want target) (finding, *proof.Tab) {
 	if setting := checkSetting(facts, want.session); !setting.ok() {
 		return setting, nil
 	}
@@ -44,14 +45,14 @@ func checkBehind(facts Facts, want target) (finding, *Tab) {
 	for _, tab := range facts.Strip.Tabs {
 		if want.fits(tab) && checkUse(facts, tab).ok() {
 			judged := describe(facts.Strip, tab)
-			return found(OK, "in the background, %s", judged.place()), judged
+			return found(proof.OK, "in the background, %s", judged.Place()), judged
 		}
 	}
 	return checkAbsence(facts, want)
 }
 
 // checkAbsence explains why no tab can pass.
-func checkAbsence(facts Facts, want target) (finding, *Tab) {
+func checkAbsence(facts Facts, want target) (finding, *proof.Tab) {
 	for _, tab := range facts.Strip.Tabs {
 		if want.fits(tab) && !checkUse(facts, tab).ok() {
 			return checkUse(facts, tab), describe(facts.Strip, tab)
@@ -59,11 +60,11 @@ func checkAbsence(facts Facts, want target) (finding, *Tab) {
 	}
 	switch {
 	case !want.namesTab():
-		return found(NoOwnedMatch, "there is no tab in %s: open one", want.group()), nil
+		return found(proof.NoOwnedMatch, "there is no tab in %s: open one", want.group()), nil
 	case slices.ContainsFunc(facts.Strip.Tabs, want.matches):
-		return found(NoOwnedMatch, "no tab with %s is in %s: drag one in, or use `tabwarden claim`", want.name(), want.group()), nil
+		return found(proof.NoOwnedMatch, "no tab with %s is in %s: drag one in, or use `tabwarden claim`", want.name(), want.group()), nil
 	}
-	return found(NoOwnedMatch, "there is no tab with %s: open one in %s", want.name(), want.group()), nil
+	return found(proof.NoOwnedMatch, "there is no tab with %s: open one in %s", want.name(), want.group()), nil
 }
 
 // checkUse says whether work may be done in an owned tab.
@@ -76,7 +77,7 @@ func checkUse(facts Facts, tab model.Tab) finding {
 
 func checkKnown(facts Facts, want target) finding {
 	if _, known := facts.Strip.Tab(want.tab); want.tab != 0 && !known {
-		return found(WrongChrome, "this Chrome has no tab with id %d, so the driver sees another Chrome or a closed tab: reconnect the driver", want.tab)
+		return found(proof.WrongChrome, "this Chrome has no tab with id %d, so the driver sees another Chrome or a closed tab: reconnect the driver", want.tab)
 	}
 	return allWell
 }
@@ -92,9 +93,9 @@ func checkSetting(facts Facts, session string) finding {
 func checkPause(facts Facts, session string) finding {
 	switch {
 	case facts.PausedAll:
-		return found(Paused, "every session is paused: run `tabwarden resume`")
+		return found(proof.Paused, "every session is paused: run `tabwarden resume`")
 	case slices.Contains(facts.Paused, session):
-		return found(Paused, "session %q is paused: run `tabwarden resume --session %[1]q`", session)
+		return found(proof.Paused, "session %q is paused: run `tabwarden resume --session %[1]q`", session)
 	}
 	return allWell
 }
@@ -104,13 +105,13 @@ func checkIdentity(facts Facts) finding {
 	case facts.Fault != "":
 		return fault(facts.Fault, facts.Detail)
 	case facts.AnsweringPID <= 0:
-		return found(ChromeDown, "no Chrome answers: run `tabwarden doctor`")
+		return found(proof.ChromeDown, "no Chrome answers: run `tabwarden doctor`")
 	case facts.AnsweringPID != facts.LockPID:
-		return found(WrongChrome, "the Chrome that answers (pid %d) does not hold the profile's lock: run `tabwarden doctor`", facts.AnsweringPID)
+		return found(proof.WrongChrome, "the Chrome that answers (pid %d) does not hold the profile's lock: run `tabwarden doctor`", facts.AnsweringPID)
 	case facts.MachineID == "":
-		return found(WrongHost, "this machine's id could not be read: run `tabwarden doctor`")
+		return found(proof.WrongHost, "this machine's id could not be read: run `tabwarden doctor`")
 	case facts.MachineID != facts.PinnedMachineID:
-		return found(WrongHost, "this home is not pinned to this machine: if it belongs here, run `tabwarden repair`")
+		return found(proof.WrongHost, "this home is not pinned to this machine: if it belongs here, run `tabwarden repair`")
 	}
 	return allWell
 }

@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"tabwarden/agent/model"
+	"tabwarden/agent/model/proof"
 )
 
 func TestCheck(t *testing.T) {
@@ -15,45 +16,45 @@ func TestCheck(t *testing.T) {
 	for name, c := range map[string]struct {
 		change func(*Facts)
 		req    Request
-		want   Reason
+		want   proof.Reason
 	}{
-		"all is well":                    {want: OK},
-		"no facts":                       {change: func(f *Facts) { *f = Facts{} }, want: ChromeDown},
-		"a fault":                        {change: func(f *Facts) { f.Fault = ExtensionDown }, want: ExtensionDown},
-		"frozen":                         {change: func(f *Facts) { f.Fault = ChromeFrozen }, want: ChromeFrozen},
-		"a fault that says ok":           {change: func(f *Facts) { f.Fault = OK }, want: AgentUnreachable},
-		"another lock holder":            {change: func(f *Facts) { f.LockPID++ }, want: WrongChrome},
-		"no lock":                        {change: func(f *Facts) { f.LockPID = 0 }, want: WrongChrome},
-		"another machine":                {change: func(f *Facts) { f.MachineID = "there" }, want: WrongHost},
-		"no machine ids":                 {change: func(f *Facts) { f.MachineID, f.PinnedMachineID = "", "" }, want: WrongHost},
-		"no window":                      {change: func(f *Facts) { f.Strip = model.Strip{} }, want: NoWindow},
-		"no group":                       {change: group("", ""), want: FrontTabNotOwned},
-		"the other window":               {change: func(f *Facts) { f.Strip.FocusedWindow++ }, want: FrontTabNotOwned},
-		"any colour":                     {change: group("Claude", "orange"), want: OK},
-		"the session's group":            {req: Request{Session: "research"}, want: OK},
-		"another session":                {req: Request{Session: "default"}, want: FrontTabNotOwned},
-		"a session needs yellow":         {change: group(research.Title, "red"), req: Request{Session: "research"}, want: FrontTabNotOwned},
-		"a session over groups":          {req: Request{Session: "research", Groups: []string{"Robots"}}, want: OK},
-		"other groups":                   {req: Request{Groups: []string{"Robots"}}, want: FrontTabNotOwned},
-		"all three match":                {req: Request{Title: "Inb", URL: "https://mail.test", Tab: 1}, want: OK},
-		"another title":                  {req: Request{Title: "Sent", Tab: 1, NoRecover: true}, want: FrontTabMismatch},
-		"another address":                {req: Request{URL: "https://bank.test", NoRecover: true}, want: FrontTabMismatch},
-		"another tab":                    {req: Request{Tab: 2, NoRecover: true}, want: FrontTabMismatch},
-		"a tab of another Chrome":        {req: Request{Tab: 99}, want: WrongChrome},
-		"a short label":                  {change: group("· research", "yellow"), want: OK},
-		"an error page":                  {change: page(1, Failed), want: PageNotReady},
-		"a crashed tab":                  {change: page(1, Crashed), want: PageNotReady},
-		"a page that is still loading":   {change: page(1, Loading), want: OK},
-		"another tab's error":            {change: page(2, Failed), want: OK},
-		"an incognito window":            {change: func(f *Facts) { f.Covered = true }, want: ForeignWindow},
-		"the tab's session is paused":    {change: func(f *Facts) { f.Paused = []string{"research"} }, want: Paused},
-		"another is paused":              {change: func(f *Facts) { f.Paused = []string{"shop"} }, want: OK},
-		"all are paused":                 {change: func(f *Facts) { f.PausedAll = true }, want: Paused},
-		"typing, with nothing to change": {change: func(f *Facts) { f.Typing = true }, req: Request{Tab: 1}, want: OK},
-		"a mistake":                      {req: Request{Mistake: errors.New("--url is empty")}, want: Misuse},
-		"no groups":                      {req: Request{Groups: []string{}}, want: BadConfig},
-		"a bad session name":             {req: Request{Session: "a/b"}, want: BadConfig},
-		"an address with no scheme":      {req: Request{URL: "mail.test"}, want: BadConfig},
+		"all is well":                    {want: proof.OK},
+		"no facts":                       {change: func(f *Facts) { *f = Facts{} }, want: proof.ChromeDown},
+		"a fault":                        {change: func(f *Facts) { f.Fault = proof.ExtensionDown }, want: proof.ExtensionDown},
+		"frozen":                         {change: func(f *Facts) { f.Fault = proof.ChromeFrozen }, want: proof.ChromeFrozen},
+		"a fault that says ok":           {change: func(f *Facts) { f.Fault = proof.OK }, want: proof.AgentUnreachable},
+		"another lock holder":            {change: func(f *Facts) { f.LockPID++ }, want: proof.WrongChrome},
+		"no lock":                        {change: func(f *Facts) { f.LockPID = 0 }, want: proof.WrongChrome},
+		"another machine":                {change: func(f *Facts) { f.MachineID = "there" }, want: proof.WrongHost},
+		"no machine ids":                 {change: func(f *Facts) { f.MachineID, f.PinnedMachineID = "", "" }, want: proof.WrongHost},
+		"no window":                      {change: func(f *Facts) { f.Strip = model.Strip{} }, want: proof.NoWindow},
+		"no group":                       {change: group("", ""), want: proof.FrontTabNotOwned},
+		"the other window":               {change: func(f *Facts) { f.Strip.FocusedWindow++ }, want: proof.FrontTabNotOwned},
+		"any colour":                     {change: group("Claude", "orange"), want: proof.OK},
+		"the session's group":            {req: Request{Session: "research"}, want: proof.OK},
+		"another session":                {req: Request{Session: "default"}, want: proof.FrontTabNotOwned},
+		"a session needs yellow":         {change: group(research.Title, "red"), req: Request{Session: "research"}, want: proof.FrontTabNotOwned},
+		"a session over groups":          {req: Request{Session: "research", Groups: []string{"Robots"}}, want: proof.OK},
+		"other groups":                   {req: Request{Groups: []string{"Robots"}}, want: proof.FrontTabNotOwned},
+		"all three match":                {req: Request{Title: "Inb", URL: "https://mail.test", Tab: 1}, want: proof.OK},
+		"another title":                  {req: Request{Title: "Sent", Tab: 1, NoRecover: true}, want: proof.FrontTabMismatch},
+		"another address":                {req: Request{URL: "https://bank.test", NoRecover: true}, want: proof.FrontTabMismatch},
+		"another tab":                    {req: Request{Tab: 2, NoRecover: true}, want: proof.FrontTabMismatch},
+		"a tab of another Chrome":        {req: Request{Tab: 99}, want: proof.WrongChrome},
+		"a short label":                  {change: group("· research", "yellow"), want: proof.OK},
+		"an error page":                  {change: page(1, Failed), want: proof.PageNotReady},
+		"a crashed tab":                  {change: page(1, Crashed), want: proof.PageNotReady},
+		"a page that is still loading":   {change: page(1, Loading), want: proof.OK},
+		"another tab's error":            {change: page(2, Failed), want: proof.OK},
+		"an incognito window":            {change: func(f *Facts) { f.Covered = true }, want: proof.ForeignWindow},
+		"the tab's session is paused":    {change: func(f *Facts) { f.Paused = []string{"research"} }, want: proof.Paused},
+		"another is paused":              {change: func(f *Facts) { f.Paused = []string{"shop"} }, want: proof.OK},
+		"all are paused":                 {change: func(f *Facts) { f.PausedAll = true }, want: proof.Paused},
+		"typing, with nothing to change": {change: func(f *Facts) { f.Typing = true }, req: Request{Tab: 1}, want: proof.OK},
+		"a mistake":                      {req: Request{Mistake: errors.New("--url is empty")}, want: proof.Misuse},
+		"no groups":                      {req: Request{Groups: []string{}}, want: proof.BadConfig},
+		"a bad session name":             {req: Request{Session: "a/b"}, want: proof.BadConfig},
+		"an address with no scheme":      {req: Request{URL: "mail.test"}, want: proof.BadConfig},
 	} {
 		t.Run(name, func(t *testing.T) {
 			browser := browserWith([]model.Tab{{Title: "Inbox", URL: "https://mail.test/", Group: research}}, []model.Tab{{Title: "Diary"}})
@@ -69,7 +70,7 @@ func TestCheck(t *testing.T) {
 
 func TestFactsCrossTheSocket(t *testing.T) {
 	sent := browserWith([]model.Tab{{Title: "Inbox", Group: claude}}).facts
-	sent.Fault, sent.Detail = ChromeFrozen, "no answer"
+	sent.Fault, sent.Detail = proof.ChromeFrozen, "no answer"
 	data, err := json.Marshal(sent)
 	if err != nil {
 		t.Fatal(err)
@@ -82,7 +83,7 @@ func TestFactsCrossTheSocket(t *testing.T) {
 }
 
 func TestDefaultGroups(t *testing.T) {
-	groups, err := compileGroups(DefaultGroups)
+	groups, err := proof.CompileGroups(proof.DefaultGroups)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -100,11 +101,11 @@ func TestDefaultGroups(t *testing.T) {
 }
 
 func TestCheckGroups(t *testing.T) {
-	if err := CheckGroups([]string{"Robots (v1.2)", "{emoji}Bot {session}"}); err != nil {
+	if err := proof.CheckGroups([]string{"Robots (v1.2)", "{emoji}Bot {session}"}); err != nil {
 		t.Error(err)
 	}
 	for _, patterns := range [][]string{nil, {""}, {"Claude", " "}, {"{session}"}, {"{emoji}{session}"}, {"Claude {name}"}, {"Claude*"}, {"\xff"}} {
-		if CheckGroups(patterns) == nil {
+		if proof.CheckGroups(patterns) == nil {
 			t.Errorf("%q was accepted", patterns)
 		}
 	}

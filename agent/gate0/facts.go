@@ -1,21 +1,20 @@
 package gate0
 
-import "tabwarden/agent/model"
+import (
+	"tabwarden/agent/model"
 
-// Edition counts the changes to Facts. An agent of an earlier release leaves the newer ones out,
-// which would read as "nothing is wrong".
-const Edition = 2
+	"tabwarden/agent/model/proof"
+)
 
 // Facts is the live state that the check judges. The zero value fails.
 type Facts struct {
-	Edition         int         `json:"edition"`
-	Fault           Reason      `json:"fault,omitempty"`  // set if the facts could not be established
-	Detail          string      `json:"detail,omitempty"` // the fault's cause and the next step
-	AnsweringPID    int         `json:"answering_pid"`    // the process behind the debugging port
-	LockPID         int         `json:"lock_pid"`         // the process that holds the profile's lock
-	MachineID       string      `json:"machine_id"`
-	PinnedMachineID string      `json:"pinned_machine_id"`
-	Strip           model.Strip `json:"strip"`
+	Fault           proof.Reason `json:"fault,omitempty"`  // set if the facts could not be established
+	Detail          string       `json:"detail,omitempty"` // the fault's cause and the next step
+	AnsweringPID    int          `json:"answering_pid"`    // the process behind the debugging port
+	LockPID         int          `json:"lock_pid"`         // the process that holds the profile's lock
+	MachineID       string       `json:"machine_id"`
+	PinnedMachineID string       `json:"pinned_machine_id"`
+	Strip           model.Strip  `json:"strip"`
 
 	Pages     map[int]Page `json:"pages,omitempty"` // by id, each grouped tab that is not simply loaded
 	Covered   bool         `json:"covered"`         // a window that the strip leaves out may be in front

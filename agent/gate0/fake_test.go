@@ -10,6 +10,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"tabwarden/agent/model"
+	"tabwarden/agent/model/proof"
 )
 
 var (
@@ -105,10 +106,10 @@ func (b *fakeBrowser) screen() []int {
 // fakeRecord refuses an ended context, as a database does.
 type fakeRecord struct {
 	onBegin, onFinish func() error
-	rows              []Verdict
+	rows              []proof.Verdict
 }
 
-func (r *fakeRecord) Begin(ctx context.Context, v Verdict) (int64, error) {
+func (r *fakeRecord) Begin(ctx context.Context, v proof.Verdict) (int64, error) {
 	if err := admit(ctx, r.onBegin); err != nil {
 		return 0, err
 	}
@@ -116,7 +117,7 @@ func (r *fakeRecord) Begin(ctx context.Context, v Verdict) (int64, error) {
 	return int64(len(r.rows)), nil
 }
 
-func (r *fakeRecord) Finish(ctx context.Context, id int64, v Verdict) error {
+func (r *fakeRecord) Finish(ctx context.Context, id int64, v proof.Verdict) error {
 	if err := admit(ctx, r.onFinish); err != nil {
 		return err
 	}
@@ -132,14 +133,14 @@ func admit(ctx context.Context, hook func() error) error {
 }
 
 // expect makes a run, and requires that it comes out for the given reason and is recorded.
-func expect(ctx context.Context, t *testing.T, want Reason, browser Browser, req Request) Verdict {
+func expect(ctx context.Context, t *testing.T, want proof.Reason, browser Browser, req Request) proof.Verdict {
 	t.Helper()
 	record := &fakeRecord{}
 	v := Run(ctx, browser, record, req)
-	if v.Reason != want || v.Pass != (want == OK) || v.Message == "" {
+	if v.Reason != want || v.Pass != (want == proof.OK) || v.Message == "" {
 		t.Fatalf("got %q, want the reason %s", v, want)
 	}
-	same(t, "the record", record.rows, []Verdict{v})
+	same(t, "the record", record.rows, []proof.Verdict{v})
 	return v
 }
 

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"tabwarden/agent/model"
+	"tabwarden/agent/model/proof"
 )
 
 // TypingPause is how long the keyboard must have been still before a run changes what is in front.
@@ -25,13 +26,13 @@ func (s *search) bringForward(ctx context.Context) finding {
 		outcome = typing("did not stop")
 	}
 	if !outcome.elsewhere() || !s.maySearch() {
-		return s.note(Attempt{}, outcome)
+		return s.note(proof.Attempt{}, outcome)
 	}
 	s.before = s.facts.Strip
 	for {
 		tab, ok := s.next()
 		switch {
-		case !ok && len(s.tried) > 0 && (outcome.reason == PageNotReady || outcome.reason == ForeignWindow):
+		case !ok && len(s.tried) > 0 && (outcome.reason == proof.PageNotReady || outcome.reason == proof.ForeignWindow):
 			return outcome
 		case !ok:
 			return s.exhausted()
@@ -42,7 +43,7 @@ func (s *search) bringForward(ctx context.Context) finding {
 		case s.facts.Typing:
 			return typing("began")
 		case outcome.ok() && s.judged.ID == tab.ID:
-			return found(OK, "activated %s", s.judged.place())
+			return found(proof.OK, "activated %s", s.judged.Place())
 		case !outcome.elsewhere():
 			return outcome
 		}
@@ -50,7 +51,7 @@ func (s *search) bringForward(ctx context.Context) finding {
 }
 
 func typing(verb string) finding {
-	return found(PersonTyping, "the person %s typing, and their keys would have gone to the worker's page: try later, raise --timeout, or use --background", verb)
+	return found(proof.PersonTyping, "the person %s typing, and their keys would have gone to the worker's page: try later, raise --timeout, or use --background", verb)
 }
 
 // next is the first owned match, not yet tried, that would pass in front. It reads the latest
@@ -68,10 +69,10 @@ func (s *search) next() (model.Tab, bool) {
 
 func (s *search) try(ctx context.Context, tab model.Tab) finding {
 	s.tried = append(s.tried, tab)
-	attempt := Attempt{Activated: tab.ID}
+	attempt := proof.Attempt{Activated: tab.ID}
 	if err := s.activate(ctx, tab); err != nil {
 		attempt.Error = explain(err)
-		if failure, ok := errors.AsType[*Failure](err); ok && (failure.Reason == Panic || failure.Reason == NoTurn) {
+		if failure, ok := errors.AsType[*proof.Failure](err); ok && (failure.Reason == proof.Panic || failure.Reason == proof.NoTurn) {
 			return s.note(attempt, s.blame(ctx, err))
 		}
 		// The tab may merely have closed. The look tells that from a Chrome that has gone.
@@ -95,7 +96,7 @@ func (s *search) activate(ctx context.Context, tab model.Tab) error {
 
 func (s *search) exhausted() finding {
 	if len(s.tried) > 0 {
-		return found(NoOwnedMatch, "no tab with %s stayed in front and in %s (%d tried): try again, or run `tabwarden doctor`", s.want.name(), s.want.group(), len(s.tried))
+		return found(proof.NoOwnedMatch, "no tab with %s stayed in front and in %s (%d tried): try again, or run `tabwarden doctor`", s.want.name(), s.want.group(), len(s.tried))
 	}
 	outcome, tab := checkAbsence(s.facts, s.want)
 	if tab != nil {

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"tabwarden/agent/model"
+	"tabwarden/agent/model/proof"
 )
 
 // silence is how long a hold outlasts an agent or a Chrome that has stopped answering.
@@ -46,24 +47,24 @@ func (r *run) hold(ctx context.Context) finding {
 
 	start := time.Now()
 	code, err := r.req.Work(gate, Held{r.held, r.turn})
-	command, ended := &Command{ExitCode: code, DurationMS: time.Since(start).Milliseconds(), Stopped: gate.Err() != nil}, gate.Err()
+	command, ended := &proof.Command{ExitCode: code, DurationMS: time.Since(start).Milliseconds(), Stopped: gate.Err() != nil}, gate.Err()
 	stop()
 	outcome := <-watched
 	if err != nil {
-		return fault(CommandNotRun, err.Error())
+		return fault(proof.CommandNotRun, err.Error())
 	}
 	r.verdict.Command = command
 	switch {
 	case errors.Is(ended, context.DeadlineExceeded):
-		outcome = found(HoldTooLong, "the command ran for %s, which is the limit: raise --max-hold", limit)
+		outcome = found(proof.HoldTooLong, "the command ran for %s, which is the limit: raise --max-hold", limit)
 	case outcome.ok() && ctx.Err() != nil:
-		return found(Interrupted, "the run was cancelled as its command ran, and the command exited %d", code)
+		return found(proof.Interrupted, "the run was cancelled as its command ran, and the command exited %d", code)
 	case outcome.ok(): // A break in the command's last moment has not been heard of yet.
 		outcome = r.watch(context.WithoutCancel(ctx), false)
 	}
 	switch {
 	case outcome.ok():
-		return found(OK, "held %s for %s, and the command exited %d", r.judged.place(), time.Duration(command.DurationMS)*time.Millisecond, code)
+		return found(proof.OK, "held %s for %s, and the command exited %d", r.judged.Place(), time.Duration(command.DurationMS)*time.Millisecond, code)
 	case command.Stopped:
 		outcome.message = "the command was stopped: " + outcome.message
 	default:
@@ -81,7 +82,7 @@ func (r *run) watch(gate context.Context, patient bool) finding {
 	facts, err := await(ctx, func() (Facts, error) { return r.lease.Watch(ctx, r.held.ID, patient) })
 	var (
 		outcome finding
-		front   *Tab
+		front   *proof.Tab
 	)
 	switch {
 	case err == nil:
@@ -89,19 +90,19 @@ func (r *run) watch(gate context.Context, patient bool) finding {
 	case gate.Err() != nil:
 		return allWell
 	case ctx.Err() != nil:
-		outcome = found(Timeout, "the agent was silent for %s: run `tabwarden doctor`", silence)
+		outcome = found(proof.Timeout, "the agent was silent for %s: run `tabwarden doctor`", silence)
 	default:
 		outcome = r.blame(ctx, err)
 	}
 	if !outcome.ok() {
-		r.attempts = append(r.attempts, Attempt{Reason: outcome.reason, Tab: front})
+		r.attempts = append(r.attempts, proof.Attempt{Reason: outcome.reason, Tab: front})
 	}
 	return outcome
 }
 
 // checkHold judges a gate that has passed. The page is now the work's business, and may go
 // anywhere. It returns the tab that has taken the front, if one has.
-func checkHold(facts Facts, want target, held model.Tab, background bool) (finding, *Tab) {
+func checkHold(facts Facts, want target, held model.Tab, background bool) (finding, *proof.Tab) {
 	if setting := checkSetting(facts, held.Session()); !setting.ok() {
 		return setting, nil
 	}
@@ -109,16 +110,16 @@ func checkHold(facts Facts, want target, held model.Tab, background bool) (findi
 	front, _ := facts.Strip.Front()
 	switch {
 	case !open:
-		return found(TabTaken, "its tab was closed"), nil
+		return found(proof.TabTaken, "its tab was closed"), nil
 	case !want.owns(tab) || tab.Session() != held.Session():
-		return found(TabTaken, "its tab was taken out of its group"), nil
+		return found(proof.TabTaken, "its tab was taken out of its group"), nil
 	case background:
 		return allWell, nil
 	case facts.Covered:
-		return found(ForeignWindow, "an incognito window or another profile's may have taken the front"), nil
+		return found(proof.ForeignWindow, "an incognito window or another profile's may have taken the front"), nil
 	case front.ID != held.ID && !facts.Lent:
 		taker := describe(facts.Strip, front)
-		return found(FrontTaken, "another tab (%s) took the front", taker.place()), taker
+		return found(proof.FrontTaken, "another tab (%s) took the front", taker.Place()), taker
 	}
 	return allWell, nil
 }

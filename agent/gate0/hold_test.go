@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"tabwarden/agent/model"
+	"tabwarden/agent/model/proof"
 )
 
 const compose = "https://a.test/compose"
@@ -59,7 +60,7 @@ func (l *fakeLease) Load(_ context.Context, id int) error {
 func (l *fakeLease) TakeTurn(_ context.Context, wait, _ time.Duration) (string, error) {
 	l.called("turn")
 	if time.Sleep(min(wait, l.turnAfter)); wait < l.turnAfter {
-		return "", &Failure{Reason: NoTurn}
+		return "", &proof.Failure{Reason: proof.NoTurn}
 	}
 	return "its turn", nil
 }
@@ -97,14 +98,14 @@ func TestPagesOnTheirWay(t *testing.T) {
 	redirect := func(f *Facts) { f.Strip.Tabs[1].URL, f.Pages = "https://a.test/login?secret", nil }
 	for name, c := range map[string]struct {
 		then func(*Facts)
-		want Reason
+		want proof.Reason
 	}{
-		"arrives":       {page(2, Loaded), OK},
-		"loads forever": {page(2, Loading), OK},
-		"never comes":   {page(2, Pending), PageNotReady},
-		"fails":         {page(2, Failed), PageNotReady},
-		"crashes":       {page(2, Crashed), PageNotReady},
-		"redirects":     {redirect, PageNotReady},
+		"arrives":       {page(2, Loaded), proof.OK},
+		"loads forever": {page(2, Loading), proof.OK},
+		"never comes":   {page(2, Pending), proof.PageNotReady},
+		"fails":         {page(2, Failed), proof.PageNotReady},
+		"crashes":       {page(2, Crashed), proof.PageNotReady},
+		"redirects":     {redirect, proof.PageNotReady},
 	} {
 		for way, req := range map[string]Request{"found": {URL: compose}, "behind": {URL: compose, Background: true}, "opened": {Open: compose}} {
 			inFakeTime(t, way+" and "+name, func(t *testing.T) {
@@ -136,36 +137,36 @@ func TestWaitThatOutlastsASlowLookBlamesThePage(t *testing.T) {
 			}
 			return ctx.Err()
 		}
-		expect(t.Context(), t, PageNotReady, lease, Request{})
+		expect(t.Context(), t, proof.PageNotReady, lease, Request{})
 	})
 }
 
 func TestOpenProvesItsOwnTab(t *testing.T) {
 	inFakeTime(t, "not the last run's", func(t *testing.T) {
 		lease := leaseWith(model.Tab{URL: compose, Group: claude})
-		expect(t.Context(), t, PageNotReady, lease, Request{Open: compose})
+		expect(t.Context(), t, proof.PageNotReady, lease, Request{Open: compose})
 	})
 	inFakeTime(t, "not one that a script sends on as it loads", func(t *testing.T) {
 		lease := leaseWith(diary)
 		lease.after(time.Second, page(2, Loading))
 		lease.after(2*time.Second, func(f *Facts) { f.Strip.Tabs[1].URL, f.Pages = "https://a.test/login", nil })
-		expect(t.Context(), t, PageNotReady, lease, Request{Open: compose})
+		expect(t.Context(), t, proof.PageNotReady, lease, Request{Open: compose})
 	})
 	inFakeTime(t, "wherever --url says that it may end", func(t *testing.T) {
 		lease := leaseWith(diary)
 		lease.after(time.Second, func(f *Facts) { f.Strip.Tabs[1].URL, f.Pages = "https://a.test/home", nil })
-		same(t, "tab", expect(t.Context(), t, OK, lease, Request{Open: compose, URL: "https://a.test"}).Tab.ID, 2)
+		same(t, "tab", expect(t.Context(), t, proof.OK, lease, Request{Open: compose, URL: "https://a.test"}).Tab.ID, 2)
 	})
 	inFakeTime(t, "once it has its title", func(t *testing.T) {
 		lease := leaseWith(diary)
 		lease.after(time.Second, page(2, Loaded))
 		lease.after(3*time.Second, func(f *Facts) { f.Strip.Tabs[1].Title = "Compose" })
-		expect(t.Context(), t, OK, lease, Request{Open: compose, Title: "Compose"})
+		expect(t.Context(), t, proof.OK, lease, Request{Open: compose, Title: "Compose"})
 	})
 	inFakeTime(t, "and only in a Chrome that is proved", func(t *testing.T) {
 		lease := leaseWith(diary)
 		lease.facts.MachineID = "there"
-		expect(t.Context(), t, WrongHost, lease, Request{Open: compose})
+		expect(t.Context(), t, proof.WrongHost, lease, Request{Open: compose})
 		same(t, "opened", slices.Contains(lease.calls, "open"), false)
 	})
 }
@@ -173,7 +174,7 @@ func TestOpenProvesItsOwnTab(t *testing.T) {
 func TestSearchPassesOverADeadTwin(t *testing.T) {
 	browser := browserWith([]model.Tab{twin, twin, twin})
 	browser.facts.Pages = map[int]Page{1: Crashed, 2: Failed}
-	expect(t.Context(), t, OK, browser, threads)
+	expect(t.Context(), t, proof.OK, browser, threads)
 	same(t, "activated", browser.activated, []int{3})
 }
 
@@ -181,23 +182,23 @@ func TestBackgroundLoadsAnUnloadedTab(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		lease := leaseWith(diary, twin)
 		lease.change(page(2, Unloaded))
-		v := expect(t.Context(), t, OK, lease, Request{Title: "Threads", Background: true})
+		v := expect(t.Context(), t, proof.OK, lease, Request{Title: "Threads", Background: true})
 		same(t, "marked", v.Background, true)
 		same(t, "calls", lease.calls, []string{"load", "end"})
-		expect(t.Context(), t, NoOwnedMatch, lease, Request{Title: "Diary", Background: true})
+		expect(t.Context(), t, proof.NoOwnedMatch, lease, Request{Title: "Diary", Background: true})
 	})
 }
 
 func TestWaitingForATurn(t *testing.T) {
 	for name, c := range map[string]struct {
 		turnAfter, maxWait time.Duration
-		want               Reason
+		want               proof.Reason
 		waited             int64
 	}{
-		"within the timeout": {2 * time.Second, 0, OK, 2000},
-		"past the timeout":   {time.Minute, 0, NoTurn, 4000},
-		"within its limit":   {time.Minute, time.Hour, OK, 60_000},
-		"past its limit":     {time.Hour, time.Minute, NoTurn, 60_000},
+		"within the timeout": {2 * time.Second, 0, proof.OK, 2000},
+		"past the timeout":   {time.Minute, 0, proof.NoTurn, 4000},
+		"within its limit":   {time.Minute, time.Hour, proof.OK, 60_000},
+		"past its limit":     {time.Hour, time.Minute, proof.NoTurn, 60_000},
 	} {
 		inFakeTime(t, name, func(t *testing.T) {
 			lease := leaseWith(diary, twin)
@@ -210,7 +211,7 @@ func TestWaitingForATurn(t *testing.T) {
 }
 
 func TestRecoveryWaitsForAPauseInTyping(t *testing.T) {
-	for want, stops := range map[Reason]time.Duration{OK: 2 * time.Second, PersonTyping: time.Minute} {
+	for want, stops := range map[proof.Reason]time.Duration{proof.OK: 2 * time.Second, proof.PersonTyping: time.Minute} {
 		inFakeTime(t, string(want), func(t *testing.T) {
 			lease := leaseWith(diary, twin)
 			lease.facts.Typing = true
@@ -230,7 +231,7 @@ func TestRecoveryGivesWayToTypingThatBeginsMeanwhile(t *testing.T) {
 		lease.change(func(f *Facts) { f.Typing = true })
 		return nil
 	}
-	expect(t.Context(), t, PersonTyping, lease, threads)
+	expect(t.Context(), t, proof.PersonTyping, lease, threads)
 	same(t, "activated", lease.activated, []int{2, 1})
 }
 
@@ -238,28 +239,28 @@ func TestHold(t *testing.T) {
 	otherInFront := func(f *Facts) { f.Strip.Tabs[0].Active, f.Strip.Tabs[1].Active = true, false }
 	for name, c := range map[string]struct {
 		harm         func(*Facts)
-		front, aback Reason
+		front, aback proof.Reason
 	}{
-		"nothing happens":     {func(*Facts) {}, OK, OK},
-		"the tab moves on":    {func(f *Facts) { f.Strip.Tabs[1].Title, f.Pages = "Sent", map[int]Page{2: Pending} }, OK, OK},
-		"the front is lent":   {func(f *Facts) { otherInFront(f); f.Lent = true }, OK, OK},
-		"the front is taken":  {otherInFront, FrontTaken, OK},
-		"incognito":           {func(f *Facts) { f.Covered = true }, ForeignWindow, OK},
-		"taken back":          {func(f *Facts) { f.Strip.Tabs[1].Group = model.Group{} }, TabTaken, TabTaken},
-		"given to another":    {func(f *Facts) { f.Strip.Tabs[1].Group = research }, TabTaken, TabTaken},
-		"closed":              {func(f *Facts) { f.Strip.Tabs = f.Strip.Tabs[:1] }, TabTaken, TabTaken},
-		"paused":              {func(f *Facts) { f.Paused = []string{"default"} }, Paused, Paused},
-		"another is paused":   {func(f *Facts) { f.Paused = []string{"research"} }, OK, OK},
-		"Chrome goes":         {func(f *Facts) { f.Fault = ChromeDown }, ChromeDown, ChromeDown},
-		"the profile is gone": {func(f *Facts) { f.LockPID = 0 }, WrongChrome, WrongChrome},
+		"nothing happens":     {func(*Facts) {}, proof.OK, proof.OK},
+		"the tab moves on":    {func(f *Facts) { f.Strip.Tabs[1].Title, f.Pages = "Sent", map[int]Page{2: Pending} }, proof.OK, proof.OK},
+		"the front is lent":   {func(f *Facts) { otherInFront(f); f.Lent = true }, proof.OK, proof.OK},
+		"the front is taken":  {otherInFront, proof.FrontTaken, proof.OK},
+		"incognito":           {func(f *Facts) { f.Covered = true }, proof.ForeignWindow, proof.OK},
+		"taken back":          {func(f *Facts) { f.Strip.Tabs[1].Group = model.Group{} }, proof.TabTaken, proof.TabTaken},
+		"given to another":    {func(f *Facts) { f.Strip.Tabs[1].Group = research }, proof.TabTaken, proof.TabTaken},
+		"closed":              {func(f *Facts) { f.Strip.Tabs = f.Strip.Tabs[:1] }, proof.TabTaken, proof.TabTaken},
+		"paused":              {func(f *Facts) { f.Paused = []string{"default"} }, proof.Paused, proof.Paused},
+		"another is paused":   {func(f *Facts) { f.Paused = []string{"research"} }, proof.OK, proof.OK},
+		"Chrome goes":         {func(f *Facts) { f.Fault = proof.ChromeDown }, proof.ChromeDown, proof.ChromeDown},
+		"the profile is gone": {func(f *Facts) { f.LockPID = 0 }, proof.WrongChrome, proof.WrongChrome},
 	} {
-		for background, want := range map[bool]Reason{false: c.front, true: c.aback} {
+		for background, want := range map[bool]proof.Reason{false: c.front, true: c.aback} {
 			inFakeTime(t, name, func(t *testing.T) {
 				lease := leaseWith(diary, twin)
 				lease.after(time.Minute, c.harm)
 				v := expect(t.Context(), t, want, lease, Request{Title: "Threads", Background: background, Work: workFor(2 * time.Minute)})
 				if v.Pass {
-					same(t, "command", *v.Command, Command{ExitCode: 7, DurationMS: 120_000})
+					same(t, "command", *v.Command, proof.Command{ExitCode: 7, DurationMS: 120_000})
 				} else if !v.Command.Stopped || v.Command.DurationMS > 60_050 {
 					t.Errorf("the command: %+v", v.Command)
 				}
@@ -271,18 +272,18 @@ func TestHold(t *testing.T) {
 
 func TestHoldEnds(t *testing.T) {
 	inFakeTime(t, "at its limit", func(t *testing.T) {
-		v := expect(t.Context(), t, HoldTooLong, leaseWith(twin), Request{Work: workFor(time.Hour)})
-		same(t, "command", *v.Command, Command{ExitCode: 137, DurationMS: DefaultMaxHold.Milliseconds(), Stopped: true})
+		v := expect(t.Context(), t, proof.HoldTooLong, leaseWith(twin), Request{Work: workFor(time.Hour)})
+		same(t, "command", *v.Command, proof.Command{ExitCode: 137, DurationMS: DefaultMaxHold.Milliseconds(), Stopped: true})
 	})
 	inFakeTime(t, "at its limit, and not in a look that the limit has left no time", func(t *testing.T) {
 		lease := leaseWith(twin)
 		lease.onLook = func(ctx context.Context) error {
 			if deadline, _ := ctx.Deadline(); time.Until(deadline) < time.Second {
-				return &Failure{Reason: ExtensionDown}
+				return &proof.Failure{Reason: proof.ExtensionDown}
 			}
 			return nil
 		}
-		expect(t.Context(), t, HoldTooLong, lease, Request{Work: workFor(time.Hour)})
+		expect(t.Context(), t, proof.HoldTooLong, lease, Request{Work: workFor(time.Hour)})
 	})
 	inFakeTime(t, "when the agent falls silent", func(t *testing.T) {
 		lease, frozen := leaseWith(twin), time.Now().Add(time.Second)
@@ -292,24 +293,24 @@ func TestHoldEnds(t *testing.T) {
 			}
 			return nil
 		}
-		same(t, "duration", expect(t.Context(), t, Timeout, lease, Request{Work: workFor(time.Hour)}).Command.DurationMS, 5000)
+		same(t, "duration", expect(t.Context(), t, proof.Timeout, lease, Request{Work: workFor(time.Hour)}).Command.DurationMS, 5000)
 	})
 	inFakeTime(t, "in a failure if it broke at the last moment", func(t *testing.T) {
 		lease := leaseWith(twin)
-		v := expect(t.Context(), t, Paused, lease, Request{Work: func(context.Context, Held) (int, error) {
+		v := expect(t.Context(), t, proof.Paused, lease, Request{Work: func(context.Context, Held) (int, error) {
 			lease.change(func(f *Facts) { f.PausedAll = true })
 			return 0, nil
 		}})
-		same(t, "command", *v.Command, Command{})
+		same(t, "command", *v.Command, proof.Command{})
 	})
 	inFakeTime(t, "only once cancelled work has wound up", func(t *testing.T) {
 		ctx, cancel := context.WithTimeout(t.Context(), 10*time.Second)
 		defer cancel()
-		same(t, "exit code", expect(ctx, t, Interrupted, leaseWith(twin), Request{Work: workFor(time.Minute)}).Command.ExitCode, 7)
+		same(t, "exit code", expect(ctx, t, proof.Interrupted, leaseWith(twin), Request{Work: workFor(time.Minute)}).Command.ExitCode, 7)
 	})
 	inFakeTime(t, "if the work cannot begin", func(t *testing.T) {
 		work := func(context.Context, Held) (int, error) { return 0, errors.New("no such program") }
-		same(t, "command", expect(t.Context(), t, CommandNotRun, leaseWith(twin), Request{Work: work}).Command, nil)
+		same(t, "command", expect(t.Context(), t, proof.CommandNotRun, leaseWith(twin), Request{Work: work}).Command, nil)
 	})
 }
 
@@ -318,6 +319,6 @@ func TestWorkNeedsAPassAndALease(t *testing.T) {
 		t.Error("the work ran")
 		return 0, nil
 	}}
-	expect(t.Context(), t, FrontTabNotOwned, leaseWith(diary), req)
-	expect(t.Context(), t, BadConfig, browserWith([]model.Tab{twin}), req)
+	expect(t.Context(), t, proof.FrontTabNotOwned, leaseWith(diary), req)
+	expect(t.Context(), t, proof.BadConfig, browserWith([]model.Tab{twin}), req)
 }

@@ -3,6 +3,8 @@ package gate0
 import (
 	"context"
 	"time"
+
+	"tabwarden/agent/model/proof"
 )
 
 // Browser is the live side of a run. A call that outlasts its context is abandoned, so the next
@@ -37,13 +39,13 @@ type Lease interface {
 // Record keeps verdicts.
 type Record interface {
 	// Begin keeps the verdict that stands if the run is killed. The deadline of ctx is the run's.
-	Begin(ctx context.Context, v Verdict) (id int64, err error)
+	Begin(ctx context.Context, v proof.Verdict) (id int64, err error)
 	// Finish replaces it with the real one.
-	Finish(ctx context.Context, id int64, v Verdict) error
+	Finish(ctx context.Context, id int64, v proof.Verdict) error
 }
 
 // A lastingRecord can be told that a run goes on past the deadline that it began with.
 type lastingRecord interface {
 	// Extend replaces the verdict that stands if the run is killed.
-	Extend(ctx context.Context, id int64, v Verdict, until time.Time) error
+	Extend(ctx context.Context, id int64, v proof.Verdict, until time.Time) error
 }

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"tabwarden/agent/model"
+	"tabwarden/agent/model/proof"
 )
 
 // Page is the state of a tab's document.
@@ -44,7 +45,7 @@ func checkPage(facts Facts, tab model.Tab) finding {
 	case Crashed:
 		trouble = "has crashed: reload it"
 	}
-	return found(PageNotReady, "the page %q (%s) %s", safeAddress(tab.URL), describe(facts.Strip, tab).place(), trouble)
+	return found(proof.PageNotReady, "the page %q (%s) %s", safeAddress(tab.URL), describe(facts.Strip, tab).Place(), trouble)
 }
 
 // An arrival follows a new tab's page until it has settled.

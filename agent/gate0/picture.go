@@ -4,6 +4,8 @@ import (
 	"context"
 	"slices"
 	"time"
+
+	"tabwarden/agent/model/proof"
 )
 
 // picturePatience is how much later a picture may make a run's failure known.
@@ -18,8 +20,8 @@ type pictureRecord interface {
 }
 
 // With any other reason, Chrome is in no state to be asked, or the person may be at work in the tab.
-var worthPicturing = []Reason{
-	FrontTabNotOwned, FrontTabMismatch, NoOwnedMatch, PageNotReady, ForeignWindow, NoTurn, FrontTaken, HoldTooLong, CommandNotRun,
+var worthPicturing = []proof.Reason{
+	proof.FrontTabNotOwned, proof.FrontTabMismatch, proof.NoOwnedMatch, proof.PageNotReady, proof.ForeignWindow, proof.NoTurn, proof.FrontTaken, proof.HoldTooLong, proof.CommandNotRun,
 }
 
 // picture keeps a picture of the tab that a failed run was about, before undo closes it. It returns

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"tabwarden/agent/model"
+	"tabwarden/agent/model/proof"
 )
 
 // An album is a record whose pictures are each one byte: the tab's id.
@@ -63,21 +64,21 @@ func TestCameraThatHangsCostsOnlyThePicture(t *testing.T) {
 		v := Run(t.Context(), browserWith([]model.Tab{{}, {Group: research}}), &record, Request{
 			Session: "research", Camera: func(ctx context.Context, _ int) ([]byte, error) { <-ctx.Done(); return nil, ctx.Err() },
 		})
-		if v.Reason != FrontTabNotOwned || !strings.Contains(v.Message, "no picture was kept") || time.Since(start) > picturePatience {
+		if v.Reason != proof.FrontTabNotOwned || !strings.Contains(v.Message, "no picture was kept") || time.Since(start) > picturePatience {
 			t.Errorf("got %q after %s", v, time.Since(start))
 		}
-		same(t, "the record", record.rows, []Verdict{v})
+		same(t, "the record", record.rows, []proof.Verdict{v})
 	})
 }
 
 func TestReasonsListsThemAll(t *testing.T) {
-	source, err := os.ReadFile("reason.go")
+	source, err := os.ReadFile("../model/proof/reason.go")
 	if err != nil {
 		t.Fatal(err)
 	}
-	var declared []Reason
+	var declared []proof.Reason
 	for _, match := range regexp.MustCompile(`Reason = "(\w+)"`).FindAllSubmatch(source, -1) {
-		declared = append(declared, Reason(match[1]))
+		declared = append(declared, proof.Reason(match[1]))
 	}
-	same(t, "the reasons", Reasons(), declared)
+	same(t, "the reasons", proof.Reasons(), declared)
 }

@@ -8,9 +8,8 @@ import (
 
 // The most characters that a verdict keeps of one piece of text.
 const (
-	maxTitle   = 200
-	maxText    = 500
-	maxMessage = 2000
+	maxTitle = 200
+	maxText  = 500
 )
 
 // A word that may be an address. A question mark that ends it is punctuation.

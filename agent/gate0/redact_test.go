@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"tabwarden/agent/model"
+	"tabwarden/agent/model/proof"
 )
 
 func TestVerdictHoldsNoQueryOrFragment(t *testing.T) {
@@ -17,16 +18,16 @@ func TestVerdictHoldsNoQueryOrFragment(t *testing.T) {
 	stuck := browserWith([]model.Tab{diary, page})
 	stuck.onActivate = func(context.Context, int) error { return leak }
 
-	for _, v := range []Verdict{
-		expect(t.Context(), t, OK, browserWith([]model.Tab{diary, page}), Request{URL: url, Phase: url}),
-		expect(t.Context(), t, FrontTabMismatch, browserWith([]model.Tab{page}), Request{URL: url + "2", NoRecover: true}),
-		expect(t.Context(), t, NoOwnedMatch, browserWith([]model.Tab{diary}), Request{URL: url, Title: page.Title}),
-		expect(t.Context(), t, NoOwnedMatch, stuck, Request{URL: url}),
-		expect(t.Context(), t, BadConfig, stuck, Request{URL: "bank.test/pay?SECRET"}),
-		expect(t.Context(), t, BadConfig, stuck, Request{Session: url}),
-		expect(t.Context(), t, ChromeDown, &fakeBrowser{facts: Facts{Fault: ChromeDown, Detail: leak.Error()}}, Request{}),
-		expect(t.Context(), t, AgentUnreachable, &fakeBrowser{onLook: func(context.Context) error { return leak }}, Request{}),
-		expect(t.Context(), t, Panic, &fakeBrowser{onLook: func(context.Context) error { panic(leak) }}, Request{}),
+	for _, v := range []proof.Verdict{
+		expect(t.Context(), t, proof.OK, browserWith([]model.Tab{diary, page}), Request{URL: url, Phase: url}),
+		expect(t.Context(), t, proof.FrontTabMismatch, browserWith([]model.Tab{page}), Request{URL: url + "2", NoRecover: true}),
+		expect(t.Context(), t, proof.NoOwnedMatch, browserWith([]model.Tab{diary}), Request{URL: url, Title: page.Title}),
+		expect(t.Context(), t, proof.NoOwnedMatch, stuck, Request{URL: url}),
+		expect(t.Context(), t, proof.BadConfig, stuck, Request{URL: "bank.test/pay?SECRET"}),
+		expect(t.Context(), t, proof.BadConfig, stuck, Request{Session: url}),
+		expect(t.Context(), t, proof.ChromeDown, &fakeBrowser{facts: Facts{Fault: proof.ChromeDown, Detail: leak.Error()}}, Request{}),
+		expect(t.Context(), t, proof.AgentUnreachable, &fakeBrowser{onLook: func(context.Context) error { return leak }}, Request{}),
+		expect(t.Context(), t, proof.Panic, &fakeBrowser{onLook: func(context.Context) error { panic(leak) }}, Request{}),
 	} {
 		data, err := json.Marshal(v)
 		if err != nil || strings.Contains(string(data), "SECRET") || !strings.Contains(string(data), "bank.test/pay") {
@@ -53,6 +54,6 @@ func TestSafeTitle(t *testing.T) {
 }
 
 func TestStringCannotSteerATerminal(t *testing.T) {
-	v := Verdict{Reason: ChromeDown, Message: "a\x1b[2J\npass: b\u202e"}
+	v := proof.Verdict{Reason: proof.ChromeDown, Message: "a\x1b[2J\npass: b\u202e"}
 	same(t, "line", v.String(), "fail (chrome_down): a [2J pass: b ")
 }

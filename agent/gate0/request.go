@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"tabwarden/agent/model"
+	"tabwarden/agent/model/proof"
 )
 
 const (
@@ -80,9 +81,9 @@ func (r Request) target() (target, error) {
 		r.URL = cmp.Or(r.URL, address)
 	}
 	if r.Groups == nil {
-		r.Groups = DefaultGroups
+		r.Groups = proof.DefaultGroups
 	}
-	groups, err := compileGroups(r.Groups)
+	groups, err := proof.CompileGroups(r.Groups)
 	return target{session: r.session(), groups: groups, title: r.Title, url: r.URL, tab: r.Tab}, err
 }
 

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"tabwarden/agent/model"
+	"tabwarden/agent/model/proof"
 )
 
 // grace is what each write to the record, and putting the front tab back, get even when the run's
@@ -21,7 +22,7 @@ type run struct {
 	*search
 	record  Record
 	id      int64
-	verdict Verdict
+	verdict proof.Verdict
 	turn    string    // its name, once the run has it
 	held    model.Tab // once the work has begun
 }
@@ -29,15 +30,15 @@ type run struct {
 // Run makes the check, searches for the tab that the request names if another is in front, does
 // the request's work, and records the verdict. A run that fails leaves the front as it found it.
 // Only a browser that is a Lease takes turns, opens a page or holds a gate.
-func Run(ctx context.Context, browser Browser, record Record, req Request) Verdict {
+func Run(ctx context.Context, browser Browser, record Record, req Request) proof.Verdict {
 	host, _ := os.Hostname() // only a label: the machine's id is the proof
-	r := &run{search: newSearch(browser, req), record: record, verdict: Verdict{
+	r := &run{search: newSearch(browser, req), record: record, verdict: proof.Verdict{
 		Time: time.Now(), Host: safeText(host), Session: safeText(req.session()), Phase: safeText(req.Phase), Background: req.Background,
 	}}
-	r.conclude(found(Interrupted, "the run was stopped before it reached a verdict"))
+	r.conclude(found(proof.Interrupted, "the run was stopped before it reached a verdict"))
 	var err error
 	if r.id, err = begin(ctx, r.deadline, record, r.verdict); err != nil {
-		r.conclude(found(RecordFailed, "the run could not be recorded: %s", explain(err)))
+		r.conclude(found(proof.RecordFailed, "the run could not be recorded: %s", explain(err)))
 		return r.verdict
 	}
 
@@ -50,9 +51,9 @@ func Run(ctx context.Context, browser Browser, record Record, req Request) Verdi
 	r.conclude(outcome)
 	switch err := finish(ctx, r.deadline, record, r.id, r.verdict); {
 	case err != nil && stays:
-		r.conclude(found(RecordFailed, "the check passed, but could not be recorded: %s%s", explain(err), r.undo(ctx)))
+		r.conclude(found(proof.RecordFailed, "the check passed, but could not be recorded: %s%s", explain(err), r.undo(ctx)))
 	case err != nil && outcome.ok():
-		r.conclude(found(RecordFailed, "%s, but that could not be recorded: %s", outcome.message, explain(err)))
+		r.conclude(found(proof.RecordFailed, "%s, but that could not be recorded: %s", outcome.message, explain(err)))
 	case err != nil:
 		r.verdict.Message += "; nor could this be recorded: " + explain(err)
 	case stays:
@@ -68,14 +69,14 @@ func (r *run) attempt(ctx context.Context) (outcome finding) {
 		}
 	}()
 	if r.req.Mistake != nil {
-		return fault(Misuse, r.req.Mistake.Error())
+		return fault(proof.Misuse, r.req.Mistake.Error())
 	}
 	var err error
 	if r.want, err = r.req.target(); err != nil {
-		return fault(BadConfig, err.Error())
+		return fault(proof.BadConfig, err.Error())
 	}
 	if r.lease == nil && (r.req.Open != "" || r.req.Work != nil) {
-		return found(BadConfig, "this browser cannot open a page or hold a gate")
+		return found(proof.BadConfig, "this browser cannot open a page or hold a gate")
 	}
 	outcome, needsFront := r.survey(ctx)
 	if needsFront {
@@ -123,20 +124,20 @@ func (r *run) extend(ctx context.Context, stage string, until time.Time) finding
 	if !lasting {
 		return allWell
 	}
-	r.conclude(found(Interrupted, "the run was killed %s", stage))
+	r.conclude(found(proof.Interrupted, "the run was killed %s", stage))
 	ctx, cancel := withGrace(ctx, r.deadline)
 	defer cancel()
 	v := r.verdict
 	if err := awaitDone(ctx, func() error { return record.Extend(ctx, r.id, v, until) }); err != nil {
-		return found(RecordFailed, "the run could not be recorded: %s", explain(err))
+		return found(proof.RecordFailed, "the run could not be recorded: %s", explain(err))
 	}
 	return allWell
 }
 
 func (r *run) conclude(outcome finding) {
-	r.verdict.Attempts, r.verdict.Tab = append([]Attempt{}, r.attempts...), r.judged
+	r.verdict.Attempts, r.verdict.Tab = append([]proof.Attempt{}, r.attempts...), r.judged
 	r.verdict.DurationMS = time.Since(r.verdict.Time).Milliseconds()
-	r.verdict.conclude(outcome)
+	outcome.concludes(&r.verdict)
 }
 
 // undo leaves the screen as the run found it. It returns what the verdict's message must add if
@@ -161,13 +162,13 @@ func (r *run) endLease(ctx context.Context, undo bool) error {
 	return awaitDone(ctx, func() error { return r.lease.End(ctx, undo) })
 }
 
-func begin(ctx context.Context, deadline time.Time, record Record, v Verdict) (int64, error) {
+func begin(ctx context.Context, deadline time.Time, record Record, v proof.Verdict) (int64, error) {
 	ctx, cancel := withGrace(ctx, deadline)
 	defer cancel()
 	return await(ctx, func() (int64, error) { return record.Begin(ctx, v) })
 }
 
-func finish(ctx context.Context, deadline time.Time, record Record, id int64, v Verdict) error {
+func finish(ctx context.Context, deadline time.Time, record Record, id int64, v proof.Verdict) error {
 	ctx, cancel := withGrace(ctx, deadline)
 	defer cancel()
 	return awaitDone(ctx, func() error { return record.Finish(ctx, id, v) })

@@ -10,17 +10,18 @@ import (
 	"time"
 
 	"tabwarden/agent/model"
+	"tabwarden/agent/model/proof"
 )
 
 func TestRunIsRecordedBeforeItLooks(t *testing.T) {
 	browser, record := browserWith([]model.Tab{twin}), &fakeRecord{}
-	var early []Verdict
+	var early []proof.Verdict
 	browser.onLook = func(context.Context) error {
 		early = append(early, record.rows...)
 		return nil
 	}
 	Run(t.Context(), browser, record, Request{Session: "default", Phase: "post"})
-	if len(early) != 1 || early[0].Pass || early[0].Reason != Interrupted || early[0].Session != "default" || early[0].Phase != "post" {
+	if len(early) != 1 || early[0].Pass || early[0].Reason != proof.Interrupted || early[0].Session != "default" || early[0].Phase != "post" {
 		t.Errorf("at the first look the record held %+v", early)
 	}
 }
@@ -28,14 +29,16 @@ func TestRunIsRecordedBeforeItLooks(t *testing.T) {
 func TestLookFails(t *testing.T) {
 	for name, c := range map[string]struct {
 		look func(context.Context) error
-		want Reason
+		want proof.Reason
 	}{
-		"an error":          {func(context.Context) error { return errors.New("refused") }, AgentUnreachable},
-		"a named failure":   {func(context.Context) error { return fmt.Errorf("loading: %w", &Failure{BadConfig, "line 3"}) }, BadConfig},
-		"an empty failure":  {func(context.Context) error { return &Failure{} }, AgentUnreachable},
-		"a failure says ok": {func(context.Context) error { return &Failure{Reason: OK} }, AgentUnreachable},
-		"a nil failure":     {func(context.Context) error { return (*Failure)(nil) }, Panic},
-		"a panic":           {func(context.Context) error { panic("boom") }, Panic},
+		"an error": {func(context.Context) error { return errors.New("refused") }, proof.AgentUnreachable},
+		"a named failure": {func(context.Context) error {
+			return fmt.Errorf("loading: %w", &proof.Failure{Reason: proof.BadConfig, Detail: "line 3"})
+		}, proof.BadConfig},
+		"an empty failure":  {func(context.Context) error { return &proof.Failure{} }, proof.AgentUnreachable},
+		"a failure says ok": {func(context.Context) error { return &proof.Failure{Reason: proof.OK} }, proof.AgentUnreachable},
+		"a nil failure":     {func(context.Context) error { return (*proof.Failure)(nil) }, proof.Panic},
+		"a panic":           {func(context.Context) error { panic("boom") }, proof.Panic},
 	} {
 		t.Run(name, func(t *testing.T) {
 			expect(t.Context(), t, c.want, &fakeBrowser{onLook: c.look}, Request{})
@@ -51,7 +54,7 @@ func TestPanicInActivateRestoresTheFront(t *testing.T) {
 		}
 		return nil
 	}
-	expect(t.Context(), t, Panic, browser, threads)
+	expect(t.Context(), t, proof.Panic, browser, threads)
 	same(t, "activated", browser.activated, []int{1})
 }
 
@@ -64,8 +67,8 @@ func hang(t *testing.T) error {
 func TestTimeoutBoundsABrowserThatIgnoresIt(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		browser := &fakeBrowser{onLook: func(context.Context) error { return hang(t) }}
-		same(t, "default duration", expect(t.Context(), t, Timeout, browser, Request{}).DurationMS, 5000)
-		same(t, "duration", expect(t.Context(), t, Timeout, browser, Request{Timeout: time.Millisecond}).DurationMS, 1)
+		same(t, "default duration", expect(t.Context(), t, proof.Timeout, browser, Request{}).DurationMS, 5000)
+		same(t, "duration", expect(t.Context(), t, proof.Timeout, browser, Request{Timeout: time.Millisecond}).DurationMS, 1)
 	})
 }
 
@@ -73,12 +76,12 @@ func TestTimeoutBoundsASearchAndItsRestore(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		browser := browserWith([]model.Tab{diary, twin})
 		browser.onActivate = func(context.Context, int) error { return hang(t) }
-		same(t, "duration", expect(t.Context(), t, Timeout, browser, threads).DurationMS, 5000)
+		same(t, "duration", expect(t.Context(), t, proof.Timeout, browser, threads).DurationMS, 5000)
 	})
 }
 
 func TestSearchThatIsCutShortRestoresTheFront(t *testing.T) {
-	for _, want := range []Reason{Timeout, Interrupted, ChromeFrozen} {
+	for _, want := range []proof.Reason{proof.Timeout, proof.Interrupted, proof.ChromeFrozen} {
 		synctest.Test(t, func(t *testing.T) {
 			ctx, cancel := context.WithCancel(t.Context())
 			defer cancel()
@@ -89,9 +92,9 @@ func TestSearchThatIsCutShortRestoresTheFront(t *testing.T) {
 				switch {
 				case browser.screen()[0] == before[0]:
 					return nil
-				case want == ChromeFrozen:
-					return &Failure{Reason: ChromeFrozen}
-				case want == Interrupted:
+				case want == proof.ChromeFrozen:
+					return &proof.Failure{Reason: proof.ChromeFrozen}
+				case want == proof.Interrupted:
 					cancel()
 				}
 				return hang(t)
@@ -106,7 +109,7 @@ func TestSearchThatIsCutShortRestoresTheFront(t *testing.T) {
 func TestRunCancelledBeforeItBeginsIsRecorded(t *testing.T) {
 	ctx, cancel := context.WithCancel(t.Context())
 	cancel()
-	expect(ctx, t, Interrupted, browserWith([]model.Tab{twin}), Request{})
+	expect(ctx, t, proof.Interrupted, browserWith([]model.Tab{twin}), Request{})
 }
 
 func TestPassThatCannotBeRecordedFails(t *testing.T) {
@@ -121,7 +124,7 @@ func TestPassThatCannotBeRecordedFails(t *testing.T) {
 				for _, record := range []*fakeRecord{{onBegin: hook}, {onFinish: hook}} {
 					browser := browserWith([]model.Tab{diary, twin})
 					before := browser.screen()
-					if v := Run(t.Context(), browser, record, threads); v.Pass || v.Recovered || v.Reason != RecordFailed {
+					if v := Run(t.Context(), browser, record, threads); v.Pass || v.Recovered || v.Reason != proof.RecordFailed {
 						t.Errorf("got %+v", v)
 					}
 					same(t, "screen", browser.screen(), before)
@@ -134,7 +137,7 @@ func TestPassThatCannotBeRecordedFails(t *testing.T) {
 func TestFailureThatCannotBeRecordedKeepsItsReason(t *testing.T) {
 	record := &fakeRecord{onFinish: func() error { return errors.New("disk full") }}
 	v := Run(t.Context(), browserWith([]model.Tab{diary}), record, Request{})
-	if v.Reason != FrontTabNotOwned || !strings.HasSuffix(v.Message, "disk full") {
+	if v.Reason != proof.FrontTabNotOwned || !strings.HasSuffix(v.Message, "disk full") {
 		t.Errorf("got %q", v)
 	}
 }

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"tabwarden/agent/model"
+	"tabwarden/agent/model/proof"
 )
 
 // A search is one run's dealings with the browser. survey finds out what there is, and
@@ -23,8 +24,8 @@ type search struct {
 	facts    Facts       // at the last look that reached the strip
 	before   model.Strip // just before the first activation
 	tried    []model.Tab
-	attempts []Attempt
-	judged   *Tab
+	attempts []proof.Attempt
+	judged   *proof.Tab
 }
 
 func newSearch(browser Browser, req Request) *search {
@@ -36,7 +37,7 @@ func newSearch(browser Browser, req Request) *search {
 // elsewhere says whether another tab, or the same one a little later, might yet pass.
 func (f finding) elsewhere() bool {
 	switch f.reason {
-	case FrontTabNotOwned, FrontTabMismatch, ForeignWindow, PageNotReady, NoOwnedMatch:
+	case proof.FrontTabNotOwned, proof.FrontTabMismatch, proof.ForeignWindow, proof.PageNotReady, proof.NoOwnedMatch:
 		return true
 	}
 	return false
@@ -58,7 +59,7 @@ func (s *search) look(ctx context.Context) finding {
 	outcome, tab := judge(facts, s.want)
 	s.facts, s.judged = facts, tab
 	if _, open := facts.Strip.Tab(s.want.tab); s.req.Open != "" && s.want.tab != 0 && !open {
-		return found(TabTaken, "the new tab has closed: if the address is a download, it has no page to prove")
+		return found(proof.TabTaken, "the new tab has closed: if the address is a download, it has no page to prove")
 	}
 	return outcome
 }
@@ -72,7 +73,7 @@ func (s *search) lookWhile(ctx context.Context, waiting func(finding) bool) find
 	for {
 		outcome, late := s.look(ctx), time.Now().After(giveUp)
 		switch {
-		case late && awaited.elsewhere() && slices.Contains([]Reason{Timeout, ChromeFrozen, ExtensionDown}, outcome.reason):
+		case late && awaited.elsewhere() && slices.Contains([]proof.Reason{proof.Timeout, proof.ChromeFrozen, proof.ExtensionDown}, outcome.reason):
 			return awaited // The wait left this look too little time.
 		case late, !outcome.ok() && !outcome.elsewhere(), !waiting(outcome):
 			return outcome
@@ -83,7 +84,7 @@ func (s *search) lookWhile(ctx context.Context, waiting func(finding) bool) find
 }
 
 // note keeps the outcome of the last look as an attempt.
-func (s *search) note(attempt Attempt, outcome finding) finding {
+func (s *search) note(attempt proof.Attempt, outcome finding) finding {
 	attempt.Reason = outcome.reason
 	if outcome.ok() || outcome.elsewhere() {
 		attempt.Tab = s.judged
@@ -94,13 +95,13 @@ func (s *search) note(attempt Attempt, outcome finding) finding {
 
 // blame finds the reason for a call that failed or came too late.
 func (s *search) blame(ctx context.Context, err error) finding {
-	switch failure, named := errors.AsType[*Failure](err); {
+	switch failure, named := errors.AsType[*proof.Failure](err); {
 	case named:
 		return fault(failure.Reason, failure.Detail)
 	case errors.Is(ctx.Err(), context.DeadlineExceeded):
-		return found(Timeout, "no verdict within %s: run `tabwarden doctor`, or raise --timeout", s.timeout)
+		return found(proof.Timeout, "no verdict within %s: run `tabwarden doctor`, or raise --timeout", s.timeout)
 	case ctx.Err() != nil:
-		return found(Interrupted, "the run was cancelled before it reached a verdict")
+		return found(proof.Interrupted, "the run was cancelled before it reached a verdict")
 	}
-	return fault(AgentUnreachable, err.Error())
+	return fault(proof.AgentUnreachable, err.Error())
 }

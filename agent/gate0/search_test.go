@@ -10,6 +10,7 @@ import (
 	"pgregory.net/rapid"
 
 	"tabwarden/agent/model"
+	"tabwarden/agent/model/proof"
 )
 
 var (
@@ -22,13 +23,13 @@ var (
 
 func TestSearchPassesOverAStrayToItsGroupedTwin(t *testing.T) {
 	browser := browserWith([]model.Tab{diary, diary, stray, newTab, twin})
-	v := expect(t.Context(), t, OK, browser, threads)
+	v := expect(t.Context(), t, proof.OK, browser, threads)
 	same(t, "line", v.String(), `pass: activated tab 5 of window 1, in group "Claude"`)
 	same(t, "activated", browser.activated, []int{5})
 	same(t, "recovered", v.Recovered, true)
-	same(t, "attempts", v.Attempts, []Attempt{
-		{Reason: FrontTabNotOwned, Tab: &Tab{ID: 1, Window: 1, Position: 1, Title: "Diary"}},
-		{Activated: 5, Reason: OK, Tab: &Tab{ID: 5, Window: 1, Position: 5, Title: twin.Title, Group: "Claude"}},
+	same(t, "attempts", v.Attempts, []proof.Attempt{
+		{Reason: proof.FrontTabNotOwned, Tab: &proof.Tab{ID: 1, Window: 1, Position: 1, Title: "Diary"}},
+		{Activated: 5, Reason: proof.OK, Tab: &proof.Tab{ID: 5, Window: 1, Position: 5, Title: twin.Title, Group: "Claude"}},
 	})
 }
 
@@ -49,7 +50,7 @@ func TestNextCandidate(t *testing.T) {
 func TestSearchGoesOnAfterACandidateFails(t *testing.T) {
 	browser := browserWith([]model.Tab{diary, twin}, []model.Tab{newTab, twin})
 	browser.ungroupOnActivation(2)
-	v := expect(t.Context(), t, OK, browser, threads)
+	v := expect(t.Context(), t, proof.OK, browser, threads)
 	same(t, "line", v.String(), `pass: activated tab 2 of window 2, in group "Claude"`)
 	same(t, "activated", browser.activated, []int{2, 4})
 }
@@ -62,7 +63,7 @@ func TestSearchGoesOnAfterACandidateCloses(t *testing.T) {
 		}
 		return nil
 	}
-	v := expect(t.Context(), t, OK, browser, threads)
+	v := expect(t.Context(), t, proof.OK, browser, threads)
 	same(t, "the first activation's error", v.Attempts[1].Error, "no such tab")
 	same(t, "the tab judged", v.Tab.ID, 3)
 }
@@ -70,13 +71,13 @@ func TestSearchGoesOnAfterACandidateCloses(t *testing.T) {
 func TestSearchTouchesNothing(t *testing.T) {
 	for name, c := range map[string]struct {
 		req  Request
-		want Reason
+		want proof.Reason
 	}{
-		"with no tab named":     {Request{}, FrontTabNotOwned},
-		"with --no-recover":     {Request{Title: "Threads", NoRecover: true}, FrontTabNotOwned},
-		"with no match":         {Request{Title: "Bank"}, NoOwnedMatch},
-		"with an unowned match": {Request{Tab: 2}, NoOwnedMatch},
-		"with another's match":  {Request{Title: "Threads", Session: "research"}, NoOwnedMatch},
+		"with no tab named":     {Request{}, proof.FrontTabNotOwned},
+		"with --no-recover":     {Request{Title: "Threads", NoRecover: true}, proof.FrontTabNotOwned},
+		"with no match":         {Request{Title: "Bank"}, proof.NoOwnedMatch},
+		"with an unowned match": {Request{Tab: 2}, proof.NoOwnedMatch},
+		"with another's match":  {Request{Title: "Threads", Session: "research"}, proof.NoOwnedMatch},
 	} {
 		t.Run(name, func(t *testing.T) {
 			browser := browserWith([]model.Tab{diary, stray, twin})
@@ -90,7 +91,7 @@ func TestFailedSearchRestoresEveryWindow(t *testing.T) {
 	browser := browserWith([]model.Tab{diary, twin}, []model.Tab{diary, twin}, []model.Tab{diary})
 	before := browser.screen()
 	browser.ungroupOnActivation(2, 4)
-	expect(t.Context(), t, NoOwnedMatch, browser, threads)
+	expect(t.Context(), t, proof.NoOwnedMatch, browser, threads)
 	same(t, "screen", browser.screen(), before)
 	same(t, "activated", browser.activated, []int{2, 4, 3, 1})
 }
@@ -98,7 +99,7 @@ func TestFailedSearchRestoresEveryWindow(t *testing.T) {
 func TestFailedRestoreIsReported(t *testing.T) {
 	browser := browserWith([]model.Tab{diary, twin})
 	browser.onActivate = func(context.Context, int) error { return errors.New("a tab is being dragged") }
-	v := expect(t.Context(), t, NoOwnedMatch, browser, threads)
+	v := expect(t.Context(), t, proof.NoOwnedMatch, browser, threads)
 	if !strings.HasSuffix(v.Message, "could not be put back as they were: a tab is being dragged") {
 		t.Errorf("the message is %q", v.Message)
 	}
@@ -153,7 +154,7 @@ func TestSearchProperties(t *testing.T) {
 			t.Fatalf("%q, but whether an owned match exists is %v", v, exists)
 		case v.Pass && (!good(now) || now.ID != v.Tab.ID):
 			t.Fatalf("passed with %+v in front", now)
-		case !v.Pass && (v.Reason != NoOwnedMatch || !slices.Equal(browser.screen(), before)):
+		case !v.Pass && (v.Reason != proof.NoOwnedMatch || !slices.Equal(browser.screen(), before)):
 			t.Fatalf("%q changed the screen from %v to %v", v, before, browser.screen())
 		}
 		tried := browser.activated[:len(v.Attempts)-1]

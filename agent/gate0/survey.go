@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"tabwarden/agent/model"
+	"tabwarden/agent/model/proof"
 )
 
 // survey does all that needs no turn: it opens the request's page, and waits for pages that are on
@@ -14,7 +15,7 @@ func (s *search) survey(ctx context.Context) (outcome finding, needsFront bool) 
 	defer cancel()
 	if s.req.Open != "" {
 		if opened := s.open(ctx); !opened.ok() {
-			return s.note(Attempt{}, opened), false
+			return s.note(proof.Attempt{}, opened), false
 		}
 	}
 	var (
@@ -22,7 +23,7 @@ func (s *search) survey(ctx context.Context) (outcome finding, needsFront bool) 
 		awaited int // a tab that was on its way to the page
 		loaded  int
 	)
-	outcome = s.note(Attempt{}, s.lookWhile(ctx, func(outcome finding) bool {
+	outcome = s.note(proof.Attempt{}, s.lookWhile(ctx, func(outcome finding) bool {
 		if s.req.Open != "" {
 			awaited = s.want.tab
 			return newPage.underway(s.facts.Pages[s.want.tab]) || s.lacksOnlyTitle()
@@ -56,7 +57,7 @@ func (s *search) survey(ctx context.Context) (outcome finding, needsFront bool) 
 	case s.strayed(awaited):
 		tab, _ := s.facts.Strip.Tab(awaited)
 		s.judged = describe(s.facts.Strip, tab)
-		return found(PageNotReady, "the tab went to %q, titled %q, and does not have %s: sign in, or name the page that it should end on",
+		return found(proof.PageNotReady, "the tab went to %q, titled %q, and does not have %s: sign in, or name the page that it should end on",
 			s.judged.URL, s.judged.Title, s.want.name()), false
 	case s.maySearch():
 		return s.exhausted(), false

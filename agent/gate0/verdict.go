@@ -1,71 +1,18 @@
 package gate0
 
 import (
-	"fmt"
 	"slices"
-	"time"
 
 	"tabwarden/agent/model"
-	"tabwarden/agent/model/plain"
+	"tabwarden/agent/model/proof"
 )
 
-// Verdict is the outcome of one run. It holds no URL's query or fragment.
-type Verdict struct {
-	Pass       bool      `json:"pass"`
-	Reason     Reason    `json:"reason"`
-	Message    string    `json:"message"`
-	Time       time.Time `json:"time"` // when the run began
-	Host       string    `json:"host"`
-	Session    string    `json:"session"`
-	Phase      string    `json:"phase"`
-	DurationMS int64     `json:"duration_ms"`
-	Recovered  bool      `json:"recovered"` // it passed, but only after a search
-	Tab        *Tab      `json:"tab"`       // the last tab judged, or nil if none was
-	Attempts   []Attempt `json:"attempts"`
-	Background bool      `json:"background"` // it says nothing of what was in front
-	WaitedMS   int64     `json:"waited_ms"`  // for its turn at the front
-	Command    *Command  `json:"command"`    // nil unless one ran, and was seen to end
+func (f finding) concludes(v *proof.Verdict) {
+	v.Pass, v.Reason, v.Message = f.reason == proof.OK, f.reason, f.message
+	v.Recovered = v.Pass && slices.ContainsFunc(v.Attempts, func(a proof.Attempt) bool { return a.Activated != 0 })
 }
 
-// Command is how the work under a gate ended.
-type Command struct {
-	ExitCode   int   `json:"exit_code"`
-	DurationMS int64 `json:"duration_ms"`
-	Stopped    bool  `json:"stopped"` // by a break in the gate
-}
-
-// Attempt is one look at Chrome: as the run found it, after an activation, or as a hold broke.
-type Attempt struct {
-	Activated int    `json:"activated,omitempty"` // the id of the tab that was to come forward
-	Error     string `json:"error,omitempty"`     // why it did not
-	Reason    Reason `json:"reason"`
-	Tab       *Tab   `json:"tab"` // the tab found in front
-}
-
-// Tab is what a verdict keeps of a tab.
-type Tab struct {
-	ID       int    `json:"id"`
-	Window   int    `json:"window"`   // its window's place among the windows, from 1
-	Position int    `json:"position"` // its place in the window, from 1
-	Title    string `json:"title"`
-	URL      string `json:"url"`
-	Group    string `json:"group"` // its group's title
-}
-
-// String is the verdict in one line that is safe to print on a terminal.
-func (v Verdict) String() string {
-	if v.Pass {
-		return plain.Line("pass: "+v.Message, maxMessage)
-	}
-	return plain.Line(fmt.Sprintf("fail (%s): %s", v.Reason, v.Message), maxMessage)
-}
-
-func (v *Verdict) conclude(f finding) {
-	v.Pass, v.Reason, v.Message = f.reason == OK, f.reason, f.message
-	v.Recovered = v.Pass && slices.ContainsFunc(v.Attempts, func(a Attempt) bool { return a.Activated != 0 })
-}
-
-func describe(strip model.Strip, tab model.Tab) *Tab {
+func describe(strip model.Strip, tab model.Tab) *proof.Tab {
 	windows := map[int]bool{}
 	for _, other := range strip.Tabs {
 		windows[other.Window] = true
@@ -73,7 +20,7 @@ func describe(strip model.Strip, tab model.Tab) *Tab {
 			break
 		}
 	}
-	return &Tab{
+	return &proof.Tab{
 		ID:       tab.ID,
 		Window:   len(windows),
 		Position: tab.Index + 1,
@@ -82,16 +29,3 @@ func describe(strip model.Strip, tab model.Tab) *Tab {
 		Group:    safeTitle(tab.Group.Title),
 	}
 }
-
-const inGroup = ", in group %q"
-
-func (t *Tab) place() string {
-	place := fmt.Sprintf("tab %d of window %d", t.Position, t.Window)
-	if t.Group == "" {
-		return place
-	}
-	return place + fmt.Sprintf(inGroup, t.Group)
-}
-
-// Ended is when the run reached its verdict.
-func (v Verdict) Ended() time.Time { return v.Time.Add(time.Duration(v.DurationMS) * time.Millisecond) }

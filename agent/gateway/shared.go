@@ -53,13 +53,9 @@ func (g *Gateway) SetChrome(ctx context.Context, address string) error {
 }
 
 // SetStrip says who owns which tab.
-func (g *Gateway) SetStrip(strip model.Strip, extension Extension) {
-	whole, ok := extension.(targets.Extension)
-	if !ok {
-		whole = basicExtension{extension}
-	}
+func (g *Gateway) SetStrip(strip model.Strip, extension targets.Extension) {
 	if shared := g.shared.Get(); shared != nil {
-		shared.index.SetStrip(strip, whole)
+		shared.index.SetStrip(strip, extension)
 	}
 }
 

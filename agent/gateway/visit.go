@@ -18,17 +18,8 @@ const screenshotPatience = 10 * time.Second
 
 var errNotASessions = errors.New("it is not a session's tab")
 
-// Screenshot is a picture of a session's tab in the shared Chrome, as "png" or "jpeg". It refuses any other tab.
-func (g *Gateway) Screenshot(ctx context.Context, tab int, format string) ([]byte, error) {
-	var seen model.Tab
-	if shared := g.shared.Get(); shared != nil {
-		seen = shared.index.View.Get().Tab(tab)
-	}
-	return g.ScreenshotOf(ctx, seen, format)
-}
-
-// ScreenshotOf is Screenshot for a tab that may be private.
-func (g *Gateway) ScreenshotOf(ctx context.Context, tab model.Tab, format string) (picture []byte, err error) {
+// Screenshot is a picture of a session's tab, as "png" or "jpeg". It refuses any other tab.
+func (g *Gateway) Screenshot(ctx context.Context, tab model.Tab, format string) (picture []byte, err error) {
 	ctx, cancel := context.WithTimeout(ctx, screenshotPatience)
 	defer cancel()
 	page, err := g.visit(ctx, tab, true, func(cdp.Message) {})

@@ -1,6 +1,7 @@
 package model
 
 import (
+	"slices"
 	"time"
 
 	"tabwarden/agent/model/health"
@@ -62,4 +63,9 @@ type Grant struct {
 	Session string    `json:"session"`
 	Site    string    `json:"site"`
 	Until   time.Time `json:"until"` // at the latest
+}
+
+// Idle says whether Chrome is ready, and no session has a client or awaits the person.
+func (s Status) Idle() bool {
+	return s.Ready && len(s.Asks) == 0 && !slices.ContainsFunc(s.Sessions, func(s Session) bool { return s.Clients > 0 })
 }

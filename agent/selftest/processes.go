@@ -92,7 +92,7 @@ func (s *sandbox) quitAgent(ctx context.Context) error {
 		s.endChild(syscall.SIGTERM)
 		return nil
 	}
-	if _, err := s.socket.Do(ctx, api.Action{Verb: api.Quit}); !errors.Is(err, api.ErrUnreachable) {
+	if err := api.Send(ctx, s.socket, api.Quit{}); !errors.Is(err, api.ErrUnreachable) {
 		return err
 	}
 	return nil

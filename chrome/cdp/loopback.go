@@ -3,7 +3,6 @@ package cdp
 import (
 	"errors"
 	"io"
-	"net"
 	"net/http"
 	"syscall"
 	"time"
@@ -48,8 +47,3 @@ func (g *gentle) RoundTrip(request *http.Request) (*http.Response, error) {
 		}
 	}
 }
-
-// QuickListener returns the listener.
-//
-// Deprecated: a listener needs no tuning.
-func QuickListener(listener net.Listener) net.Listener { return listener }

@@ -19,10 +19,10 @@ func (c *cli) alerts() *cobra.Command {
 }
 
 func (c *cli) testAlerts(ctx context.Context, _ []string) error {
-	result, err := c.do(ctx, api.Action{Verb: api.TestAlerts})
+	result, err := api.Do(ctx, c, api.TestAlerts{})
 	if isDown(model.Status{}, err) {
 		say("The agent is not running, so this command sends the alert, and no others will follow.")
-		result, err = agent.TestAlerts(ctx, c.home)
+		result, err = api.Do(ctx, agent.StandIn(c.home), api.TestAlerts{})
 	}
 	if err != nil {
 		return err

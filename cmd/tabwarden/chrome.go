@@ -10,11 +10,11 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"tabwarden/agent"
 	"tabwarden/agent/api"
 	"tabwarden/agent/browser"
 	"tabwarden/agent/home/config"
 	"tabwarden/agent/model"
+	"tabwarden/chrome"
 	"tabwarden/chrome/profile"
 	"tabwarden/extension"
 )
@@ -31,7 +31,7 @@ func parent(use, short string, children ...*cobra.Command) *cobra.Command {
 func (c *cli) chrome() *cobra.Command {
 	restart := c.command("restart", "Restart Chrome, with the same tabs and owners", "tabwarden chrome restart", cobra.NoArgs,
 		func(ctx context.Context, _ []string) error {
-			result, err := c.do(ctx, api.Action{Verb: api.RestartChrome})
+			result, err := api.Do(ctx, c, api.RestartChrome{})
 			if err != nil {
 				return err
 			}
@@ -40,13 +40,16 @@ func (c *cli) chrome() *cobra.Command {
 	keep := c.command("keep on|off", "Say whether Chrome is started again when it stops", "tabwarden chrome keep off",
 		cobra.MatchAll(cobra.ExactArgs(1), cobra.OnlyValidArgs),
 		func(ctx context.Context, args []string) error {
-			_, err := c.doAnyway(ctx, api.Action{Verb: api.KeepRunning, On: args[0] == "on"})
+			_, err := api.Do(ctx, c.anyway(ctx), api.KeepRunning{On: args[0] == "on"})
 			return err
 		})
 	keep.ValidArgs, keep.ValidArgsFunction = []string{"on", "off"}, nil
 	everyday := c.command("everyday",
 		"Open your everyday Chrome, on its own profile\n\nOn a Mac the shared Chrome can get the Dock's clicks and other apps' links, as both are the same app.",
-		"tabwarden chrome everyday", cobra.NoArgs, func(context.Context, []string) error { return agent.OpenEveryday(c.home) })
+		"tabwarden chrome everyday", cobra.NoArgs, func(context.Context, []string) error {
+			settings, _ := c.home.Config() // Its path is only the last resort.
+			return chrome.OpenEveryday(settings.Chrome.Path)
+		})
 	return parent("chrome", "Restart Chrome, let it stay closed, or open your everyday one", c.withJSON(restart), keep, everyday)
 }
 
@@ -105,7 +108,7 @@ func (c *cli) adoptCopy(ctx context.Context, dir string, keychain profile.Keycha
 	if err != nil {
 		return nil, err
 	}
-	result, err := c.doAnyway(context.WithoutCancel(ctx), api.Action{Verb: api.Adopt, Path: staged.Path})
+	result, err := api.Do(context.WithoutCancel(ctx), c.anyway(ctx), api.Adopt{Path: staged.Path})
 	staged.Discard()
 	return append(result.Done, staged.String()), err
 }
@@ -117,13 +120,13 @@ func (c *cli) signin() *cobra.Command {
 		"tabwarden signin\ntabwarden signin --done", cobra.NoArgs,
 		func(ctx context.Context, _ []string) error {
 			if !done {
-				if _, err := c.do(ctx, api.Action{Verb: api.SignIn, On: true}); err != nil {
+				if err := api.Send(ctx, c, api.SignIn{On: true}); err != nil {
 					return err
 				}
 				say("Sign in now. Then press Enter here, quit Chrome, or run `tabwarden signin --done`.")
 				c.awaitSignIn(ctx)
 			}
-			_, err := c.do(context.WithoutCancel(ctx), api.Action{Verb: api.SignIn})
+			err := api.Send(context.WithoutCancel(ctx), c, api.SignIn{})
 			return err
 		})
 	cmd.Flags().BoolVar(&done, "done", false, "end the sign-in, and give Chrome back to the agents")

@@ -23,8 +23,8 @@ import (
 
 // How long a command waits for an agent that has taken its call.
 const (
-	briefPatience  = 5 * time.Second
-	actionPatience = 3 * time.Minute
+	briefTimeout  = 5 * time.Second
+	actionTimeout = 3 * time.Minute
 )
 
 // cli is what the commands share. Only one of them runs.
@@ -37,10 +37,10 @@ type cli struct {
 	agent   api.Client
 }
 
-type runner func(ctx context.Context, args []string) error
+type action func(ctx context.Context, args []string) error
 
 // command makes a command that needs the home. The first line of help is its summary.
-func (c *cli) command(use, help, example string, args cobra.PositionalArgs, run runner) *cobra.Command {
+func (c *cli) command(use, help, example string, args cobra.PositionalArgs, run action) *cobra.Command {
 	short, _, _ := strings.Cut(help, "\n")
 	return &cobra.Command{
 		Use: use, Short: short, Long: help, Example: "  " + strings.ReplaceAll(example, "\n", "\n  "), Args: args,
@@ -94,23 +94,24 @@ func (c *cli) withSession(help string, cmd *cobra.Command) *cobra.Command {
 }
 
 func (c *cli) askStatus(ctx context.Context) (model.Status, error) {
-	ctx, cancel := context.WithTimeout(ctx, briefPatience)
+	ctx, cancel := context.WithTimeout(ctx, briefTimeout)
 	defer cancel()
 	return c.agent.Status(ctx)
 }
 
-func (c *cli) do(ctx context.Context, action api.Action) (api.Result, error) {
-	ctx, cancel := context.WithTimeout(ctx, actionPatience)
+// Call makes a request of the agent, which has a limited time to carry it out.
+func (c *cli) Call(ctx context.Context, request api.Message) (json.RawMessage, error) {
+	ctx, cancel := context.WithTimeout(ctx, actionTimeout)
 	defer cancel()
-	return c.agent.Do(ctx, action)
+	return c.agent.Call(ctx, request)
 }
 
-// doAnyway carries out an action through the agent, or in this process if the agent is down.
-func (c *cli) doAnyway(ctx context.Context, action api.Action) (api.Result, error) {
+// anyway is the agent, or this process in its place if the agent is down.
+func (c *cli) anyway(ctx context.Context) api.Caller {
 	if _, err := c.askStatus(ctx); err != nil {
-		return agent.StandIn(ctx, c.home, action)
+		return agent.StandIn(c.home)
 	}
-	return c.agent.Do(ctx, action)
+	return c.agent
 }
 
 // report prints value as JSON if that was asked for, and otherwise calls text.

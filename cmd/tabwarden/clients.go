@@ -76,7 +76,7 @@ func (c *cli) ask() *cobra.Command {
 		"Ask for the person, and wait until they have finished\n\nExits 0 when they mark it done, and 1 when they say no or the time is up.",
 		`tabwarden ask --session shop "Please solve the CAPTCHA"`, cobra.ExactArgs(1),
 		func(ctx context.Context, args []string) (err error) {
-			action := api.Action{Verb: api.AskPerson, Session: cmp.Or(c.session, model.DefaultSession), Message: args[0]}
+			action := api.Ask{Session: cmp.Or(c.session, model.DefaultSession), Message: args[0]}
 			if strings.TrimSpace(action.Message) == "" || timeout <= 0 {
 				return misusef("say what you need from the person, and give a --timeout above 0")
 			}
@@ -88,7 +88,7 @@ func (c *cli) ask() *cobra.Command {
 			ctx, cancel := context.WithTimeout(ctx, timeout)
 			defer cancel()
 			outcome := "done"
-			if _, err := c.agent.Do(ctx, action); errors.Is(err, context.DeadlineExceeded) {
+			if _, err := api.Do(ctx, c.agent, action); errors.Is(err, context.DeadlineExceeded) {
 				outcome = fmt.Sprintf("timed out: the person did not mark it done within %s", timeout)
 			} else if errors.Is(err, api.ErrDeclined) {
 				outcome = err.Error()

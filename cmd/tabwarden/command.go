@@ -7,17 +7,17 @@ import (
 	"os/exec"
 	"syscall"
 
-	"tabwarden/agent"
+	"tabwarden/agent/gateway/devport"
 )
 
 // clientCommand prepares a command line to run as a client of a session, on this process's streams.
 // The caller closes the port that {port} names, once the command has ended.
 func clientCommand(line []string, session, endpoint string) (cmd *exec.Cmd, closePort func(), err error) {
-	if line, closePort, err = agent.FillIn(line, endpoint); err != nil {
+	if line, closePort, err = devport.Fill(line, endpoint); err != nil {
 		return nil, nil, err
 	}
 	cmd = exec.Command(line[0], line[1:]...)
-	cmd.Env = append(os.Environ(), "TABWARDEN_SESSION="+session, agent.EndpointVariable+"="+endpoint)
+	cmd.Env = append(os.Environ(), "TABWARDEN_SESSION="+session, devport.Variable+"="+endpoint)
 	cmd.Stdin, cmd.Stdout, cmd.Stderr = os.Stdin, os.Stdout, os.Stderr
 	return cmd, closePort, nil
 }

@@ -20,14 +20,14 @@ func (c *cli) dashboard() *cobra.Command {
 		"tabwarden dashboard\nssh mini tabwarden dashboard --print", cobra.NoArgs,
 		func(ctx context.Context, _ []string) error {
 			if revoking {
-				if _, err := c.do(ctx, api.Action{Verb: api.RevokeDashboard}); err != nil {
+				if err := api.Send(ctx, c, api.RevokeDashboard{}); err != nil {
 					return err
 				}
 				say("tabwarden: every dashboard that is open, and every address so far, is shut out")
 			}
 			switch {
 			case printing || c.json:
-				result, err := c.do(ctx, api.Action{Verb: api.DashboardAddress})
+				result, err := api.Do(ctx, c, api.DashboardAddress{})
 				if err != nil {
 					return err
 				}
@@ -35,7 +35,7 @@ func (c *cli) dashboard() *cobra.Command {
 			case revoking:
 				return nil
 			}
-			return sayNotes(c.do(ctx, api.Action{Verb: api.OpenDashboard}))
+			return api.Send(ctx, c, api.OpenDashboard{})
 		}))
 	cmd.Flags().BoolVar(&printing, "print", false, "print the whole address, and open nothing")
 	cmd.Flags().BoolVar(&revoking, "revoke", false, "choose a new secret, which shuts out every open page and every address so far")

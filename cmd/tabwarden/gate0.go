@@ -12,9 +12,10 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"tabwarden/agent"
 	"tabwarden/agent/gate0"
+	"tabwarden/agent/gate0/runner"
 	"tabwarden/agent/model"
+	"tabwarden/agent/model/proof"
 )
 
 const (
@@ -49,7 +50,7 @@ func (c *cli) gate0() *cobra.Command {
 			return misuse{errors.Join(mistake, err)}
 		}
 		request := gate0.Request{Session: c.session, Phase: f.request.Phase, Background: f.request.Background, Mistake: mistake}
-		if verdict := agent.Gate0(cmd.Context(), c.home, c.agent, request); verdict.Reason != gate0.Misuse {
+		if verdict := runner.Run(cmd.Context(), c.home, c.agent, request); verdict.Reason != proof.Misuse {
 			say("tabwarden: %s", verdict.Message)
 		}
 		return misuse{mistake}
@@ -135,7 +136,7 @@ func (c *cli) runGate0(ctx context.Context, request gate0.Request, command []str
 	if len(command) > 0 {
 		request.Work = func(gate context.Context, held gate0.Held) (int, error) { return c.runHeld(ctx, gate, held, command) }
 	}
-	verdict := agent.Gate0(ctx, c.home, c.agent, request)
+	verdict := runner.Run(ctx, c.home, c.agent, request)
 	if len(command) > 0 && !c.json {
 		say("%s", verdict) // The command's output is the result.
 	} else if err := c.report(verdict, func(w io.Writer) { row(w, verdict) }); err != nil {

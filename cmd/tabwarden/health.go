@@ -13,6 +13,9 @@ import (
 
 	"tabwarden/agent"
 	"tabwarden/agent/api"
+	"tabwarden/agent/api/server"
+	"tabwarden/agent/browser"
+	"tabwarden/agent/home/resources"
 	"tabwarden/agent/model"
 	"tabwarden/agent/model/health"
 	"tabwarden/launchd"
@@ -28,7 +31,7 @@ func (c *cli) status() *cobra.Command {
 		func(ctx context.Context, _ []string) error {
 			status, err := c.askStatus(ctx)
 			if err != nil {
-				status = agent.StatusWhileDown(ctx, c.home)
+				status = server.StatusWhileDown(ctx, c.home)
 				status.Problems = c.explainSilence(err, status.Problems)
 			}
 			return answer(status.Ready, c.report(status, func(w io.Writer) { printStatus(w, status) }))
@@ -41,7 +44,7 @@ func (c *cli) explainSilence(asking error, problems []health.Problem) []health.P
 		return problems
 	}
 	mistaken := []string{health.AgentDown.Code, health.GatewayPortTaken.Code, health.DashboardPortTaken.Code} // That agent has the ports.
-	return append([]health.Problem{agent.WhySilent(c.home)}, slices.DeleteFunc(problems, func(p health.Problem) bool {
+	return append([]health.Problem{resources.WhySilent(c.home)}, slices.DeleteFunc(problems, func(p health.Problem) bool {
 		return slices.Contains(mistaken, p.Code)
 	})...)
 }
@@ -116,13 +119,13 @@ func (c *cli) doctor() *cobra.Command {
 		}))
 }
 
-func (c *cli) examine(ctx context.Context) (api.Result, error) {
-	action := api.Action{Verb: api.Examine}
+func (c *cli) examine(ctx context.Context) (api.Health, error) {
+	action := api.Examine{}
 	_, asking := c.askStatus(ctx)
 	if asking == nil {
-		return c.do(ctx, action)
+		return api.Do(ctx, c, action)
 	}
-	result, err := agent.StandIn(ctx, c.home, action)
+	result, err := api.Do(ctx, agent.StandIn(c.home), action)
 	result.Problems = c.explainSilence(asking, result.Problems)
 	return result, err
 }
@@ -130,18 +133,18 @@ func (c *cli) examine(ctx context.Context) (api.Result, error) {
 func (c *cli) advice(ctx context.Context, problems []health.Problem) []string {
 	var (
 		status model.Status
-		listed api.Result
+		listed api.Tabs
 	)
-	if !slices.Contains(problems, agent.WhySilent(c.home)) {
+	if !slices.Contains(problems, resources.WhySilent(c.home)) {
 		status, _ = c.askStatus(ctx)
 	}
 	if status.Ready {
-		brief, cancel := context.WithTimeout(ctx, briefPatience)
+		brief, cancel := context.WithTimeout(ctx, briefTimeout)
 		defer cancel()
-		listed, _ = c.agent.Do(brief, api.Action{Verb: api.List})
+		listed, _ = api.Do(brief, c.agent, api.List{})
 	}
 	settings, _ := c.home.Config() // A mistake in it is among the problems.
-	return append(agent.Advice(settings, status.Chrome, listed.Tabs), launchd.AdviceFor(ctx, settings.Agent.KeepAwake)...)
+	return append(browser.Advice(settings, status.Chrome, listed.Tabs), launchd.AdviceFor(ctx, settings.Agent.KeepAwake)...)
 }
 
 func (c *cli) repair() *cobra.Command {
@@ -157,7 +160,7 @@ func (c *cli) repair() *cobra.Command {
 					say("tabwarden: %v", err)
 				}
 			}
-			result, err := c.doAnyway(ctx, api.Action{Verb: api.Repair, Problem: code})
+			result, err := api.Do(ctx, c.anyway(ctx), api.Repair{Problem: code})
 			if err != nil {
 				return err
 			}
@@ -165,7 +168,7 @@ func (c *cli) repair() *cobra.Command {
 		}))
 }
 
-func (c *cli) reportHealth(result api.Result, advice []string) error {
+func (c *cli) reportHealth(result api.Health, advice []string) error {
 	healthy := len(result.Problems) == 0
 	return answer(healthy, c.report(map[string]any{
 		"ok": healthy, "problems": append([]health.Problem{}, result.Problems...),

@@ -16,7 +16,7 @@ func (c *cli) screenshot() *cobra.Command {
 		"Save a PNG of a session's tab; never one of the person's\n\nThe tab stays where it is. With only --session, it is the tab that the session is working in.",
 		"tabwarden screenshot 1207 --output tab.png\ntabwarden screenshot --session research --output - > tab.png", cobra.MaximumNArgs(1),
 		func(ctx context.Context, args []string) (err error) {
-			action := api.Action{Verb: api.Screenshot, Session: c.session}
+			action := api.Screenshot{Session: c.session}
 			switch {
 			case output == "":
 				return misusef("say where the picture goes: --output FILE, or --output - for stdout")
@@ -27,7 +27,7 @@ func (c *cli) screenshot() *cobra.Command {
 			case c.session == "":
 				return misusef("give a tab's id: `tabwarden tabs` lists them")
 			}
-			result, err := c.do(ctx, action)
+			result, err := api.Do(ctx, c, action)
 			if err != nil {
 				return err
 			}

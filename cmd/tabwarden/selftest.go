@@ -10,8 +10,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"tabwarden/agent"
 	"tabwarden/agent/home/config"
+	"tabwarden/agent/selftest"
 )
 
 // selftest is not made by c.command, which would create the real home.
@@ -37,7 +37,7 @@ Keep your hands off the window that it opens. Exits 0 if no check fails.`,
 
 func (c *cli) runSelftest(ctx context.Context, service bool) error {
 	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE) // A closed pipe must not end us before the clean-up.
-	report, err := agent.Selftest(ctx, agent.SelftestOptions{
+	report, err := selftest.Run(ctx, selftest.Options{
 		Job: c.service(), Service: service, Chrome: chosenChrome(),
 		Progress: func(step, steps int, name string) { say("[%d/%d] %s", step, steps, name) },
 	})

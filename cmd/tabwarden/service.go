@@ -112,7 +112,7 @@ func (c *cli) run() *cobra.Command {
 func (c *cli) quit() *cobra.Command {
 	return c.command("quit", "End the agent, however it was started; Chrome keeps running", "tabwarden quit", cobra.NoArgs,
 		func(ctx context.Context, _ []string) error {
-			if _, err := c.do(ctx, api.Action{Verb: api.Quit}); err != nil && !errors.Is(err, api.ErrUnreachable) {
+			if err := api.Send(ctx, c, api.Quit{}); err != nil && !errors.Is(err, api.ErrUnreachable) {
 				return err
 			}
 			return c.awaitStatus(ctx, isDown)

@@ -13,18 +13,18 @@ func (c *cli) pause() *cobra.Command {
 		"Refuse a session's actions until you resume it\n\nIts clients stay connected. The pause survives a restart.",
 		"tabwarden pause --session shop\ntabwarden pause", cobra.NoArgs,
 		func(ctx context.Context, _ []string) error {
-			return sayNotes(c.doAnyway(ctx, api.Action{Verb: api.Pause, Session: c.session}))
+			return sayNotes(api.Do(ctx, c.anyway(ctx), api.Pause{Session: c.session}))
 		}))
 }
 
 func (c *cli) resume() *cobra.Command {
 	return c.withSession("the session (default: all)", c.command("resume", "End a pause", "tabwarden resume --session shop", cobra.NoArgs,
 		func(ctx context.Context, _ []string) error {
-			return sayNotes(c.do(ctx, api.Action{Verb: api.Resume, Session: c.session}))
+			return sayNotes(api.Do(ctx, c, api.Resume{Session: c.session}))
 		}))
 }
 
-func sayNotes(result api.Result, err error) error {
+func sayNotes(result api.Notes, err error) error {
 	for _, note := range result.Done {
 		say("tabwarden: %s", note)
 	}
@@ -32,7 +32,7 @@ func sayNotes(result api.Result, err error) error {
 }
 
 func (c *cli) done() *cobra.Command {
-	action := api.Action{Verb: api.Done}
+	action := api.Done{}
 	cmd := c.withSession("the session that asked (default: all)", c.command("done",
 		"Answer a session: you have done what it asked, or it may use the site\n\n"+
 			"With --no the site stays closed, or the session is told that you will not help. A yes is for one\n"+
@@ -40,7 +40,7 @@ func (c *cli) done() *cobra.Command {
 		"tabwarden done --session shop\ntabwarden done --no --site mail.example", cobra.NoArgs,
 		func(ctx context.Context, _ []string) error {
 			action.Session = c.session
-			return sayNotes(c.do(ctx, action))
+			return sayNotes(api.Do(ctx, c, action))
 		}))
 	cmd.Flags().BoolVar(&action.No, "no", false, "answer no")
 	cmd.Flags().StringVar(&action.Site, "site", "", "answer only the ask for this site")

@@ -9,24 +9,24 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/spf13/cobra"
+	"tabwarden/agent/chat/claude"
 
-	"tabwarden/agent"
+	"github.com/spf13/cobra"
 )
 
 // setupLine registers tabwarden with Claude Code by its whole path, since it may not be on the PATH.
 var setupLine = serverEntry().Line()
 
-func serverEntry() agent.ServerEntry {
+func serverEntry() claude.Entry {
 	program, err := os.Executable()
 	if err != nil {
 		program = "tabwarden"
 	}
-	return agent.ServerEntry{Command: program, Args: []string{"mcp"}}
+	return claude.Entry{Command: program, Args: []string{"mcp"}}
 }
 
 // codeEntry names the home unless it is the usual one, since a chat may start from a shell that does not.
-func (c *cli) codeEntry() agent.ServerEntry {
+func (c *cli) codeEntry() claude.Entry {
 	entry := serverEntry()
 	if root, _ := os.UserConfigDir(); string(c.home) != filepath.Join(root, "tabwarden") {
 		entry.Env = map[string]string{"TABWARDEN_HOME": string(c.home)}
@@ -35,7 +35,7 @@ func (c *cli) codeEntry() agent.ServerEntry {
 }
 
 // desktopEntry has a PATH because Claude Desktop lacks a shell's, and npx needs to find node.
-func (c *cli) desktopEntry() agent.ServerEntry {
+func (c *cli) desktopEntry() claude.Entry {
 	entry := serverEntry()
 	entry.Args = append(entry.Args, "--session", "desktop")
 	entry.Env = map[string]string{"PATH": os.Getenv("PATH"), "TABWARDEN_HOME": string(c.home)}
@@ -54,7 +54,7 @@ entries, and leaves a backup beside each file that it changes.`,
 			if apply {
 				return c.applySetup(ctx)
 			}
-			servers := map[string]agent.ServerEntry{agent.ServerName: c.desktopEntry()}
+			servers := map[string]claude.Entry{claude.Name: c.desktopEntry()}
 			return c.report(map[string]any{"mcpServers": servers}, func(w io.Writer) { row(w, c.codeEntry().Line()) })
 		}))
 	cmd.Flags().BoolVar(&apply, "apply", false, "change the clients' settings")
@@ -62,8 +62,8 @@ entries, and leaves a backup beside each file that it changes.`,
 }
 
 func (c *cli) applySetup(ctx context.Context) error {
-	clients := agent.Register(ctx, c.codeEntry(), c.desktopEntry())
-	registered, failed := slices.ContainsFunc(clients, agent.Registration.Registered), slices.ContainsFunc(clients, agent.Registration.Failed)
+	clients := []claude.Outcome{claude.RegisterCode(ctx, c.codeEntry()), claude.RegisterDesktop(c.desktopEntry())}
+	registered, failed := slices.ContainsFunc(clients, claude.Outcome.Registered), slices.ContainsFunc(clients, claude.Outcome.Failed)
 	err := c.report(map[string]any{"ok": registered && !failed, "clients": clients}, func(w io.Writer) {
 		for _, client := range clients {
 			row(w, client.Client, strings.ReplaceAll(string(client.Result), "_", " "))

@@ -9,8 +9,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"tabwarden/agent"
 	"tabwarden/agent/api"
+	"tabwarden/agent/sites"
 )
 
 func (c *cli) sites() *cobra.Command {
@@ -20,7 +20,7 @@ func (c *cli) sites() *cobra.Command {
 			"With none it exits 1 only if the rules have a mistake. They are under [sites] and [session.NAME] in config.toml.",
 		"tabwarden sites\ntabwarden sites --session shop https://bank.example/login", cobra.MaximumNArgs(1),
 		func(_ context.Context, args []string) error {
-			report, err := agent.ReportSites(c.home, c.session, strings.Join(args, ""))
+			report, err := sites.Read(c.home, c.session, strings.Join(args, ""))
 			if err != nil {
 				return misuse{err}
 			}
@@ -34,11 +34,11 @@ func (c *cli) sites() *cobra.Command {
 	return cmd
 }
 
-func printSites(w io.Writer, report agent.SiteReport, session string) {
+func printSites(w io.Writer, report sites.Report, session string) {
 	defer printProblems(w, report.Problems)
 	if report.Decision != nil {
 		row(w, report.Decision.Access, report.Decision.Why)
-		if session == "" && slices.ContainsFunc(report.Rules, func(s agent.SiteSection) bool { return s.Section != "[sites]" }) {
+		if session == "" && slices.ContainsFunc(report.Rules, func(s sites.Section) bool { return s.Section != "[sites]" }) {
 			say("Some sessions have rules of their own: name one with --session.")
 		}
 		return
@@ -69,7 +69,7 @@ func (c *cli) allowSite() *cobra.Command {
 	cmd := c.withSession("the session", c.command("allow SITE", "Say yes to a session for a site that it must ask for, before it asks or after a no",
 		"tabwarden sites allow mail.example --session shop", cobra.ExactArgs(1),
 		func(ctx context.Context, args []string) error {
-			return sayNotes(c.do(ctx, api.Action{Verb: api.Allow, Session: c.session, Site: args[0]}))
+			return sayNotes(api.Do(ctx, c, api.Allow{Session: c.session, Site: args[0]}))
 		}))
 	_ = cmd.MarkFlagRequired("session")
 	return cmd
@@ -79,7 +79,7 @@ func (c *cli) withdrawSite() *cobra.Command {
 	return c.withSession("the session (default: all)", c.command("withdraw [SITE]", "Take back a yes for a site, or every yes",
 		"tabwarden sites withdraw mail.example --session shop\ntabwarden sites withdraw", cobra.MaximumNArgs(1),
 		func(ctx context.Context, args []string) error {
-			return sayNotes(c.doAnyway(ctx, api.Action{Verb: api.Withdraw, Session: c.session, Site: strings.Join(args, "")}))
+			return sayNotes(api.Do(ctx, c.anyway(ctx), api.Withdraw{Session: c.session, Site: strings.Join(args, "")}))
 		}))
 }
 
@@ -88,7 +88,7 @@ func (c *cli) keepOff() *cobra.Command {
 	cmd := c.command("keep-off SITE", "Close a site to every session, with no file to edit",
 		"tabwarden sites keep-off bank.example\ntabwarden sites keep-off --undo bank.example", cobra.ExactArgs(1),
 		func(ctx context.Context, args []string) error {
-			return sayNotes(c.doAnyway(ctx, api.Action{Verb: api.KeepOff, Site: args[0], On: !undo}))
+			return sayNotes(api.Do(ctx, c.anyway(ctx), api.KeepOff{Site: args[0], On: !undo}))
 		})
 	cmd.Flags().BoolVar(&undo, "undo", false, "stop keeping agents off it")
 	return cmd

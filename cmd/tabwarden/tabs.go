@@ -3,9 +3,11 @@ package main
 import (
 	"cmp"
 	"context"
+	"encoding/json"
 	"fmt"
 	"io"
 	"strconv"
+	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -22,35 +24,34 @@ func (c *cli) tabCommands() []*cobra.Command {
 		c.withJSON(c.withSession("list only this session's tabs", c.command("tabs", "List the tabs and their owners",
 			"tabwarden tabs\ntabwarden tabs --session research --json", cobra.NoArgs,
 			func(ctx context.Context, _ []string) error {
-				return c.listTabs(ctx, api.Action{Verb: api.List, Session: c.session})
+				return c.listTabs(ctx, api.List{Session: c.session})
 			}))),
 		c.withSession(forDefault, c.open()),
-		c.tabCommand(api.Claim, "claim TAB", "Give a tab to a session", "tabwarden claim 1207 --session research", forDefault),
-		c.tabCommand(api.Release, "release [TAB]", "Take a tab back, or all of a session's",
-			"tabwarden release 1207\ntabwarden release --session research", "the tab's session"),
-		c.tabCommand(api.Show, "show [TAB]", "Bring a tab to the front, or the one that a session is working in",
-			"tabwarden show 1207\ntabwarden show --session research", "the tab's session"),
-		c.tabCommand(api.Close, "close [TAB]", "Close a session's tab, or all of them, private ones too; never one of the person's",
-			"tabwarden close 1207\ntabwarden close --session research", "the tab's session"),
+		c.tabCommand("claim TAB", "Give a tab to a session", "tabwarden claim 1207 --session research", forDefault, func(tab int) api.Request {
+			return api.Claim{Session: cmp.Or(c.session, model.DefaultSession), Tab: tab}
+		}),
+		c.tabCommand("release [TAB]", "Take a tab back, or all of a session's",
+			"tabwarden release 1207\ntabwarden release --session research", "the tab's session", func(tab int) api.Request { return api.Release{Session: c.session, Tab: tab} }),
+		c.tabCommand("show [TAB]", "Bring a tab to the front, or the one that a session is working in",
+			"tabwarden show 1207\ntabwarden show --session research", "the tab's session", func(tab int) api.Request { return api.Show{Session: c.session, Tab: tab} }),
+		c.tabCommand("close [TAB]", "Close a session's tab, or all of them, private ones too; never one of the person's",
+			"tabwarden close 1207\ntabwarden close --session research", "the tab's session", func(tab int) api.Request { return api.Close{Session: c.session, Tab: tab} }),
 	}
 }
 
-func (c *cli) tabCommand(verb api.Verb, use, help, example, sessionHelp string) *cobra.Command {
+func (c *cli) tabCommand(use, help, example, sessionHelp string, request func(tab int) api.Request) *cobra.Command {
 	cmd := c.withJSON(c.withSession(sessionHelp, c.command(use, help, example, cobra.MaximumNArgs(1),
 		func(ctx context.Context, args []string) (err error) {
-			action := api.Action{Verb: verb, Session: c.session}
+			var tab int
 			switch {
 			case len(args) == 1:
-				if action.Tab, err = parseTab(args[0]); err != nil {
+				if tab, err = parseTab(args[0]); err != nil {
 					return err
 				}
-			case verb == api.Claim || c.session == "":
+			case strings.HasSuffix(use, " TAB") || c.session == "":
 				return misusef("give a tab's id: `tabwarden tabs` lists them")
 			}
-			if verb == api.Claim {
-				action.Session = cmp.Or(c.session, model.DefaultSession)
-			}
-			return c.listTabs(ctx, action)
+			return c.listTabs(ctx, request(tab))
 		})))
 	cmd.ValidArgsFunction = c.completeTabs
 	return cmd
@@ -58,7 +59,7 @@ func (c *cli) tabCommand(verb api.Verb, use, help, example, sessionHelp string) 
 
 func (c *cli) completeTabs(cmd *cobra.Command, args []string, _ string) (ids []string, _ cobra.ShellCompDirective) {
 	if len(args) == 0 && c.findHome() == nil {
-		result, _ := c.do(cmd.Context(), api.Action{Verb: api.List})
+		result, _ := api.Do(cmd.Context(), c, api.List{})
 		for _, tab := range result.Tabs {
 			if tab.Origin != model.Private {
 				ids = append(ids, fmt.Sprintf("%d\t%s", tab.ID, plain.Line(tab.Title, 60)))
@@ -83,7 +84,7 @@ func (c *cli) open() *cobra.Command {
 			if timeout <= 0 || !wait && cmd.Flags().Changed("timeout") {
 				return misusef("--timeout goes with --wait, and must be above 0, such as 30s")
 			}
-			result, err := c.do(ctx, api.Action{Verb: api.Open, Session: cmp.Or(c.session, model.DefaultSession), URL: args[0]})
+			result, err := api.Do(ctx, c, api.Open{Session: cmp.Or(c.session, model.DefaultSession), URL: args[0]})
 			if err != nil {
 				return err
 			}
@@ -102,14 +103,13 @@ func (c *cli) open() *cobra.Command {
 
 // awaitPage closes a tab whose page does not come, since the caller never learns its id.
 func (c *cli) awaitPage(ctx context.Context, opened model.Tab, timeout time.Duration) (model.Tab, error) {
-	lease := c.agent.Lease("")
-	defer lease.Close()
-	tab, err := gate0.AwaitPage(ctx, lease.Look, opened.ID, timeout)
+	look := func(ctx context.Context) (gate0.Facts, error) { return api.Do(ctx, c.agent, gate0.Look{}) }
+	tab, err := gate0.AwaitPage(ctx, look, opened.ID, timeout)
 	if err != nil {
-		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), briefPatience)
+		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), briefTimeout)
 		defer cancel()
 		// This is refused if the person has taken the tab, and `tidy` gets one that is out of reach.
-		_, _ = c.do(ctx, api.Action{Verb: api.Close, Session: opened.Session(), Tab: opened.ID})
+		_ = api.Send(ctx, c, api.Close{Session: opened.Session(), Tab: opened.ID})
 	}
 	return tab, err
 }
@@ -133,8 +133,12 @@ func present(t model.Tab) shownTab {
 }
 
 // listTabs carries out an action, and prints the tabs that it was about.
-func (c *cli) listTabs(ctx context.Context, action api.Action) error {
-	result, err := c.do(ctx, action)
+func (c *cli) listTabs(ctx context.Context, request api.Request) error {
+	var result api.Tabs
+	answer, err := c.Call(ctx, api.Encode(request))
+	if err == nil {
+		err = json.Unmarshal(answer, &result)
+	}
 	if err != nil {
 		return err
 	}
@@ -159,7 +163,7 @@ func (c *cli) listTabs(ctx context.Context, action api.Action) error {
 }
 
 func (c *cli) tidy() *cobra.Command {
-	action := api.Action{Verb: api.Tidy}
+	action := api.Tidy{}
 	cmd := c.withJSON(c.command("tidy",
 		"Close the tabs that sessions opened and no longer use\n\nIt spares your tabs, the tabs that you handed over, and a tab that a window is showing.",
 		"tabwarden tidy --dry-run\ntabwarden tidy --older-than 10m", cobra.NoArgs,

@@ -23,11 +23,12 @@ import (
 // Interval is the time between two questions.
 const Interval = 5 * time.Second
 
-// Patience is counted in questions and not in time, because the machine may sleep between two.
+// The waits are counted in questions and not in time, because the machine may sleep between two.
 const (
 	wakeAt    = 4
 	restartAt = 6
 	killAt    = 9
+	stalledAt = 48 // above the longest round, in which Chrome is stopped and the extension installed again
 )
 
 //go:embed watchdog.sh
@@ -38,8 +39,23 @@ type Watchdog struct {
 	Interval time.Duration
 	// Probe takes the locks that the agent cannot work without. It hangs if the agent does.
 	Probe func()
+	// Progress, if set, counts the rounds of a loop that the agent cannot work without.
+	Progress func() uint64
 	// CrashLog gets every goroutine's stack before a restart.
 	CrashLog string
+}
+
+// Keep is Serve, again and again until ctx ends.
+func (w Watchdog) Keep(ctx context.Context) {
+	for wait := time.Second; ctx.Err() == nil; wait = min(2*wait, time.Hour) {
+		if err := w.Serve(ctx); err != nil {
+			slog.Warn("nothing would notice if the agent froze", "error", err, "retry_in", wait)
+		}
+		select {
+		case <-time.After(wait):
+		case <-ctx.Done():
+		}
+	}
 }
 
 // Serve watches until ctx ends, or returns why it no longer can.
@@ -65,7 +81,13 @@ func (w Watchdog) Serve(ctx context.Context) error {
 
 // answer answers each question once a probe has returned. A question is the count of those missed.
 func (w Watchdog) answer(ctx context.Context, questions *bufio.Scanner, shell *os.Process) {
-	for questions.Scan() {
+	var progress uint64
+	for stalled := 0; questions.Scan(); stalled++ {
+		if w.Progress == nil {
+			stalled = 0
+		} else if now := w.Progress(); now != progress {
+			progress, stalled = now, 0
+		}
 		missed, _ := strconv.Atoi(questions.Text())
 		probed := make(chan struct{})
 		go func() {
@@ -76,7 +98,7 @@ func (w Watchdog) answer(ctx context.Context, questions *bufio.Scanner, shell *o
 			w.Probe()
 			_ = shell.Signal(syscall.SIGUSR1)
 		}()
-		if !w.await(ctx, probed) {
+		if !w.await(ctx, probed) || stalled == stalledAt {
 			w.restart()
 		}
 	}

@@ -15,7 +15,7 @@ import (
 	"github.com/shirou/gopsutil/v4/process"
 )
 
-const quick = 200 * time.Millisecond
+const quick = 150 * time.Millisecond
 
 // TestMain doubles as the watched process. Its probe hangs while the file "stuck" exists.
 func TestMain(m *testing.M) {
@@ -25,8 +25,18 @@ func TestMain(m *testing.M) {
 	}
 	stuck := filepath.Join(dir, "stuck")
 	_ = os.Remove(stuck)
+	if os.Remove(filepath.Join(dir, "stalled")) == nil {
+		fmt.Println("no longer stalled")
+	}
+	var rounds uint64
+	progress := func() uint64 {
+		if _, err := os.Stat(filepath.Join(dir, "stalled")); err != nil {
+			rounds++
+		}
+		return rounds
+	}
 	fmt.Println("started")
-	fmt.Println(Watchdog{Interval: quick, CrashLog: filepath.Join(dir, "crash.log"), Probe: func() {
+	fmt.Println(Watchdog{Interval: quick, Progress: progress, CrashLog: filepath.Join(dir, "crash.log"), Probe: func() {
 		if _, err := os.Stat(stuck); err == nil {
 			select {}
 		}
@@ -135,6 +145,13 @@ func TestStuckProcessRestartsUnderItsPid(t *testing.T) {
 		w.says("probed") // The first shell has not killed the new run.
 	}
 	w.wantCrashLog("is stuck", "watchdog.TestMain")
+}
+
+func TestProcessWhoseLoopStandsStillRestarts(t *testing.T) {
+	w := startWatched(t)
+	w.check(os.WriteFile(filepath.Join(w.dir, "stalled"), nil, 0o600))
+	w.says("no longer stalled")
+	w.wantCrashLog("is stuck")
 }
 
 func TestProcessThatCannotRestartIsKilled(t *testing.T) {

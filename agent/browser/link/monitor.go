@@ -6,6 +6,7 @@ import (
 	"sync"
 	"time"
 
+	"tabwarden/agent/model/health"
 	"tabwarden/agent/model/latest"
 )
 
@@ -71,4 +72,12 @@ func (m *Monitor) forget(name string) {
 	if failing := m.Failing.Get(); slices.Contains(failing, name) {
 		m.Failing.Set(slices.DeleteFunc(slices.Clone(failing), func(other string) bool { return other == name }))
 	}
+}
+
+// Problems has one for each service that keeps failing.
+func (m *Monitor) Problems() (problems []health.Problem) {
+	for _, name := range m.Failing.Get() {
+		problems = append(problems, health.LinkFailing.With(name))
+	}
+	return problems
 }

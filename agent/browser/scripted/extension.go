@@ -30,11 +30,6 @@ func (e *Extension) OpenOnce(_ context.Context, ticket, session, url string) (mo
 	return e.OnOpen(ticket, session, url)
 }
 
-// Open is OpenOnce with no ticket.
-func (e *Extension) Open(ctx context.Context, session, url string) (model.Tab, error) {
-	return e.OpenOnce(ctx, "", session, url)
-}
-
 // Do succeeds at once, except that no tab ever arrives anywhere, and nothing is blocked.
 func (*Extension) Do(ctx context.Context, _ any, command string, _ ...any) error {
 	if command == "arrivals" || command == "blocks" {
@@ -45,12 +40,3 @@ func (*Extension) Do(ctx context.Context, _ any, command string, _ ...any) error
 
 // BrowserContext is Profile.
 func (*Extension) BrowserContext() string { return Profile }
-
-// Load succeeds.
-func (*Extension) Load(context.Context, int) error { return nil }
-
-// Anchor succeeds.
-func (*Extension) Anchor(context.Context, int) error { return nil }
-
-// GiveFrontBack succeeds.
-func (*Extension) GiveFrontBack(context.Context, int) error { return nil }

@@ -9,6 +9,7 @@ import (
 
 	"tabwarden/agent/gate0"
 	"tabwarden/agent/home/config"
+	"tabwarden/agent/model/proof"
 	"tabwarden/chrome"
 	"tabwarden/chrome/profile"
 )
@@ -32,7 +33,7 @@ func Glance(ctx context.Context, home config.Home, tabs Extension) gate0.Facts {
 }
 
 func gather(ctx context.Context, home config.Home, tabs Extension, withPages bool) gate0.Facts {
-	fault := func(reason gate0.Reason, format string, args ...any) gate0.Facts {
+	fault := func(reason proof.Reason, format string, args ...any) gate0.Facts {
 		return gate0.Facts{Fault: reason, Detail: fmt.Sprintf(format, args...) + "; see `tabwarden doctor`"}
 	}
 	// Giving up before the caller does leaves it the time to learn who was silent.
@@ -47,17 +48,17 @@ func gather(ctx context.Context, home config.Home, tabs Extension, withPages boo
 		err = config.ReadJSON(home.Path(config.StateFile), &state)
 	}
 	if err != nil {
-		return fault(gate0.BadConfig, "%v", err)
+		return fault(proof.BadConfig, "%v", err)
 	}
 	port := cmp.Or(settings.Chrome.DebugPort, state.DebugPort)
 	browser, err := chrome.Connect(ctx, port)
 	switch {
 	case err != nil && ctx.Err() != nil:
-		return fault(gate0.ChromeFrozen, "Chrome does not answer")
+		return fault(proof.ChromeFrozen, "Chrome does not answer")
 	case err != nil && chrome.Listening(port):
-		return fault(gate0.WrongChrome, "the program on port %d is not this host's Chrome", port)
+		return fault(proof.WrongChrome, "the program on port %d is not this host's Chrome", port)
 	case err != nil:
-		return fault(gate0.ChromeDown, "no Chrome listens on port %d", port)
+		return fault(proof.ChromeDown, "no Chrome listens on port %d", port)
 	}
 	defer browser.Close()
 	facts := gate0.Facts{AnsweringPID: browser.PID, LockPID: profile.ReadLock(settings.Chrome.Profile).PID, PinnedMachineID: state.MachineID}
@@ -67,16 +68,16 @@ func gather(ctx context.Context, home config.Home, tabs Extension, withPages boo
 	}
 	// A pid means nothing by itself: the port may be forwarded from another machine, and the lock copied.
 	if holder, _ := chrome.Holder(settings.Chrome.Profile); holder == nil || holder.PID != browser.PID || !holder.Proven {
-		return fault(gate0.WrongChrome, "process %d on this machine is not the profile's Chrome", browser.PID)
+		return fault(proof.WrongChrome, "process %d on this machine is not the profile's Chrome", browser.PID)
 	}
 	if tabs == nil || tabs.Address() != browser.Address {
-		return fault(gate0.ExtensionDown, "the extension is not running")
+		return fault(proof.ExtensionDown, "the extension is not running")
 	}
 	if err := readTabs(ctx, tabs, withPages, &facts); err != nil {
-		return fault(gate0.ExtensionDown, "%v", err)
+		return fault(proof.ExtensionDown, "%v", err)
 	}
 	if facts.Covered, err = covered(ctx, browser.Conn, tabs.BrowserContext(), facts); err != nil {
-		return fault(gate0.ChromeFrozen, "Chrome does not list its windows: %v", err)
+		return fault(proof.ChromeFrozen, "Chrome does not list its windows: %v", err)
 	}
 	return facts
 }

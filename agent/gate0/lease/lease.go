@@ -13,6 +13,7 @@ import (
 
 	"tabwarden/agent/gate0"
 	"tabwarden/agent/model"
+	"tabwarden/agent/model/proof"
 )
 
 // endPatience is how long undoing may take. A turn outlasts what was asked for by as much.
@@ -131,7 +132,7 @@ func (l *Lease) Open(ctx context.Context, session, url string) (id int, err erro
 	err = l.act(ctx, func(ctx context.Context) error {
 		tab, err := l.chrome.Open(ctx, session, url)
 		if err != nil {
-			return &gate0.Failure{Reason: gate0.OpenFailed, Detail: err.Error()}
+			return &proof.Failure{Reason: proof.OpenFailed, Detail: err.Error()}
 		}
 		l.locked(func() { l.opened, id = tab, tab.ID })
 		return nil
@@ -150,7 +151,7 @@ func (l *Lease) TakeTurn(ctx context.Context, wait, keep time.Duration) error {
 	defer context.AfterFunc(l.life, cancel)()
 	leave, ahead := turns.take(ctx)
 	if leave == nil {
-		return &gate0.Failure{Reason: gate0.NoTurn, Detail: fmt.Sprintf(
+		return &proof.Failure{Reason: proof.NoTurn, Detail: fmt.Sprintf(
 			"other gates kept the front for %s (%d still ahead): raise --max-wait, or use --background", wait.Round(100*time.Millisecond), ahead)}
 	}
 	turn, endTurn := context.WithTimeout(within, keep+endPatience)
@@ -165,7 +166,7 @@ func (l *Lease) TakeTurn(ctx context.Context, wait, keep time.Duration) error {
 	return nil
 }
 
-var errLapsed = &gate0.Failure{Reason: gate0.NoTurn, Detail: "the run's turn at the front is over"}
+var errLapsed = &proof.Failure{Reason: proof.NoTurn, Detail: "the run's turn at the front is over"}
 
 // End gives up the turn. With undo, it puts the front back first, and then closes the run's tab.
 // Only the first call does anything.

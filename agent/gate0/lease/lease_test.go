@@ -12,6 +12,7 @@ import (
 	"tabwarden/agent/gate0"
 	"tabwarden/agent/model"
 	"tabwarden/agent/model/latest"
+	"tabwarden/agent/model/proof"
 )
 
 var claude = model.Group{Title: "Claude", Color: "yellow"}
@@ -117,8 +118,8 @@ func holding(t *testing.T, table *Table, chrome Chrome, within string, tab int) 
 }
 
 func isNoTurn(err error) bool {
-	failure, ok := errors.AsType[*gate0.Failure](err)
-	return ok && failure.Reason == gate0.NoTurn
+	failure, ok := errors.AsType[*proof.Failure](err)
+	return ok && failure.Reason == proof.NoTurn
 }
 
 func TestTurnsComeInOrderAndSkipThoseWhoLeft(t *testing.T) {

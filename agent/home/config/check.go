@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"tabwarden/agent/gate0"
+	"tabwarden/agent/model/proof"
 )
 
 // ourFlags are set by tabwarden, or would open Chrome to web pages or other machines.
@@ -74,7 +74,7 @@ func (c Config) check() error {
 	case c.Strip.Label != "long" && c.Strip.Label != "short":
 		return fmt.Errorf(`sessions.label is %q; use "long" or "short"`, c.Strip.Label)
 	case c.Gate0.Groups != nil:
-		return gate0.CheckGroups(c.Gate0.Groups)
+		return proof.CheckGroups(c.Gate0.Groups)
 	}
 	return nil
 }

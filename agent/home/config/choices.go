@@ -5,6 +5,7 @@ import (
 	"slices"
 	"time"
 
+	"tabwarden/agent/model"
 	"tabwarden/agent/model/web"
 )
 
@@ -36,4 +37,13 @@ func (h Home) SiteChoices() (SiteChoices, error) {
 		return SiteChoices{}, fmt.Errorf("%s: %w", h.Path(ChoicesFile), ErrCorrupt)
 	}
 	return c, nil
+}
+
+// Grants is the yeses, as a status has them.
+func (c SiteChoices) Grants() []model.Grant {
+	grants := []model.Grant{}
+	for _, yes := range c.Yeses {
+		grants = append(grants, model.Grant(yes))
+	}
+	return grants
 }

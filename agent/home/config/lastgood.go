@@ -12,15 +12,6 @@ import (
 // lastGoodFile is a copy of config.toml as the agent last read it with no mistake.
 const lastGoodFile = "config.good.toml"
 
-// RememberConfig keeps a copy of config.toml, unless it has a mistake.
-func (h Home) RememberConfig() error {
-	read, err := h.Config()
-	if err != nil {
-		return err
-	}
-	return h.Remember(read)
-}
-
 // Remember keeps a copy of config.toml, if that still says what was read from it.
 func (h Home) Remember(read Config) error {
 	data, err := h.readConfigFile()

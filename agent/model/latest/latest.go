@@ -73,3 +73,13 @@ func (v *Value[T]) Await(ctx context.Context, good func(T) bool) (T, bool) {
 	}
 	return v.Get(), false
 }
+
+// While returns a context that ends once the value is no longer good.
+func (v *Value[T]) While(ctx context.Context, good func(T) bool) (context.Context, context.CancelFunc) {
+	ctx, cancel := context.WithCancel(ctx)
+	go func() {
+		defer cancel()
+		v.Await(ctx, func(value T) bool { return !good(value) })
+	}()
+	return ctx, cancel
+}

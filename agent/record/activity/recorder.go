@@ -19,7 +19,7 @@ const (
 
 // Recorder writes to a Log so that nothing that a client or a page does over and over pushes the rest out.
 type Recorder struct {
-	Log *Log
+	Log *Log // nil keeps nothing
 
 	mu     sync.Mutex
 	runs   map[Event]*run // by lane
@@ -112,7 +112,7 @@ func (r *Recorder) Flush() {
 }
 
 func (r *Recorder) write(lines ...Event) {
-	if len(lines) == 0 {
+	if len(lines) == 0 || r.Log == nil {
 		return
 	}
 	if err := r.Log.append(lines); err != nil {

@@ -7,7 +7,7 @@ import (
 	"slices"
 	"time"
 
-	"tabwarden/agent/gate0"
+	"tabwarden/agent/model/proof"
 )
 
 // Step is the stretch of local time that one bar of a chart covers.
@@ -48,7 +48,7 @@ type Chart struct {
 	Bars []Bar `json:"bars"` // oldest first, with the empty ones
 	// All that ran in that time, whatever the filter chose.
 	Sessions []string       `json:"sessions"`
-	Reasons  []gate0.Reason `json:"reasons"`
+	Reasons  []proof.Reason `json:"reasons"`
 }
 
 // Bar counts the runs of one hour or day.
@@ -57,7 +57,7 @@ type Bar struct {
 	Clean     int                  `json:"clean"`
 	Recovered int                  `json:"recovered"`
 	Failed    int                  `json:"failed"`
-	Failures  map[gate0.Reason]int `json:"failures"` // Failed, by reason
+	Failures  map[proof.Reason]int `json:"failures"` // Failed, by reason
 }
 
 // Chart counts runs by the hour or day, from the one that the filter's Since is in until its Until,
@@ -70,9 +70,9 @@ func (r *Record) Chart(ctx context.Context, step Step, filter Filter) (Chart, er
 	batches, err := r.readCounts(ctx, step, starts[0], starts[len(starts)-1])
 	days := map[int64]*Day{}
 	for _, start := range starts {
-		days[start.Unix()] = &Day{Failures: map[gate0.Reason]int{}}
+		days[start.Unix()] = &Day{Failures: map[proof.Reason]int{}}
 	}
-	sessions, reasons := map[string]bool{}, map[gate0.Reason]bool{}
+	sessions, reasons := map[string]bool{}, map[proof.Reason]bool{}
 	for _, b := range batches {
 		sessions[b.session], reasons[b.reason] = true, true
 		if day := days[step.start(time.UnixMicro(b.time)).Unix()]; day != nil && filter.chooses(b) {
@@ -80,7 +80,7 @@ func (r *Record) Chart(ctx context.Context, step Step, filter Filter) (Chart, er
 		}
 	}
 	delete(sessions, "")
-	chart := Chart{Bars: []Bar{}, Sessions: slices.AppendSeq([]string{}, maps.Keys(sessions)), Reasons: slices.AppendSeq([]gate0.Reason{}, maps.Keys(reasons))}
+	chart := Chart{Bars: []Bar{}, Sessions: slices.AppendSeq([]string{}, maps.Keys(sessions)), Reasons: slices.AppendSeq([]proof.Reason{}, maps.Keys(reasons))}
 	slices.Sort(chart.Sessions)
 	slices.Sort(chart.Reasons)
 	for _, start := range starts[:len(starts)-1] {
@@ -134,9 +134,9 @@ func chartQuery(step Step, from, to time.Time, over string) query {
 }
 
 // Totals counts every run that the record has ever held, by reason.
-func (r *Record) Totals(ctx context.Context) (map[gate0.Reason]int, error) {
+func (r *Record) Totals(ctx context.Context) (map[proof.Reason]int, error) {
 	batches, err := r.readCounts(ctx, Daily, time.UnixMicro(0), time.UnixMicro(1<<62))
-	totals := map[gate0.Reason]int{}
+	totals := map[proof.Reason]int{}
 	for _, b := range batches {
 		totals[b.reason] += b.runs
 	}

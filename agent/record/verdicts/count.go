@@ -5,7 +5,7 @@ import (
 	"database/sql"
 	"time"
 
-	"tabwarden/agent/gate0"
+	"tabwarden/agent/model/proof"
 )
 
 // Day counts the runs of one local day.
@@ -14,7 +14,7 @@ type Day struct {
 	Clean     int                  `json:"clean"`     // passes at the first look
 	Recovered int                  `json:"recovered"` // passes after a search
 	Failed    int                  `json:"failed"`
-	Failures  map[gate0.Reason]int `json:"failures"` // Failed, by reason
+	Failures  map[proof.Reason]int `json:"failures"` // Failed, by reason
 }
 
 // Summary counts the runs of each day that had any, newest first, and is never nil. It ignores the
@@ -33,7 +33,7 @@ func (r *Record) Summary(ctx context.Context, filter Filter) ([]Day, error) {
 	for _, b := range batches {
 		date := time.UnixMicro(b.time).Format(time.DateOnly)
 		if len(days) == 0 || days[len(days)-1].Date != date {
-			days = append(days, Day{Date: date, Failures: map[gate0.Reason]int{}})
+			days = append(days, Day{Date: date, Failures: map[proof.Reason]int{}})
 		}
 		days[len(days)-1].add(b)
 	}
@@ -45,7 +45,7 @@ func (r *Record) Summary(ctx context.Context, filter Filter) ([]Day, error) {
 type batch struct {
 	time            int64
 	session         string
-	reason          gate0.Reason
+	reason          proof.Reason
 	pass, recovered bool
 	runs            int
 }
@@ -89,7 +89,7 @@ func (d *Day) add(b batch) {
 
 // Tally is the last verdict and one day's counts.
 type Tally struct {
-	Last             *gate0.Verdict // of any day; nil if there has been no run
+	Last             *proof.Verdict // of any day; nil if there has been no run
 	Passes, Failures int
 	Streak           int  // failures since the last pass, of any day
 	Running          bool // a run is in progress, and will count once it ends or is killed

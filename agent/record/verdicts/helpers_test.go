@@ -12,6 +12,7 @@ import (
 
 	"tabwarden/agent/gate0"
 	"tabwarden/agent/model"
+	"tabwarden/agent/model/proof"
 )
 
 func TestMain(m *testing.M) {
@@ -38,7 +39,7 @@ func (b browser) Look(context.Context) (gate0.Facts, error) {
 func (browser) Activate(context.Context, int) error { return nil }
 
 // runOnce does what one `tabwarden gate0` does to the record.
-func runOnce(path string, b browser, phase string) gate0.Verdict {
+func runOnce(path string, b browser, phase string) proof.Verdict {
 	record := At(path)
 	defer record.Close()
 	return gate0.Run(context.Background(), b, record, gate0.Request{Phase: phase, Timeout: time.Minute})
@@ -55,17 +56,17 @@ func march(day, hour, minute int) time.Time {
 }
 
 // history is four runs on either side of a midnight, newest first. testdata/v1.db holds them.
-func history() []gate0.Verdict {
-	diary := &gate0.Tab{ID: 3, Window: 1, Position: 1, Title: "Diary", URL: "https://diary.test/"}
-	inbox := &gate0.Tab{ID: 8, Window: 2, Position: 5, Title: "Inbox", URL: "https://mail.test/", Group: "Claude · mail"}
-	return []gate0.Verdict{
+func history() []proof.Verdict {
+	diary := &proof.Tab{ID: 3, Window: 1, Position: 1, Title: "Diary", URL: "https://diary.test/"}
+	inbox := &proof.Tab{ID: 8, Window: 2, Position: 5, Title: "Inbox", URL: "https://mail.test/", Group: "Claude · mail"}
+	return []proof.Verdict{
 		{
-			Pass: true, Reason: gate0.OK, Message: "activated", Time: march(2, 9, 30), Host: "mac", Session: "mail", Phase: "send", DurationMS: 41,
-			Recovered: true, Tab: inbox, Attempts: []gate0.Attempt{{Reason: gate0.FrontTabNotOwned, Tab: diary}, {Activated: 8, Reason: gate0.OK, Tab: inbox}},
+			Pass: true, Reason: proof.OK, Message: "activated", Time: march(2, 9, 30), Host: "mac", Session: "mail", Phase: "send", DurationMS: 41,
+			Recovered: true, Tab: inbox, Attempts: []proof.Attempt{{Reason: proof.FrontTabNotOwned, Tab: diary}, {Activated: 8, Reason: proof.OK, Tab: inbox}},
 		},
-		{Reason: gate0.Timeout, Message: "late", Time: march(2, 0, 0), Host: "mac", Phase: "send", DurationMS: 5000, Attempts: []gate0.Attempt{{Reason: gate0.Timeout}}},
-		{Reason: gate0.BadConfig, Message: "line 3", Time: march(1, 23, 59), Host: "mac", Attempts: []gate0.Attempt{}},
-		{Pass: true, Reason: gate0.OK, Message: "in front", Time: march(1, 8, 0), Host: "mac", DurationMS: 3, Tab: inbox, Attempts: []gate0.Attempt{{Reason: gate0.OK, Tab: inbox}}},
+		{Reason: proof.Timeout, Message: "late", Time: march(2, 0, 0), Host: "mac", Phase: "send", DurationMS: 5000, Attempts: []proof.Attempt{{Reason: proof.Timeout}}},
+		{Reason: proof.BadConfig, Message: "line 3", Time: march(1, 23, 59), Host: "mac", Attempts: []proof.Attempt{}},
+		{Pass: true, Reason: proof.OK, Message: "in front", Time: march(1, 8, 0), Host: "mac", DurationMS: 3, Tab: inbox, Attempts: []proof.Attempt{{Reason: proof.OK, Tab: inbox}}},
 	}
 }
 
@@ -73,14 +74,14 @@ func withHistory(t testing.TB) *Record {
 	record, runs := newRecord(t), history()
 	for i := range runs {
 		v := runs[len(runs)-1-i]
-		id, err := record.Begin(t.Context(), gate0.Verdict{Reason: gate0.Interrupted, Time: v.Time})
+		id, err := record.Begin(t.Context(), proof.Verdict{Reason: proof.Interrupted, Time: v.Time})
 		ok(t, err)
 		ok(t, record.Finish(t.Context(), id, v))
 	}
 	return record
 }
 
-func list(t testing.TB, record *Record, filter Filter) []gate0.Verdict {
+func list(t testing.TB, record *Record, filter Filter) []proof.Verdict {
 	t.Helper()
 	all, err := record.List(t.Context(), filter)
 	ok(t, err)

@@ -11,7 +11,7 @@ import (
 	"syscall"
 	"time"
 
-	"tabwarden/agent/gate0"
+	"tabwarden/agent/model/proof"
 )
 
 // Filter chooses verdicts. The zero value chooses all.
@@ -23,13 +23,13 @@ type Filter struct {
 	Limit   int // the most to list; 0 means all
 
 	Until     time.Time // the first moment that is left out
-	Reason    gate0.Reason
+	Reason    proof.Reason
 	Recovered bool // only passes after a search
 }
 
 // List returns verdicts newest first, and never nil. Runs in progress are left out.
-func (r *Record) List(ctx context.Context, filter Filter) ([]gate0.Verdict, error) {
-	list := []gate0.Verdict{}
+func (r *Record) List(ctx context.Context, filter Filter) ([]proof.Verdict, error) {
+	list := []proof.Verdict{}
 	err := r.read(ctx, func(db querier) error {
 		over, err := overCondition(ctx, db)
 		if err == nil {
@@ -146,8 +146,8 @@ func readEntries(ctx context.Context, db querier, q query) ([]Entry, error) {
 	return collectAny(ctx, db, q, scanEntry)
 }
 
-func readVerdicts(ctx context.Context, db querier, q query) ([]gate0.Verdict, error) {
-	return collectAny(ctx, db, q, func(rows *sql.Rows) (gate0.Verdict, error) {
+func readVerdicts(ctx context.Context, db querier, q query) ([]proof.Verdict, error) {
+	return collectAny(ctx, db, q, func(rows *sql.Rows) (proof.Verdict, error) {
 		entry, err := scanEntry(rows)
 		return entry.Verdict, err
 	})
@@ -167,7 +167,7 @@ func scanEntry(rows *sql.Rows) (Entry, error) {
 	}
 	v.Time, v.Background, v.WaitedMS = time.UnixMicro(micros), background.Bool, waited.Int64
 	if code.Valid {
-		v.Command = &gate0.Command{ExitCode: int(code.Int64), DurationMS: commandMS.Int64, Stopped: stopped.Bool}
+		v.Command = &proof.Command{ExitCode: int(code.Int64), DurationMS: commandMS.Int64, Stopped: stopped.Bool}
 	}
 	if err := errors.Join(json.Unmarshal(tab, &v.Tab), json.Unmarshal(attempts, &v.Attempts)); err != nil {
 		return v, fmt.Errorf("%w: %w", ErrCorrupt, err)

@@ -8,7 +8,7 @@ import (
 	"slices"
 	"time"
 
-	"tabwarden/agent/gate0"
+	"tabwarden/agent/model/proof"
 )
 
 // The entries on a page.
@@ -20,7 +20,7 @@ const (
 // Entry is a verdict with its place in the record.
 type Entry struct {
 	ID int64 `json:"id"`
-	gate0.Verdict
+	proof.Verdict
 	Picture bool `json:"picture"` // Record.Picture has one
 }
 

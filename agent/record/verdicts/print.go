@@ -12,8 +12,8 @@ import (
 	"text/tabwriter"
 	"time"
 
-	"tabwarden/agent/gate0"
 	"tabwarden/agent/model/plain"
+	"tabwarden/agent/model/proof"
 )
 
 const (
@@ -22,7 +22,7 @@ const (
 )
 
 // WriteTable prints verdicts for a terminal.
-func WriteTable(w io.Writer, list []gate0.Verdict) error {
+func WriteTable(w io.Writer, list []proof.Verdict) error {
 	rows := [][]string{{"TIME", "RESULT", "REASON", "SESSION", "PHASE", "MS", "MESSAGE"}}
 	for _, v := range list {
 		rows = append(rows, []string{
@@ -33,7 +33,7 @@ func WriteTable(w io.Writer, list []gate0.Verdict) error {
 	return writeColumns(w, rows)
 }
 
-func result(v gate0.Verdict) string {
+func result(v proof.Verdict) string {
 	switch {
 	case !v.Pass && v.Command != nil:
 		return "broken"
@@ -50,14 +50,14 @@ func result(v gate0.Verdict) string {
 }
 
 // WriteCSV prints verdicts with a header row. No cell can be taken for a formula.
-func WriteCSV(w io.Writer, list []gate0.Verdict) error {
+func WriteCSV(w io.Writer, list []proof.Verdict) error {
 	rows := [][]string{{
 		"time", "pass", "reason", "recovered", "host", "session", "phase", "duration_ms", "attempts",
 		"tab_id", "tab_title", "tab_url", "tab_group", "message",
 		"background", "waited_ms", "exit_code", "command_ms", "stopped",
 	}}
 	for _, v := range list {
-		tab, id := gate0.Tab{}, ""
+		tab, id := proof.Tab{}, ""
 		if v.Tab != nil {
 			tab, id = *v.Tab, strconv.Itoa(v.Tab.ID)
 		}
@@ -113,7 +113,7 @@ func WriteSummary(w io.Writer, days []Day) error {
 // reasons lists the day's failures, commonest first.
 func (d *Day) reasons() string {
 	var parts []string
-	for _, reason := range slices.SortedFunc(maps.Keys(d.Failures), func(a, b gate0.Reason) int {
+	for _, reason := range slices.SortedFunc(maps.Keys(d.Failures), func(a, b proof.Reason) int {
 		return cmp.Or(d.Failures[b]-d.Failures[a], cmp.Compare(a, b))
 	}) {
 		parts = append(parts, fmt.Sprintf("%s %d", reason, d.Failures[reason]))

@@ -4,7 +4,7 @@ import (
 	"strings"
 	"testing"
 
-	"tabwarden/agent/gate0"
+	"tabwarden/agent/model/proof"
 )
 
 func TestWriteTable(t *testing.T) {
@@ -24,7 +24,7 @@ TIME                 RESULT     REASON      SESSION  PHASE  MS    MESSAGE
 func TestWriteCSV(t *testing.T) {
 	runs := history()[:2]
 	runs[0].Tab.Title = `=HYPERLINK("x",1)`
-	runs[0].WaitedMS, runs[0].Command = 12, &gate0.Command{ExitCode: 7, DurationMS: 30}
+	runs[0].WaitedMS, runs[0].Command = 12, &proof.Command{ExitCode: 7, DurationMS: 30}
 	var out strings.Builder
 	ok(t, WriteCSV(&out, runs))
 	same(t, "csv", "\n"+out.String(), `
@@ -46,7 +46,7 @@ func TestInert(t *testing.T) {
 func TestWriteSummary(t *testing.T) {
 	var out strings.Builder
 	ok(t, WriteSummary(&out, []Day{
-		{Date: "2026-03-02", Clean: 180, Recovered: 57, Failed: 3, Failures: map[gate0.Reason]int{gate0.ChromeDown: 1, gate0.Timeout: 2}},
+		{Date: "2026-03-02", Clean: 180, Recovered: 57, Failed: 3, Failures: map[proof.Reason]int{proof.ChromeDown: 1, proof.Timeout: 2}},
 		{Date: "2026-03-01", Clean: 60},
 	}))
 	same(t, "summary", "\n"+out.String(), `

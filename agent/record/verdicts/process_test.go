@@ -14,6 +14,7 @@ import (
 	"time"
 
 	"tabwarden/agent/gate0"
+	"tabwarden/agent/model/proof"
 )
 
 // With this variable set, the test binary plays a part instead of running the tests.
@@ -139,7 +140,7 @@ func TestRunIsHiddenInProgressAndInterruptedOnceKilled(t *testing.T) {
 	record := newRecord(t)
 	c := start(t, "wait in mid-run", record.path)
 	same(t, "first line", c.line(t), "waiting")
-	same(t, "runs", list(t, record, Filter{}), []gate0.Verdict{})
+	same(t, "runs", list(t, record, Filter{}), []proof.Verdict{})
 	tally, err := record.Today(t.Context(), time.Now())
 	ok(t, err)
 	same(t, "tally", tally, Tally{Running: true})
@@ -147,7 +148,7 @@ func TestRunIsHiddenInProgressAndInterruptedOnceKilled(t *testing.T) {
 	ok(t, c.Process.Kill())
 	c.rest()
 	runs := list(t, record, Filter{})
-	if len(runs) != 1 || runs[0].Reason != gate0.Interrupted {
+	if len(runs) != 1 || runs[0].Reason != proof.Interrupted {
 		t.Fatalf("the record holds %v", runs)
 	}
 	tally, err = record.Today(t.Context(), runs[0].Time)
@@ -188,7 +189,7 @@ func TestKillInTheFirstRunLeavesASoundRecord(t *testing.T) {
 		ok(t, c.Process.Kill())
 		lines, _ := c.rest()
 		requirePasses(t, record, lines)
-		same(t, "the next run", runOnce(record.path, browser{}, "").Reason, gate0.OK)
+		same(t, "the next run", runOnce(record.path, browser{}, "").Reason, proof.OK)
 	}
 }
 
@@ -237,5 +238,5 @@ func TestFullDiskFailsTheRunAndLosesNoEarlierVerdict(t *testing.T) {
 		t.Fatalf("the child printed %q", lines)
 	}
 	requirePasses(t, record, lines[:last])
-	same(t, "a run with room again", runOnce(record.path, browser{}, "").Reason, gate0.OK)
+	same(t, "a run with room again", runOnce(record.path, browser{}, "").Reason, proof.OK)
 }

@@ -11,14 +11,14 @@ import (
 	"testing"
 	"time"
 
-	"tabwarden/agent/gate0"
+	"tabwarden/agent/model/proof"
 )
 
 func TestList(t *testing.T) {
 	record, all := withHistory(t), history()
 	for name, c := range map[string]struct {
 		filter Filter
-		want   []gate0.Verdict
+		want   []proof.Verdict
 	}{
 		"all":      {Filter{}, all},
 		"limit":    {Filter{Limit: 1}, all[:1]},
@@ -26,7 +26,7 @@ func TestList(t *testing.T) {
 		"failed":   {Filter{Failed: true}, all[1:3]},
 		"phase":    {Filter{Phase: "send"}, all[:2]},
 		"together": {Filter{Since: march(1, 0, 0), Failed: true, Phase: "send", Limit: 9}, all[1:2]},
-		"none":     {Filter{Phase: "' OR 1 --"}, []gate0.Verdict{}},
+		"none":     {Filter{Phase: "' OR 1 --"}, []proof.Verdict{}},
 	} {
 		same(t, name, list(t, record, c.filter), c.want)
 	}
@@ -37,8 +37,8 @@ func TestSummaryAndTodayCountLocalDays(t *testing.T) {
 	days, err := record.Summary(t.Context(), Filter{Limit: 1})
 	ok(t, err)
 	same(t, "days", days, []Day{
-		{Date: "2026-03-02", Recovered: 1, Failed: 1, Failures: map[gate0.Reason]int{gate0.Timeout: 1}},
-		{Date: "2026-03-01", Clean: 1, Failed: 1, Failures: map[gate0.Reason]int{gate0.BadConfig: 1}},
+		{Date: "2026-03-02", Recovered: 1, Failed: 1, Failures: map[proof.Reason]int{proof.Timeout: 1}},
+		{Date: "2026-03-01", Clean: 1, Failed: 1, Failures: map[proof.Reason]int{proof.BadConfig: 1}},
 	})
 	for day, want := range map[int]int{1: 1, 2: 1, 3: 0} {
 		tally, err := record.Today(t.Context(), march(day, 12, 0))
@@ -49,7 +49,7 @@ func TestSummaryAndTodayCountLocalDays(t *testing.T) {
 
 func TestAbsentFileIsAnEmptyRecord(t *testing.T) {
 	record := newRecord(t)
-	same(t, "list", list(t, record, Filter{}), []gate0.Verdict{})
+	same(t, "list", list(t, record, Filter{}), []proof.Verdict{})
 	days, err := record.Summary(t.Context(), Filter{})
 	ok(t, err)
 	same(t, "days", days, []Day{})
@@ -73,7 +73,7 @@ func TestFilesArePrivate(t *testing.T) {
 
 func TestPathThatCannotBeOpenedFailsTheRun(t *testing.T) {
 	folder := t.TempDir()
-	if v := runOnce(folder, browser{}, ""); v.Reason != gate0.RecordFailed || !strings.Contains(v.Message, folder) {
+	if v := runOnce(folder, browser{}, ""); v.Reason != proof.RecordFailed || !strings.Contains(v.Message, folder) {
 		t.Errorf("got %q", v)
 	}
 }
@@ -137,7 +137,7 @@ func TestOneProcessReadsAndWritesAtOnce(t *testing.T) {
 
 func TestRunPastItsDeadlineIsInterruptedEvenIfItsPidLives(t *testing.T) {
 	record := newRecord(t)
-	_, err := record.Begin(t.Context(), gate0.Verdict{Reason: gate0.Interrupted, Time: time.Now()})
+	_, err := record.Begin(t.Context(), proof.Verdict{Reason: proof.Interrupted, Time: time.Now()})
 	ok(t, err)
 	execute(t, record, "UPDATE verdicts SET running_until = time")
 	same(t, "runs", len(list(t, record, Filter{Failed: true})), 1)
@@ -158,7 +158,7 @@ func TestVersion1FileIsReadAndExtended(t *testing.T) {
 
 	var crowd sync.WaitGroup
 	for range 4 {
-		crowd.Go(func() { same(t, "a new run", runOnce(record.path, browser{}, "").Reason, gate0.OK) })
+		crowd.Go(func() { same(t, "a new run", runOnce(record.path, browser{}, "").Reason, proof.OK) })
 	}
 	crowd.Wait()
 	same(t, "the old runs", list(t, record, Filter{})[4:], history())
@@ -175,20 +175,20 @@ func TestVersion2FileKeepsItsCommands(t *testing.T) {
 	_, err = db.ExecContext(t.Context(), addExtras+"INSERT INTO extras SELECT id, 0, 250, 7, 9, 0 FROM verdicts WHERE session = 'mail'")
 	ok(t, err)
 	ok(t, db.Close())
-	runs[0].WaitedMS, runs[0].Command = 250, &gate0.Command{ExitCode: 7, DurationMS: 9}
+	runs[0].WaitedMS, runs[0].Command = 250, &proof.Command{ExitCode: 7, DurationMS: 9}
 	same(t, "verdicts", list(t, record, Filter{}), runs)
-	same(t, "a new run", runOnce(record.path, browser{}, "").Reason, gate0.OK)
+	same(t, "a new run", runOnce(record.path, browser{}, "").Reason, proof.OK)
 	same(t, "the old runs", list(t, record, Filter{})[1:], runs)
 	execute(t, record, "SELECT count(*) FROM pictures")
 }
 
 func TestWaitsAndCommandsAreKept(t *testing.T) {
 	record, runs := newRecord(t), history()
-	runs[0].WaitedMS, runs[0].Command = 250, &gate0.Command{DurationMS: 9}
-	runs[1].Command = &gate0.Command{ExitCode: 137, DurationMS: 4000, Stopped: true}
+	runs[0].WaitedMS, runs[0].Command = 250, &proof.Command{DurationMS: 9}
+	runs[1].Command = &proof.Command{ExitCode: 137, DurationMS: 4000, Stopped: true}
 	runs[2].Background = true
 	for _, v := range runs {
-		id, err := record.Begin(t.Context(), gate0.Verdict{Time: v.Time})
+		id, err := record.Begin(t.Context(), proof.Verdict{Time: v.Time})
 		ok(t, err)
 		ok(t, record.Finish(t.Context(), id, v))
 	}
@@ -201,9 +201,9 @@ func TestExtendedRunIsHiddenUntilItsNewDeadline(t *testing.T) {
 	id, err := record.Begin(t.Context(), v)
 	ok(t, err)
 	ok(t, record.Extend(t.Context(), id, v, time.Now().Add(-time.Minute)))
-	same(t, "past it", list(t, record, Filter{}), []gate0.Verdict{v})
+	same(t, "past it", list(t, record, Filter{}), []proof.Verdict{v})
 	ok(t, record.Extend(t.Context(), id, v, time.Now().Add(time.Hour)))
-	same(t, "before it", list(t, record, Filter{}), []gate0.Verdict{})
+	same(t, "before it", list(t, record, Filter{}), []proof.Verdict{})
 }
 
 func TestStreakCountsFailuresSinceTheLastPass(t *testing.T) {
@@ -212,7 +212,7 @@ func TestStreakCountsFailuresSinceTheLastPass(t *testing.T) {
 		pass   bool
 		streak int
 	}{{false, 1}, {false, 2}, {true, 0}, {false, 1}} {
-		v := gate0.Verdict{Pass: c.pass, Time: march(1+i, 8, 0)}
+		v := proof.Verdict{Pass: c.pass, Time: march(1+i, 8, 0)}
 		id, err := record.Begin(t.Context(), v)
 		ok(t, err)
 		ok(t, record.Finish(t.Context(), id, v))

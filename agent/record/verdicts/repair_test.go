@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"tabwarden/agent/gate0"
+	"tabwarden/agent/model/proof"
 )
 
 func contents(t *testing.T, path string) []byte {
@@ -44,7 +45,7 @@ func TestDamagedFileIsMovedAside(t *testing.T) {
 			moved, err := record.MoveAside()
 			ok(t, err)
 			same(t, "the moved file is intact", bytes.Equal(contents(t, moved), damaged), true)
-			same(t, "the next run", runOnce(record.path, browser{}, "").Reason, gate0.OK)
+			same(t, "the next run", runOnce(record.path, browser{}, "").Reason, proof.OK)
 			same(t, "runs", len(list(t, record, Filter{})), 1)
 		})
 	}
@@ -61,7 +62,7 @@ func TestNewerFileIsRefusedAndUntouched(t *testing.T) {
 			t.Errorf("got %v", err)
 		}
 	}
-	same(t, "a run", runOnce(record.path, browser{}, "").Reason, gate0.RecordFailed)
+	same(t, "a run", runOnce(record.path, browser{}, "").Reason, proof.RecordFailed)
 	ok(t, record.Close())
 	same(t, "the file is untouched", bytes.Equal(contents(t, record.path), before), true)
 }
@@ -80,7 +81,7 @@ func TestMoveAsideTakesTheLogAndOverwritesNothing(t *testing.T) {
 
 func TestOpenRecordFollowsAMove(t *testing.T) {
 	agent := withHistory(t)
-	unfinished := gate0.Verdict{Time: march(3, 0, 0)}
+	unfinished := proof.Verdict{Time: march(3, 0, 0)}
 	id, err := agent.Begin(t.Context(), unfinished)
 	ok(t, err)
 	_, err = At(agent.path).MoveAside()

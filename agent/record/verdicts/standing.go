@@ -9,7 +9,7 @@ import (
 	"strings"
 	"time"
 
-	"tabwarden/agent/gate0"
+	"tabwarden/agent/model/proof"
 )
 
 const (
@@ -23,7 +23,7 @@ const (
 type Standing struct {
 	Session  string       // "" for the runs that named none
 	Streak   int          // failures since its last pass
-	Reason   gate0.Reason // of its last run
+	Reason   proof.Reason // of its last run
 	LastRun  time.Time
 	LastPass time.Time // zero if there has been none
 }

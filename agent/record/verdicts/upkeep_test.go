@@ -10,7 +10,7 @@ import (
 	"testing"
 	"time"
 
-	"tabwarden/agent/gate0"
+	"tabwarden/agent/model/proof"
 )
 
 // varied adds runs from ?2 on, ?3 microseconds apart. Some sessions and outcomes are rare, and each
@@ -35,8 +35,8 @@ func daysAgo(days int) time.Time { return Daily.start(time.Now().AddDate(0, 0, -
 
 func filters() []Filter {
 	return []Filter{
-		{}, {Failed: true}, {Recovered: true}, {Session: "mail"}, {Session: "rare"}, {Session: "nobody"}, {Reason: gate0.Paused},
-		{Session: "rare", Failed: true}, {Session: "mail", Reason: gate0.Timeout, Since: daysAgo(3), Until: daysAgo(1)},
+		{}, {Failed: true}, {Recovered: true}, {Session: "mail"}, {Session: "rare"}, {Session: "nobody"}, {Reason: proof.Paused},
+		{Session: "rare", Failed: true}, {Session: "mail", Reason: proof.Timeout, Since: daysAgo(3), Until: daysAgo(1)},
 	}
 }
 
@@ -61,9 +61,9 @@ func standings(t testing.TB, record *Record) []Standing {
 	return all
 }
 
-func pages(t testing.TB, record *Record, filter Filter) []gate0.Verdict {
+func pages(t testing.TB, record *Record, filter Filter) []proof.Verdict {
 	t.Helper()
-	all := []gate0.Verdict{}
+	all := []proof.Verdict{}
 	filter.Limit = 37
 	for page, more := (Page{}), true; more; more = page.Next != 0 {
 		var err error
@@ -81,7 +81,7 @@ func agreeWithRows(t *testing.T, record *Record) {
 	t.Helper()
 	for _, filter := range filters() {
 		rows := list(t, record, filter)
-		if got := pages(t, record, filter); !slices.EqualFunc(got, rows, func(a, b gate0.Verdict) bool { return a.Time.Equal(b.Time) && a.Reason == b.Reason }) {
+		if got := pages(t, record, filter); !slices.EqualFunc(got, rows, func(a, b proof.Verdict) bool { return a.Time.Equal(b.Time) && a.Reason == b.Reason }) {
 			t.Errorf("%+v: the pages have %d runs and the list has %d, or they differ", filter, len(got), len(rows))
 		}
 		if filter.Since.IsZero() {
@@ -91,7 +91,7 @@ func agreeWithRows(t *testing.T, record *Record) {
 			want, got := map[int64][3]int{}, map[int64][3]int{}
 			for _, v := range rows {
 				var day Day
-				day.Failures = map[gate0.Reason]int{}
+				day.Failures = map[proof.Reason]int{}
 				day.add(batch{pass: v.Pass, recovered: v.Recovered, runs: 1})
 				sum := want[step.start(v.Time).Unix()]
 				want[step.start(v.Time).Unix()] = [3]int{sum[0] + day.Clean, sum[1] + day.Recovered, sum[2] + day.Failed}
@@ -120,7 +120,7 @@ func TestCountingChangesNoAnswer(t *testing.T) {
 	c := chart(t, record, Daily, Filter{Since: daysAgo(6), Session: "rare"})
 	same(t, "bars", len(c.Bars), 7)
 	same(t, "sessions", c.Sessions, []string{"mail", "rare"})
-	same(t, "reasons", c.Reasons, []gate0.Reason{gate0.OK, gate0.Paused, gate0.Timeout})
+	same(t, "reasons", c.Reasons, []proof.Reason{proof.OK, proof.Paused, proof.Timeout})
 }
 
 func TestChartRefusesWhatItCannotDraw(t *testing.T) {
@@ -144,31 +144,31 @@ func TestStepsFollowAChangeOfTheClocks(t *testing.T) {
 }
 
 func TestRunInProgressIsCountedAsItEnds(t *testing.T) {
-	record, v := withRuns(t, 10, 1), gate0.Verdict{Session: "held", Reason: gate0.Interrupted, Time: time.Now()}
+	record, v := withRuns(t, 10, 1), proof.Verdict{Session: "held", Reason: proof.Interrupted, Time: time.Now()}
 	id, err := record.Begin(t.Context(), v)
 	ok(t, err)
-	countMore := func() map[gate0.Reason]int {
+	countMore := func() map[proof.Reason]int {
 		execute(t, record, varied, worthCounting, daysAgo(1).UnixMicro(), 1)
 		ok(t, record.Upkeep(t.Context(), 0))
 		totals, err := record.Totals(t.Context())
 		ok(t, err)
 		return totals
 	}
-	same(t, "in progress", countMore()[gate0.Interrupted], 0)
+	same(t, "in progress", countMore()[proof.Interrupted], 0)
 	ok(t, record.Extend(t.Context(), id, v, time.Now().Add(-time.Minute)))
-	same(t, "late", countMore()[gate0.Interrupted], 1)
-	v.Reason = gate0.HoldTooLong
+	same(t, "late", countMore()[proof.Interrupted], 1)
+	v.Reason = proof.HoldTooLong
 	ok(t, record.Finish(t.Context(), id, v))
 	for range 2 {
 		totals := countMore()
-		same(t, "finished", [2]int{totals[gate0.Interrupted], totals[gate0.HoldTooLong]}, [2]int{0, 1})
+		same(t, "finished", [2]int{totals[proof.Interrupted], totals[proof.HoldTooLong]}, [2]int{0, 1})
 	}
 }
 
 func TestKilledRunBeforeAPassIsNoStreak(t *testing.T) {
 	record, now := newRecord(t), time.Now().Truncate(time.Second)
 	for i, pass := range []bool{false, true, false, false} {
-		v := gate0.Verdict{Session: "post", Pass: pass, Reason: gate0.Timeout, Time: now.Add(time.Duration(i-9) * time.Second)}
+		v := proof.Verdict{Session: "post", Pass: pass, Reason: proof.Timeout, Time: now.Add(time.Duration(i-9) * time.Second)}
 		id, err := record.Begin(t.Context(), v)
 		ok(t, err)
 		if i == 0 {
@@ -177,7 +177,7 @@ func TestKilledRunBeforeAPassIsNoStreak(t *testing.T) {
 			ok(t, record.Finish(t.Context(), id, v))
 		}
 	}
-	want := Standing{Session: "post", Streak: 2, Reason: gate0.Timeout, LastRun: now.Add(-6 * time.Second), LastPass: now.Add(-8 * time.Second)}
+	want := Standing{Session: "post", Streak: 2, Reason: proof.Timeout, LastRun: now.Add(-6 * time.Second), LastPass: now.Add(-8 * time.Second)}
 	same(t, "uncounted", standings(t, record), []Standing{want})
 	execute(t, record, varied, worthCounting, daysAgo(1).UnixMicro(), 1)
 	ok(t, record.Upkeep(t.Context(), 0))
@@ -230,7 +230,7 @@ func TestGatesPassDuringUpkeep(t *testing.T) {
 	go func() { done <- record.Upkeep(t.Context(), 48*time.Hour) }()
 	runs := 5000
 	for busy := true; busy; runs++ {
-		same(t, "a run", runOnce(record.path, browser{}, "").Reason, gate0.OK)
+		same(t, "a run", runOnce(record.path, browser{}, "").Reason, proof.OK)
 		select {
 		case err := <-done:
 			ok(t, err)
@@ -240,7 +240,7 @@ func TestGatesPassDuringUpkeep(t *testing.T) {
 	}
 	totals, err := record.Totals(t.Context())
 	ok(t, err)
-	same(t, "runs", totals[gate0.OK]+totals[gate0.Timeout]+totals[gate0.Paused], runs)
+	same(t, "runs", totals[proof.OK]+totals[proof.Timeout]+totals[proof.Paused], runs)
 }
 
 func TestVersion1FileHasAHistory(t *testing.T) {
@@ -253,7 +253,7 @@ func TestVersion1FileHasAHistory(t *testing.T) {
 		same(t, "pages", pages(t, record, Filter{Session: "mail"}), history()[:1])
 		same(t, "standings", len(standings(t, record)), 2)
 		same(t, "the second day", chart(t, record, Daily, Filter{Since: march(1, 12, 0), Until: march(3, 0, 0)}).Bars[1],
-			Bar{Start: march(2, 0, 0), Recovered: 1, Failed: 1, Failures: map[gate0.Reason]int{gate0.Timeout: 1}})
+			Bar{Start: march(2, 0, 0), Recovered: 1, Failed: 1, Failures: map[proof.Reason]int{proof.Timeout: 1}})
 	}
 	ok(t, record.Upkeep(t.Context(), 0))
 	answers()
@@ -292,7 +292,7 @@ func BenchmarkHistory(b *testing.B) {
 		ok(b, record.Upkeep(b.Context(), 0))
 		ok(b, record.Close())
 		b.Log(name, "counted in", time.Since(start))
-		for label, filter := range map[string]Filter{"all": {}, "mail": {Session: "mail"}, "rare": {Session: "rare"}, "nobody": {Session: "nobody"}, "paused": {Reason: gate0.Paused}} {
+		for label, filter := range map[string]Filter{"all": {}, "mail": {Session: "mail"}, "rare": {Session: "rare"}, "nobody": {Session: "nobody"}, "paused": {Reason: proof.Paused}} {
 			for step, days := range map[Step]int{Hourly: 2, Daily: 30} {
 				b.Run(label+"/"+string(step)+"/"+name, func(b *testing.B) {
 					for b.Loop() {

@@ -8,7 +8,7 @@ import (
 	"os"
 	"time"
 
-	"tabwarden/agent/gate0"
+	"tabwarden/agent/model/proof"
 )
 
 const (
@@ -27,10 +27,10 @@ const overtime = 3 * time.Second
 
 // Begin adds the verdict that stands unless Finish replaces it. Readers do not see it while this
 // process lives and the deadline of ctx has not passed.
-func (r *Record) Begin(ctx context.Context, v gate0.Verdict) (id int64, err error) {
+func (r *Record) Begin(ctx context.Context, v proof.Verdict) (id int64, err error) {
 	deadline, ok := ctx.Deadline()
 	if !ok {
-		deadline = time.Now().Add(gate0.DefaultTimeout)
+		deadline = time.Now().Add(defaultRun)
 	}
 	if err := r.create(); err != nil {
 		return 0, r.explain(err)
@@ -49,16 +49,16 @@ func (r *Record) Begin(ctx context.Context, v gate0.Verdict) (id int64, err erro
 }
 
 // Extend replaces the verdict that Begin added, and keeps it from readers until a later deadline.
-func (r *Record) Extend(ctx context.Context, id int64, v gate0.Verdict, until time.Time) error {
+func (r *Record) Extend(ctx context.Context, id int64, v proof.Verdict, until time.Time) error {
 	return r.update(ctx, id, v, until.Add(overtime).UnixMicro())
 }
 
 // Finish replaces the verdict that Begin added with one that has the same time.
-func (r *Record) Finish(ctx context.Context, id int64, v gate0.Verdict) error {
+func (r *Record) Finish(ctx context.Context, id int64, v proof.Verdict) error {
 	return r.update(ctx, id, v, nil)
 }
 
-func (r *Record) update(ctx context.Context, id int64, v gate0.Verdict, runningUntil any) error {
+func (r *Record) update(ctx context.Context, id int64, v proof.Verdict, runningUntil any) error {
 	return r.change(ctx, func(tx *sql.Tx) error {
 		result, err := write(ctx, tx, updateRun, v, id, runningUntil)
 		if err != nil {
@@ -75,7 +75,7 @@ func (r *Record) change(ctx context.Context, work func(*sql.Tx) error) error {
 	return r.use(ctx, func(db *sql.DB) error { return transact(ctx, db, work) })
 }
 
-func writeExtras(ctx context.Context, tx *sql.Tx, id int64, v gate0.Verdict) error {
+func writeExtras(ctx context.Context, tx *sql.Tx, id int64, v proof.Verdict) error {
 	command := []any{nil, nil, nil}
 	if c := v.Command; c != nil {
 		command = []any{c.ExitCode, c.DurationMS, c.Stopped}
@@ -87,7 +87,7 @@ func writeExtras(ctx context.Context, tx *sql.Tx, id int64, v gate0.Verdict) err
 }
 
 // write runs a statement whose parameters are the verdict's columns and then the rest.
-func write(ctx context.Context, tx *sql.Tx, statement string, v gate0.Verdict, rest ...any) (sql.Result, error) {
+func write(ctx context.Context, tx *sql.Tx, statement string, v proof.Verdict, rest ...any) (sql.Result, error) {
 	tab, err := json.Marshal(v.Tab)
 	if err != nil {
 		return nil, err
@@ -99,3 +99,6 @@ func write(ctx context.Context, tx *sql.Tx, statement string, v gate0.Verdict, r
 	args := []any{v.Time.UnixMicro(), v.Pass, v.Reason, v.Message, v.Host, v.Session, v.Phase, v.DurationMS, v.Recovered, string(tab), string(attempts)}
 	return tx.ExecContext(ctx, statement, append(args, rest...)...)
 }
+
+// defaultRun is how long a run that has no deadline counts as being in progress.
+const defaultRun = 5 * time.Second

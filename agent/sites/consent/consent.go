@@ -44,8 +44,8 @@ type Desk struct {
 	Sites func(session string) access.Sites
 	// NextID numbers an ask.
 	NextID func() int
-	// Announce is called, on a goroutine of its own, for each new ask. ctx ends with the ask.
-	Announce func(ctx context.Context, ask model.Ask)
+	// OnAsk is called for each new ask, and must not wait.
+	OnAsk func()
 	// OnEnd is called for each ask that has left the list, with its refusal, or "" if it was not refused.
 	OnEnd func(ask model.Ask, refusal string)
 
@@ -93,7 +93,7 @@ func (d *Desk) raise(s subject) *question {
 	overdue := time.AfterFunc(Patience, func() { d.refuse(q.ID, Silence, silenceStands) })
 	q.over, q.end = over, func() { overdue.Stop(); end() }
 	d.open = append(d.open, q)
-	go d.Announce(over, q.Ask)
+	d.OnAsk()
 	return q
 }
 

@@ -21,7 +21,7 @@ type office struct {
 
 	mu        sync.Mutex
 	granted   map[string][]string
-	announced []context.Context
+	announced int
 	refusals  []string
 }
 
@@ -31,10 +31,8 @@ func inOffice(t *testing.T, test func(o *office)) {
 		o.Desk = Desk{
 			Sites:  o.sites,
 			NextID: func() int { lastID++; return lastID },
-			Announce: func(ctx context.Context, _ model.Ask) {
-				o.locked(func() { o.announced = append(o.announced, ctx) })
-			},
-			OnEnd: func(_ model.Ask, refusal string) { o.locked(func() { o.refusals = append(o.refusals, refusal) }) },
+			OnAsk:  func() { o.locked(func() { o.announced++ }) },
+			OnEnd:  func(_ model.Ask, refusal string) { o.locked(func() { o.refusals = append(o.refusals, refusal) }) },
 		}
 		test(o)
 	})
@@ -86,7 +84,7 @@ func TestAYesFreesEveryRequestOfThatSessionForThatSite(t *testing.T) {
 		otherSite("waits")
 		otherSession("waits")
 		o.wants("shop", "mail.example")("yes")
-		if len(o.announced) != 3 || o.announced[0].Err() == nil || o.announced[1].Err() != nil || len(o.Asks()) != 2 {
+		if o.announced != 3 || len(o.Asks()) != 2 {
 			o.Errorf("announced %v, and %+v still wait", o.announced, o.Asks())
 		}
 	})
@@ -96,7 +94,7 @@ func TestOnlyASiteThatAsksTroublesThePerson(t *testing.T) {
 	inOffice(t, func(o *office) {
 		o.wants("shop", "bank.example")("no")
 		o.wants("shop", "news.test")("yes")
-		if len(o.announced) > 0 {
+		if o.announced > 0 {
 			o.Error("the person was asked")
 		}
 	})
@@ -166,8 +164,8 @@ func TestAPageCannotFloodThePerson(t *testing.T) {
 				o.Refuse(ask.ID)
 			}
 		}
-		if len(o.announced) != maxUnwelcome {
-			o.Errorf("the person was asked %d times", len(o.announced))
+		if o.announced != maxUnwelcome {
+			o.Errorf("the person was asked %d times", o.announced)
 		}
 		o.wants("post", "mail.example")("waits")
 		for i := range 20 {

@@ -187,3 +187,5 @@ func TestFileOfAnyKindStopsNoAlert(t *testing.T) {
 		})
 	}
 }
+
+func (*rig) Status(context.Context) (model.Status, error) { return model.Status{}, nil }

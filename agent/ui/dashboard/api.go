@@ -6,12 +6,11 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
-	"slices"
 	"time"
 
 	"tabwarden/agent/api"
-	"tabwarden/agent/gate0"
 	"tabwarden/agent/model/plain"
+	"tabwarden/agent/model/proof"
 	"tabwarden/agent/record/activity"
 	"tabwarden/agent/record/verdicts"
 )
@@ -43,20 +42,26 @@ func reply(w http.ResponseWriter, value any) {
 // The page may do these. Those about tabs must name a session, and the agent then refuses any tab
 // that is not that session's.
 var (
-	tabVerbs   = []api.Verb{api.Show, api.Release, api.Close}
-	otherVerbs = []api.Verb{api.Pause, api.Resume, api.Done, api.Repair, api.Withdraw, api.KeepRunning}
+	tabVerbs   = []api.Request{api.Show{}, api.Release{}, api.Close{}}
+	otherVerbs = []api.Request{api.Pause{}, api.Resume{}, api.Done{}, api.Repair{}, api.Withdraw{}, api.KeepRunning{}}
 )
 
 // do returns only what was done, as a tab that has been taken back is the person's.
-func (s *Server) do(ctx context.Context, action api.Action) ([]string, error) {
-	switch aboutTabs := slices.Contains(tabVerbs, action.Verb); {
-	case aboutTabs && action.Session == "":
+func (s *Server) do(ctx context.Context, request api.Message) ([]string, error) {
+	switch header, err := api.HeaderOf(request); {
+	case err != nil:
+		return nil, err
+	case header.Is(tabVerbs...) && header.Session == "":
 		return nil, errors.New("name the tab's session")
-	case !aboutTabs && !slices.Contains(otherVerbs, action.Verb):
-		return nil, fmt.Errorf("the dashboard may not %.40q", action.Verb)
+	case !header.Is(tabVerbs...) && !header.Is(otherVerbs...):
+		return nil, fmt.Errorf("the dashboard may not %.40q", header.Verb)
 	}
-	result, err := s.Agent.Do(ctx, action)
-	return append([]string{}, result.Done...), err
+	answer, err := s.Agent.Call(ctx, request)
+	notes := api.Notes{Done: []string{}}
+	if err == nil {
+		err = json.Unmarshal(answer, &notes)
+	}
+	return notes.Done, err
 }
 
 // query chooses a part of the past. Each route uses the fields that it can.
@@ -64,7 +69,7 @@ type query struct {
 	Session      string
 	Since, Until time.Time
 	Outcome      string // "failed", "recovered" or "" for any
-	Reason       gate0.Reason
+	Reason       proof.Reason
 	Daily        bool
 	Before       int64 // the Next of the page before
 	Limit        int

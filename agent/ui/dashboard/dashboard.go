@@ -31,9 +31,7 @@ var files embed.FS
 
 // Agent is what the dashboard shows and steers.
 type Agent interface {
-	api.Watcher
-	Status(ctx context.Context) (model.Status, error)
-	Do(ctx context.Context, action api.Action) (api.Result, error)
+	api.Agent
 	// SessionTabs lists the sessions' tabs as they were last seen, private ones too.
 	SessionTabs(ctx context.Context) []Tab
 	Opener(tab model.Tab) viewer.Opener

@@ -11,8 +11,6 @@ import (
 	"time"
 
 	"github.com/coder/websocket"
-
-	"tabwarden/agent/api"
 )
 
 func TestOnlyItsOwnPageOnLoopbackIsServed(t *testing.T) {
@@ -150,7 +148,7 @@ func TestThePageMayDoOnlyItsOwnActions(t *testing.T) {
 			t.Errorf("%s: got %d %s, want %d", action, got.code, got.body, code)
 		}
 	}
-	if done := r.agent.done.Get(); !slices.Equal(done, []api.Verb{api.Close}) {
+	if done := r.agent.done.Get(); !slices.Equal(done, []string{"close"}) {
 		t.Errorf("the agent has done %v", done)
 	}
 }

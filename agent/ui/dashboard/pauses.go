@@ -45,7 +45,7 @@ func (p *pauses) hold(ctx context.Context, agent Agent, session string, earlier 
 	if !paused && earlier != nil {
 		return false, errResumed
 	} else if !paused {
-		if _, err := agent.Do(ctx, api.Action{Verb: api.Pause, Session: session}); err != nil {
+		if err := api.Send(ctx, agent, api.Pause{Session: session}); err != nil {
 			return false, err
 		}
 	}
@@ -92,7 +92,7 @@ func (p *pauses) putBack(agent Agent, session string) {
 	defer cancel()
 	status, err := agent.Status(ctx)
 	if err == nil && resume && !status.Paused {
-		_, err = agent.Do(ctx, api.Action{Verb: api.Resume, Session: session})
+		err = api.Send(ctx, agent, api.Resume{Session: session})
 	}
 	if err != nil {
 		slog.Warn("a session stays paused after a take-over", "session", session, "error", err)

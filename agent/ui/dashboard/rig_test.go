@@ -28,7 +28,7 @@ import (
 // fakeAgent has a session "shop" with two tabs, and by mistake also lists one of the person's.
 type fakeAgent struct {
 	paused latest.Value[bool]
-	done   latest.Value[[]api.Verb]
+	done   latest.Value[[]string]
 	opened latest.Value[[]string] // targets
 	busy   latest.Value[bool]     // its pages answer no call
 	calls  latest.Value[int]      // that they have answered
@@ -48,12 +48,13 @@ func (a *fakeAgent) Watch(ctx context.Context, _ api.Watch) iter.Seq2[api.Update
 	}
 }
 
-func (a *fakeAgent) Do(_ context.Context, action api.Action) (api.Result, error) {
-	a.done.Update(func(done *[]api.Verb) { *done = append(slices.Clip(*done), action.Verb) })
-	if action.Verb == api.Pause || action.Verb == api.Resume {
-		a.paused.Set(action.Verb == api.Pause)
+func (a *fakeAgent) Call(_ context.Context, request api.Message) (json.RawMessage, error) {
+	header, _ := api.HeaderOf(request)
+	a.done.Update(func(done *[]string) { *done = append(slices.Clip(*done), header.Verb) })
+	if header.Is(api.Pause{}, api.Resume{}) {
+		a.paused.Set(header.Is(api.Pause{}))
 	}
-	return api.Result{Tabs: []model.Tab{{Title: "Secret plans"}}}, nil
+	return json.Marshal(api.Tabs{Tabs: []model.Tab{{Title: "Secret plans"}}})
 }
 
 func (a *fakeAgent) SessionTabs(context.Context) []Tab {

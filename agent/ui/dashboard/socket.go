@@ -208,7 +208,7 @@ func (c *connection) sendBeats(ctx context.Context) {
 func (c *connection) refreshTitles(ctx context.Context) {
 	for sleep(ctx, titlesEvery) {
 		if wanted := c.pictures.wanted.Get(); len(wanted.Small)+len(wanted.Large) > 0 {
-			_, _ = c.Agent.Do(ctx, api.Action{Verb: api.List}) // The status says why, if it cannot.
+			_ = api.Send(ctx, c.Agent, api.List{}) // The status says why, if it cannot.
 		}
 	}
 }

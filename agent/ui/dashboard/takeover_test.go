@@ -8,13 +8,12 @@ import (
 
 	"github.com/coder/websocket"
 
-	"tabwarden/agent/api"
 	"tabwarden/agent/desk/viewer"
 	"tabwarden/agent/model"
 )
 
 func TestHandingBackLeavesTheSessionAsItWas(t *testing.T) {
-	for paused, want := range map[bool][]api.Verb{false: {api.Pause, api.Resume}, true: nil} {
+	for paused, want := range map[bool][]string{false: {"pause", "resume"}, true: nil} {
 		r := newRig(t)
 		r.agent.paused.Set(paused)
 		page := r.open(keyOf(testSecret))

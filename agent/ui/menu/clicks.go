@@ -18,7 +18,7 @@ import (
 // clicks carries out what the person clicks.
 type clicks struct {
 	host    Host
-	running sync.Map // of api.Action
+	running sync.Map // of api.Request
 }
 
 // start runs a row's action in the background. A second click while it runs is impatience, and
@@ -33,15 +33,15 @@ func (c *clicks) start(ctx context.Context, clicked row) {
 		if err == nil || ctx.Err() != nil {
 			return
 		}
-		slog.Warn("a menu action failed", "verb", clicked.action.Verb, "error", err)
+		slog.Warn("a menu action failed", "verb", api.VerbOf(clicked.action), "error", err)
 		if err := Notify(ctx, "Failed: "+strings.TrimSpace(clicked.label), err.Error(), nil); err != nil {
 			slog.Warn("cannot show the failure", "error", err)
 		}
 	}()
 }
 
-func (c *clicks) do(ctx context.Context, action api.Action) error {
-	switch action.Verb {
+func (c *clicks) do(ctx context.Context, action api.Request) error {
+	switch action.(type) {
 	case copySetup:
 		if err := clipboard.WriteAll(c.host.Setup); err != nil {
 			return fmt.Errorf("`tabwarden setup` prints the line; the clipboard did not take it: %w", err)

@@ -12,10 +12,10 @@ import (
 
 // Host is what the menu needs from the agent.
 type Host struct {
-	Updates <-chan model.Status                     // the latest snapshot
-	Do      func(context.Context, api.Action) error // may block, and is called concurrently
-	Setup   string                                  // the line that Copy MCP setup copies
-	Logs    string                                  // the file that Open logs opens
+	Updates <-chan model.Status                      // the latest snapshot
+	Do      func(context.Context, api.Request) error // may block, and is called concurrently
+	Setup   string                                   // the line that Copy MCP setup copies
+	Logs    string                                   // the file that Open logs opens
 }
 
 // Run shows the menu until ctx ends. Call it once in a process, on the main goroutine. If no menu

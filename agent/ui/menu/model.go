@@ -42,14 +42,14 @@ type entry struct {
 // A row with no label is hidden, and one with no action is greyed out.
 type row struct {
 	label   string
-	action  api.Action
+	action  api.Request
 	checked bool
 }
 
 // The menu carries out these two verbs itself.
-const (
-	copySetup api.Verb = "copy-setup"
-	openLogs  api.Verb = "open-logs"
+type (
+	copySetup struct{ api.Returns[api.Nothing] }
+	openLogs  struct{ api.Returns[api.Nothing] }
 )
 
 func menuFor(status model.Status, now time.Time) menu {
@@ -81,41 +81,41 @@ func blocksFor(status model.Status, l layout, headline string, now time.Time) []
 		list(block{room: maxProblems, height: 2 * textLines}, problems, problemEntry),
 		fixed(
 			more(len(moreProblems), "doctor"),
-			when(status.Chrome.Is(model.ChromeSigningIn), button("Finish signing in", api.SignIn)),
+			when(status.Chrome.Is(model.ChromeSigningIn), button("Finish signing in", api.SignIn{})),
 		),
 		separator,
 		fixed(
 			row{label: chromeLine(status.Chrome, now)},
 			row{label: "Extension: " + words(status.Extension.State)},
-			button("Open my everyday Chrome", api.OpenEveryday),
+			button("Open my everyday Chrome", api.OpenEveryday{}),
 		),
 		separator,
-		fixed(button(tabsLine(status)+" · Open the dashboard", api.OpenDashboard)),
+		fixed(button(tabsLine(status)+" · Open the dashboard", api.OpenDashboard{})),
 		list(block{room: maxSessions, height: 6, submenu: true}, shown, sessionEntry),
 		opener(when(len(folded) > 0, row{label: foldedLine(len(shown), len(status.Sessions))})),
 		list(block{room: maxMoreSessions, height: 6, submenu: true, nested: true}, folded, sessionEntry),
 		nested(fixed(more(len(status.Sessions)-len(listed), "status"))),
 		fixed(
-			when(!status.Paused, button("Pause all", api.Pause)),
-			when(anyPaused(status), button("Resume all", api.Resume)),
+			when(!status.Paused, button("Pause all", api.Pause{})),
+			when(anyPaused(status), button("Resume all", api.Resume{})),
 		),
 		opener(sitesRow(status)),
 		list(block{room: maxSites, height: 1, nested: true}, grants, grantEntry),
 		list(block{room: maxSites, height: 1, nested: true}, keptOff, keptOffEntry),
 		nested(fixed(more(len(moreGrants)+len(moreKeptOff), "sites"))),
-		checkbox("Sessions in their own window", api.OwnWindow, status.OwnWindow),
+		checkbox("Sessions in their own window", api.OwnWindow{On: !status.OwnWindow}, status.OwnWindow),
 		separator,
 		fixed(
 			row{label: verdictLine(status, now)},
 			row{label: fmt.Sprintf("Today: %d passed · %d failed", status.Gate0.Passes, status.Gate0.Failures)},
-			button("Run Gate 0 now", api.RunGate0),
+			button("Run Gate 0 now", api.RunGate0{}),
 		),
 		separator,
-		fixed(button("Repair all", api.Repair), button("Restart Chrome", api.RestartChrome)),
-		checkbox("Keep Chrome running", api.KeepRunning, status.Chrome.KeepRunning),
-		fixed(button("Copy MCP setup", copySetup), button("Open logs", openLogs)),
+		fixed(button("Repair all", api.Repair{}), button("Restart Chrome", api.RestartChrome{})),
+		checkbox("Keep Chrome running", api.KeepRunning{On: !status.Chrome.KeepRunning}, status.Chrome.KeepRunning),
+		fixed(button("Copy MCP setup", copySetup{}), button("Open logs", openLogs{})),
 		separator,
-		fixed(button("Quit (Chrome keeps running)", api.Quit)),
+		fixed(button("Quit (Chrome keeps running)", api.Quit{})),
 	}
 }
 
@@ -152,36 +152,36 @@ func askEntry(ask model.Ask, lines int) entry {
 	if ask.Site != "" {
 		return siteAskEntry(ask, lines)
 	}
-	show := api.Action{Verb: api.Show, Session: ask.Session}
-	done := api.Action{Verb: api.Done, Ask: ask.ID}
+	show := api.Show{Session: ask.Session}
+	done := api.Done{Ask: ask.ID}
 	rows := paragraph("", shortName(ask.Session, nameWidth)+" asks: "+ask.Message, lines, show)
 	return entry{strconv.Itoa(ask.ID), append(rows, row{label: indent + "Mark as done", action: done})}
 }
 
 func problemEntry(problem health.Problem, lines int) entry {
-	remedy := paragraph(indent, problem.Fix, lines, api.Action{})
+	remedy := paragraph(indent, problem.Fix, lines, nil)
 	if problem.Repair != "" {
-		remedy = paragraph(indent, problem.Repair, lines, api.Action{Verb: api.Repair, Problem: problem.Code})
+		remedy = paragraph(indent, problem.Repair, lines, api.Repair{Problem: problem.Code})
 	}
-	return entry{problem.Code, append(paragraph("", problem.Message, lines, api.Action{}), remedy...)}
+	return entry{problem.Code, append(paragraph("", problem.Message, lines, nil), remedy...)}
 }
 
 func sessionEntry(session model.Session, allPaused bool) entry {
-	offer := func(label string, verb api.Verb, possible bool) row {
+	offer := func(label string, action api.Request, possible bool) row {
 		if !possible {
 			return row{label: label}
 		}
-		return row{label: label, action: api.Action{Verb: verb, Session: session.Name}}
+		return row{label: label, action: action}
 	}
 	paused, hasTabs := session.Paused || allPaused, session.Tabs > 0
 	return entry{session.Name, []row{
 		{label: sessionLine(session, paused)},
-		offer("Show", api.Show, hasTabs),
+		offer("Show", api.Show{Session: session.Name}, hasTabs),
 		// Two rows rather than one that flips, so that a late click cannot do the opposite.
-		when(!paused, offer("Pause", api.Pause, true)),
-		when(paused, offer("Resume", api.Resume, !allPaused)),
-		offer("Take back its tabs", api.Release, hasTabs),
-		offer("Close its tabs", api.Close, hasTabs),
+		when(!paused, offer("Pause", api.Pause{Session: session.Name}, true)),
+		when(paused, offer("Resume", api.Resume{Session: session.Name}, !allPaused)),
+		offer("Take back its tabs", api.Release{Session: session.Name}, hasTabs),
+		offer("Close its tabs", api.Close{Session: session.Name}, hasTabs),
 	}}
 }
 
@@ -226,17 +226,17 @@ func nested(b block) block {
 	return b
 }
 
-func checkbox(label string, verb api.Verb, on bool) block {
-	box := fixed(row{label: label, action: api.Action{Verb: verb, On: !on}, checked: on})
+func checkbox(label string, action api.Request, on bool) block {
+	box := fixed(row{label: label, action: action, checked: on})
 	box.checkbox = true
 	return box
 }
 
-func button(label string, verb api.Verb) row {
-	return row{label: label, action: api.Action{Verb: verb}}
+func button(label string, action api.Request) row {
+	return row{label: label, action: action}
 }
 
-func paragraph(prefix, text string, lines int, action api.Action) (rows []row) {
+func paragraph(prefix, text string, lines int, action api.Request) (rows []row) {
 	for _, line := range wrap(text, lineWidth, lines) {
 		rows = append(rows, row{label: prefix + line, action: action})
 	}

@@ -1,6 +1,7 @@
 package menu
 
 import (
+	"encoding/json"
 	"fmt"
 	"slices"
 	"strings"
@@ -46,8 +47,16 @@ func lines(m menu) (all []string) {
 	return all
 }
 
-func effect(a api.Action) string {
-	text := string(a.Verb) + " " + a.Session + a.Problem
+func effect(action api.Request) string {
+	var a struct {
+		Verb, Session, Problem, Site string
+		Ask                          int
+		No, On                       bool
+	}
+	if action != nil {
+		_ = json.Unmarshal(api.Encode(action), &a)
+	}
+	text := a.Verb + " " + a.Session + a.Problem
 	if a.Ask != 0 {
 		text += fmt.Sprint(a.Ask)
 	}
@@ -84,7 +93,7 @@ func TestWholeMenu(t *testing.T) {
 		"Sessions in their own window → own-window on",
 		"Gate 0: passed just now",
 		"Today: 41 passed · 2 failed",
-		"Run Gate 0 now → gate0",
+		"Run Gate 0 now → run-gate0",
 		"Repair all → repair",
 		"Restart Chrome → restart-chrome",
 		"Keep Chrome running → keep-running",
@@ -139,7 +148,7 @@ func TestStates(t *testing.T) {
 		"all paused": {func(s *status) { s.Paused = true }, assets.Paused,
 			[]string{"Resume", "Take back its tabs → release shop", "Close its tabs → close shop", "Resume all → resume"}},
 		"signing in": {func(s *status) { s.Chrome.State = "signin" }, assets.Fine,
-			[]string{"Finish signing in → signin", "Chrome: open for signing in"}},
+			[]string{"Finish signing in → sign-in", "Chrome: open for signing in"}},
 		"frozen": {func(s *status) { s.Chrome.State, s.Extension.State = "not_answering", "wrong_path" }, assets.Fine,
 			[]string{"Chrome: not answering", "Extension: wrong path"}},
 		"own window": {func(s *status) { s.OwnWindow = true }, assets.Fine,

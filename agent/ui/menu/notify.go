@@ -24,22 +24,18 @@ const (
 
 var escapeMarkup = strings.NewReplacer("&", "&amp;", "<", "&lt;", ">", "&gt;").Replace
 
-// Notify shows a desktop notification of plain text, and returns once it is up.
-//
-// On Linux a click on it calls clicked, at most once and on another goroutine. Such a notification
-// is withdrawn when ctx ends. With a nil clicked, or on macOS, it has no click and outlasts ctx.
-func Notify(ctx context.Context, title, body string, clicked func()) error {
-	return Offer(ctx, title, body, clicked)
-}
-
 // A Button is one answer that a notification offers.
 type Button struct {
 	Label   string
 	Pressed func()
 }
 
-// Offer is Notify with buttons, where the desktop shows them. macOS does not.
-func Offer(ctx context.Context, title, body string, clicked func(), buttons ...Button) error {
+// Notify shows a desktop notification of plain text, and returns once it is up.
+//
+// On Linux a click on it calls clicked, at most once and on another goroutine. Such a notification
+// is withdrawn when ctx ends. With a nil clicked, or on macOS, it has no click and outlasts ctx.
+// Its buttons are shown where the desktop can, which macOS cannot.
+func Notify(ctx context.Context, title, body string, clicked func(), buttons ...Button) error {
 	title, body = plain.Line(title, 100), plain.Line(body, 500)
 	if runtime.GOOS == "darwin" {
 		return notifyByScript(ctx, title, body)

@@ -63,7 +63,7 @@ func TestOnlyTheButtonThatIsPressedAnswers(t *testing.T) {
 	pressed := make(chan string, 3)
 	press := func(label string) Button { return Button{label, func() { pressed <- label }} }
 	for _, label := range []string{"Show", AllowLabel, RefuseLabel} {
-		check(t, Offer(t.Context(), "shop asks", "", press("Show").Pressed, press(AllowLabel), press(RefuseLabel)))
+		check(t, Notify(t.Context(), "shop asks", "", press("Show").Pressed, press(AllowLabel), press(RefuseLabel)))
 		shown := receive(t, server.shown)
 		key := shown.Actions[slices.Index(shown.Actions, label)-1]
 		check(t, d.bus.Emit(notificationsPath, notifications+".ActionInvoked", shown.ID, key))

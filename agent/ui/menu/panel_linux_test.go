@@ -50,9 +50,9 @@ func hostTray(mode string) {
 		}
 	}()
 	host := Host{Updates: updates, Setup: setupLine, Logs: logFile}
-	host.Do = func(_ context.Context, action api.Action) error {
-		err := json.NewEncoder(os.Stdout).Encode(action)
-		switch action.Verb {
+	host.Do = func(_ context.Context, action api.Request) error {
+		err := json.NewEncoder(os.Stdout).Encode(api.Encode(action))
+		switch action.(type) {
 		case api.RestartChrome:
 			select {}
 		case api.RunGate0:
@@ -75,14 +75,14 @@ type panel struct {
 	t          *testing.T
 	icon, menu dbus.BusObject
 	stdin      io.WriteCloser
-	actions    chan api.Action
+	actions    chan api.Message
 	exited     chan error
 	log        string
 }
 
 func (d *desktop) startTray(t *testing.T, mode string) *panel {
 	t.Helper()
-	p := &panel{t: t, actions: make(chan api.Action, 64), exited: make(chan error, 1), log: filepath.Join(t.TempDir(), "log")}
+	p := &panel{t: t, actions: make(chan api.Message, 64), exited: make(chan error, 1), log: filepath.Join(t.TempDir(), "log")}
 	log, err := os.Create(p.log)
 	check(t, err)
 	defer log.Close()
@@ -97,7 +97,7 @@ func (d *desktop) startTray(t *testing.T, mode string) *panel {
 	go func() {
 		defer close(p.exited)
 		for out := json.NewDecoder(stdout); ; {
-			var action api.Action
+			var action api.Message
 			if out.Decode(&action) != nil {
 				p.exited <- tray.Wait()
 				return
@@ -181,11 +181,11 @@ func (p *panel) click(n node) {
 }
 
 // expect clicks an item, and requires this to be the next action that the host gets.
-func (p *panel) expect(n node, want api.Action) {
+func (p *panel) expect(n node, want api.Request) {
 	p.t.Helper()
 	p.click(n)
-	if got := receive(p.t, p.actions); got != want {
-		p.t.Fatalf("%v did %+v, want %+v", n.Properties["label"], got, want)
+	if got := receive(p.t, p.actions); string(got) != string(api.Encode(want)) {
+		p.t.Fatalf("%v did %s, want %+v", n.Properties["label"], got, want)
 	}
 }
 

@@ -16,12 +16,12 @@ const (
 )
 
 func siteAskEntry(ask model.Ask, lines int) entry {
-	show := api.Action{Verb: api.Show, Session: ask.Session}
+	show := api.Show{Session: ask.Session}
 	const namesTheSite = 2 // lines
 	rows := paragraph("", shortName(ask.Session, nameWidth)+" asks to use "+shortName(ask.Site, lineWidth), max(lines, namesTheSite), show)
 	return entry{strconv.Itoa(ask.ID), append(rows,
-		row{label: indent + AllowLabel, action: api.Action{Verb: api.Done, Ask: ask.ID}},
-		row{label: indent + RefuseLabel, action: api.Action{Verb: api.Done, Ask: ask.ID, No: true}},
+		row{label: indent + AllowLabel, action: api.Done{Ask: ask.ID}},
+		row{label: indent + RefuseLabel, action: api.Done{Ask: ask.ID, No: true}},
 	)}
 }
 
@@ -40,10 +40,10 @@ func sitesRow(status model.Status) row {
 func grantEntry(yes model.Grant) entry {
 	return entry{yes.Session + "/" + yes.Site, []row{{
 		label:  "Withdraw " + shortName(yes.Site, nameWidth) + " from " + shortName(yes.Session, titleWidth),
-		action: api.Action{Verb: api.Withdraw, Session: yes.Session, Site: yes.Site},
+		action: api.Withdraw{Session: yes.Session, Site: yes.Site},
 	}}}
 }
 
 func keptOffEntry(site string) entry {
-	return entry{site, []row{{label: "Stop keeping agents off " + shortName(site, nameWidth), action: api.Action{Verb: api.KeepOff, Site: site}}}}
+	return entry{site, []row{{label: "Stop keeping agents off " + shortName(site, nameWidth), action: api.KeepOff{Site: site}}}}
 }

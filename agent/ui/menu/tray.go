@@ -63,7 +63,7 @@ func runInAppKit(ctx context.Context, host Host) {
 	}
 	// Quit does not lead here. Logging out does, and then AppKit exits without Run returning.
 	onExit := func() {
-		(&clicks{host: host}).start(ctx, button("Quit", api.Quit))
+		(&clicks{host: host}).start(ctx, button("Quit", api.Quit{}))
 		select {
 		case <-ctx.Done():
 		case <-time.After(2 * time.Second):
@@ -204,7 +204,7 @@ func (it *item) listen(ctx context.Context, clicks *clicks) {
 		case <-ctx.Done():
 			return
 		case <-it.native.ClickedCh:
-			if shown := *it.shown.Load(); shown.action.Verb != "" {
+			if shown := *it.shown.Load(); shown.action != nil {
 				clicks.start(ctx, shown)
 			}
 		}
@@ -224,7 +224,7 @@ func (it *item) draw(next row) {
 	if next.label != last.label {
 		it.native.SetTitle(literal(next.label))
 	}
-	if enabled := it.opens || next.action.Verb != ""; enabled == it.native.Disabled() {
+	if enabled := it.opens || next.action != nil; enabled == it.native.Disabled() {
 		either(enabled, it.native.Enable, it.native.Disable)
 	}
 	if next.checked != it.native.Checked() {

@@ -38,22 +38,22 @@ func TestClicksReachTheHost(t *testing.T) {
 	status.Problems = []health.Problem{{Code: "off", Message: "It is off.", Repair: "Switch it on"}}
 	p.publish(status)
 
-	for label, want := range map[string]api.Action{
-		"my__shop asks: Help":              {Verb: api.Show, Session: "my_shop"},
-		"Mark as done":                     {Verb: api.Done, Ask: 4},
-		"Switch it on":                     {Verb: api.Repair, Problem: "off"},
-		"Finish signing in":                {Verb: api.SignIn},
-		research + " > Show":               {Verb: api.Show, Session: "research"},
-		research + " > Pause":              {Verb: api.Pause, Session: "research"},
-		research + " > Take back its tabs": {Verb: api.Release, Session: "research"},
-		research + " > Close its tabs":     {Verb: api.Close, Session: "research"},
-		shop + " · paused > Resume":        {Verb: api.Resume, Session: "shop"},
-		"Pause all":                        {Verb: api.Pause},
-		"Resume all":                       {Verb: api.Resume},
-		"Open my everyday Chrome":          {Verb: api.OpenEveryday},
-		"Sessions in their own window":     {Verb: api.OwnWindow, On: true},
-		"Repair all":                       {Verb: api.Repair},
-		"Keep Chrome running":              {Verb: api.KeepRunning, On: false},
+	for label, want := range map[string]api.Request{
+		"my__shop asks: Help":              api.Show{Session: "my_shop"},
+		"Mark as done":                     api.Done{Ask: 4},
+		"Switch it on":                     api.Repair{Problem: "off"},
+		"Finish signing in":                api.SignIn{},
+		research + " > Show":               api.Show{Session: "research"},
+		research + " > Pause":              api.Pause{Session: "research"},
+		research + " > Take back its tabs": api.Release{Session: "research"},
+		research + " > Close its tabs":     api.Close{Session: "research"},
+		shop + " · paused > Resume":        api.Resume{Session: "shop"},
+		"Pause all":                        api.Pause{},
+		"Resume all":                       api.Resume{},
+		"Open my everyday Chrome":          api.OpenEveryday{},
+		"Sessions in their own window":     api.OwnWindow{On: true},
+		"Repair all":                       api.Repair{},
+		"Keep Chrome running":              api.KeepRunning{On: false},
 	} {
 		n := p.find(label)
 		if n.Properties["enabled"].Value() != true {
@@ -64,7 +64,7 @@ func TestClicksReachTheHost(t *testing.T) {
 	if p.find("It is off.").Properties["enabled"].Value() != false {
 		t.Error("plain text looks clickable")
 	}
-	p.expect(p.find("Quit (Chrome keeps running)"), api.Action{Verb: api.Quit})
+	p.expect(p.find("Quit (Chrome keeps running)"), api.Quit{})
 	check(t, receive(t, p.exited))
 }
 
@@ -74,12 +74,12 @@ func TestChangesShowWhileAnActionBlocks(t *testing.T) {
 	if title, id := p.property("Title"), p.property("Id"); title != "7" || id != "tabwarden" {
 		t.Errorf("title %q, id %q", title, id)
 	}
-	p.expect(p.find("Restart Chrome"), api.Action{Verb: api.RestartChrome})
+	p.expect(p.find("Restart Chrome"), api.RestartChrome{})
 	p.click(p.find("Restart Chrome")) // ignored, or it would be the next action below
 
 	status.Paused, status.Tabs.Owned = true, 8
 	p.publish(status)
-	p.expect(p.find("Resume all"), api.Action{Verb: api.Resume})
+	p.expect(p.find("Resume all"), api.Resume{})
 	if p.property("Title") != "8" || reflect.DeepEqual(fine, p.property("IconPixmap")) {
 		t.Error("the icon or its count did not change")
 	}
@@ -99,7 +99,7 @@ func TestALateClickNeverReachesAnotherSession(t *testing.T) {
 	}
 	p.publish(status)
 	p.find("50 more sessions > and 35 more: see `tabwarden status`")
-	p.expect(p.find("50 more sessions > s20 · 1 tab · no client > Show"), api.Action{Verb: api.Show, Session: "s20"})
+	p.expect(p.find("50 more sessions > s20 · 1 tab · no client > Show"), api.Show{Session: "s20"})
 	rows := 0
 	for path := range p.visible() {
 		if !strings.Contains(path, " > ") {
@@ -111,7 +111,7 @@ func TestALateClickNeverReachesAnotherSession(t *testing.T) {
 	}
 
 	p.click(closeResearch)
-	p.expect(closeShop, api.Action{Verb: api.Close, Session: "shop"})
+	p.expect(closeShop, api.Close{Session: "shop"})
 	p.stop()
 	if len(p.actions) > 0 {
 		t.Errorf("the click on a session that had gone did %+v", <-p.actions)
@@ -139,7 +139,7 @@ func TestAFailedActionIsShown(t *testing.T) {
 	server := d.notifier(t)
 	p, _ := busyTray(t, d)
 	for range 2 {
-		p.expect(p.find("Run Gate 0 now"), api.Action{Verb: api.RunGate0})
+		p.expect(p.find("Run Gate 0 now"), api.RunGate0{})
 		if got := receive(t, server.shown); got.Title != "Failed: Run Gate 0 now" || got.Body != "the front tab is yours" {
 			t.Errorf("got %+v", got)
 		}

@@ -12,16 +12,16 @@ import (
 
 	vm "github.com/VictoriaMetrics/metrics"
 
-	"tabwarden/agent/gate0"
 	"tabwarden/agent/model"
 	"tabwarden/agent/model/health"
+	"tabwarden/agent/model/proof"
 )
 
 // Reading is all that one scrape reports.
 type Reading struct {
 	Status   model.Status
 	Started  time.Time            // the agent
-	Verdicts map[gate0.Reason]int // nil if the record cannot be read
+	Verdicts map[proof.Reason]int // nil if the record cannot be read
 	Free     map[string]uint64    // bytes, on the disk of the home and of the profile
 }
 
@@ -61,12 +61,12 @@ func write(w io.Writer, r Reading) {
 }
 
 // byKnownReason has a zero for each reason that has not occurred, or Prometheus would miss the first.
-func byKnownReason(verdicts map[gate0.Reason]int) map[gate0.Reason]int {
+func byKnownReason(verdicts map[proof.Reason]int) map[proof.Reason]int {
 	if verdicts == nil {
 		return nil
 	}
-	rest, known := maps.Clone(verdicts), map[gate0.Reason]int{"other": 0}
-	for _, reason := range gate0.Reasons() {
+	rest, known := maps.Clone(verdicts), map[proof.Reason]int{"other": 0}
+	for _, reason := range proof.Reasons() {
 		known[reason] = rest[reason]
 		delete(rest, reason)
 	}

@@ -12,11 +12,11 @@ import (
 	"testing"
 
 	"tabwarden/agent/browser/scripted"
-	"tabwarden/agent/gate0"
 	"tabwarden/agent/home/config"
 	"tabwarden/agent/home/settings"
 	"tabwarden/agent/model"
 	"tabwarden/agent/model/health"
+	"tabwarden/agent/model/proof"
 )
 
 func scrape(r Reading) string {
@@ -27,7 +27,7 @@ func scrape(r Reading) string {
 
 func busy() Reading {
 	r := Reading{
-		Verdicts: map[gate0.Reason]int{gate0.OK: 7, gate0.Timeout: 2, "SECRET": 3, "from_a_newer_release": 1},
+		Verdicts: map[proof.Reason]int{proof.OK: 7, proof.Timeout: 2, "SECRET": 3, "from_a_newer_release": 1},
 		Free:     map[string]uint64{"home": 5000},
 		Status: model.Status{
 			Ready: true, Problems: []health.Problem{health.DiskLow.With("SECRET", "1"), health.DiskLow.With("SECRET", "2")},
@@ -57,7 +57,7 @@ func TestValues(t *testing.T) {
 func TestSeriesAreFixedAndDocumented(t *testing.T) {
 	series := func(r Reading) string { return regexp.MustCompile(`(?m) [-+.e\d]+$`).ReplaceAllString(scrape(r), "") }
 	got := series(busy())
-	if want := series(Reading{Verdicts: map[gate0.Reason]int{}, Free: map[string]uint64{"home": 1}}); got != want {
+	if want := series(Reading{Verdicts: map[proof.Reason]int{}, Free: map[string]uint64{"home": 1}}); got != want {
 		t.Errorf("got\n%s\nwant\n%s", got, want)
 	}
 	doc, err := os.ReadFile("../../../docs/alerts.md")

@@ -1,0 +1,181 @@
+package server
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"tabwarden/agent/api"
+	"tabwarden/agent/browser"
+	"tabwarden/agent/model"
+	"tabwarden/agent/model/plain"
+	"tabwarden/agent/record/activity"
+	"tabwarden/agent/sites/consent"
+)
+
+const (
+	maxAsks    = 32
+	maxMessage = 500 // characters that are shown
+)
+
+// Asks are what awaits the person: requests for help, each of which lasts as long as its caller waits, and those for sites.
+type Asks struct {
+	Browser *browser.Browser
+	Lender  *consent.Lender
+	Feed    *activity.Feed
+
+	mu     sync.Mutex
+	lastID atomic.Int64
+	open   []*ask
+}
+
+type ask struct {
+	model.Ask
+	tab  int
+	done func(declined error)
+}
+
+// Handle adds the verbs that ask and answer.
+func (s *Asks) Handle(mux *api.Mux) {
+	api.Perform(mux, s.ask)
+	api.Handle(mux, s.answer)
+}
+
+func (s *Asks) ask(ctx context.Context, r api.Ask) error {
+	if r.Tab != 0 {
+		_, strip, err := s.Browser.ReadStrip(ctx)
+		if err == nil {
+			_, err = named(strip, r.Session, r.Tab)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	waiting, done := context.WithCancelCause(ctx)
+	defer done(nil)
+	request := &ask{Ask: model.Ask{Session: r.Session, Message: plain.Line(r.Message, maxMessage), Since: time.Now()}, tab: r.Tab, done: done}
+	if err := s.add(request); err != nil {
+		return err
+	}
+	s.Feed.Changed()
+	defer s.Feed.Changed()
+	defer s.remove(request)
+	<-waiting.Done()
+	if errors.Is(context.Cause(waiting), api.ErrDeclined) {
+		return api.ErrDeclined
+	}
+	return ctx.Err()
+}
+
+// list lists the asks for help and those for sites, oldest first.
+func (s *Asks) list() []model.Ask {
+	all := append([]model.Ask{}, s.Lender.Desk.Asks()...)
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for _, request := range s.open {
+		all = append(all, request.Ask)
+	}
+	slices.SortFunc(all, func(x, y model.Ask) int { return x.ID - y.ID })
+	return all
+}
+
+// answer answers the asks that a request names, and says what came of those for sites.
+func (s *Asks) answer(_ context.Context, r api.Done) (result api.Notes, err error) {
+	named, unclear, err := namedAsks(s.list(), r)
+	for _, ask := range named {
+		switch {
+		case ask.Site == "":
+			s.finish(ask.ID, r.No)
+		case r.No:
+			s.Lender.Desk.Refuse(ask.ID)
+			result.Done = append(result.Done, fmt.Sprintf("%s may not use %s", ask.Session, ask.Site))
+		default:
+			result.Done = append(result.Done, fmt.Sprintf("%s may use %s", ask.Session, ask.Site))
+			if unsaved := s.Lender.Grant(ask.Session, ask.Site, consent.Yes); unsaved != nil {
+				result.Done = append(result.Done, unsaved.Error())
+			}
+		}
+	}
+	if len(unclear) == 0 {
+		return result, err
+	}
+	left := "a yes is for one site, and these still wait: " + strings.Join(unclear, ", ") + "; name one with --site and --session"
+	if len(named) == 0 {
+		return result, errors.New(left)
+	}
+	return api.Notes{Done: []string{left}}, nil
+}
+
+// namedAsks finds the asks that an answer is for. A page can raise an ask for a site just as the person
+// answers another, so a yes to several asks at once leaves those for sites unclear.
+func namedAsks(open []model.Ask, r api.Done) (named []model.Ask, unclear []string, err error) {
+	site, err := readSite(r.Site, true)
+	if err != nil {
+		return nil, nil, err
+	}
+	open = slices.DeleteFunc(open, func(ask model.Ask) bool {
+		return cmp.Or(r.Ask, ask.ID) != ask.ID || cmp.Or(r.Session, ask.Session) != ask.Session || cmp.Or(site, ask.Site) != ask.Site
+	})
+	if len(open) == 0 {
+		return nil, nil, errors.New("no such ask is waiting: `tabwarden status` lists them")
+	}
+	for _, ask := range open {
+		if ask.Site != "" && len(open) > 1 && !r.No {
+			unclear = append(unclear, ask.Session+" for "+ask.Site)
+		} else {
+			named = append(named, ask)
+		}
+	}
+	return named, unclear, nil
+}
+
+// tabOf is the tab that a session is asking about, or 0.
+func (s *Asks) tabOf(session string) int {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	tab := 0
+	for _, request := range s.open {
+		if request.Session == session {
+			tab = cmp.Or(request.tab, tab)
+		}
+	}
+	return tab
+}
+
+func (s *Asks) add(request *ask) error {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if len(s.open) >= maxAsks {
+		return fmt.Errorf("%d asks await the person, which is the limit", maxAsks)
+	}
+	request.ID = s.NextID()
+	s.open = append(s.open, request)
+	return nil
+}
+
+func (s *Asks) remove(request *ask) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.open = slices.DeleteFunc(s.open, func(other *ask) bool { return other == request })
+}
+
+func (s *Asks) finish(id int, no bool) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for _, request := range s.open {
+		if request.ID == id && no {
+			request.done(api.ErrDeclined)
+		} else if request.ID == id {
+			request.done(nil)
+		}
+	}
+}
+
+// NextID numbers an ask.
+func (s *Asks) NextID() int { return int(s.lastID.Add(1)) }

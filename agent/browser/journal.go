@@ -1,0 +1,22 @@
+package browser
+
+import (
+	"context"
+	"time"
+)
+
+// followJournal reads the strip while the journal has changes, since the person's navigations cause no reading.
+func (s *Browser) followJournal(ctx context.Context) {
+	for range s.Snapshot.Follow(ctx) {
+		for s.journal.Pending() {
+			select {
+			case <-time.After(time.Second / 2):
+			case <-ctx.Done():
+				return
+			}
+			if tabs := s.Snapshot.Get().Tabs; tabs != nil {
+				_, _ = tabs.Strip(ctx) // A check reports an extension that does not answer.
+			}
+		}
+	}
+}

@@ -1,0 +1,132 @@
+// Package runner runs Gate 0 in a command, against the agent and the record.
+package runner
+
+import (
+	"context"
+	"iter"
+	"sync"
+	"time"
+
+	"tabwarden/agent/api"
+	"tabwarden/agent/gate0"
+	"tabwarden/agent/home/config"
+	"tabwarden/agent/model/proof"
+	"tabwarden/agent/record/verdicts"
+)
+
+// Run runs Gate 0 against an agent, which may be down, and records the verdict in the home.
+func Run(ctx context.Context, home config.Home, agent api.Client, request gate0.Request) proof.Verdict {
+	settings, err := home.Config()
+	request.Groups = settings.Gate0.Groups
+	if settings.Verdicts.Pictures {
+		request.Camera = func(ctx context.Context, tab int) ([]byte, error) {
+			result, err := api.Do(ctx, agent, api.Screenshot{Tab: tab, JPEG: true})
+			return result.Picture, err
+		}
+	}
+	record := verdicts.At(home.Path(config.RecordFile))
+	defer record.Close()
+	life, hangUp := context.WithCancel(context.Background())
+	defer hangUp() // The agent undoes a lease that has not been ended.
+	return gate0.Run(ctx, &remoteLease{agent: agent, within: request.Within, configErr: err, life: life, hangUp: hangUp}, record, request)
+}
+
+// remoteLease is a Lease on the agent. It begins only when it is needed, which for most runs is never.
+type remoteLease struct {
+	agent     api.Client
+	within    string
+	configErr error
+	life      context.Context
+	hangUp    func()
+
+	mu   sync.Mutex
+	name string
+}
+
+func (l *remoteLease) begin(ctx context.Context) (string, error) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if l.name != "" {
+		return l.name, nil
+	}
+	defer context.AfterFunc(ctx, l.hangUp)()
+	next, stop := iter.Pull2(api.Follow[string](l.life, l.agent, gate0.LeaseRoute, l.within))
+	name, err, _ := next()
+	context.AfterFunc(l.life, stop)
+	l.name = name
+	return name, err
+}
+
+func (l *remoteLease) begun() string {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return l.name
+}
+
+// step begins the lease if need be, and makes a request in its name.
+func (l *remoteLease) step(ctx context.Context, request func(name string) (gate0.Step, error)) (gate0.Step, error) {
+	name, err := l.begin(ctx)
+	if err != nil {
+		return gate0.Step{}, err
+	}
+	step, err := request(name)
+	if step.Failure != nil {
+		return step, step.Failure
+	}
+	return step, err
+}
+
+func (l *remoteLease) Look(ctx context.Context) (gate0.Facts, error) {
+	if l.configErr != nil {
+		return gate0.Facts{}, &proof.Failure{Reason: proof.BadConfig, Detail: l.configErr.Error()}
+	}
+	return api.Do(ctx, l.agent, gate0.Look{})
+}
+
+func (l *remoteLease) Open(ctx context.Context, session, url string) (int, error) {
+	if l.configErr != nil {
+		return 0, &proof.Failure{Reason: proof.BadConfig, Detail: l.configErr.Error()}
+	}
+	step, err := l.step(ctx, func(name string) (gate0.Step, error) {
+		return api.Do(ctx, l.agent, gate0.LeaseOpen{Lease: name, Session: session, URL: url})
+	})
+	return step.Tab, err
+}
+
+func (l *remoteLease) Load(ctx context.Context, tab int) error {
+	_, err := l.step(ctx, func(name string) (gate0.Step, error) {
+		return api.Do(ctx, l.agent, gate0.LeaseLoad{Lease: name, Tab: tab})
+	})
+	return err
+}
+
+func (l *remoteLease) TakeTurn(ctx context.Context, wait, keep time.Duration) (string, error) {
+	_, err := l.step(ctx, func(name string) (gate0.Step, error) {
+		return api.Do(ctx, l.agent, gate0.LeaseTakeTurn{Lease: name, Wait: wait, Keep: keep})
+	})
+	return l.begun(), err
+}
+
+func (l *remoteLease) Activate(ctx context.Context, tab int) error {
+	_, err := l.step(ctx, func(name string) (gate0.Step, error) {
+		return api.Do(ctx, l.agent, gate0.LeaseActivate{Lease: name, Tab: tab})
+	})
+	return err
+}
+
+func (l *remoteLease) Watch(ctx context.Context, tab int, patient bool) (gate0.Facts, error) {
+	step, err := l.step(ctx, func(name string) (gate0.Step, error) {
+		return api.Do(ctx, l.agent, gate0.LeaseWatch{Lease: name, Tab: tab, Patient: patient})
+	})
+	return step.Facts, err
+}
+
+func (l *remoteLease) End(ctx context.Context, undo bool) error {
+	if l.begun() == "" {
+		return nil
+	}
+	_, err := l.step(ctx, func(name string) (gate0.Step, error) {
+		return api.Do(ctx, l.agent, gate0.LeaseEnd{Lease: name, Undo: undo})
+	})
+	return err
+}

@@ -1,0 +1,62 @@
+package gate0
+
+import (
+	"time"
+
+	"tabwarden/agent/api"
+	"tabwarden/agent/model/proof"
+)
+
+// LeaseRoute is the stream that yields the name of a new lease, given that of the turn that it is within.
+// The lease lasts as long as the stream, so a run that is killed gives up all that it had.
+const LeaseRoute = "lease"
+
+// Step is the answer to a request of a lease's.
+type Step struct {
+	Tab     int            `json:"tab,omitempty"`
+	Facts   Facts          `json:"facts,omitzero"`
+	Failure *proof.Failure `json:"failure,omitempty"`
+}
+
+// Look gathers the facts.
+type Look struct{ api.Returns[Facts] }
+
+// The requests behind the methods of a Lease. Each names the lease.
+type (
+	// LeaseOpen is Open.
+	LeaseOpen struct {
+		api.Returns[Step]
+		Lease, Session, URL string
+	}
+	// LeaseLoad is Load.
+	LeaseLoad struct {
+		api.Returns[Step]
+		Lease string
+		Tab   int
+	}
+	// LeaseTakeTurn is TakeTurn.
+	LeaseTakeTurn struct {
+		api.Returns[Step]
+		Lease      string
+		Wait, Keep time.Duration
+	}
+	// LeaseActivate is Activate.
+	LeaseActivate struct {
+		api.Returns[Step]
+		Lease string
+		Tab   int
+	}
+	// LeaseWatch is Watch.
+	LeaseWatch struct {
+		api.Returns[Step]
+		Lease   string
+		Tab     int
+		Patient bool
+	}
+	// LeaseEnd is End.
+	LeaseEnd struct {
+		api.Returns[Step]
+		Lease string
+		Undo  bool
+	}
+)

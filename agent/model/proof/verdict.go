@@ -1,0 +1,76 @@
+package proof
+
+import (
+	"fmt"
+	"time"
+
+	"tabwarden/agent/model/plain"
+)
+
+// MaxMessage is the length of a message, in characters.
+const MaxMessage = 2000
+
+// Verdict is the outcome of one run. It holds no URL's query or fragment.
+type Verdict struct {
+	Pass       bool      `json:"pass"`
+	Reason     Reason    `json:"reason"`
+	Message    string    `json:"message"`
+	Time       time.Time `json:"time"` // when the run began
+	Host       string    `json:"host"`
+	Session    string    `json:"session"`
+	Phase      string    `json:"phase"`
+	DurationMS int64     `json:"duration_ms"`
+	Recovered  bool      `json:"recovered"` // it passed, but only after a search
+	Tab        *Tab      `json:"tab"`       // the last tab judged, or nil if none was
+	Attempts   []Attempt `json:"attempts"`
+	Background bool      `json:"background"` // it says nothing of what was in front
+	WaitedMS   int64     `json:"waited_ms"`  // for its turn at the front
+	Command    *Command  `json:"command"`    // nil unless one ran, and was seen to end
+}
+
+// Command is how the work under a gate ended.
+type Command struct {
+	ExitCode   int   `json:"exit_code"`
+	DurationMS int64 `json:"duration_ms"`
+	Stopped    bool  `json:"stopped"` // by a break in the gate
+}
+
+// Attempt is one look at Chrome: as the run found it, after an activation, or as a hold broke.
+type Attempt struct {
+	Activated int    `json:"activated,omitempty"` // the id of the tab that was to come forward
+	Error     string `json:"error,omitempty"`     // why it did not
+	Reason    Reason `json:"reason"`
+	Tab       *Tab   `json:"tab"` // the tab found in front
+}
+
+// Tab is what a verdict keeps of a tab.
+type Tab struct {
+	ID       int    `json:"id"`
+	Window   int    `json:"window"`   // its window's place among the windows, from 1
+	Position int    `json:"position"` // its place in the window, from 1
+	Title    string `json:"title"`
+	URL      string `json:"url"`
+	Group    string `json:"group"` // its group's title
+}
+
+// String is the verdict in one line that is safe to print on a terminal.
+func (v Verdict) String() string {
+	if v.Pass {
+		return plain.Line("pass: "+v.Message, MaxMessage)
+	}
+	return plain.Line(fmt.Sprintf("fail (%s): %s", v.Reason, v.Message), MaxMessage)
+}
+
+const inGroup = ", in group %q"
+
+// Place says where the tab is.
+func (t *Tab) Place() string {
+	place := fmt.Sprintf("tab %d of window %d", t.Position, t.Window)
+	if t.Group == "" {
+		return place
+	}
+	return place + fmt.Sprintf(inGroup, t.Group)
+}
+
+// Ended is when the run reached its verdict.
+func (v Verdict) Ended() time.Time { return v.Time.Add(time.Duration(v.DurationMS) * time.Millisecond) }

@@ -7,11 +7,12 @@ var ErrDeclined = errors.New("the person said no")
 
 // The requests about what awaits the person.
 type (
-	// Ask asks for the person's help, about Tab if it is set, and returns once they have given it.
+	// Ask asks for the person's help, about Tab or the private tab Target if one is set, and returns once they have given it.
 	Ask struct {
 		Returns[Nothing]
 		Session string `json:"session"`
 		Tab     int    `json:"tab,omitempty"`
+		Target  string `json:"target,omitempty"`
 		Message string `json:"message"`
 	}
 	// Done answers the asks that match each field that is set.

@@ -56,6 +56,9 @@ type Ask struct {
 	Message string    `json:"message"`
 	Since   time.Time `json:"since"`
 	Site    string    `json:"site,omitempty"` // that it asks to use; such an ask is answered yes or no
+	// The tab that it is about, if any. A private tab has only a Target, and cannot be shown.
+	Tab    int    `json:"tab,omitempty"`
+	Target string `json:"target,omitempty"`
 }
 
 // Grant is the person's yes to a session's use of a site.

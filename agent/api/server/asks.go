@@ -37,7 +37,6 @@ type Asks struct {
 
 type ask struct {
 	model.Ask
-	tab  int
 	done func(declined error)
 }
 
@@ -59,7 +58,7 @@ func (s *Asks) ask(ctx context.Context, r api.Ask) error {
 	}
 	waiting, done := context.WithCancelCause(ctx)
 	defer done(nil)
-	request := &ask{Ask: model.Ask{Session: r.Session, Message: plain.Line(r.Message, maxMessage), Since: time.Now()}, tab: r.Tab, done: done}
+	request := &ask{Ask: model.Ask{Session: r.Session, Message: plain.Line(r.Message, maxMessage), Since: time.Now(), Tab: r.Tab, Target: r.Target}, done: done}
 	if err := s.add(request); err != nil {
 		return err
 	}
@@ -142,7 +141,7 @@ func (s *Asks) tabOf(session string) int {
 	tab := 0
 	for _, request := range s.open {
 		if request.Session == session {
-			tab = cmp.Or(request.tab, tab)
+			tab = cmp.Or(request.Tab, tab)
 		}
 	}
 	return tab

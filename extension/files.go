@@ -29,11 +29,14 @@ var source embed.FS
 // so that a running copy can say which release it is.
 var bundle = sync.OnceValues(func() (map[string][]byte, string) {
 	files := map[string][]byte{}
-	for folder, pattern := range map[fs.FS]string{source: "src/*", assets.ExtensionIcons: "*"} {
-		names, _ := fs.Glob(folder, pattern)
-		for _, name := range names {
-			files[filepath.Base(name)], _ = fs.ReadFile(folder, name)
-		}
+	code, _ := fs.Sub(source, "src") // All of this is embedded, and cannot fail.
+	for _, folder := range []fs.FS{code, assets.ExtensionIcons} {
+		_ = fs.WalkDir(folder, ".", func(name string, entry fs.DirEntry, _ error) error {
+			if !entry.IsDir() {
+				files[name], _ = fs.ReadFile(folder, name)
+			}
+			return nil
+		})
 	}
 	hash := sha256.New()
 	for _, name := range slices.Sorted(maps.Keys(files)) {
@@ -59,14 +62,24 @@ func Damaged(dir string) []string {
 
 // Write puts this release's files in a folder.
 func Write(dir string) error {
-	if err := os.MkdirAll(dir, 0o700); err != nil {
-		return err
-	}
 	files, _ := bundle()
 	for _, name := range Damaged(dir) {
-		if err := renameio.WriteFile(filepath.Join(dir, name), files[name], 0o600); err != nil {
+		path := filepath.Join(dir, name)
+		if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
+			return err
+		}
+		if err := renameio.WriteFile(path, files[name], 0o600); err != nil {
 			return err
 		}
 	}
 	return nil
+}
+
+// Folders lists the folders that hold the extension's files, once they are written to dir.
+func Folders(dir string) (folders []string) {
+	files, _ := bundle()
+	for name := range files {
+		folders = append(folders, filepath.Join(dir, filepath.Dir(name)))
+	}
+	return slices.Compact(slices.Sorted(slices.Values(folders)))
 }

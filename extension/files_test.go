@@ -40,7 +40,7 @@ func TestWriteMendsOnlyWhatIsDamaged(t *testing.T) {
 	if err := Write(dir); err != nil || Damaged(dir) != nil {
 		t.Fatalf("got %v, with %q damaged", err, Damaged(dir))
 	}
-	sound, _ := os.Stat(dir + "/content.js")
+	sound, _ := os.Stat(dir + "/strip/content.js")
 	if err := errors.Join(os.Remove(dir+"/manifest.json"), os.WriteFile(dir+"/worker.js", []byte("changed"), 0o600)); err != nil {
 		t.Fatal(err)
 	}
@@ -50,7 +50,7 @@ func TestWriteMendsOnlyWhatIsDamaged(t *testing.T) {
 	if err := Write(dir); err != nil || Damaged(dir) != nil {
 		t.Errorf("got %v, with %q damaged", err, Damaged(dir))
 	}
-	if now, _ := os.Stat(dir + "/content.js"); !os.SameFile(sound, now) {
+	if now, _ := os.Stat(dir + "/strip/content.js"); !os.SameFile(sound, now) {
 		t.Error("a sound file was replaced")
 	}
 }

@@ -167,10 +167,12 @@ func rest(ctx context.Context, seen findings, hinted, changed <-chan struct{}) {
 }
 
 func (s *Browser) watched() []string {
-	return []string{
-		s.Home.Path(config.ExtensionDir), s.Home.Path(config.ExtensionDir + "/*"),
-		filepath.Join(profile.Inner(s.Snapshot.Get().Config.Chrome.Profile), "*Preferences"),
+	dir := s.Home.Path(config.ExtensionDir)
+	paths := []string{dir, filepath.Join(profile.Inner(s.Snapshot.Get().Config.Chrome.Profile), "*Preferences")}
+	for _, folder := range extension.Folders(dir) {
+		paths = append(paths, filepath.Join(folder, "*"))
 	}
+	return paths
 }
 
 // Problems lists what was wrong at the last check.

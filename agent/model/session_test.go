@@ -79,7 +79,7 @@ func TestNameFrom(t *testing.T) {
 }
 
 func TestExtensionAgrees(t *testing.T) {
-	source, err := os.ReadFile("../../extension/src/sessions.js")
+	source, err := os.ReadFile("../../extension/src/strip/sessions.js")
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -51,7 +51,7 @@ test('faults of the extension are told apart, and repaired with no restart', asy
   };
   await eventually(async () => (await world.json('status')).extension.recorded, 30_000);
   for (const [code, state, harm] of [
-    ['extension_files', 'ok', () => edit('popup.js', () => '')],
+    ['extension_files', 'ok', () => edit('ui/popup.js', () => '')],
     ['extension_files', 'ok', () => fs.rmSync(folder, { recursive: true })],
     ['extension_disabled', 'disabled', disable],
     ['extension_missing', 'missing', () => person.wire.call('Extensions.uninstall', { id: EXTENSION_ID })],

@@ -76,7 +76,7 @@ test('calls that reach the whole profile are refused with their cause, until a s
     ['Browser.grantPermissions', { permissions: ['geolocation'] }, /"permissions"/],
     ['Tracing.start', {}, /"tracing"/],
     ['Extensions.uninstall', { id: EXTENSION_ID }, /beyond this session/],
-    ['Target.createTarget', { url: `chrome-extension://${EXTENSION_ID}/popup.html` }, /controls/],
+    ['Target.createTarget', { url: `chrome-extension://${EXTENSION_ID}/ui/popup.html` }, /controls/],
     ['Browser.crash', {}, /beyond this session/],
   ])
     for (const call of [wire.call.bind(wire), page.call]) await assert.rejects(call(method, params), cause);

@@ -133,7 +133,7 @@ test('nothing that a client can do answers an ask', async () => {
   const { id } = await askOf('self');
 
   // The extension's pages cannot be loaded, entered or handed over.
-  const address = `chrome-extension://${EXTENSION_ID}/popup.html`;
+  const address = `chrome-extension://${EXTENSION_ID}/ui/popup.html`;
   for (const url of [address, `view-source:${address}`]) await assert.rejects(page.call('Page.navigate', { url }), /controls/);
   const worker = (await person.wire.targets('service_worker')).find(({ url }) => url.includes(EXTENSION_ID));
   await assert.rejects(wire.enter(worker.targetId));

@@ -198,7 +198,7 @@ test('a tab on a closed site cannot be handed over, and its history is closed to
   assert.match((await world.cli('claim', id, '--session', 'one')).err, CLOSED);
   await person.groups(id, 'Claude · one').catch(() => {}); // The group may be gone before it has its colour.
   await person.seesIn(undefined, id);
-  const { targetId } = await eventually(async () => (await person.wire.call('Target.getTargets')).targetInfos.find(({ url }) => url.endsWith(`${EXTENSION_ID}/popup.html`)));
+  const { targetId } = await eventually(async () => (await person.wire.call('Target.getTargets')).targetInfos.find(({ url }) => url.endsWith(`${EXTENSION_ID}/ui/popup.html`)));
   const popup = await person.wire.enter(targetId);
   await soon(async () => assert.match(await popup.run(() => document.body.innerText), /stays yours: bank\.localhost is closed/));
   await person.wire.call('Target.closeTarget', { targetId });

@@ -11,7 +11,7 @@ const MAX_ITEMS = 1000;
 
 /** Waits for the toolbar popup to show, and returns a way to read it. */
 export async function popup({ person: { wire }, desktop }) {
-  const { targetId } = await eventually(async () => (await wire.call('Target.getTargets')).targetInfos.find(({ url }) => url.endsWith(`${EXTENSION_ID}/popup.html`)));
+  const { targetId } = await eventually(async () => (await wire.call('Target.getTargets')).targetInfos.find(({ url }) => url.endsWith(`${EXTENSION_ID}/ui/popup.html`)));
   const page = await wire.enter(targetId);
   const shows = (pattern) => soon(async () => assert.match(await page.run(() => document.hasFocus() && document.body.innerText), pattern));
   await shows(/This tab/);

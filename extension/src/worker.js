@@ -1,15 +1,15 @@
 // The service worker. Each module adds its own listeners as it loads, as Chrome requires.
-import './agent.js';
-import './fence.js';
-import './gate0.js';
-import './newborns.js';
-import './orders.js';
-import './overdue.js';
-import { drawBadge } from './badge.js';
-import { answer, reachOpenTabs } from './bridge.js';
-import { refreshMenu, servePopup } from './handover.js';
-import { shakeHands } from './handshake.js';
-import { keepUp } from './upkeep.js';
+import './strip/report.js';
+import './sites/fence.js';
+import './strip/gate0.js';
+import './strip/newborns.js';
+import './strip/orders.js';
+import './desk/overdue.js';
+import { drawBadge } from './ui/badge.js';
+import { answer, reachOpenTabs } from './strip/bridge.js';
+import { refreshMenu, servePopup } from './ui/handover.js';
+import { shakeHands } from './strip/handshake.js';
+import { keepUp } from './strip/upkeep.js';
 
 chrome.runtime.onMessage.addListener((message, sender, reply) => {
   if (sender.origin === location.origin) {

@@ -1,7 +1,7 @@
 // How the agent calls the worker over DevTools, and how it hears of changes. See extension/worker.go.
 import './arrivals.js';
-import './glimpse.js';
-import { commands, offerEdits } from './commands.js';
+import '../desk/glimpse.js';
+import { commands, offerEdits } from '../commands.js';
 import { readStrip, watchStrip } from './strip.js';
 
 /** How long a change may go unreported before the agent must stop trusting the strip that it has. */

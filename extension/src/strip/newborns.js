@@ -1,9 +1,9 @@
 // Decides whose a new tab is. Only the page that opened it counts: `openerTabId` and the group
 // that Chrome puts it in both follow the front tab, whoever really opened it.
-import './blocker.js';
-import './bubble.js';
-import { restoring } from './dawn.js';
-import { giveFrontBack, show, tookFrontFrom } from './front.js';
+import '../desk/blocker.js';
+import '../desk/bubble.js';
+import { restoring } from '../sites/restore.js';
+import { giveFrontBack, show, tookFrontFrom } from '../desk/front.js';
 import { give, release } from './groups.js';
 import { NO_GROUP, ownerOf, settle } from './strip.js';
 

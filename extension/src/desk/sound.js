@@ -1,7 +1,7 @@
 // A session's tab is muted, unless the person is looking at it.
-import { sessionOf } from './sessions.js';
-import { preferences, settings } from './settings.js';
-import { isSplit } from './splits.js';
+import { sessionOf } from '../strip/sessions.js';
+import { preferences, settings } from '../settings.js';
+import { isSplit } from '../strip/splits.js';
 
 /** @type {chrome.contentSettings.ContentSetting<'allow' | 'block'> | undefined} */
 const siteSound = Reflect.get(chrome.contentSettings, 'sound');
@@ -16,7 +16,7 @@ async function siteIsMuted(/** @type {chrome.tabs.Tab} */ { url = '' }) {
 
 /**
  * Mutes and unmutes tabs. It never unmutes one that someone else has muted.
- * @param {import('./strip.js').Placed[]} reading
+ * @param {import('../strip/strip.js').Placed[]} reading
  * @returns {Promise<boolean>} whether "Mute site", which has no event, could matter to a tab that is playing
  */
 export async function muteBehind(reading) {

@@ -1,6 +1,6 @@
 // Turns the site rules into Chrome's own, which need neither the agent nor this worker to hold.
 // A page is sent to the agent's gate, which explains or asks. Any other request is blocked.
-import { offer } from './commands.js';
+import { offer } from '../commands.js';
 import { DASHBOARD_PATH, FILES, LOOPBACK, atGate, grantsOf, sectionsOf } from './sites.js';
 
 /**

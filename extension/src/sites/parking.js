@@ -1,6 +1,6 @@
 // A closed site's service worker gets a navigation before any network rule does, and the agent can
 // keep it only from a tab that exists. So a new tab first waits at the gate, which never answers it.
-import { request } from './requests.js';
+import { request } from '../requests.js';
 
 /** @typedef {import('./sites.js').Plan} Plan */
 

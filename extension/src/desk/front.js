@@ -1,6 +1,6 @@
 // Remembers what the person was looking at, to give it back when a session's tab takes it.
-import { afterDrag } from './drag.js';
-import { changed, ownerOf } from './strip.js';
+import { afterDrag } from '../strip/drag.js';
+import { changed, ownerOf } from '../strip/strip.js';
 
 /**
  * @typedef {object} View what the person saw just before a tab came forward

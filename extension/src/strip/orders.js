@@ -1,11 +1,11 @@
 // The commands with which the agent edits the strip.
-import { anchor, load } from './anchor.js';
-import { announceAsks } from './badge.js';
-import { offer, offerEdits } from './commands.js';
-import { giveFrontBack, keepBehind, show } from './front.js';
+import { anchor, load } from '../desk/anchor.js';
+import { announceAsks } from '../ui/badge.js';
+import { offer, offerEdits } from '../commands.js';
+import { giveFrontBack, keepBehind, show } from '../desk/front.js';
 import { gather, give, open, relabel, release } from './groups.js';
-import { refreshMenu } from './handover.js';
-import { prefer, settings } from './settings.js';
+import { refreshMenu } from '../ui/handover.js';
+import { prefer, settings } from '../settings.js';
 import { keepUp } from './upkeep.js';
 
 offerEdits({

@@ -1,6 +1,6 @@
 // Keeps the download bubble from opening over the person's tab for a session's download. Chrome can
 // only hide it for the whole profile, so it comes back as soon as those downloads are over.
-import { offer } from './commands.js';
+import { offer } from '../commands.js';
 
 /** The bubble opens as a download ends, and a small one may end before we hear of it. */
 const MARGIN_MS = 1500;

@@ -1,13 +1,13 @@
 // The person's controls in Chrome: the popup, the context menu and the shortcut.
-import { plan } from './fence.js';
-import { show } from './front.js';
-import { give, release } from './groups.js';
-import { request } from './requests.js';
-import { DEFAULT_SESSION, sessionOf } from './sessions.js';
-import { settings } from './settings.js';
-import { barTo } from './sites.js';
-import { allGroups, ownerOf, readTabs, watchStrip } from './strip.js';
-import { handOverRefusal } from './trespass.js';
+import { plan } from '../sites/fence.js';
+import { show } from '../desk/front.js';
+import { give, release } from '../strip/groups.js';
+import { request } from '../requests.js';
+import { DEFAULT_SESSION, sessionOf } from '../strip/sessions.js';
+import { settings } from '../settings.js';
+import { barTo } from '../sites/sites.js';
+import { allGroups, ownerOf, readTabs, watchStrip } from '../strip/strip.js';
+import { handOverRefusal } from '../sites/evict.js';
 
 /**
  * @typedef {object} Session
@@ -20,7 +20,7 @@ import { handOverRefusal } from './trespass.js';
  *
  * @typedef {'look' | 'give' | 'release' | 'show' | 'dashboard' | 'pause' | 'resume' | 'done' | 'refuse' | 'keep-off' | 'let-on'} Action
  * @typedef {{action: Action, tabId?: number, session?: string, ask?: number, site?: string, url?: string}} Request
- * @typedef {{sessions: Session[], asks: import('./settings.js').Ask[], keptOff: string[], error?: string}} Reply
+ * @typedef {{sessions: Session[], asks: import('../settings.js').Ask[], keptOff: string[], error?: string}} Reply
  */
 
 const GIVE = 'give ';

@@ -1,8 +1,8 @@
 // Shows a tab behind for a moment, without the keyboard changing windows, for what Chrome does only
 // in a tab that is showing.
-import { offer } from './commands.js';
-import { afterDrag } from './drag.js';
-import { NO_GROUP } from './strip.js';
+import { offer } from '../commands.js';
+import { afterDrag } from '../strip/drag.js';
+import { NO_GROUP } from '../strip/strip.js';
 
 /** @typedef {{tab: number, showing: number, collapsed: number}} Glimpse what to put back */
 

@@ -1,6 +1,6 @@
 // Reads the tab strip, which is the only record of who owns what.
 import { dragging, drop } from './drag.js';
-import { floodOf, watchFloods } from './floods.js';
+import { floodOf, watchFloods } from '../desk/floods.js';
 import { allNotes } from './notes.js';
 import { sessionOf } from './sessions.js';
 import { isSplit, seeThroughSplits } from './splits.js';

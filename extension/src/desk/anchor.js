@@ -1,8 +1,8 @@
 // A background tab draws through the window that last showed it. If that window has closed, or the
 // tab was discarded, it is adrift: it draws nothing, and clicks hang, until it has been shown again.
-import { afterDrag } from './drag.js';
-import { inOrder, note, noteOn } from './notes.js';
-import { NO_GROUP, changed } from './strip.js';
+import { afterDrag } from '../strip/drag.js';
+import { inOrder, note, noteOn } from '../strip/notes.js';
+import { NO_GROUP, changed } from '../strip/strip.js';
 
 /** @type {(tabId: number, windowId: number | '') => Promise<void>} */
 const drawsThrough = (tabId, windowId) => note('drawsThrough', tabId, String(windowId)).then(changed);

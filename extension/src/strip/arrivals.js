@@ -1,6 +1,6 @@
 // Tells the agent which tabs are on their way to which sites. A navigation's request passes through
 // the site's service worker before DevTools shows the tab there. See agent/browser/targets.
-import { offer } from './commands.js';
+import { offer } from '../commands.js';
 
 /** @typedef {{tab: number, url: string}} Arrival */
 

@@ -1,7 +1,7 @@
 // The questions that a request makes Chrome ask, which no script in a page can see coming. The agent
 // decides what becomes of each: see agent/desk/quiet/questions.go.
-import { request } from './requests.js';
-import { ownerOf } from './strip.js';
+import { request } from '../requests.js';
+import { ownerOf } from '../strip/strip.js';
 
 /** @type {Map<string, Promise<boolean>>} one at a time of each kind in a tab, so that no page can crowd out the person's own requests */
 const raising = new Map();

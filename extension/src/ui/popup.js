@@ -50,7 +50,7 @@ function draw({ sessions, asks, keptOff }) {
   find('#sessions').replaceChildren(...sessions.map((session) => drawSession(session, !current.pinned && session !== owner)));
 }
 
-/** @param {import('./settings.js').Ask} ask */
+/** @param {import('../settings.js').Ask} ask */
 function drawAsk({ id, session, message }) {
   const item = copyOf('#ask');
   find('strong', item).textContent = `${session} asks`;
@@ -60,7 +60,7 @@ function drawAsk({ id, session, message }) {
   return item;
 }
 
-/** @param {import('./settings.js').Ask} ask */
+/** @param {import('../settings.js').Ask} ask */
 function drawSiteAsk({ id, session, site = '' }) {
   const item = copyOf('#site-ask');
   find('.who', item).textContent = session;

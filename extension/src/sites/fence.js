@@ -1,19 +1,19 @@
 // Keeps Chrome's network rules in line with the strip, so that a session's tabs are fenced before any
 // reader hears that they are the session's. See agent/sites/fence.
-import { offer } from './commands.js';
-import { afterRestore, beforeRestore } from './dawn.js';
+import { offer } from '../commands.js';
+import { afterRestore, beforeRestore } from './restore.js';
 import { dashboardRules, enforce, siteRules } from './netrules.js';
-import { allNotes } from './notes.js';
+import { allNotes } from '../strip/notes.js';
 import { boundFor, parked, unpark } from './parking.js';
-import { agentAnswers, followAgent, whenAgentLeaves } from './presence.js';
-import { sessionOf } from './sessions.js';
+import { agentAnswers, followAgent, whenAgentLeaves } from '../presence.js';
+import { sessionOf } from '../strip/sessions.js';
 import { FILES, NO_PLAN, barTo, hasRules, isDashboard, isOwnPage, sectionsOf, siteOf } from './sites.js';
-import { standIn } from './standin.js';
-import { changed, readTabs, screenTabsWith } from './strip.js';
-import { evict, evictFrames, leaveGate, refuseHandOver, vacate } from './trespass.js';
+import { standIn } from './bypass.js';
+import { changed, readTabs, screenTabsWith } from '../strip/strip.js';
+import { evict, evictFrames, leaveGate, refuseHandOver, vacate } from './evict.js';
 
 /**
- * @typedef {import('./strip.js').Placed} Placed
+ * @typedef {import('../strip/strip.js').Placed} Placed
  * @typedef {import('./netrules.js').Rule} Rule
  */
 

@@ -1,6 +1,6 @@
 // Shows in Chrome that a session has asked for the person. None of this needs the permission that
 // notifications do, and none of it takes the keyboard.
-import { settings } from './settings.js';
+import { settings } from '../settings.js';
 
 const REMIND_MS = 20_000;
 const COLOR = '#d93025';

@@ -1,7 +1,7 @@
 // Keeps closed sites' service workers from sessions' tabs while the agent is away. Only a debugger can,
 // and Chrome shows a bar for one that is an extension's. See agent/sites/fence/bypass.go.
-import { offer } from './commands.js';
-import { whenAgentLeaves } from './presence.js';
+import { offer } from '../commands.js';
+import { whenAgentLeaves } from '../presence.js';
 
 const SPARED = 'sessions with no closed worker 1';
 

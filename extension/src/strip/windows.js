@@ -1,6 +1,6 @@
 // Which window a session's new tabs go to.
-import { request } from './requests.js';
-import { preferences, recalled } from './settings.js';
+import { request } from '../requests.js';
+import { preferences, recalled } from '../settings.js';
 import { NO_GROUP } from './strip.js';
 
 // The sessions' own window is the one that has this page, so it is known again after any restart.

@@ -1,10 +1,10 @@
 // Every edit of a session's group. Edits run one at a time, so that many tabs make one group.
-import { restoring } from './dawn.js';
+import { restoring } from '../sites/restore.js';
 import { afterDrag } from './drag.js';
-import { expecting } from './fence.js';
+import { expecting } from '../sites/fence.js';
 import { note } from './notes.js';
 import { GROUP_COLOR, isName, sessionOf, titleOf } from './sessions.js';
-import { preferences, settings } from './settings.js';
+import { preferences, settings } from '../settings.js';
 import { isSplit, returning, unsplit } from './splits.js';
 import { NO_GROUP, allGroups, changed, ownerOf, settle } from './strip.js';
 import { noteProgress, progressOf } from './tickets.js';

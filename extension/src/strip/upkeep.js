@@ -1,10 +1,10 @@
 // Keeps the strip as it should be after each change: split views, sound, and whose requests are watched.
 import { sendBack } from './groups.js';
-import { explain } from './handover.js';
-import { watchParts } from './overdue.js';
+import { explain } from '../ui/handover.js';
+import { watchParts } from '../desk/overdue.js';
 import { sessionOf } from './sessions.js';
-import { recalled } from './settings.js';
-import { muteBehind } from './sound.js';
+import { recalled } from '../settings.js';
+import { muteBehind } from '../desk/sound.js';
 import { changed, readTabs, watchStrip } from './strip.js';
 
 const SPLIT =

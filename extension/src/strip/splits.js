@@ -1,7 +1,7 @@
 // Chrome keeps both halves of a split view in one group, so making or moving a split can carry a tab
 // into a session's group, or out of it, that the person never meant to move. Such a tab keeps the
 // owner that it had, and upkeep.js parts the two halves.
-import { restoring } from './dawn.js';
+import { restoring } from '../sites/restore.js';
 import { sessionOf } from './sessions.js';
 
 /** @typedef {import('./strip.js').Placed} Placed */

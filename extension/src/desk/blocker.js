@@ -1,6 +1,6 @@
 // Lets a session's page open a tab with no user gesture, for an instant. That is the only way in
 // which Chrome opens one without activating its window. See agent/desk/quiet.
-import { offer } from './commands.js';
+import { offer } from '../commands.js';
 
 /** How long popups stay allowed if the agent never says that it has finished. */
 const LIMIT_MS = 5000;

@@ -2,9 +2,9 @@
 // the local network. So when a session's request is overdue, this worker knocks at its server: what
 // would be a question in a tab is an error or an answer here.
 import { raise } from './questions.js';
-import { sessionOf } from './sessions.js';
-import { isLoopback, siteOf } from './sites.js';
-import { ownerOf } from './strip.js';
+import { sessionOf } from '../strip/sessions.js';
+import { isLoopback, siteOf } from '../sites/sites.js';
+import { ownerOf } from '../strip/strip.js';
 
 /** @typedef {{ip?: string, error?: string}} Outcome */
 
@@ -84,7 +84,7 @@ watch({ types: ['main_frame', 'sub_frame', 'xmlhttprequest', 'websocket'] });
 const closelyWatched = new Map();
 
 /** Images, scripts and the like are watched in sessions' tabs alone, since each event has its cost. */
-export function watchParts(/** @type {import('./strip.js').Placed[]} */ reading) {
+export function watchParts(/** @type {import('../strip/strip.js').Placed[]} */ reading) {
   const owned = new Set(reading.filter(({ group }) => sessionOf(group)).map(({ tab }) => tab.id));
   for (const [tabId, stop] of closelyWatched) if (!owned.has(tabId)) (stop(), closelyWatched.delete(tabId));
   for (const tabId of owned.difference(closelyWatched)) closelyWatched.set(tabId, watch({ tabId, types: ['image', 'script', 'stylesheet', 'font', 'media', 'object'] }));

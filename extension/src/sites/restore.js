@@ -1,7 +1,7 @@
 // Covers the moment in which Chrome restores its tabs, before any rule can name them. The agent holds
 // each page's request meanwhile, but a service worker may serve a page that then makes its own. So those
 // for closed sites are blocked for everybody. See agent/sites/fence/dawn.go.
-import { offer } from './commands.js';
+import { offer } from '../commands.js';
 import { PRIORITY, spellings } from './netrules.js';
 import { covering, siteOf } from './sites.js';
 

@@ -1,10 +1,10 @@
 // What is done about a tab that is already on a site that its session may not use.
-import { release } from './groups.js';
-import { explain } from './handover.js';
+import { release } from '../strip/groups.js';
+import { explain } from '../ui/handover.js';
 import { report } from './netrules.js';
-import { allNotes } from './notes.js';
+import { allNotes } from '../strip/notes.js';
 import { barTo, evictionOf } from './sites.js';
-import { settle } from './strip.js';
+import { settle } from '../strip/strip.js';
 
 /** @typedef {import('./sites.js').Plan} Plan */
 

@@ -1,5 +1,5 @@
 // What Gate 0 needs to know beyond the strip. See agent/gate0/facts.
-import { offer, offerEdits } from './commands.js';
+import { offer, offerEdits } from '../commands.js';
 import { afterDrag } from './drag.js';
 import { NO_GROUP, changed, readStrip } from './strip.js';
 

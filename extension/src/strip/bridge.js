@@ -1,10 +1,10 @@
 // Answers the page bridge. Pages are untrusted: each gets answers only about its own session.
-import { plan } from './fence.js';
+import { plan } from '../sites/fence.js';
 import { give, open } from './groups.js';
-import { report } from './netrules.js';
+import { report } from '../sites/netrules.js';
 import { sessionOf } from './sessions.js';
-import { settings } from './settings.js';
-import { barTo } from './sites.js';
+import { settings } from '../settings.js';
+import { barTo } from '../sites/sites.js';
 import { ownerOf, readStrip } from './strip.js';
 
 /**
@@ -101,6 +101,6 @@ export async function answer(tabId, { json = 'null', flaw }) {
 export async function reachOpenTabs() {
   if ((await chrome.storage.session.get('reached')).reached) return;
   for (const { id = 0 } of await chrome.tabs.query({ url: ['http://*/*', 'https://*/*'], discarded: false }))
-    chrome.scripting.executeScript({ target: { tabId: id }, files: ['content.js'], injectImmediately: true }).catch(() => {});
+    chrome.scripting.executeScript({ target: { tabId: id }, files: ['strip/content.js'], injectImmediately: true }).catch(() => {});
   await chrome.storage.session.set({ reached: true });
 }

@@ -49,7 +49,7 @@ func newCore(life context.Context, home config.Home, mode browser.Mode, headless
 		resources: resources.Checkup(store), record: &verdicts.Checkup{Home: home},
 	}
 	c.browser = &browser.Browser{Home: home, Mode: mode, Headless: headless, Settings: store, Gateway: c.gateway}
-	c.asks = &server.Asks{Browser: c.browser, Feed: &c.feed}
+	c.asks = &server.Asks{Browser: c.browser, Feed: &c.feed, LastUsed: c.gateway.LastUsed}
 	c.asks.Lender = consent.NewLender(store, &c.rules, &c.feed, c.asks.NextID)
 	c.doctor = &server.Doctor{Settings: store, Browser: c.browser, Parts: []health.Part{
 		c.resources, store, c.gatewayPort, c.dashboardPort, c.record, c.browser, health.Manual(c.browser.TabProblems),

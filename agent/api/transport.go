@@ -127,10 +127,13 @@ func open(ctx context.Context, socket Client, route string, in any) (io.ReadClos
 	if ctx.Err() != nil {
 		return nil, whyGone(ctx)
 	}
-	if why := strings.TrimSpace(string(text)); why != ErrDeclined.Error() {
-		return nil, errors.New(why)
+	why := strings.TrimSpace(string(text))
+	for _, known := range []error{ErrDeclined, ErrUnreachable} {
+		if why == known.Error() {
+			return nil, known
+		}
 	}
-	return nil, ErrDeclined
+	return nil, errors.New(why)
 }
 
 func whyGone(ctx context.Context) error {

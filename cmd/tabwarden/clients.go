@@ -73,7 +73,7 @@ func (c *cli) ask() *cobra.Command {
 		tab     string
 	)
 	cmd := c.withJSON(c.withSession(`the session that asks (default "default")`, c.command("ask MESSAGE",
-		"Ask for the person, and wait until they have finished\n\nExits 0 when they mark it done, and 1 when they say no or the time is up.",
+		"Ask for the person, and wait until they have finished\n\nExits 0 when they mark it done, and 1 when they say no or the time is up.\nIt outlasts a restart of the agent.",
 		`tabwarden ask --session shop "Please solve the CAPTCHA"`, cobra.ExactArgs(1),
 		func(ctx context.Context, args []string) (err error) {
 			action := api.Ask{Session: cmp.Or(c.session, model.DefaultSession), Message: args[0]}
@@ -87,15 +87,17 @@ func (c *cli) ask() *cobra.Command {
 			}
 			ctx, cancel := context.WithTimeout(ctx, timeout)
 			defer cancel()
-			outcome := "done"
-			if _, err := api.Do(ctx, c.agent, action); errors.Is(err, context.DeadlineExceeded) {
-				outcome = fmt.Sprintf("timed out: the person did not mark it done within %s", timeout)
-			} else if errors.Is(err, api.ErrDeclined) {
+			err = action.Await(ctx, c.agent)
+			done, declined, outcome := err == nil, errors.Is(err, api.ErrDeclined), "done"
+			switch {
+			case declined:
 				outcome = err.Error()
-			} else if err != nil {
+			case errors.Is(err, context.DeadlineExceeded):
+				outcome = fmt.Sprintf("timed out: the person did not mark it done within %s", timeout)
+			case !done:
 				return err
 			}
-			return answer(outcome == "done", c.report(map[string]bool{"done": outcome == "done", "declined": outcome == api.ErrDeclined.Error()}, func(w io.Writer) { row(w, outcome) }))
+			return answer(done, c.report(map[string]bool{"done": done, "declined": declined}, func(w io.Writer) { row(w, outcome) }))
 		})))
 	cmd.Flags().DurationVar(&timeout, "timeout", 10*time.Minute, "how long to wait")
 	cmd.Flags().StringVar(&tab, "tab", "", "the tab to show the person (default: the one last worked in)")

@@ -29,6 +29,8 @@ type Asks struct {
 	Browser *browser.Browser
 	Lender  *consent.Lender
 	Feed    *activity.Feed
+	// LastUsed is the tab that a session last worked in, or 0.
+	LastUsed func(session string) int
 
 	mu     sync.Mutex
 	lastID atomic.Int64
@@ -37,7 +39,7 @@ type Asks struct {
 
 type ask struct {
 	model.Ask
-	done func(declined error)
+	outcome chan error // has room for one
 }
 
 // Handle adds the verbs that ask and answer.
@@ -47,7 +49,9 @@ func (s *Asks) Handle(mux *api.Mux) {
 }
 
 func (s *Asks) ask(ctx context.Context, r api.Ask) error {
-	if r.Tab != 0 {
+	if r.Tab == 0 && r.Target == "" {
+		r.Tab = s.LastUsed(r.Session)
+	} else if r.Tab != 0 && r.Since.IsZero() { // One that is raised again stands, even if its tab has gone.
 		_, strip, err := s.Browser.ReadStrip(ctx)
 		if err == nil {
 			_, err = named(strip, r.Session, r.Tab)
@@ -56,20 +60,20 @@ func (s *Asks) ask(ctx context.Context, r api.Ask) error {
 			return err
 		}
 	}
-	waiting, done := context.WithCancelCause(ctx)
-	defer done(nil)
-	request := &ask{Ask: model.Ask{Session: r.Session, Message: plain.Line(r.Message, maxMessage), Since: time.Now(), Tab: r.Tab, Target: r.Target}, done: done}
+	request := &ask{outcome: make(chan error, 1), Ask: model.Ask{
+		Session: r.Session, Message: plain.Line(r.Message, maxMessage), Since: cmp.Or(r.Since, time.Now()), Tab: r.Tab, Target: r.Target,
+	}}
 	if err := s.add(request); err != nil {
 		return err
 	}
 	s.Feed.Changed()
-	defer s.Feed.Changed()
-	defer s.remove(request)
-	<-waiting.Done()
-	if errors.Is(context.Cause(waiting), api.ErrDeclined) {
-		return api.ErrDeclined
+	select {
+	case outcome := <-request.outcome:
+		return outcome
+	case <-ctx.Done():
+		s.finish(request.ID, nil)
+		return api.ErrUnreachable // A caller that is still there to read this has seen the agent stop.
 	}
-	return ctx.Err()
 }
 
 // list lists the asks for help and those for sites, oldest first.
@@ -89,8 +93,10 @@ func (s *Asks) answer(_ context.Context, r api.Done) (result api.Notes, err erro
 	named, unclear, err := namedAsks(s.list(), r)
 	for _, ask := range named {
 		switch {
+		case ask.Site == "" && r.No:
+			s.finish(ask.ID, api.ErrDeclined)
 		case ask.Site == "":
-			s.finish(ask.ID, r.No)
+			s.finish(ask.ID, nil)
 		case r.No:
 			s.Lender.Desk.Refuse(ask.ID)
 			result.Done = append(result.Done, fmt.Sprintf("%s may not use %s", ask.Session, ask.Site))
@@ -134,17 +140,16 @@ func namedAsks(open []model.Ask, r api.Done) (named []model.Ask, unclear []strin
 	return named, unclear, nil
 }
 
-// tabOf is the tab that a session is asking about, or 0.
-func (s *Asks) tabOf(session string) int {
+// latest is a session's newest ask for help that is about a tab, or the zero Ask.
+func (s *Asks) latest(session string) model.Ask {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	tab := 0
-	for _, request := range s.open {
-		if request.Session == session {
-			tab = cmp.Or(request.Tab, tab)
+	for _, request := range slices.Backward(s.open) {
+		if request.Session == session && (request.Tab != 0 || request.Target != "") {
+			return request.Ask
 		}
 	}
-	return tab
+	return model.Ask{}
 }
 
 func (s *Asks) add(request *ask) error {
@@ -158,21 +163,14 @@ func (s *Asks) add(request *ask) error {
 	return nil
 }
 
-func (s *Asks) remove(request *ask) {
+// finish takes an ask for help off the list, and gives its caller the outcome.
+func (s *Asks) finish(id int, outcome error) {
+	defer s.Feed.Changed()
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.open = slices.DeleteFunc(s.open, func(other *ask) bool { return other == request })
-}
-
-func (s *Asks) finish(id int, no bool) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	for _, request := range s.open {
-		if request.ID == id && no {
-			request.done(api.ErrDeclined)
-		} else if request.ID == id {
-			request.done(nil)
-		}
+	if at := slices.IndexFunc(s.open, func(request *ask) bool { return request.ID == id }); at >= 0 {
+		s.open[at].outcome <- outcome
+		s.open = slices.Delete(s.open, at, at+1)
 	}
 }
 

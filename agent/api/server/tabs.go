@@ -62,7 +62,7 @@ func (t *Tabs) Open(ctx context.Context, editor *browser.Tabs, session, url stri
 
 // Current is the tab that a session is asking about, or else the one that it last worked in.
 func (t *Tabs) Current(session string) int {
-	return cmp.Or(t.Asks.tabOf(session), t.Gateway.LastUsed(session))
+	return cmp.Or(t.Asks.latest(session).Tab, t.Gateway.LastUsed(session))
 }
 
 func (t *Tabs) list(ctx context.Context, r api.List) (api.Tabs, error) {
@@ -105,6 +105,9 @@ func (t *Tabs) claim(ctx context.Context, r api.Claim) (api.Tabs, error) {
 }
 
 func (t *Tabs) show(ctx context.Context, r api.Show) (api.Tabs, error) {
+	if r.Tab == 0 && t.Asks.latest(r.Session).Target != "" {
+		return api.Tabs{}, fmt.Errorf("session %q asks about a private tab, which has no window: see it with `tabwarden dashboard`", r.Session)
+	}
 	choose := func(strip model.Strip) ([]model.Tab, error) {
 		return namedOne(strip, r.Session, r.Tab, t.Current(r.Session))
 	}

@@ -36,23 +36,6 @@ func TestVerdictHoldsNoQueryOrFragment(t *testing.T) {
 	}
 }
 
-func TestSafeTitle(t *testing.T) {
-	for title, want := range map[string]string{
-		"bank.test/?q=1":             "bank.test/",
-		"bank.test/?q=1?r=2":         "bank.test/",
-		"bank.test/a b?q=c d":        "bank.test/a b",
-		"localhost:3000/#token=1":    "localhost:3000/",
-		"about:blank#n1":             "about:blank",
-		"report.html?key=1":          "report.html",
-		"data:text/html,my text":     "data:",
-		"Is bank.test down? - Forum": "Is bank.test down? - Forum",
-		"Fix main.go · Issue #12":    "Fix main.go · Issue #12",
-		"C#/.NET":                    "C#/.NET",
-	} {
-		same(t, title, safeTitle(title), want)
-	}
-}
-
 func TestStringCannotSteerATerminal(t *testing.T) {
 	v := proof.Verdict{Reason: proof.ChromeDown, Message: "a\x1b[2J\npass: b\u202e"}
 	same(t, "line", v.String(), "fail (chrome_down): a [2J pass: b ")

@@ -2,7 +2,6 @@
 package plain
 
 import (
-	"regexp"
 	"strings"
 	"unicode"
 )
@@ -20,33 +19,4 @@ func Line(text string, limit int) string {
 		runes = append(runes[:limit-1], '…')
 	}
 	return string(runes)
-}
-
-// Address returns a URL without the parts that carry secrets: its query, fragment and password.
-// Of a URL that is its own content, only the scheme is left.
-func Address(url string) string {
-	if end := strings.IndexAny(url, "?#"); end >= 0 {
-		url = url[:end]
-	}
-	if scheme, _, _ := strings.Cut(url, ":"); scheme == "data" || scheme == "javascript" {
-		return scheme + ":"
-	}
-	scheme, rest, ok := strings.Cut(url, "://")
-	if !ok {
-		return url
-	}
-	authority, _, _ := strings.Cut(rest, "/")
-	return scheme + "://" + rest[strings.LastIndex(authority, "@")+1:]
-}
-
-// Chrome titles an untitled page with its address, less the scheme and with its spaces
-// unescaped, so a query in a title may run to the end.
-var titleQuery = regexp.MustCompile(`(?s)^(.*?[./:](?:.*?\S)??)[?#]\S.*`)
-
-// Title returns a tab's title without what [Address] leaves out, in case it is the tab's address.
-func Title(title string) string {
-	if strings.HasPrefix(title, "data:") {
-		return Address(title)
-	}
-	return titleQuery.ReplaceAllString(title, "$1")
 }

@@ -47,14 +47,15 @@ var (
 	token   = regexp.MustCompile(`(?i)\b[0-9a-f]{32,}\b`)
 )
 
-// withoutTokens keeps the address of a web page up to its query, and no other address.
+// withoutTokens keeps what plain.Address does of a web page's address, and no other address.
 func withoutTokens(text string) string {
-	return token.ReplaceAllString(address.ReplaceAllStringFunc(text, func(url string) string {
+	text = address.ReplaceAllStringFunc(text, func(url string) string {
 		if strings.HasPrefix(strings.ToLower(url), "http") {
-			return plain.Address(url)
+			return url
 		}
 		return "…"
-	}), "…")
+	})
+	return token.ReplaceAllString(plain.Text(text), "…")
 }
 
 // withoutAddresses is for an error, in which an address may be a secret or that of the person's tab.

@@ -42,7 +42,7 @@ func (a *agent) usePrivateChromes(life context.Context) {
 func (a *agent) keepDownload(ctx context.Context, session string, download private.Download) {
 	path := download.Path
 	if folder := a.board.Chats.DownloadFolder(session); folder != "" && !download.Placed {
-		order := mover.Order{GUID: download.GUID, From: path, To: filepath.Join(folder, filepath.Base(path)), KeepOthers: true}
+		order := mover.Order{GUID: download.GUID, From: path, To: filepath.Join(folder, filepath.Base(path))}
 		var err error
 		if path, _, err = a.gateway.Mover.Move(ctx, order); err != nil {
 			slog.Warn("a download stays where Chrome put it", "session", session, "error", err)

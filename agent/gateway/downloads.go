@@ -141,11 +141,12 @@ func (d *downloads) progressed(on *attachment, m cdp.Message) bool {
 	if wish.moves() {
 		order.To = filepath.Join(wish.folder, name)
 	} else if folder := d.sessionFolder(); folder != "" {
-		order.To, order.KeepOthers = filepath.Join(folder, name), true
+		order.To = filepath.Join(folder, name)
 	}
 	params := cdp.Params[fields](m)
 	d.c.tasks.Go(func() {
-		if d.deliver(order, params); wish.events {
+		d.deliver(order, params)
+		if wish.events {
 			d.c.emit(on.id, m.Method, params)
 		}
 	})
@@ -156,7 +157,8 @@ func (d *downloads) progressed(on *attachment, m cdp.Message) bool {
 func (d *downloads) deliver(order mover.Order, params fields) {
 	g := d.c.gateway
 	path, first, err := g.Mover.Move(d.c.ctx, order)
-	if params["filePath"] = encode(path); err != nil {
+	params["filePath"] = encode(path)
+	if err != nil {
 		slog.Warn("a download stays where Chrome put it", "session", d.c.session, "error", err)
 		params["state"] = encode("canceled")
 	}

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"log/slog"
 	"os"
 	"path/filepath"
 	"strings"
@@ -20,8 +21,8 @@ import (
 
 const (
 	// A Mac blocks a service that touches Downloads, until someone answers its privacy prompt.
-	openPatience = 5 * time.Second
-	remember     = time.Minute // where a download went, because each client of a session wants the file
+	openTimeout = 5 * time.Second
+	remember    = time.Minute // where a download went, because each client of a session wants the file
 )
 
 var errBlocked = errors.New("the system did not answer, and may be asking for permission")
@@ -29,8 +30,7 @@ var errBlocked = errors.New("the system did not answer, and may be asking for pe
 // Order says where a download is to go.
 type Order struct {
 	GUID, From string
-	To         string
-	KeepOthers bool // number the name, rather than replace a file that has it
+	To         string // It gets a number if another file has the name.
 }
 
 // Mover moves downloads. Its zero value is ready.
@@ -69,7 +69,11 @@ func (m *Mover) Move(ctx context.Context, order Order) (path string, first bool,
 	if earliest.err != nil || earliest.order == order {
 		return earliest.path, !known, earliest.err
 	}
-	if path, err = reserve(order); err != nil {
+	if sameFile(earliest.path, order.To) {
+		return order.To, false, nil
+	}
+	path, err = reserve(order)
+	if err != nil {
 		return earliest.path, false, err
 	}
 	return path, false, copy.Copy(earliest.path, path)
@@ -90,17 +94,30 @@ func (m *Mover) move(order Order) (string, error) {
 			return order.From, err
 		}
 	}
+	if sameFile(order.From, order.To) {
+		return order.To, nil
+	}
 	to, err := reserve(order)
 	if err != nil {
 		return order.From, err
 	}
-	if os.Rename(order.From, to) != nil { // The folder may be on another disk.
-		if err := copy.Copy(order.From, to); err != nil {
-			return order.From, err
-		}
-		_ = os.Remove(order.From)
+	if err := os.Rename(order.From, to); err == nil {
+		return to, nil
+	}
+	if err := copy.Copy(order.From, to); err != nil { // The folder may be on another disk.
+		return order.From, err
+	}
+	if err := os.Remove(order.From); err != nil {
+		slog.Warn("a download is also where Chrome put it", "error", err)
 	}
 	return to, nil
+}
+
+// sameFile sees through a folder that has two names.
+func sameFile(a, b string) bool {
+	first, errA := os.Stat(a)
+	second, errB := os.Stat(b)
+	return errA == nil && errB == nil && os.SameFile(first, second)
 }
 
 // reach makes a folder if need be, and opens it. It notes whether the system keeps it from us.
@@ -114,7 +131,7 @@ func (m *Mover) reach(folder string) error {
 	err := errBlocked
 	select {
 	case err = <-opened:
-	case <-time.After(openPatience):
+	case <-time.After(openTimeout):
 	}
 	if errors.Is(err, errBlocked) || errors.Is(err, fs.ErrPermission) {
 		m.Refusal.Set(&fs.PathError{Op: "open", Path: folder, Err: err})
@@ -137,9 +154,6 @@ func openFolder(folder string) error {
 
 // reserve returns the path for an order: its own, or the first free one of name-1, name-2…
 func reserve(order Order) (string, error) {
-	if !order.KeepOthers {
-		return order.To, nil
-	}
 	if err := os.MkdirAll(filepath.Dir(order.To), 0o700); err != nil {
 		return "", err
 	}

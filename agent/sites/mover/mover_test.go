@@ -15,7 +15,7 @@ func download(t *testing.T, to string) Order {
 	if err := os.WriteFile(from, []byte(from), 0o600); err != nil {
 		t.Fatal(err)
 	}
-	return Order{GUID: from, From: from, To: to, KeepOthers: true}
+	return Order{GUID: from, From: from, To: to}
 }
 
 func TestEachWhoWantsAFileGetsItAndNoOtherIsReplaced(t *testing.T) {
@@ -33,6 +33,17 @@ func TestEachWhoWantsAFileGetsItAndNoOtherIsReplaced(t *testing.T) {
 		if text, _ := os.ReadFile(path); err != nil || path != dir+step.want || first != step.first || string(text) != step.order.From {
 			t.Errorf("%+v: got %s with %q, %v, %v", step, path, text, first, err)
 		}
+	}
+}
+
+func TestAFileThatIsInPlaceKeepsItsName(t *testing.T) {
+	link := t.TempDir() + "/link"
+	order := download(t, link+"/report.txt")
+	if err := os.Symlink(filepath.Dir(order.From), link); err != nil {
+		t.Fatal(err)
+	}
+	if path, _, err := new(Mover).Move(t.Context(), order); path != order.To || err != nil {
+		t.Errorf("got %s, %v", path, err)
 	}
 }
 

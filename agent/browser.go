@@ -14,7 +14,7 @@ import (
 	"tabwarden/agent/record/activity"
 )
 
-// personAway is how long no key must have been pressed for Chrome to be restarted for an update.
+// personAway is how long there must have been no input for Chrome to be restarted for an update.
 const personAway = 10 * time.Minute
 
 // wireBrowser keeps Chrome running, and tells the record and the extension what happens in it.
@@ -45,6 +45,6 @@ func (a *agent) wireBrowser() {
 
 // personIsAway is false on a desktop that cannot tell.
 func personIsAway() bool {
-	idle, err := desktop.Shared().SinceKey()
+	idle, err := desktop.Shared().Idle()
 	return err == nil && idle >= personAway
 }

@@ -1,5 +1,5 @@
 // Package desktop knows which app has the keyboard and whether the person is typing, and can give
-// the keyboard back. It works on macOS and X11, asks for no permission and never sees what is typed.
+// the keyboard back. It works on macOS and X11, asks for no permission and never reads what is typed.
 //
 // Wayland lets no program see or move the focus, so there Open returns ErrUnsupported.
 package desktop
@@ -21,13 +21,21 @@ type Focus struct {
 	Window uint32 // 0 on macOS, which gives the keyboard to an app as a whole
 }
 
+// longAgo stands for what has never happened.
+const longAgo = 1000 * time.Hour
+
 // system is what differs between macOS and X11.
 type system interface {
 	focus() (Focus, error)
 	give(to Focus) error
-	sinceKey() (time.Duration, error)
+	// sinceKey and sinceClick count real presses only.
+	sinceKey() time.Duration
+	sinceClick() time.Duration
+	// idle is the time since any input, by the system's own count.
+	idle() (time.Duration, error)
 	// steering says whether a mouse button is down, or a key with which people switch windows.
 	steering() bool
+	connected() bool
 	close()
 }
 
@@ -55,11 +63,14 @@ var shared struct {
 func Shared() *Desktop {
 	shared.Lock()
 	defer shared.Unlock()
-	if _, err := shared.desktop.SinceKey(); err != nil {
-		shared.desktop.Close()
-		if shared.desktop, err = Open(); err != nil {
-			shared.complain.Do(func() { slog.Info("cannot wait for a pause in typing, or give the keyboard back", "because", err) })
-		}
+	if shared.desktop != nil && shared.desktop.system.connected() {
+		return shared.desktop
+	}
+	shared.desktop.Close()
+	var err error
+	shared.desktop, err = Open()
+	if err != nil {
+		shared.complain.Do(func() { slog.Info("cannot wait for a pause in typing, or give the keyboard back", "because", err) })
 	}
 	return shared.desktop
 }
@@ -79,7 +90,7 @@ func (d *Desktop) Focus() (Focus, error) {
 	return d.system.focus()
 }
 
-// Give asks for the keyboard to go to what had it earlier. It does not wait to see it move.
+// Give asks for the keyboard to go to what had it earlier. It may return before the keyboard has moved.
 func (d *Desktop) Give(to Focus) error {
 	if d == nil {
 		return ErrUnsupported
@@ -87,12 +98,21 @@ func (d *Desktop) Give(to Focus) error {
 	return d.system.give(to)
 }
 
-// SinceKey is the time since the person last pressed a key. X11 counts the mouse too.
+// SinceKey is the time since the person last pressed a key.
 func (d *Desktop) SinceKey() (time.Duration, error) {
 	if d == nil {
 		return 0, ErrUnsupported
 	}
-	return d.system.sinceKey()
+	return d.system.sinceKey(), nil
+}
+
+// Idle is the time since any input, a move of the mouse included. X11 also starts it again when a
+// program keeps the screen awake, as Chrome does for a screenshot.
+func (d *Desktop) Idle() (time.Duration, error) {
+	if d == nil {
+		return 0, ErrUnsupported
+	}
+	return d.system.idle()
 }
 
 // AwaitPause waits until no key has been pressed for as long as pause. It returns false if ctx ends

@@ -21,12 +21,12 @@ var (
 )
 
 type fake struct {
-	mu      sync.Mutex
-	current Focus
-	held    bool
-	deaf    bool
-	lastKey time.Time
-	given   []Focus
+	mu                 sync.Mutex
+	current            Focus
+	held               bool
+	deaf               bool
+	lastKey, lastClick time.Time
+	given              []Focus
 }
 
 func (f *fake) with(change func()) {
@@ -49,10 +49,14 @@ func (f *fake) give(to Focus) error {
 	return nil
 }
 
-func (f *fake) sinceKey() (since time.Duration, _ error) {
+func (f *fake) sinceKey() (since time.Duration) {
 	f.with(func() { since = time.Since(f.lastKey) })
-	return since, nil
+	return since
 }
+
+func (f *fake) sinceClick() time.Duration    { return time.Since(f.lastClick) }
+func (f *fake) idle() (time.Duration, error) { return 0, nil }
+func (f *fake) connected() bool              { return true }
 
 func (f *fake) steering() (held bool) {
 	f.with(func() { held = f.held })

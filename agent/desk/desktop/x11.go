@@ -19,6 +19,7 @@ func init() { xgb.Logger.SetOutput(io.Discard) }
 
 // x11 talks to the window manager through the freedesktop.org hints.
 type x11 struct {
+	*presses
 	conn         *xgb.Conn
 	root         xproto.Window
 	activeWindow xproto.Atom
@@ -39,7 +40,7 @@ func open() (system, error) {
 	}
 	x := &x11{conn: conn, root: xproto.Setup(conn).DefaultScreen(conn).Root}
 	if err := x.prepare(); err != nil {
-		conn.Close()
+		x.close()
 		return nil, fmt.Errorf("preparing the X server: %w", err)
 	}
 	return x, nil
@@ -52,6 +53,11 @@ func (x *x11) prepare() error {
 			return err
 		}
 		*atom = reply.Atom
+	}
+	var err error
+	x.presses, err = listenForPresses(x.conn, x.root)
+	if err != nil {
+		return err
 	}
 	return screensaver.Init(x.conn)
 }
@@ -86,7 +92,7 @@ func (x *x11) give(to Focus) error {
 	return xproto.SendEventChecked(x.conn, false, x.root, toManager, string(request.Bytes())).Check()
 }
 
-func (x *x11) sinceKey() (time.Duration, error) {
+func (x *x11) idle() (time.Duration, error) {
 	info, err := screensaver.QueryInfo(x.conn, xproto.Drawable(x.root)).Reply()
 	if err != nil || info == nil {
 		return 0, fmt.Errorf("asking the X server for the idle time: %w", cmp.Or(err, io.EOF))
@@ -100,4 +106,9 @@ func (x *x11) steering() bool {
 	return err == nil && pointer != nil && pointer.Mask&buttonAltOrSuper != 0
 }
 
-func (x *x11) close() { x.conn.Close() }
+func (x *x11) close() {
+	x.conn.Close()
+	if x.presses != nil {
+		x.socket.Close()
+	}
+}

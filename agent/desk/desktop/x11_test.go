@@ -42,17 +42,26 @@ func TestX11(t *testing.T) {
 	}
 	eventually(t, "the keyboard to come back", has(first))
 
-	d.AwaitPause(t.Context(), 100*ms)
-	before := time.Now()
-	if d.system.steering() || exec.Command("xdotool", "keydown", "alt").Run() != nil || !d.system.steering() {
-		t.Error("Alt was not noticed")
+	const resetIdleTime = xproto.ScreenSaverReset
+	if err := xproto.ForceScreenSaverChecked(d.system.(*x11).conn, resetIdleTime).Check(); err != nil {
+		t.Fatal(err)
 	}
-	if since, err := d.SinceKey(); err != nil || since > time.Since(before)+10*ms {
-		t.Errorf("SinceKey = %v, %v just after a key", since, err)
+	xdotool(t, "click", "1")
+	eventually(t, "the click", func() bool { return d.system.sinceClick() < longAgo })
+	if since, _ := d.SinceKey(); since != longAgo || d.system.steering() {
+		t.Errorf("with no key, the last was %v ago, or Alt is down", since)
 	}
+	xdotool(t, "keydown", "alt")
+	eventually(t, "Alt", func() bool { return d.system.steering() && d.system.sinceKey() < longAgo })
 
 	_ = screen.Process.Signal(os.Interrupt)
-	eventually(t, "an error once the server has gone", func() bool { _, err := d.SinceKey(); return err != nil })
+	eventually(t, "an error once the server has gone", func() bool { _, err := d.Idle(); return err != nil })
+}
+
+func xdotool(t *testing.T, args ...string) {
+	if err := exec.Command("xdotool", args...).Run(); err != nil {
+		t.Fatal(err)
+	}
 }
 
 func TestSharedOutlivesItsServer(t *testing.T) {
@@ -76,7 +85,13 @@ func startScreen(t *testing.T) *exec.Cmd {
 		}
 		t.Cleanup(func() { _, _ = cmd.Process.Signal(os.Interrupt), cmd.Wait() })
 	}
-	screen := exec.Command("Xvfb", "-displayfd", "1", "-nolisten", "tcp", "-noreset")
+	// One password, for any host and display.
+	authority := filepath.Join(t.TempDir(), "authority")
+	if err := os.WriteFile(authority, []byte("\xff\xff\x00\x00\x00\x00\x00\x12"+cookieKind+"\x00\x10sixteen bytes ok"), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	t.Setenv("XAUTHORITY", authority)
+	screen := exec.Command("Xvfb", "-displayfd", "1", "-nolisten", "tcp", "-noreset", "-auth", authority)
 	out, _ := screen.StdoutPipe()
 	start(screen)
 	var number int

@@ -31,9 +31,10 @@ type Options struct {
 type agent struct {
 	*core
 	Options
-	board *server.Board
-	tabs  *server.Tabs
-	links link.Monitor
+	board  *server.Board
+	tabs   *server.Tabs
+	tidier *server.Tidier
+	links  link.Monitor
 	// services each run for as long as the agent does.
 	services []func(context.Context)
 }

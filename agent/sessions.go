@@ -5,6 +5,7 @@ import (
 
 	"tabwarden/agent/api/server"
 	"tabwarden/agent/chat"
+	"tabwarden/agent/desk/desktop"
 	"tabwarden/agent/gate0/lease"
 	"tabwarden/agent/home/config"
 	"tabwarden/agent/record/activity"
@@ -14,12 +15,19 @@ import (
 // wireSessions lets clients in, and adds the verbs about sessions and their tabs.
 func (a *agent) wireSessions(life context.Context) {
 	a.tabs = &server.Tabs{Browser: a.browser, Gateway: a.gateway, Rules: &a.rules, Asks: a.asks, Feed: &a.feed}
-	gate := &lease.Server{Browser: a.browser, OpenTab: a.tabs.Open}
+	person := &desktop.Person{Desktop: desktop.Shared}
+	gate := &lease.Server{Person: person, Browser: a.browser, OpenTab: a.tabs.Open}
 	tidier := &server.Tidier{
-		Settings: a.settings, Browser: a.browser, Status: a.board.Now,
+		Settings: a.settings, Browser: a.browser, Status: a.board.Now, Person: person,
 		InChat: chat.Names(a.Home.Path(config.ChatsDir)).Held, InGate: gate.Table.Uses,
 	}
-	gate.OnUse = tidier.Use
+	gate.OnUse, person.Visited = tidier.Use, tidier.Visit
+	a.tidier = tidier
+	a.run(func(ctx context.Context) {
+		for seen := range a.browser.Snapshot.Follow(ctx) {
+			person.See(seen.Strip)
+		}
+	})
 
 	g := a.gateway
 	g.OnClients = func(session string) {

@@ -11,6 +11,12 @@ type Tabs struct {
 	Tabs []model.Tab `json:"tabs,omitempty"`
 }
 
+// Tidied is the tabs that were closed, and those that were left because the person has been in them.
+type Tidied struct {
+	Tabs    []model.Tab `json:"tabs,omitempty"`
+	Visited []model.Tab `json:"visited,omitempty"`
+}
+
 // Picture is an image of a tab.
 type Picture struct {
 	Picture []byte `json:"picture"`
@@ -56,7 +62,7 @@ type (
 	}
 	// Tidy closes the tabs that sessions opened and have not used within Age.
 	Tidy struct {
-		Returns[Tabs]
+		Returns[Tidied]
 		Age    time.Duration `json:"age"`
 		DryRun bool          `json:"dry_run,omitempty"`
 	}

@@ -20,3 +20,9 @@ func (s *Browser) followJournal(ctx context.Context) {
 		}
 	}
 }
+
+// Restore brings back a session's tab with no origin, so that tidying knows it by its address, as it
+// does those that Chrome has restored.
+func (t *Tabs) Restore(ctx context.Context, url, session string) error {
+	return t.do(ctx, "reopen", url, session, "")
+}

@@ -17,7 +17,7 @@ func check(facts Facts, want target) (finding, *proof.Tab) {
 	if !ok {
 		return found(proof.NoWindow, "Chrome has no window in front: open one"), nil
 	}
-	tab := describe(facts.Strip, front)
+	tab := want.describe(facts.Strip, front)
 	switch known := checkKnown(facts, want); {
 	case !known.ok():
 		return known, tab
@@ -44,7 +44,7 @@ func checkBehind(facts Facts, want target) (finding, *proof.Tab) {
 	}
 	for _, tab := range facts.Strip.Tabs {
 		if want.fits(tab) && checkUse(facts, tab).ok() {
-			judged := describe(facts.Strip, tab)
+			judged := want.describe(facts.Strip, tab)
 			return found(proof.OK, "in the background, %s", judged.Place()), judged
 		}
 	}
@@ -55,7 +55,7 @@ func checkBehind(facts Facts, want target) (finding, *proof.Tab) {
 func checkAbsence(facts Facts, want target) (finding, *proof.Tab) {
 	for _, tab := range facts.Strip.Tabs {
 		if want.fits(tab) && !checkUse(facts, tab).ok() {
-			return checkUse(facts, tab), describe(facts.Strip, tab)
+			return checkUse(facts, tab), want.describe(facts.Strip, tab)
 		}
 	}
 	switch {

@@ -2,7 +2,6 @@ package gate0
 
 import (
 	"tabwarden/agent/model"
-
 	"tabwarden/agent/model/proof"
 )
 
@@ -19,6 +18,7 @@ type Facts struct {
 	Pages     map[int]Page `json:"pages,omitempty"` // by id, each grouped tab that is not simply loaded
 	Covered   bool         `json:"covered"`         // a window that the strip leaves out may be in front
 	Typing    bool         `json:"typing"`          // the person has pressed a key within TypingPause
+	Writing   bool         `json:"writing"`         // within WritingPause, and in a tab or an app of their own
 	PausedAll bool         `json:"paused_all"`
 	Paused    []string     `json:"paused,omitempty"`  // sessions
 	Focused   bool         `json:"focused"`           // one of the strip's windows has the keyboard

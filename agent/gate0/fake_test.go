@@ -6,6 +6,7 @@ import (
 	"slices"
 	"sync"
 	"testing"
+	"time"
 
 	"github.com/google/go-cmp/cmp"
 
@@ -18,14 +19,19 @@ var (
 	research = model.Group{Title: "Claude · research", Color: "yellow"}
 )
 
-// fakeBrowser is a tab strip that obeys Activate. Its hooks run first, and may fail the call.
+// fakeBrowser is a tab strip that obeys Activate, and whose new tabs are pending. Its hooks run first, and may fail the call.
 type fakeBrowser struct {
 	onLook     func(ctx context.Context) error
 	onActivate func(ctx context.Context, id int) error
+	turnAfter  time.Duration
+	signInForm bool
+	endErr     error
 
 	mu        sync.Mutex
 	facts     Facts
 	activated []int
+	calls     []string
+	turn      Turn
 }
 
 // browserWith numbers the tabs from 1 across the windows. The first tab of each window is active,
@@ -81,6 +87,65 @@ func (b *fakeBrowser) Activate(ctx context.Context, id int) error {
 	return nil
 }
 
+func leaseWith(tabs ...model.Tab) *fakeBrowser { return browserWith(tabs) }
+
+func (b *fakeBrowser) change(edit func(*Facts)) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	edit(&b.facts)
+}
+
+// after makes a change a little later.
+func (b *fakeBrowser) after(delay time.Duration, edit func(*Facts)) {
+	time.AfterFunc(delay, func() { b.change(edit) })
+}
+
+func (b *fakeBrowser) called(name string) { b.change(func(*Facts) { b.calls = append(b.calls, name) }) }
+
+func page(id int, state Page) func(*Facts) {
+	return func(f *Facts) { f.Pages = map[int]Page{id: state} }
+}
+
+func (b *fakeBrowser) Open(_ context.Context, session, url string) (id int, _ error) {
+	b.called("open")
+	b.change(func(f *Facts) {
+		id = len(f.Strip.Tabs) + 1
+		f.Strip.Tabs = append(f.Strip.Tabs, model.Tab{ID: id, Window: 100, URL: url, Group: model.Group{Title: model.Title(session), Color: "yellow"}})
+		page(id, Pending)(f)
+	})
+	return id, nil
+}
+
+func (b *fakeBrowser) Load(_ context.Context, id int) error {
+	b.called("load")
+	b.after(time.Second, page(id, Loaded))
+	return nil
+}
+
+func (b *fakeBrowser) TakeTurn(_ context.Context, turn Turn) (string, error) {
+	b.called("turn")
+	b.turn = turn
+	time.Sleep(min(turn.Wait, b.turnAfter))
+	if turn.Wait < b.turnAfter {
+		return "", &proof.Failure{Reason: proof.NoTurn}
+	}
+	return "its turn", nil
+}
+
+func (b *fakeBrowser) Watch(ctx context.Context, _ int, patient bool) (Facts, error) {
+	if patient {
+		pause(ctx)
+	}
+	return b.Look(ctx)
+}
+
+func (b *fakeBrowser) End(_ context.Context, undo bool) error {
+	b.called(map[bool]string{true: "undo", false: "end"}[undo])
+	return b.endErr
+}
+
+func (b *fakeBrowser) HasSignInForm(context.Context, int) (bool, error) { return b.signInForm, nil }
+
 // ungroupOnActivation is a person who takes these tabs back just as they come forward.
 func (b *fakeBrowser) ungroupOnActivation(ids ...int) {
 	b.onActivate = func(_ context.Context, id int) error {
@@ -91,22 +156,13 @@ func (b *fakeBrowser) ungroupOnActivation(ids ...int) {
 	}
 }
 
-// screen is the focused window and then each window's active tab.
-func (b *fakeBrowser) screen() []int {
-	strip := b.snapshot().Strip
-	screen := []int{strip.FocusedWindow}
-	for _, tab := range strip.Tabs {
-		if tab.Active {
-			screen = append(screen, tab.ID)
-		}
-	}
-	return screen
-}
+func (b *fakeBrowser) undone() bool { return slices.Contains(b.calls, "undo") }
 
 // fakeRecord refuses an ended context, as a database does.
 type fakeRecord struct {
 	onBegin, onFinish func() error
 	rows              []proof.Verdict
+	pictures          []byte
 }
 
 func (r *fakeRecord) Begin(ctx context.Context, v proof.Verdict) (int64, error) {
@@ -125,6 +181,15 @@ func (r *fakeRecord) Finish(ctx context.Context, id int64, v proof.Verdict) erro
 	return nil
 }
 
+func (r *fakeRecord) Extend(ctx context.Context, id int64, v proof.Verdict, _ time.Time) error {
+	return r.Finish(ctx, id, v)
+}
+
+func (r *fakeRecord) AddPicture(_ context.Context, _ int64, jpeg []byte) error {
+	r.pictures = append(r.pictures, jpeg...)
+	return nil
+}
+
 func admit(ctx context.Context, hook func() error) error {
 	if hook != nil {
 		return hook()
@@ -133,7 +198,7 @@ func admit(ctx context.Context, hook func() error) error {
 }
 
 // expect makes a run, and requires that it comes out for the given reason and is recorded.
-func expect(ctx context.Context, t *testing.T, want proof.Reason, browser Browser, req Request) proof.Verdict {
+func expect(ctx context.Context, t *testing.T, want proof.Reason, browser Lease, req Request) proof.Verdict {
 	t.Helper()
 	record := &fakeRecord{}
 	v := Run(ctx, browser, record, req)

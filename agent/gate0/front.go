@@ -10,25 +10,32 @@ import (
 	"tabwarden/agent/model/proof"
 )
 
-// TypingPause is how long the keyboard must have been still before a run changes what is in front.
-const TypingPause = 1500 * time.Millisecond
+const (
+	// TypingPause is how long the keyboard must have been still before a run changes what is in front.
+	TypingPause = 1500 * time.Millisecond
+	// WritingPause is how long it must have been still in the person's own tabs and apps, where they
+	// may only be thinking. A run with a terminal is the person's own, and does without.
+	WritingPause = 30 * time.Second
+)
 
-// focusPatience is how long the window manager gets to raise a window.
-const focusPatience = time.Second
+// focusTimeout is how long the window manager gets to raise a window.
+const focusTimeout = time.Second
 
 // bringForward tries each owned match in front, until one passes. The run has its turn.
 func (s *search) bringForward(ctx context.Context) finding {
 	// Stopping early leaves time to put the front back before the deadline.
 	ctx, cancel := context.WithDeadline(ctx, shortOf(s.deadline, 5, grace))
 	defer cancel()
-	outcome := s.lookWhile(ctx, func(outcome finding) bool { return !outcome.ok() && s.maySearch() && s.facts.Typing })
-	if outcome.elsewhere() && s.maySearch() && s.facts.Typing {
-		outcome = typing("did not stop")
+	mustWait := func(outcome finding) bool {
+		return outcome.elsewhere() && s.maySearch() && (s.facts.Typing || s.facts.Writing && !s.req.Terminal)
+	}
+	outcome := s.lookWhile(ctx, mustWait)
+	if mustWait(outcome) {
+		outcome = s.stillTyping()
 	}
 	if !outcome.elsewhere() || !s.maySearch() {
 		return s.note(proof.Attempt{}, outcome)
 	}
-	s.before = s.facts.Strip
 	for {
 		tab, ok := s.next()
 		switch {
@@ -39,9 +46,10 @@ func (s *search) bringForward(ctx context.Context) finding {
 		case ctx.Err() != nil:
 			return s.blame(ctx, ctx.Err())
 		}
-		switch outcome = s.try(ctx, tab); {
+		outcome = s.try(ctx, tab)
+		switch {
 		case s.facts.Typing:
-			return typing("began")
+			return typing("began to type")
 		case outcome.ok() && s.judged.ID == tab.ID:
 			return found(proof.OK, "activated %s", s.judged.Place())
 		case !outcome.elsewhere():
@@ -50,8 +58,10 @@ func (s *search) bringForward(ctx context.Context) finding {
 	}
 }
 
-func typing(verb string) finding {
-	return found(proof.PersonTyping, "the person %s typing, and their keys would have gone to the worker's page: try later, raise --timeout, or use --background", verb)
+func (s *search) stillTyping() finding { return typing("has typed within " + s.req.pause().String()) }
+
+func typing(what string) finding {
+	return found(proof.PersonTyping, "the person %s, and their keys could have gone to the worker's page: use --background, raise --max-wait, or try later", what)
 }
 
 // next is the first owned match, not yet tried, that would pass in front. It reads the latest
@@ -70,7 +80,7 @@ func (s *search) next() (model.Tab, bool) {
 func (s *search) try(ctx context.Context, tab model.Tab) finding {
 	s.tried = append(s.tried, tab)
 	attempt := proof.Attempt{Activated: tab.ID}
-	if err := s.activate(ctx, tab); err != nil {
+	if err := awaitDone(ctx, func() error { return s.lease.Activate(ctx, tab.ID) }); err != nil {
 		attempt.Error = explain(err)
 		if failure, ok := errors.AsType[*proof.Failure](err); ok && (failure.Reason == proof.Panic || failure.Reason == proof.NoTurn) {
 			return s.note(attempt, s.blame(ctx, err))
@@ -84,14 +94,10 @@ func (s *search) try(ctx context.Context, tab model.Tab) finding {
 			return false
 		}
 		if now.Window != s.facts.Strip.FocusedWindow || s.facts.Covered {
-			return time.Since(shown) < focusPatience
+			return time.Since(shown) < focusTimeout
 		}
 		return s.promising(now)
 	}))
-}
-
-func (s *search) activate(ctx context.Context, tab model.Tab) error {
-	return awaitDone(ctx, func() error { return s.browser.Activate(ctx, tab.ID) })
 }
 
 func (s *search) exhausted() finding {
@@ -103,33 +109,4 @@ func (s *search) exhausted() finding {
 		s.judged = tab
 	}
 	return outcome
-}
-
-// restore undoes the search's activations.
-func (s *search) restore(ctx context.Context) (err error) {
-	ctx, cancel := withGrace(ctx, time.Now())
-	defer cancel()
-	for _, tab := range s.displaced() {
-		if trouble := s.activate(ctx, tab); trouble != nil {
-			err = trouble
-		}
-	}
-	return err
-}
-
-// displaced lists the tabs that were active in the windows that the search touched. The front tab
-// comes last, because each activation takes the focus.
-func (s *search) displaced() []model.Tab {
-	if len(s.tried) == 0 {
-		return nil
-	}
-	front, _ := s.before.Front()
-	var tabs []model.Tab
-	for _, tab := range s.before.Tabs {
-		touched := slices.ContainsFunc(s.tried, func(t model.Tab) bool { return t.Window == tab.Window })
-		if touched && tab.Active && tab.ID != front.ID {
-			tabs = append(tabs, tab)
-		}
-	}
-	return append(tabs, front)
 }

@@ -3,6 +3,7 @@ package gate0
 import (
 	"context"
 	"errors"
+	"io"
 	"time"
 
 	"tabwarden/agent/model"
@@ -18,15 +19,16 @@ type Work func(gate context.Context, held Held) (exitCode int, err error)
 
 // Held is what a gate holds for its work.
 type Held struct {
-	Tab  model.Tab
-	Turn string // names the run's turn at the front, or is "" if it took none
+	Tab    model.Tab
+	Turn   string    // names the run's turn at the front, or is "" if it took none
+	Stderr io.Writer // The verdict of work that fails keeps the end of this.
 }
 
 // hold does the request's work, and stops it if the gate breaks. A run that is cancelled meanwhile
 // goes on watching until the work has wound up.
 func (r *run) hold(ctx context.Context) finding {
 	limit := r.req.maxHold()
-	if noted := r.extend(ctx, "as its command ran, and the command with it", time.Now().Add(limit+silence+endPatience)); !noted.ok() {
+	if noted := r.extend(ctx, "as its command ran, and the command with it", time.Now().Add(limit+silence+endTimeout)); !noted.ok() {
 		return noted
 	}
 	if ctx.Err() != nil {
@@ -46,12 +48,16 @@ func (r *run) hold(ctx context.Context) finding {
 	}()
 
 	start := time.Now()
-	code, err := r.req.Work(gate, Held{r.held, r.turn})
+	var stderr tail
+	code, err := r.req.Work(gate, Held{r.held, r.turn, &stderr})
 	command, ended := &proof.Command{ExitCode: code, DurationMS: time.Since(start).Milliseconds(), Stopped: gate.Err() != nil}, gate.Err()
 	stop()
 	outcome := <-watched
 	if err != nil {
 		return fault(proof.CommandNotRun, err.Error())
+	}
+	if code != 0 {
+		command.Stderr = stderr.String()
 	}
 	r.verdict.Command = command
 	switch {
@@ -118,7 +124,7 @@ func checkHold(facts Facts, want target, held model.Tab, background bool) (findi
 	case facts.Covered:
 		return found(proof.ForeignWindow, "an incognito window or another profile's may have taken the front"), nil
 	case front.ID != held.ID && !facts.Lent:
-		taker := describe(facts.Strip, front)
+		taker := want.describe(facts.Strip, front)
 		return found(proof.FrontTaken, "another tab (%s) took the front", taker.Place()), taker
 	}
 	return allWell, nil

@@ -3,6 +3,7 @@ package gate0
 import (
 	"context"
 	"errors"
+	"fmt"
 	"slices"
 	"strings"
 	"testing"
@@ -14,68 +15,6 @@ import (
 )
 
 const compose = "https://a.test/compose"
-
-// fakeLease is a fakeBrowser whose turn comes after a delay, and whose new tabs are pending.
-type fakeLease struct {
-	*fakeBrowser
-	turnAfter time.Duration
-	calls     []string
-}
-
-func leaseWith(tabs ...model.Tab) *fakeLease { return &fakeLease{fakeBrowser: browserWith(tabs)} }
-
-func (l *fakeLease) change(edit func(*Facts)) {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	edit(&l.facts)
-}
-
-// after makes a change a little later.
-func (l *fakeLease) after(delay time.Duration, edit func(*Facts)) {
-	time.AfterFunc(delay, func() { l.change(edit) })
-}
-
-func (l *fakeLease) called(name string) { l.change(func(*Facts) { l.calls = append(l.calls, name) }) }
-
-func page(id int, state Page) func(*Facts) {
-	return func(f *Facts) { f.Pages = map[int]Page{id: state} }
-}
-
-func (l *fakeLease) Open(_ context.Context, session, url string) (id int, _ error) {
-	l.called("open")
-	l.change(func(f *Facts) {
-		id = len(f.Strip.Tabs) + 1
-		f.Strip.Tabs = append(f.Strip.Tabs, model.Tab{ID: id, Window: 100, URL: url, Group: model.Group{Title: model.Title(session), Color: "yellow"}})
-		page(id, Pending)(f)
-	})
-	return id, nil
-}
-
-func (l *fakeLease) Load(_ context.Context, id int) error {
-	l.called("load")
-	l.after(time.Second, page(id, Loaded))
-	return nil
-}
-
-func (l *fakeLease) TakeTurn(_ context.Context, wait, _ time.Duration) (string, error) {
-	l.called("turn")
-	if time.Sleep(min(wait, l.turnAfter)); wait < l.turnAfter {
-		return "", &proof.Failure{Reason: proof.NoTurn}
-	}
-	return "its turn", nil
-}
-
-func (l *fakeLease) Watch(ctx context.Context, _ int, patient bool) (Facts, error) {
-	if patient {
-		pause(ctx)
-	}
-	return l.Look(ctx)
-}
-
-func (l *fakeLease) End(_ context.Context, undo bool) error {
-	l.called(map[bool]string{true: "undo", false: "end"}[undo])
-	return nil
-}
 
 // workFor is work that takes so long unless it is stopped.
 func workFor(span time.Duration) Work {
@@ -95,7 +34,7 @@ func inFakeTime(t *testing.T, name string, test func(*testing.T)) {
 }
 
 func TestPagesOnTheirWay(t *testing.T) {
-	redirect := func(f *Facts) { f.Strip.Tabs[1].URL, f.Pages = "https://a.test/login?secret", nil }
+	redirect := func(f *Facts) { f.Strip.Tabs[1].URL, f.Pages = "https://a.test/sorry?secret", nil }
 	for name, c := range map[string]struct {
 		then func(*Facts)
 		want proof.Reason
@@ -128,7 +67,7 @@ func TestPagesOnTheirWay(t *testing.T) {
 
 func TestWaitThatOutlastsASlowLookBlamesThePage(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		lease := leaseWith(twin)
+		lease := leaseWith(grouped)
 		lease.change(page(1, Pending))
 		lease.onLook = func(ctx context.Context) error {
 			select {
@@ -150,12 +89,14 @@ func TestOpenProvesItsOwnTab(t *testing.T) {
 		lease := leaseWith(diary)
 		lease.after(time.Second, page(2, Loading))
 		lease.after(2*time.Second, func(f *Facts) { f.Strip.Tabs[1].URL, f.Pages = "https://a.test/login", nil })
-		expect(t.Context(), t, proof.PageNotReady, lease, Request{Open: compose})
+		expect(t.Context(), t, proof.SignedOut, lease, Request{Open: compose})
 	})
 	inFakeTime(t, "wherever --url says that it may end", func(t *testing.T) {
 		lease := leaseWith(diary)
 		lease.after(time.Second, func(f *Facts) { f.Strip.Tabs[1].URL, f.Pages = "https://a.test/home", nil })
-		same(t, "tab", expect(t.Context(), t, proof.OK, lease, Request{Open: compose, URL: "https://a.test"}).Tab.ID, 2)
+		v := expect(t.Context(), t, proof.OK, lease, Request{Open: compose, URL: "https://a.test"})
+		same(t, "tab", v.Tab.ID, 2)
+		same(t, "recovered", v.Recovered, false)
 	})
 	inFakeTime(t, "once it has its title", func(t *testing.T) {
 		lease := leaseWith(diary)
@@ -171,8 +112,8 @@ func TestOpenProvesItsOwnTab(t *testing.T) {
 	})
 }
 
-func TestSearchPassesOverADeadTwin(t *testing.T) {
-	browser := browserWith([]model.Tab{twin, twin, twin})
+func TestSearchPassesOverADeadMatch(t *testing.T) {
+	browser := browserWith([]model.Tab{grouped, grouped, grouped})
 	browser.facts.Pages = map[int]Page{1: Crashed, 2: Failed}
 	expect(t.Context(), t, proof.OK, browser, threads)
 	same(t, "activated", browser.activated, []int{3})
@@ -180,7 +121,7 @@ func TestSearchPassesOverADeadTwin(t *testing.T) {
 
 func TestBackgroundLoadsAnUnloadedTab(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		lease := leaseWith(diary, twin)
+		lease := leaseWith(diary, grouped)
 		lease.change(page(2, Unloaded))
 		v := expect(t.Context(), t, proof.OK, lease, Request{Title: "Threads", Background: true})
 		same(t, "marked", v.Background, true)
@@ -201,7 +142,7 @@ func TestWaitingForATurn(t *testing.T) {
 		"past its limit":     {time.Hour, time.Minute, proof.NoTurn, 60_000},
 	} {
 		inFakeTime(t, name, func(t *testing.T) {
-			lease := leaseWith(diary, twin)
+			lease := leaseWith(diary, grouped)
 			lease.turnAfter = c.turnAfter
 			v := expect(t.Context(), t, c.want, lease, Request{Title: "Threads", MaxWait: c.maxWait})
 			same(t, "waited", v.WaitedMS, c.waited)
@@ -213,7 +154,7 @@ func TestWaitingForATurn(t *testing.T) {
 func TestRecoveryWaitsForAPauseInTyping(t *testing.T) {
 	for want, stops := range map[proof.Reason]time.Duration{proof.OK: 2 * time.Second, proof.PersonTyping: time.Minute} {
 		inFakeTime(t, string(want), func(t *testing.T) {
-			lease := leaseWith(diary, twin)
+			lease := leaseWith(diary, grouped)
 			lease.facts.Typing = true
 			lease.after(stops, func(f *Facts) { f.Typing = false })
 			lease.onActivate = func(context.Context, int) error {
@@ -226,13 +167,14 @@ func TestRecoveryWaitsForAPauseInTyping(t *testing.T) {
 }
 
 func TestRecoveryGivesWayToTypingThatBeginsMeanwhile(t *testing.T) {
-	lease := leaseWith(diary, twin)
+	lease := leaseWith(diary, grouped)
 	lease.onActivate = func(context.Context, int) error {
 		lease.change(func(f *Facts) { f.Typing = true })
 		return nil
 	}
 	expect(t.Context(), t, proof.PersonTyping, lease, threads)
-	same(t, "activated", lease.activated, []int{2, 1})
+	same(t, "activated", lease.activated, []int{2})
+	same(t, "undone", lease.undone(), true)
 }
 
 func TestHold(t *testing.T) {
@@ -256,7 +198,7 @@ func TestHold(t *testing.T) {
 	} {
 		for background, want := range map[bool]proof.Reason{false: c.front, true: c.aback} {
 			inFakeTime(t, name, func(t *testing.T) {
-				lease := leaseWith(diary, twin)
+				lease := leaseWith(diary, grouped)
 				lease.after(time.Minute, c.harm)
 				v := expect(t.Context(), t, want, lease, Request{Title: "Threads", Background: background, Work: workFor(2 * time.Minute)})
 				if v.Pass {
@@ -272,11 +214,11 @@ func TestHold(t *testing.T) {
 
 func TestHoldEnds(t *testing.T) {
 	inFakeTime(t, "at its limit", func(t *testing.T) {
-		v := expect(t.Context(), t, proof.HoldTooLong, leaseWith(twin), Request{Work: workFor(time.Hour)})
+		v := expect(t.Context(), t, proof.HoldTooLong, leaseWith(grouped), Request{Work: workFor(time.Hour)})
 		same(t, "command", *v.Command, proof.Command{ExitCode: 137, DurationMS: DefaultMaxHold.Milliseconds(), Stopped: true})
 	})
 	inFakeTime(t, "at its limit, and not in a look that the limit has left no time", func(t *testing.T) {
-		lease := leaseWith(twin)
+		lease := leaseWith(grouped)
 		lease.onLook = func(ctx context.Context) error {
 			if deadline, _ := ctx.Deadline(); time.Until(deadline) < time.Second {
 				return &proof.Failure{Reason: proof.ExtensionDown}
@@ -286,7 +228,7 @@ func TestHoldEnds(t *testing.T) {
 		expect(t.Context(), t, proof.HoldTooLong, lease, Request{Work: workFor(time.Hour)})
 	})
 	inFakeTime(t, "when the agent falls silent", func(t *testing.T) {
-		lease, frozen := leaseWith(twin), time.Now().Add(time.Second)
+		lease, frozen := leaseWith(grouped), time.Now().Add(time.Second)
 		lease.onLook = func(context.Context) error {
 			if time.Now().After(frozen) {
 				return hang(t)
@@ -296,7 +238,7 @@ func TestHoldEnds(t *testing.T) {
 		same(t, "duration", expect(t.Context(), t, proof.Timeout, lease, Request{Work: workFor(time.Hour)}).Command.DurationMS, 5000)
 	})
 	inFakeTime(t, "in a failure if it broke at the last moment", func(t *testing.T) {
-		lease := leaseWith(twin)
+		lease := leaseWith(grouped)
 		v := expect(t.Context(), t, proof.Paused, lease, Request{Work: func(context.Context, Held) (int, error) {
 			lease.change(func(f *Facts) { f.PausedAll = true })
 			return 0, nil
@@ -306,19 +248,71 @@ func TestHoldEnds(t *testing.T) {
 	inFakeTime(t, "only once cancelled work has wound up", func(t *testing.T) {
 		ctx, cancel := context.WithTimeout(t.Context(), 10*time.Second)
 		defer cancel()
-		same(t, "exit code", expect(ctx, t, proof.Interrupted, leaseWith(twin), Request{Work: workFor(time.Minute)}).Command.ExitCode, 7)
+		same(t, "exit code", expect(ctx, t, proof.Interrupted, leaseWith(grouped), Request{Work: workFor(time.Minute)}).Command.ExitCode, 7)
 	})
 	inFakeTime(t, "if the work cannot begin", func(t *testing.T) {
 		work := func(context.Context, Held) (int, error) { return 0, errors.New("no such program") }
-		same(t, "command", expect(t.Context(), t, proof.CommandNotRun, leaseWith(twin), Request{Work: work}).Command, nil)
+		same(t, "command", expect(t.Context(), t, proof.CommandNotRun, leaseWith(grouped), Request{Work: work}).Command, nil)
 	})
 }
 
-func TestWorkNeedsAPassAndALease(t *testing.T) {
+func TestWorkNeedsAPass(t *testing.T) {
 	req := Request{Work: func(context.Context, Held) (int, error) {
 		t.Error("the work ran")
 		return 0, nil
 	}}
 	expect(t.Context(), t, proof.FrontTabNotOwned, leaseWith(diary), req)
-	expect(t.Context(), t, proof.BadConfig, browserWith([]model.Tab{twin}), req)
+}
+
+func TestSignInPageIsNamed(t *testing.T) {
+	for _, c := range []struct {
+		url  string
+		form bool
+		want proof.Reason
+	}{
+		{"https://a.test/users/sign_in?next=1", false, proof.SignedOut},
+		{"https://login.b.test/", false, proof.SignedOut},
+		{"https://a.test/#/login", false, proof.SignedOut},
+		{"https://a.test/anmelden", true, proof.SignedOut},
+		{"https://a.test/authors/blogin?from=/login", false, proof.PageNotReady},
+	} {
+		inFakeTime(t, c.url, func(t *testing.T) {
+			lease := leaseWith(diary)
+			lease.signInForm = c.form
+			lease.after(time.Second, func(f *Facts) { f.Strip.Tabs[1].URL, f.Pages = c.url, nil })
+			same(t, "opened", expect(t.Context(), t, c.want, lease, Request{Open: compose + "?key=1"}).Opened, compose)
+		})
+	}
+}
+
+func TestOnlyARunWithATerminalInterruptsWriting(t *testing.T) {
+	for _, c := range []struct {
+		front model.Tab
+		req   Request
+		want  proof.Reason
+		pause time.Duration
+	}{
+		{diary, Request{Title: "Threads"}, proof.PersonTyping, WritingPause},
+		{diary, Request{Title: "Threads", Terminal: true}, proof.OK, TypingPause},
+		{grouped, Request{Title: "Threads", Work: workFor(time.Second)}, proof.OK, 0},
+	} {
+		inFakeTime(t, "", func(t *testing.T) {
+			lease := leaseWith(c.front, grouped)
+			lease.facts.Writing = true
+			expect(t.Context(), t, c.want, lease, c.req)
+			same(t, "the pause asked for", lease.turn.Pause, c.pause)
+			same(t, "it took the front", len(lease.activated) > 0, c.req.Terminal)
+		})
+	}
+}
+
+func TestFailedWorkLeavesItsLastLines(t *testing.T) {
+	for code, want := range map[int]string{0: "", 3: strings.Repeat("retrying\n", 9) + "Error at https://a.test/pay"} {
+		v := expect(t.Context(), t, proof.OK, leaseWith(grouped), Request{Work: func(_ context.Context, held Held) (int, error) {
+			fmt.Fprint(held.Stderr, strings.Repeat("retrying\n", 5000), "\x1b[31mError\x1b[0m at https://a.test/pay?key=1\n")
+			return code, nil
+		}})
+		same(t, "stderr", v.Command.Stderr, want)
+		same(t, "a failed job", v.Outcome() == proof.JobFailed, code != 0)
+	}
 }

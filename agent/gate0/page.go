@@ -22,9 +22,9 @@ const (
 	Crashed  Page = "crashed"
 )
 
-// loadPatience is how long a new page gets to finish loading, since its scripts may yet send it
+// loadTimeout is how long a new page gets to finish loading, since its scripts may yet send it
 // elsewhere. Some pages never finish.
-const loadPatience = 2 * time.Second
+const loadTimeout = 2 * time.Second
 
 func (p Page) live() bool { return p == Loaded || p == Loading }
 
@@ -45,7 +45,7 @@ func checkPage(facts Facts, tab model.Tab) finding {
 	case Crashed:
 		trouble = "has crashed: reload it"
 	}
-	return found(proof.PageNotReady, "the page %q (%s) %s", safeAddress(tab.URL), describe(facts.Strip, tab).Place(), trouble)
+	return found(proof.PageNotReady, "the page %q (%s) %s", safeAddress(tab.URL), locate(facts.Strip, tab).Place(), trouble)
 }
 
 // An arrival follows a new tab's page until it has settled.
@@ -59,7 +59,7 @@ func (a *arrival) underway(page Page) bool {
 	if a.committed.IsZero() {
 		a.committed = time.Now()
 	}
-	return time.Since(a.committed) < loadPatience
+	return time.Since(a.committed) < loadTimeout
 }
 
 // AwaitPage waits until a new tab shows a live page, at whatever address, and returns the tab.

@@ -8,38 +8,33 @@ import (
 	"tabwarden/agent/model/proof"
 )
 
-// picturePatience is how much later a picture may make a run's failure known.
-const picturePatience = 2 * time.Second
+// pictureTimeout is how much later a picture may make a run's failure known.
+const pictureTimeout = 2 * time.Second
 
 // Camera returns a JPEG of a session's tab, and refuses any other.
 type Camera func(ctx context.Context, tabID int) ([]byte, error)
 
-// A pictureRecord can keep a picture with a run.
-type pictureRecord interface {
-	AddPicture(ctx context.Context, id int64, jpeg []byte) error
-}
-
 // With any other reason, Chrome is in no state to be asked, or the person may be at work in the tab.
 var worthPicturing = []proof.Reason{
 	proof.FrontTabNotOwned, proof.FrontTabMismatch, proof.NoOwnedMatch, proof.PageNotReady, proof.ForeignWindow, proof.NoTurn, proof.FrontTaken, proof.HoldTooLong, proof.CommandNotRun,
+	proof.SignedOut, proof.JobFailed,
 }
 
 // picture keeps a picture of the tab that a failed run was about, before undo closes it. It returns
 // what the verdict's message must add if that failed.
-func (r *run) picture(ctx context.Context, outcome finding) string {
-	record, keeps := r.record.(pictureRecord)
-	if r.req.Camera == nil || !keeps || !slices.Contains(worthPicturing, outcome.reason) {
+func (r *run) picture(ctx context.Context) string {
+	if r.req.Camera == nil || !slices.Contains(worthPicturing, r.verdict.Outcome()) {
 		return ""
 	}
 	tab := r.subject()
 	if tab == 0 {
 		return ""
 	}
-	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), picturePatience)
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), pictureTimeout)
 	defer cancel()
 	jpeg, err := await(ctx, func() ([]byte, error) { return r.req.Camera(ctx, tab) })
 	if err == nil {
-		err = awaitDone(ctx, func() error { return record.AddPicture(ctx, r.id, jpeg) })
+		err = awaitDone(ctx, func() error { return r.record.AddPicture(ctx, r.id, jpeg) })
 	}
 	if err != nil {
 		return "; no picture was kept: " + explain(err)

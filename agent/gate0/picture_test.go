@@ -14,17 +14,6 @@ import (
 	"tabwarden/agent/model/proof"
 )
 
-// An album is a record whose pictures are each one byte: the tab's id.
-type album struct {
-	fakeRecord
-	pictured []byte
-}
-
-func (a *album) AddPicture(_ context.Context, _ int64, jpeg []byte) error {
-	a.pictured = append(a.pictured, jpeg...)
-	return nil
-}
-
 func TestWhichTabIsPictured(t *testing.T) {
 	other := model.Group{Title: model.Title("other"), Color: "yellow"}
 	for name, c := range map[string]struct {
@@ -35,6 +24,7 @@ func TestWhichTabIsPictured(t *testing.T) {
 		"the session's newest":  {req: Request{Session: "research"}, want: []byte{3}},
 		"the one that is named": {req: Request{Session: "research", Title: "first", NoRecover: true}, want: []byte{2}},
 		"one that never loads":  {req: Request{Session: "research", Open: compose}, want: []byte{5}},
+		"one whose job failed":  {req: Request{Tab: 2, Work: workFor(time.Second)}, want: []byte{2}},
 		"none for a pass":       {req: Request{Session: "research", Background: true}},
 		"not the person's":      {req: Request{Tab: 1, NoRecover: true}},
 		"not another session's": {req: Request{Session: "nobody", Tab: 4, NoRecover: true}},
@@ -50,21 +40,21 @@ func TestWhichTabIsPictured(t *testing.T) {
 				}
 				return []byte{byte(id)}, nil
 			}
-			var record album
+			var record fakeRecord
 			verdict := Run(t.Context(), browser, &record, c.req)
-			same(t, "the pictures for "+verdict.String(), record.pictured, c.want)
+			same(t, "the pictures for "+verdict.String(), record.pictures, c.want)
 		})
 	}
 }
 
 func TestCameraThatHangsCostsOnlyThePicture(t *testing.T) {
 	inFakeTime(t, "", func(t *testing.T) {
-		var record album
+		var record fakeRecord
 		start := time.Now()
 		v := Run(t.Context(), browserWith([]model.Tab{{}, {Group: research}}), &record, Request{
 			Session: "research", Camera: func(ctx context.Context, _ int) ([]byte, error) { <-ctx.Done(); return nil, ctx.Err() },
 		})
-		if v.Reason != proof.FrontTabNotOwned || !strings.Contains(v.Message, "no picture was kept") || time.Since(start) > picturePatience {
+		if v.Reason != proof.FrontTabNotOwned || !strings.Contains(v.Message, "no picture was kept") || time.Since(start) > pictureTimeout {
 			t.Errorf("got %q after %s", v, time.Since(start))
 		}
 		same(t, "the record", record.rows, []proof.Verdict{v})

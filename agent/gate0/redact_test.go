@@ -6,6 +6,7 @@ import (
 	"errors"
 	"strings"
 	"testing"
+	"time"
 
 	"tabwarden/agent/model"
 	"tabwarden/agent/model/proof"
@@ -39,4 +40,20 @@ func TestVerdictHoldsNoQueryOrFragment(t *testing.T) {
 func TestStringCannotSteerATerminal(t *testing.T) {
 	v := proof.Verdict{Reason: proof.ChromeDown, Message: "a\x1b[2J\npass: b\u202e"}
 	same(t, "line", v.String(), "fail (chrome_down): a [2J pass: b ")
+}
+
+func TestVerdictHasOnlyThePlaceOfThePersonsTab(t *testing.T) {
+	for _, group := range []model.Group{{}, {Title: "SECRET"}, {Title: research.Title, Color: "red"}} {
+		mine := model.Tab{Title: "SECRET", URL: "https://SECRET.test/", Group: group}
+		inFakeTime(t, group.Title, func(t *testing.T) {
+			lease := leaseWith(mine, model.Tab{Title: "Inbox", Group: research})
+			failed := expect(t.Context(), t, proof.FrontTabNotOwned, lease, Request{Session: "research"})
+			lease.after(time.Second, func(f *Facts) { f.Strip.Tabs[0].Active, f.Strip.Tabs[1].Active = true, false })
+			broken := expect(t.Context(), t, proof.FrontTaken, lease, Request{Session: "research", Tab: 2, Work: workFor(time.Minute)})
+			same(t, "the tab", failed.Tab, &proof.Tab{ID: 1, Window: 1, Position: 1})
+			if data, _ := json.Marshal([]proof.Verdict{failed, broken}); strings.Contains(string(data), "SECRET") || broken.Tab.Title != "Inbox" {
+				t.Errorf("got %s", data)
+			}
+		})
+	}
 }

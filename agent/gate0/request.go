@@ -32,10 +32,12 @@ type Request struct {
 
 	Open       string        // an address to open in a new tab, which is then the tab to prove
 	Background bool          // prove the tab wherever it is, and take no turn
-	MaxWait    time.Duration // for a turn at the front, on top of Timeout; 0 means within it
+	MaxWait    time.Duration // for a turn at the front and a pause in typing, on top of Timeout; 0 means within it
 	Within     string        // the Held.Turn of the run whose work makes this one
 	Work       Work          // runs after a pass, for as long as the gate holds
 	MaxHold    time.Duration // bounds Work; 0 means DefaultMaxHold
+	Terminal   bool          // the run has one, and so is the person's own
+	Profile    string        // for the record
 	Mistake    error         // in the command line: the run only records it
 	Camera     Camera        // if set, a run that fails keeps a picture of its tab
 }
@@ -45,6 +47,14 @@ func (r Request) session() string {
 		return model.DefaultSession
 	}
 	return r.Session
+}
+
+// pause is how long the person must have stopped typing before the run takes the keyboard.
+func (r Request) pause() time.Duration {
+	if r.Terminal {
+		return TypingPause
+	}
+	return WritingPause
 }
 
 // maxHold is how long the run may go on after a pass.

@@ -1,7 +1,6 @@
 package gate0
 
 import (
-	"cmp"
 	"context"
 	"os"
 	"time"
@@ -14,8 +13,8 @@ import (
 // time is up.
 const grace = time.Second
 
-// endPatience covers closing a tab, whose page gets a moment to unload.
-const endPatience = 3 * time.Second
+// endTimeout covers closing a tab, whose page gets a moment to unload.
+const endTimeout = 3 * time.Second
 
 // A run is one verdict in the making.
 type run struct {
@@ -29,15 +28,16 @@ type run struct {
 
 // Run makes the check, searches for the tab that the request names if another is in front, does
 // the request's work, and records the verdict. A run that fails leaves the front as it found it.
-// Only a browser that is a Lease takes turns, opens a page or holds a gate.
-func Run(ctx context.Context, browser Browser, record Record, req Request) proof.Verdict {
+func Run(ctx context.Context, lease Lease, record Record, req Request) proof.Verdict {
 	host, _ := os.Hostname() // only a label: the machine's id is the proof
-	r := &run{search: newSearch(browser, req), record: record, verdict: proof.Verdict{
+	r := &run{search: newSearch(lease, req), record: record, verdict: proof.Verdict{
 		Time: time.Now(), Host: safeText(host), Session: safeText(req.session()), Phase: safeText(req.Phase), Background: req.Background,
+		Profile: req.Profile, Opened: safeAddress(req.Open),
 	}}
 	r.conclude(found(proof.Interrupted, "the run was stopped before it reached a verdict"))
 	var err error
-	if r.id, err = begin(ctx, r.deadline, record, r.verdict); err != nil {
+	r.id, err = begin(ctx, r.deadline, record, r.verdict)
+	if err != nil {
 		r.conclude(found(proof.RecordFailed, "the run could not be recorded: %s", explain(err)))
 		return r.verdict
 	}
@@ -46,7 +46,8 @@ func Run(ctx context.Context, browser Browser, record Record, req Request) proof
 	// A pass with no work leaves its tab in front, for the work that comes after.
 	stays := outcome.ok() && req.Work == nil
 	if !stays {
-		outcome.message += r.picture(ctx, outcome) + r.undo(ctx)
+		r.conclude(outcome)
+		outcome.message += r.picture(ctx) + r.undo(ctx)
 	}
 	r.conclude(outcome)
 	switch err := finish(ctx, r.deadline, record, r.id, r.verdict); {
@@ -72,15 +73,13 @@ func (r *run) attempt(ctx context.Context) (outcome finding) {
 		return fault(proof.Misuse, r.req.Mistake.Error())
 	}
 	var err error
-	if r.want, err = r.req.target(); err != nil {
+	r.want, err = r.req.target()
+	if err != nil {
 		return fault(proof.BadConfig, err.Error())
-	}
-	if r.lease == nil && (r.req.Open != "" || r.req.Work != nil) {
-		return found(proof.BadConfig, "this browser cannot open a page or hold a gate")
 	}
 	outcome, needsFront := r.survey(ctx)
 	if needsFront {
-		if turn := r.takeTurn(ctx); !turn.ok() {
+		if turn := r.takeTurn(ctx, !outcome.ok()); !turn.ok() {
 			return turn
 		}
 		outcome = r.bringForward(ctx)
@@ -91,11 +90,8 @@ func (r *run) attempt(ctx context.Context) (outcome finding) {
 	return outcome
 }
 
-// takeTurn waits until no other run may change the front.
-func (r *run) takeTurn(ctx context.Context) finding {
-	if r.lease == nil {
-		return allWell
-	}
+// takeTurn waits until no other run may change the front, and, for a run that will, for a pause in typing.
+func (r *run) takeTurn(ctx context.Context, changesFront bool) finding {
 	limit := r.req.MaxWait
 	if limit == 0 {
 		limit = time.Until(r.deadline) * 4 / 5
@@ -105,30 +101,33 @@ func (r *run) takeTurn(ctx context.Context) finding {
 	start := time.Now()
 	ctx, cancel := context.WithTimeout(ctx, limit+time.Until(r.deadline)/5)
 	defer cancel()
+	turn := Turn{Wait: limit, Keep: r.timeout + r.req.maxHold()}
+	if changesFront {
+		turn.Pause = r.req.pause()
+	}
 	var err error
-	r.turn, err = await(ctx, func() (string, error) { return r.lease.TakeTurn(ctx, limit, r.timeout+r.req.maxHold()) })
+	r.turn, err = await(ctx, func() (string, error) { return r.lease.TakeTurn(ctx, turn) })
 	waited := time.Since(start)
 	r.verdict.WaitedMS = waited.Milliseconds()
 	if r.req.MaxWait > 0 {
 		r.deadline = r.deadline.Add(waited)
 	}
-	if err != nil {
-		return r.blame(ctx, err)
+	if err == nil {
+		return allWell
 	}
-	return allWell
+	if outcome := r.blame(ctx, err); outcome.reason != proof.PersonTyping {
+		return outcome
+	}
+	return r.stillTyping()
 }
 
 // extend records how far a long run has come, in case it is killed.
 func (r *run) extend(ctx context.Context, stage string, until time.Time) finding {
-	record, lasting := r.record.(lastingRecord)
-	if !lasting {
-		return allWell
-	}
 	r.conclude(found(proof.Interrupted, "the run was killed %s", stage))
 	ctx, cancel := withGrace(ctx, r.deadline)
 	defer cancel()
 	v := r.verdict
-	if err := awaitDone(ctx, func() error { return record.Extend(ctx, r.id, v, until) }); err != nil {
+	if err := awaitDone(ctx, func() error { return r.record.Extend(ctx, r.id, v, until) }); err != nil {
 		return found(proof.RecordFailed, "the run could not be recorded: %s", explain(err))
 	}
 	return allWell
@@ -137,27 +136,22 @@ func (r *run) extend(ctx context.Context, stage string, until time.Time) finding
 func (r *run) conclude(outcome finding) {
 	r.verdict.Attempts, r.verdict.Tab = append([]proof.Attempt{}, r.attempts...), r.judged
 	r.verdict.DurationMS = time.Since(r.verdict.Time).Milliseconds()
-	outcome.concludes(&r.verdict)
+	r.verdict.Pass, r.verdict.Reason, r.verdict.Message = outcome.ok(), outcome.reason, outcome.message
+	// Bringing its own new tab forward is no recovery.
+	r.verdict.Recovered = outcome.ok() && r.req.Open == "" && len(r.tried) > 0
 }
 
 // undo leaves the screen as the run found it. It returns what the verdict's message must add if
 // that failed.
 func (r *run) undo(ctx context.Context) string {
-	var err error
-	if r.held.ID == 0 { // During a hold the person may have moved on, and only the lease has seen that.
-		err = r.restore(ctx)
-	}
-	if err := cmp.Or(err, r.endLease(ctx, true)); err != nil {
+	if err := r.endLease(ctx, true); err != nil {
 		return "; the tabs could not be put back as they were: " + explain(err)
 	}
 	return ""
 }
 
 func (r *run) endLease(ctx context.Context, undo bool) error {
-	if r.lease == nil {
-		return nil
-	}
-	ctx, cancel := withGrace(ctx, time.Now().Add(endPatience))
+	ctx, cancel := withGrace(ctx, time.Now().Add(endTimeout))
 	defer cancel()
 	return awaitDone(ctx, func() error { return r.lease.End(ctx, undo) })
 }

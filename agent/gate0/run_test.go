@@ -14,7 +14,7 @@ import (
 )
 
 func TestRunIsRecordedBeforeItLooks(t *testing.T) {
-	browser, record := browserWith([]model.Tab{twin}), &fakeRecord{}
+	browser, record := browserWith([]model.Tab{grouped}), &fakeRecord{}
 	var early []proof.Verdict
 	browser.onLook = func(context.Context) error {
 		early = append(early, record.rows...)
@@ -47,7 +47,7 @@ func TestLookFails(t *testing.T) {
 }
 
 func TestPanicInActivateRestoresTheFront(t *testing.T) {
-	browser := browserWith([]model.Tab{diary, twin})
+	browser := browserWith([]model.Tab{diary, grouped})
 	browser.onActivate = func(_ context.Context, id int) error {
 		if id == 2 {
 			panic("boom")
@@ -55,7 +55,7 @@ func TestPanicInActivateRestoresTheFront(t *testing.T) {
 		return nil
 	}
 	expect(t.Context(), t, proof.Panic, browser, threads)
-	same(t, "activated", browser.activated, []int{1})
+	same(t, "undone", browser.undone(), true)
 }
 
 // hang blocks until the test is over, whatever becomes of the run's context.
@@ -72,11 +72,11 @@ func TestTimeoutBoundsABrowserThatIgnoresIt(t *testing.T) {
 	})
 }
 
-func TestTimeoutBoundsASearchAndItsRestore(t *testing.T) {
+func TestTimeoutBoundsASearch(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		browser := browserWith([]model.Tab{diary, twin})
+		browser := browserWith([]model.Tab{diary, grouped})
 		browser.onActivate = func(context.Context, int) error { return hang(t) }
-		same(t, "duration", expect(t.Context(), t, proof.Timeout, browser, threads).DurationMS, 5000)
+		same(t, "duration", expect(t.Context(), t, proof.Timeout, browser, threads).DurationMS, 4000)
 	})
 }
 
@@ -85,12 +85,11 @@ func TestSearchThatIsCutShortRestoresTheFront(t *testing.T) {
 		synctest.Test(t, func(t *testing.T) {
 			ctx, cancel := context.WithCancel(t.Context())
 			defer cancel()
-			browser := browserWith([]model.Tab{diary}, []model.Tab{diary, twin})
-			before := browser.screen()
+			browser := browserWith([]model.Tab{diary}, []model.Tab{diary, grouped})
 			browser.onActivate = func(ctx context.Context, _ int) error { return ctx.Err() }
 			browser.onLook = func(context.Context) error {
 				switch {
-				case browser.screen()[0] == before[0]:
+				case browser.snapshot().Strip.FocusedWindow == 100:
 					return nil
 				case want == proof.ChromeFrozen:
 					return &proof.Failure{Reason: proof.ChromeFrozen}
@@ -100,8 +99,7 @@ func TestSearchThatIsCutShortRestoresTheFront(t *testing.T) {
 				return hang(t)
 			}
 			expect(ctx, t, want, browser, threads)
-			same(t, "activated", browser.activated, []int{3, 2, 1})
-			same(t, "screen", browser.screen(), before)
+			same(t, "undone", browser.undone(), true)
 		})
 	}
 }
@@ -109,7 +107,7 @@ func TestSearchThatIsCutShortRestoresTheFront(t *testing.T) {
 func TestRunCancelledBeforeItBeginsIsRecorded(t *testing.T) {
 	ctx, cancel := context.WithCancel(t.Context())
 	cancel()
-	expect(ctx, t, proof.Interrupted, browserWith([]model.Tab{twin}), Request{})
+	expect(ctx, t, proof.Interrupted, browserWith([]model.Tab{grouped}), Request{})
 }
 
 func TestPassThatCannotBeRecordedFails(t *testing.T) {
@@ -122,12 +120,11 @@ func TestPassThatCannotBeRecordedFails(t *testing.T) {
 			synctest.Test(t, func(t *testing.T) {
 				hook := func() error { return trouble(t) }
 				for _, record := range []*fakeRecord{{onBegin: hook}, {onFinish: hook}} {
-					browser := browserWith([]model.Tab{diary, twin})
-					before := browser.screen()
+					browser := browserWith([]model.Tab{diary, grouped})
 					if v := Run(t.Context(), browser, record, threads); v.Pass || v.Recovered || v.Reason != proof.RecordFailed {
 						t.Errorf("got %+v", v)
 					}
-					same(t, "screen", browser.screen(), before)
+					same(t, "undone", browser.undone(), len(browser.activated) > 0)
 				}
 			})
 		})

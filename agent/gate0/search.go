@@ -14,24 +14,21 @@ import (
 // A search is one run's dealings with the browser. survey finds out what there is, and
 // bringForward changes what is in front.
 type search struct {
-	browser  Browser
-	lease    Lease // the same browser, or nil if it is no Lease
+	lease    Lease
 	req      Request
 	want     target
 	timeout  time.Duration
 	deadline time.Time
 
-	facts    Facts       // at the last look that reached the strip
-	before   model.Strip // just before the first activation
+	facts    Facts // at the last look that reached the strip
 	tried    []model.Tab
 	attempts []proof.Attempt
 	judged   *proof.Tab
 }
 
-func newSearch(browser Browser, req Request) *search {
+func newSearch(lease Lease, req Request) *search {
 	timeout := cmp.Or(req.Timeout, DefaultTimeout)
-	lease, _ := browser.(Lease)
-	return &search{browser: browser, lease: lease, req: req, timeout: timeout, deadline: time.Now().Add(timeout)}
+	return &search{lease: lease, req: req, timeout: timeout, deadline: time.Now().Add(timeout)}
 }
 
 // elsewhere says whether another tab, or the same one a little later, might yet pass.
@@ -45,7 +42,7 @@ func (f finding) elsewhere() bool {
 
 // look judges fresh facts.
 func (s *search) look(ctx context.Context) finding {
-	facts, err := await(ctx, func() (Facts, error) { return s.browser.Look(ctx) })
+	facts, err := await(ctx, func() (Facts, error) { return s.lease.Look(ctx) })
 	if err != nil || ctx.Err() != nil {
 		return s.blame(ctx, err)
 	}

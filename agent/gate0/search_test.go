@@ -17,19 +17,19 @@ var (
 	diary   = model.Tab{Title: "Diary"}
 	newTab  = model.Tab{Title: "New Tab", Group: claude}
 	stray   = model.Tab{Title: "Profile • Threads"}
-	twin    = model.Tab{Title: "Profile • Threads", Group: claude}
+	grouped = model.Tab{Title: "Profile • Threads", Group: claude}
 	threads = Request{Title: "Threads"}
 )
 
-func TestSearchPassesOverAStrayToItsGroupedTwin(t *testing.T) {
-	browser := browserWith([]model.Tab{diary, diary, stray, newTab, twin})
+func TestSearchPassesOverAStrayToTheGroupedTab(t *testing.T) {
+	browser := browserWith([]model.Tab{diary, diary, stray, newTab, grouped})
 	v := expect(t.Context(), t, proof.OK, browser, threads)
 	same(t, "line", v.String(), `pass: activated tab 5 of window 1, in group "Claude"`)
 	same(t, "activated", browser.activated, []int{5})
 	same(t, "recovered", v.Recovered, true)
 	same(t, "attempts", v.Attempts, []proof.Attempt{
-		{Reason: proof.FrontTabNotOwned, Tab: &proof.Tab{ID: 1, Window: 1, Position: 1, Title: "Diary"}},
-		{Activated: 5, Reason: proof.OK, Tab: &proof.Tab{ID: 5, Window: 1, Position: 5, Title: twin.Title, Group: "Claude"}},
+		{Reason: proof.FrontTabNotOwned, Tab: &proof.Tab{ID: 1, Window: 1, Position: 1}},
+		{Activated: 5, Reason: proof.OK, Tab: &proof.Tab{ID: 5, Window: 1, Position: 5, Title: grouped.Title, Group: "Claude"}},
 	})
 }
 
@@ -38,7 +38,7 @@ func TestNextCandidate(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	strip := browserWith([]model.Tab{twin, newTab, twin}).facts.Strip
+	strip := browserWith([]model.Tab{grouped, newTab, grouped}).facts.Strip
 	s := search{want: want, facts: Facts{Strip: strip}, tried: strip.Tabs[:1:1]}
 	third, _ := s.next()
 	same(t, "with the first tried", third.ID, 3)
@@ -48,7 +48,7 @@ func TestNextCandidate(t *testing.T) {
 }
 
 func TestSearchGoesOnAfterACandidateFails(t *testing.T) {
-	browser := browserWith([]model.Tab{diary, twin}, []model.Tab{newTab, twin})
+	browser := browserWith([]model.Tab{diary, grouped}, []model.Tab{newTab, grouped})
 	browser.ungroupOnActivation(2)
 	v := expect(t.Context(), t, proof.OK, browser, threads)
 	same(t, "line", v.String(), `pass: activated tab 2 of window 2, in group "Claude"`)
@@ -56,7 +56,7 @@ func TestSearchGoesOnAfterACandidateFails(t *testing.T) {
 }
 
 func TestSearchGoesOnAfterACandidateCloses(t *testing.T) {
-	browser := browserWith([]model.Tab{diary, twin, twin})
+	browser := browserWith([]model.Tab{diary, grouped, grouped})
 	browser.onActivate = func(_ context.Context, id int) error {
 		if id == 2 {
 			browser.facts.Strip.Tabs = slices.Delete(browser.facts.Strip.Tabs, 1, 2)
@@ -80,25 +80,17 @@ func TestSearchTouchesNothing(t *testing.T) {
 		"with another's match":  {Request{Title: "Threads", Session: "research"}, proof.NoOwnedMatch},
 	} {
 		t.Run(name, func(t *testing.T) {
-			browser := browserWith([]model.Tab{diary, stray, twin})
+			browser := browserWith([]model.Tab{diary, stray, grouped})
 			expect(t.Context(), t, c.want, browser, c.req)
 			same(t, "activated", browser.activated, nil)
 		})
 	}
 }
 
-func TestFailedSearchRestoresEveryWindow(t *testing.T) {
-	browser := browserWith([]model.Tab{diary, twin}, []model.Tab{diary, twin}, []model.Tab{diary})
-	before := browser.screen()
-	browser.ungroupOnActivation(2, 4)
-	expect(t.Context(), t, proof.NoOwnedMatch, browser, threads)
-	same(t, "screen", browser.screen(), before)
-	same(t, "activated", browser.activated, []int{2, 4, 3, 1})
-}
-
 func TestFailedRestoreIsReported(t *testing.T) {
-	browser := browserWith([]model.Tab{diary, twin})
-	browser.onActivate = func(context.Context, int) error { return errors.New("a tab is being dragged") }
+	browser := browserWith([]model.Tab{diary, grouped})
+	browser.endErr = errors.New("a tab is being dragged")
+	browser.ungroupOnActivation(2)
 	v := expect(t.Context(), t, proof.NoOwnedMatch, browser, threads)
 	if !strings.HasSuffix(v.Message, "could not be put back as they were: a tab is being dragged") {
 		t.Errorf("the message is %q", v.Message)
@@ -133,7 +125,7 @@ func drawBrowser(t *rapid.T) *fakeBrowser {
 func TestSearchProperties(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		browser := drawBrowser(t)
-		tabs, before := browser.snapshot().Strip.Tabs, browser.screen()
+		tabs := browser.snapshot().Strip.Tabs
 		front, _ := browser.facts.Strip.Front()
 		anyTab := rapid.IntRange(1, len(tabs))
 		req := rapid.SampledFrom([]Request{threads, {URL: "https://a.test/"}, {Title: "Threads", URL: "https://a.test/"}, {Tab: anyTab.Draw(t, "tab")}}).Draw(t, "request")
@@ -154,8 +146,8 @@ func TestSearchProperties(t *testing.T) {
 			t.Fatalf("%q, but whether an owned match exists is %v", v, exists)
 		case v.Pass && (!good(now) || now.ID != v.Tab.ID):
 			t.Fatalf("passed with %+v in front", now)
-		case !v.Pass && (v.Reason != proof.NoOwnedMatch || !slices.Equal(browser.screen(), before)):
-			t.Fatalf("%q changed the screen from %v to %v", v, before, browser.screen())
+		case !v.Pass && (v.Reason != proof.NoOwnedMatch || !browser.undone()):
+			t.Fatalf("%q, after the calls %v", v, browser.calls)
 		}
 		tried := browser.activated[:len(v.Attempts)-1]
 		for i, id := range tried {

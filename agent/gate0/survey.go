@@ -2,6 +2,7 @@ package gate0
 
 import (
 	"context"
+	"regexp"
 	"slices"
 
 	"tabwarden/agent/model"
@@ -33,7 +34,7 @@ func (s *search) survey(ctx context.Context) (outcome finding, needsFront bool) 
 		}
 		switch tab, ok := s.next(); {
 		case ok && s.req.Background:
-			if tab.ID != loaded && s.lease != nil { // It did not pass, so it is unloaded.
+			if tab.ID != loaded { // It did not pass, so it is unloaded.
 				loaded = tab.ID
 				_ = awaitDone(ctx, func() error { return s.lease.Load(ctx, tab.ID) }) // The next look tells.
 			}
@@ -55,10 +56,7 @@ func (s *search) survey(ctx context.Context) (outcome finding, needsFront bool) 
 	case another && s.maySearch():
 		return outcome, true
 	case s.strayed(awaited):
-		tab, _ := s.facts.Strip.Tab(awaited)
-		s.judged = describe(s.facts.Strip, tab)
-		return found(proof.PageNotReady, "the tab went to %q, titled %q, and does not have %s: sign in, or name the page that it should end on",
-			s.judged.URL, s.judged.Title, s.want.name()), false
+		return s.explainStraying(ctx, awaited), false
 	case s.maySearch():
 		return s.exhausted(), false
 	}
@@ -67,14 +65,15 @@ func (s *search) survey(ctx context.Context) (outcome finding, needsFront bool) 
 
 // open opens the request's page, in a Chrome that has been proved first, and makes it the target.
 func (s *search) open(ctx context.Context) finding {
-	facts, err := await(ctx, func() (Facts, error) { return s.browser.Look(ctx) })
+	facts, err := await(ctx, func() (Facts, error) { return s.lease.Look(ctx) })
 	if err != nil {
 		return s.blame(ctx, err)
 	}
 	if setting := checkSetting(facts, s.want.session); !setting.ok() {
 		return setting
 	}
-	if s.want.tab, err = await(ctx, func() (int, error) { return s.lease.Open(ctx, s.want.session, s.req.Open) }); err != nil {
+	s.want.tab, err = await(ctx, func() (int, error) { return s.lease.Open(ctx, s.want.session, s.req.Open) })
+	if err != nil {
 		return s.blame(ctx, err)
 	}
 	return allWell
@@ -115,4 +114,26 @@ func (s *search) promising(tab model.Tab) bool {
 func (s *search) strayed(id int) bool {
 	tab, open := s.facts.Strip.Tab(id)
 	return open && s.want.owns(tab) && !s.want.matches(tab) && s.facts.Pages[id].live()
+}
+
+// signInAddress matches a host or a path that has one of the usual words for a sign-in page.
+var signInAddress = regexp.MustCompile(`(?i)[/._-](log[_-]?[io]n|sign[_-]?[io]n|sso|saml2?|o?auth2?|authorize|sessions?/new)([/._-]|$)`)
+
+// explainStraying tells an expired login from any other page that the tab has gone to.
+func (s *search) explainStraying(ctx context.Context, id int) finding {
+	tab, _ := s.facts.Strip.Tab(id)
+	s.judged = s.want.describe(s.facts.Strip, tab)
+	if s.req.Open != "" && !addressMatches(s.want.url, tab.URL) && s.showsSignIn(ctx, tab) {
+		return found(proof.SignedOut, "%q led to the sign-in page %q: sign in again, as with “Open and sign in” in `tabwarden dashboard`", safeAddress(s.req.Open), s.judged.URL)
+	}
+	return found(proof.PageNotReady, "the tab went to %q, titled %q, and does not have %s: sign in, or name the page that it should end on",
+		s.judged.URL, s.judged.Title, s.want.name())
+}
+
+func (s *search) showsSignIn(ctx context.Context, tab model.Tab) bool {
+	if at := readAddress(tab.URL); signInAddress.MatchString(at.origin + at.path + at.fragment) {
+		return true
+	}
+	form, _ := await(ctx, func() (bool, error) { return s.lease.HasSignInForm(ctx, tab.ID) }) // The run fails either way.
+	return form
 }

@@ -1,8 +1,6 @@
 package gate0
 
 import (
-	"time"
-
 	"tabwarden/agent/api"
 	"tabwarden/agent/model/proof"
 )
@@ -14,6 +12,7 @@ const LeaseRoute = "lease"
 // Step is the answer to a request of a lease's.
 type Step struct {
 	Tab     int            `json:"tab,omitempty"`
+	Yes     bool           `json:"yes,omitempty"`
 	Facts   Facts          `json:"facts,omitzero"`
 	Failure *proof.Failure `json:"failure,omitempty"`
 }
@@ -34,11 +33,17 @@ type (
 		Lease string
 		Tab   int
 	}
+	// LeaseHasSignInForm is HasSignInForm.
+	LeaseHasSignInForm struct {
+		api.Returns[Step]
+		Lease string
+		Tab   int
+	}
 	// LeaseTakeTurn is TakeTurn.
 	LeaseTakeTurn struct {
 		api.Returns[Step]
-		Lease      string
-		Wait, Keep time.Duration
+		Lease string
+		Turn  Turn
 	}
 	// LeaseActivate is Activate.
 	LeaseActivate struct {

@@ -76,7 +76,7 @@ func (c *cli) gate0() *cobra.Command {
 	flags.BoolVar(&f.request.Background, "background", false, "prove the tab without showing it")
 	flags.BoolVar(&f.request.NoRecover, "no-recover", false, "change nothing on screen")
 	flags.StringVar(&f.timeout, "timeout", "", "the `duration` that the proof may take (default 5s, or 15s with --open)")
-	flags.StringVar(&f.maxWait, "max-wait", "", "a further `duration` to wait for a turn at the front (default 10m with COMMAND and no --timeout)")
+	flags.StringVar(&f.maxWait, "max-wait", "", "a further `duration` to wait for a turn at the front, and a pause in typing (default 10m with COMMAND and no --timeout)")
 	flags.StringVar(&f.maxHold, "max-hold", "", "the `duration` that COMMAND may take (default 10m)")
 	return cmd
 }
@@ -90,7 +90,8 @@ func (f *gate0Flags) read(cmd *cobra.Command, session string, command []string) 
 			return fmt.Errorf("--%s is empty: give it a value, or leave it out", name)
 		}
 	}
-	if r.Session, r.Within = session, os.Getenv(turnVariable); given("session") {
+	r.Session, r.Within, r.Terminal = session, os.Getenv(turnVariable), hasTerminal()
+	if given("session") {
 		err = model.CheckName(session)
 	}
 	if err == nil && given("tab") {
@@ -108,7 +109,8 @@ func (f *gate0Flags) read(cmd *cobra.Command, session string, command []string) 
 		if !given(name) {
 			return nil
 		}
-		if *value, err = time.ParseDuration(text); err != nil || *value <= 0 || *value > 366*24*time.Hour {
+		*value, err = time.ParseDuration(text)
+		if err != nil || *value <= 0 || *value > 366*24*time.Hour {
 			return fmt.Errorf("--%s is %q: give a time above 0 and within a year, with its unit, such as 5s or 10m", name, text)
 		}
 		return nil
@@ -142,7 +144,7 @@ func (c *cli) runGate0(ctx context.Context, request gate0.Request, command []str
 	} else if err := c.report(verdict, func(w io.Writer) { row(w, verdict) }); err != nil {
 		return err
 	}
-	if verdict.Pass && verdict.Command != nil && verdict.Command.ExitCode != 0 {
+	if verdict.Outcome() == proof.JobFailed {
 		return exit(verdict.Command.ExitCode)
 	}
 	return answer(verdict.Pass, nil)
@@ -164,5 +166,10 @@ func (c *cli) runHeld(ctx, gate context.Context, held gate0.Held, command []stri
 	if held.Turn != "" {
 		cmd.Env = append(cmd.Env, turnVariable+"="+held.Turn)
 	}
+	drain, err := copyStderr(cmd, held.Stderr)
+	if err != nil {
+		return 0, err
+	}
+	defer drain()
 	return exitCodeOf(cmd, runInGroup(ctx, gate, cmd))
 }

@@ -3,6 +3,8 @@ package main
 import (
 	"context"
 	"fmt"
+	"io"
+	"os"
 	"os/exec"
 	"os/signal"
 	"syscall"
@@ -63,6 +65,32 @@ func runInGroup(ctx, gate context.Context, cmd *exec.Cmd) error {
 		_ = cmd.Process.Kill() // It may have left the group, as an interactive shell does.
 		return <-ended
 	}
+}
+
+// drainTimeout bounds the wait for a process that has left the group, and kept its stderr.
+const drainTimeout = time.Second
+
+// copyStderr gives another writer a copy of a command's stderr, until drain returns. The pipe is our
+// own, since exec would not see the command end while any of its children had the pipe open.
+func copyStderr(cmd *exec.Cmd, to io.Writer) (drain func(), err error) {
+	output, input, err := os.Pipe()
+	if err != nil {
+		return nil, err
+	}
+	both, copied := io.MultiWriter(to, cmd.Stderr), make(chan struct{})
+	cmd.Stderr = input
+	go func() {
+		defer close(copied)
+		if _, err := io.Copy(both, output); err != nil {
+			_, _ = io.Copy(to, output) // Our own stderr has failed, which must not block the command.
+		}
+	}()
+	return func() {
+		defer output.Close()
+		input.Close()
+		_ = output.SetReadDeadline(time.Now().Add(drainTimeout)) // Every pipe has deadlines.
+		<-copied
+	}, nil
 }
 
 // hasTerminal says whether our input is a terminal that we may read. Only one group at a time may.

@@ -83,6 +83,9 @@ func printStatus(w io.Writer, s model.Status) {
 		row(w, "Allowed", yes.Session+" may use "+yes.Site)
 	}
 	row(w, "Gate 0", fmt.Sprintf("%s; today %d passed and %d failed", describeVerdict(s.Gate0.Last), s.Gate0.Passes, s.Gate0.Failures))
+	for _, incident := range s.Gate0.Incidents {
+		row(w, "", incident)
+	}
 	printProblems(w, s.Problems)
 }
 
@@ -93,6 +96,8 @@ func describeVerdict(v *model.LastVerdict) string {
 	switch age := time.Since(v.Time).Round(time.Second); {
 	case !v.Pass:
 		return fmt.Sprintf("failed %s ago (%s)", age, v.Reason)
+	case v.JobFailed:
+		return fmt.Sprintf("a job failed %s ago", age)
 	case v.Current:
 		return fmt.Sprintf("passed %s ago", age)
 	default:

@@ -134,13 +134,16 @@ func present(t model.Tab) shownTab {
 
 // listTabs carries out an action, and prints the tabs that it was about.
 func (c *cli) listTabs(ctx context.Context, request api.Request) error {
-	var result api.Tabs
+	var result api.Tidied // api.Tabs, and what only Tidy adds
 	answer, err := c.Call(ctx, api.Encode(request))
 	if err == nil {
 		err = json.Unmarshal(answer, &result)
 	}
 	if err != nil {
 		return err
+	}
+	for _, tab := range result.Visited {
+		say("Left tab %d (%q), as you have been in it. `tabwarden close %[1]d` closes it.", tab.ID, tab.Title)
 	}
 	tabs := []shownTab{}
 	for _, tab := range result.Tabs {
@@ -165,7 +168,7 @@ func (c *cli) listTabs(ctx context.Context, request api.Request) error {
 func (c *cli) tidy() *cobra.Command {
 	action := api.Tidy{}
 	cmd := c.withJSON(c.command("tidy",
-		"Close the tabs that sessions opened and no longer use\n\nIt spares your tabs, the tabs that you handed over, and a tab that a window is showing.",
+		"Close the tabs that sessions opened and no longer use\n\nIt spares your tabs, those that you handed over or have been in, and a tab that a window is showing.",
 		"tabwarden tidy --dry-run\ntabwarden tidy --older-than 10m", cobra.NoArgs,
 		func(ctx context.Context, _ []string) error {
 			if action.Age < 0 {

@@ -2,9 +2,7 @@ package main
 
 import (
 	"context"
-	"io"
 	"os"
-	"time"
 
 	"github.com/spf13/cobra"
 
@@ -16,34 +14,37 @@ func (c *cli) verdicts() *cobra.Command {
 	var (
 		filter       verdicts.Filter
 		since        string
+		limit        int
 		csv, summary bool
 	)
 	cmd := c.withJSON(c.withSession("only this session's runs", c.command("verdicts", "List Gate 0's verdicts, newest first",
 		"tabwarden verdicts --failed --since 24h\ntabwarden verdicts --summary --since 7d\ntabwarden verdicts --csv --limit 0 > verdicts.csv", cobra.NoArgs,
 		func(ctx context.Context, _ []string) (err error) {
-			if filter.Since, err = verdicts.ParseSince(since, time.Now()); err != nil {
+			now := verdicts.Now()
+			filter.Since, err = verdicts.ParseSince(since, now)
+			if err != nil {
 				return misuse{err}
 			}
-			if filter.Limit < 0 {
+			if limit < 0 {
 				return misusef("--limit may not be negative; 0 lists all")
 			}
 			filter.Session = c.session
-			record := verdicts.At(c.home.Path(config.RecordFile))
-			if summary {
-				days, err := record.Summary(ctx, filter)
-				return write(c, days, err, verdicts.WriteSummary)
+			record, write := verdicts.At(c.home.Path(config.RecordFile)), verdicts.WriteTable
+			switch {
+			case summary:
+				return c.summarise(record.Summary(ctx, filter, now))
+			case csv:
+				write = verdicts.WriteCSV
+			case c.json:
+				write = verdicts.WriteJSON
 			}
-			list, err := record.List(ctx, filter)
-			if csv {
-				return write(c, list, err, verdicts.WriteCSV)
-			}
-			return write(c, list, err, verdicts.WriteTable)
+			return write(os.Stdout, record.All(ctx, filter, limit))
 		})))
 	flags := cmd.Flags()
 	flags.StringVar(&since, "since", "", "from when: 90m, 7d, today, or a date")
-	flags.BoolVar(&filter.Failed, "failed", false, "only failures")
+	flags.BoolVar(&filter.Failed, "failed", false, "only runs whose gate or command failed")
 	flags.StringVar(&filter.Phase, "phase", "", "only runs with this label")
-	flags.IntVar(&filter.Limit, "limit", 50, "the most to list; 0 for all")
+	flags.IntVar(&limit, "limit", 50, "the most to list; 0 for all")
 	flags.BoolVar(&csv, "csv", false, "print CSV")
 	flags.BoolVar(&summary, "summary", false, "count each day's runs")
 	cmd.MarkFlagsMutuallyExclusive("csv", "json")
@@ -51,12 +52,12 @@ func (c *cli) verdicts() *cobra.Command {
 	return cmd
 }
 
-func write[T any](c *cli, value T, err error, asText func(io.Writer, T) error) error {
+func (c *cli) summarise(days []verdicts.Day, err error) error {
 	switch {
 	case err != nil:
 		return err
 	case c.json:
-		return c.report(value, nil)
+		return c.report(days, nil)
 	}
-	return asText(os.Stdout, value)
+	return verdicts.WriteSummary(os.Stdout, days)
 }

@@ -49,6 +49,12 @@ test('tabs that changed hands just before a crash are there once, with their new
     await assertOwners(want);
   });
 
+  await t.test('tidy still knows which of them their sessions opened', async () => {
+    await world.endTest();
+    await world.ok('show', await idOf('mine'));
+    await soon(async () => assert.deepEqual((await world.json('tidy', '--older-than', '0s', '--dry-run')).map(pageOf).sort(), ['later', 'third', 'work']));
+  });
+
   await t.test('a take-back outlasts the agent too, and its address is not kept for long', async () => {
     const journal = path.join(world.home, 'journal.json');
     await eventually(() => !fs.existsSync(journal), 30_000);

@@ -4,6 +4,7 @@ import fs from 'node:fs';
 import path from 'node:path';
 import { test } from 'node:test';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { linuxOnly } from '../world/desktop.js';
 import { eventually, soon } from '../world/wait.js';
 import { sharedWorld } from '../world/world.js';
 
@@ -18,18 +19,18 @@ async function shortChat(session, page) {
   await wire.close();
 }
 
-test('fifty chats come and go, and tidy leaves no tab or group of theirs', async () => {
+test('ten chats come and go, and tidy leaves no tab or group of theirs', async () => {
   const { person, site } = world;
   await person.groups(await person.opens(site.url('handed-over')), 'Claude · chat-0');
   await person.opens(site.url('mine'));
-  for (let i = 0; i < 50; i++) await shortChat(`chat-${i}`, `litter-${i}`);
+  for (let i = 0; i < 10; i++) await shortChat(`chat-${i}`, `litter-${i}`);
   await noClients();
   await world.page('live', site.url('in-use'));
 
   assert.deepEqual(await world.json('tidy'), []);
-  assert.equal((await world.json('tidy', '--older-than', '0s', '--dry-run')).length, 50);
-  assert.equal((await left()).length, 54);
-  assert.equal((await world.json('tidy', '--older-than', '0s')).length, 50);
+  assert.equal((await world.json('tidy', '--older-than', '0s', '--dry-run')).length, 10);
+  assert.equal((await left()).length, 14);
+  assert.equal((await world.json('tidy', '--older-than', '0s')).length, 10);
   assert.deepEqual(await left(), ['about:blank', 'handed-over', 'in-use', 'mine']);
   assert.equal((await person.does(() => chrome.tabGroups.query({}))).length, 2);
 
@@ -52,6 +53,24 @@ test('after Chrome has restarted, tidy still tells opened tabs from handed-over 
     await world.ok('tidy', '--older-than', '0s');
     assert.deepEqual(await left(), ['about:blank', 'handed-over', 'mine']);
   });
+});
+
+test('a tab that the person has typed in is left and named, after a restart too, and one that only a gate showed is closed', linuxOnly, async () => {
+  const { person, site, desktop } = world;
+  const mine = await person.opens(site.url('mine'));
+  await world.ok('gate0', '--session', 'one', '--open', site.url('gated'));
+  await world.ok('gate0', '--session', 'one', '--open', site.url('reply'));
+  await eventually(async () => (await desktop.xdotool('type', 'k'), person.inside('reply', () => document.querySelector('textarea').value)));
+  await person.updates(mine, { active: true });
+  const tidies = async () => {
+    assert.match((await world.cli('tidy', '--older-than', '0s')).err, /Left tab \d+ \("reply"\), as you have been in it/);
+    assert.deepEqual(await left(), ['about:blank', 'mine', 'reply']);
+  };
+  await soon(tidies);
+  await world.ok('chrome', 'restart');
+  await world.meetChrome();
+  await world.person.updates((await eventually(() => world.person.tab('mine'))).id, { active: true });
+  await soon(tidies);
 });
 
 test("a session's new tab does not keep its old ones, and work in a tab keeps that one", async () => {

@@ -53,7 +53,7 @@ async function pictured() {
     return response.json();
   };
   const key = await call('enter', address.hash.slice(1));
-  const runs = (await call('verdicts', key, {})).entries.filter(({ picture }) => picture);
+  const runs = (await call('verdicts', key, { limit: 25 })).entries.filter(({ picture }) => picture);
   return Promise.all(runs.map(async ({ id, session }) => ({ session, jpeg: Buffer.from(await call('picture', key, id), 'base64') })));
 }
 
@@ -93,7 +93,7 @@ test("a failed run keeps a picture of the session's tab, and never of the person
   await world.cli('gate0', '--session', 'nobody', '--tab', mine, '--no-recover');
   await world.cli('gate0', '--no-recover');
   const login = world.site.url('login', '<body style="background: #00f">');
-  assert.equal((await world.json('gate0', '--session', 'opener', '--open', login, '--url', world.site.url('compose'))).reason, 'page_not_ready');
+  assert.equal((await world.json('gate0', '--session', 'opener', '--open', login, '--url', world.site.url('compose'))).reason, 'signed_out');
   const pictures = await pictured();
   assert.deepEqual(pictures.map(({ session }) => session), ['opener', 'painter']);
   const page = await world.page('painter', world.site.url('viewer'));
@@ -105,6 +105,28 @@ test("a failed run keeps a picture of the session's tab, and never of the person
     }, [...jpeg]);
     assert.ok(red < 20 && blue > 235, `red ${red}, blue ${blue}`);
   }
+});
+
+test('a failed job and an expired login are each told at once, and once, and show wherever runs are counted', async () => {
+  const { site } = world;
+  const job = (page, script) => world.cli('gate0', '--session', 'daily', '--open', site.url(page), '--', 'sh', '-c', script);
+  await job('compose', 'true');
+  for (let run = 0; run < 3; run++) {
+    const { code, err } = await job('compose', 'echo "no Publish button" >&2; exit 3');
+    assert.deepEqual([code, err.split('\n')[0]], [3, 'no Publish button']);
+  }
+  assert.deepEqual([(await alert('job_failed')).exit_code, await metric('verdicts_total{reason="job_failed"}')], [3, 3]);
+  const failed = await world.json('verdicts', '--failed', '--session', 'daily');
+  assert.deepEqual([failed.length, failed[0].pass, failed[0].command.stderr], [3, true, 'no Publish button']);
+  const [{ clean, recovered, failures }] = await world.json('verdicts', '--summary', '--session', 'daily');
+  assert.deepEqual([clean, recovered, failures], [1, 0, { job_failed: 3 }]);
+  assert.match(await world.ok('status'), /A job of session "daily" failed, with exit code 3/);
+
+  site.url('compose', `<script>location = '${site.url('welcome', '<input type=password>')}'</script>`);
+  assert.match((await job('compose', 'true')).err, /^fail \(signed_out\)/);
+  await eventually(() => told('signed_out').some(({ session }) => session === 'daily'));
+  assert.deepEqual(hook.alerts.filter(({ session }) => session === 'daily').map(({ event }) => event), ['job_failed', 'signed_out']);
+  assert.doesNotMatch(JSON.stringify(hook.alerts), /Publish/);
 });
 
 test('an ask, a session that is overdue and a problem are each told as they start and end', async () => {

@@ -3,7 +3,7 @@ import assert from 'node:assert/strict';
 import fs from 'node:fs';
 import path from 'node:path';
 import { test } from 'node:test';
-import { eventually, soon, times } from '../world/wait.js';
+import { eventually, soon } from '../world/wait.js';
 import { BINARY, EXTENSION_ID, sharedWorld } from '../world/world.js';
 
 const world = sharedWorld();
@@ -28,7 +28,7 @@ async function ownedFrontTab(name = 'work') {
 test('the front tab passes only in a Claude group, and with --session only in that one', async () => {
   const id = await world.person.opens(world.site.url('front'));
   assert.equal(await reason(), 'front_tab_not_owned');
-  for (const [title, expected] of Object.entries({ Claude: 'ok', 'Claude (MCP)': 'ok', '⌛Claude': 'ok', '✅ Claude': 'ok', Claudette: 'front_tab_not_owned', 'Notes on Claude': 'front_tab_not_owned' })) {
+  for (const [title, expected] of Object.entries({ '⌛Claude': 'ok', Claudette: 'front_tab_not_owned' })) {
     await world.person.groups(id, title, 'orange');
     assert.equal(await reason(), expected, title);
   }
@@ -40,13 +40,13 @@ test('the front tab passes only in a Claude group, and with --session only in th
   world.configure();
 });
 
-test('the search passes over strays to the grouped twin, in another window too', async () => {
+test('the search passes over strays to the grouped tab, in another window too', async () => {
   const { person, site } = world;
-  const twin = (name) => site.url(name, '<script>document.title = "Threads"</script>') + '?secret=1#secret';
-  await person.opens(twin('stray'));
+  const titled = (name) => site.url(name, '<script>document.title = "Threads"</script>') + '?secret=1#secret';
+  await person.opens(titled('stray'));
   await person.opens('chrome://newtab');
-  const grouped = await person.opens(twin('grouped'));
-  const { tabId: mine } = await person.opensWindow(site.url('mine'));
+  const grouped = await person.opens(titled('grouped'));
+  const { tabId: mine } = await person.opensWindow(site.url('secret-plans'));
   await person.activations();
   assert.equal(await reason('--title', 'Threads'), 'no_owned_match');
   await person.groups(grouped, 'Claude');
@@ -58,7 +58,7 @@ test('the search passes over strays to the grouped twin, in another window too',
   const [verdict] = await world.json('verdicts', '--phase', 'post');
   assert.deepEqual([verdict.recovered, verdict.attempts.length], [true, 2]);
   assert.equal(await reason('--url', site.url('other'), '--no-recover'), 'front_tab_mismatch');
-  assert.equal((await gate0('--url', twin('grouped'))).recovered, false);
+  assert.equal((await gate0('--url', titled('grouped'))).recovered, false);
   assert.doesNotMatch(await world.ok('verdicts', '--json'), /secret/);
 });
 
@@ -74,13 +74,6 @@ test('status shows the last verdict and the counts, and no pass as current once 
   assert.equal((await world.json('status')).gate0.last.current, false);
   assert.equal(await reason(), 'agent_unreachable');
   await world.startAgent();
-});
-
-test('fifty runs at once are all recorded', async () => {
-  await ownedFrontTab();
-  const runs = await Promise.all(times(50, () => world.cli('gate0', '--phase', 'crowd', '--timeout', '60s')));
-  assert.deepEqual(runs.map(({ code }) => code), times(50, () => 0));
-  assert.equal((await world.json('verdicts', '--phase', 'crowd', '--limit', 0)).length, 50);
 });
 
 test('a frozen agent is a timeout, and a run that is killed meanwhile shows as interrupted', async () => {

@@ -41,9 +41,9 @@ test('only a committed, live page passes, and a slow one is waited for', async (
   assert.equal((await gate0()).reason, 'ok', 'a page whose loading was stopped is still live');
 
   const redirected = gate0('--open', slow.url('compose'), ...PATIENT);
-  (await slow.request('compose')).writeHead(302, { Location: site.url('login') }).end();
-  assert.match((await redirected).message, /the tab went to ".*\/login"/);
-  assert.equal(await person.tab('login'), undefined);
+  (await slow.request('compose')).writeHead(302, { Location: site.url('sorry') }).end();
+  assert.match((await redirected).message, /the tab went to ".*\/sorry"/);
+  assert.equal(await person.tab('sorry'), undefined);
 
   const nowhere = `http://127.0.0.1:${await unusedPort()}/nowhere`;
   assert.match((await gate0('--tab', await open(nowhere), ...PATIENT)).message, /failed to load/);
@@ -195,16 +195,6 @@ for (const [kind, flag] of [['an incognito window', '--incognito'], ["another pr
     await person.wire.call('Target.closeTarget', { targetId: (await person.wire.targets()).find(({ url }) => url.endsWith('secret')).targetId });
   });
 
-test('a gate takes none of the keys of a person who is typing, and waits for their pause', linuxOnly, async () => {
-  const id = await open(world.site.url('work'), '--wait');
-  const { lost, inFront } = await world.person.typesDuring(world.site.url('letter'), async () => {
-    assert.equal((await gate0('--tab', id)).reason, 'person_typing');
-    assert.equal((await world.cli('gate0', '--background', '--open', world.site.url('quiet'), ...PATIENT, '--', 'true')).code, 0);
-  });
-  assert.deepEqual({ lost, inFront }, { lost: 0, inFront: true });
-  assert.equal((await gate0('--tab', id, ...PATIENT)).recovered, true);
-});
-
 test('a hold breaks when the profile or Chrome goes', async () => {
   const lock = path.join(world.profile, 'SingletonLock');
   const [pid, holder] = [world.chromePid(), fs.readlinkSync(lock)];
@@ -219,4 +209,36 @@ test('a hold breaks when the profile or Chrome goes', async () => {
   const { code, verdict } = await inFront.ended;
   assert.deepEqual([code, verdict.command.stopped], [1, true]);
   await world.meetChromeAfter(pid);
+});
+
+// It comes last, since the person's keys hold up gates for 30 s.
+test("a gate leaves the keyboard where the person is writing, and heeds neither screenshots nor keys in a session's tab", linuxOnly, async () => {
+  const { person, site, desktop } = world;
+  const [id, other] = [await open(site.url('work'), '--wait'), await open(site.url('other'), '--wait')];
+  const typed = (page) => person.inside(page, () => document.querySelector('textarea').value);
+  await world.ok('show', other);
+  await eventually(async () => (await desktop.xdotool('type', 'k'), typed('other')));
+  const letter = await person.opens(site.url('letter'));
+  let picturing = true;
+  const pictures = (async () => {
+    while (picturing) await world.ok('screenshot', id, '--output', path.join(world.dir, 'tab.png'));
+  })();
+  const { reason } = await gate0('--tab', id, '--timeout', '10s');
+  picturing = false;
+  await pictures;
+  assert.equal(reason, 'ok');
+
+  await person.updates(letter, { active: true });
+  await eventually(async () => (await desktop.xdotool('type', '--delay', '200', 'dear'), typed('letter')));
+  const thinking = await gate0('--tab', id, '--max-wait', '3s');
+  assert.deepEqual([thinking.reason, thinking.waited_ms >= 3000, await person.front()], ['person_typing', true, letter]);
+  assert.match(thinking.message, /--background/);
+  assert.equal((await world.cli('gate0', '--background', '--open', site.url('quiet'), ...PATIENT, '--', 'true')).code, 0);
+
+  const app = await desktop.openApp();
+  await desktop.xdotool('type', 'k');
+  assert.deepEqual([(await gate0('--tab', id, '--timeout', '3s')).reason, await desktop.activeWindow()], ['person_typing', app.window]);
+  const inTerminal = world.spawn('script', ['-qec', `'${BINARY}' gate0 --tab ${id} --timeout 10s`, '/dev/null']);
+  assert.deepEqual([await inTerminal.ended, await person.front()], [0, id]);
+  await app.close();
 });

@@ -70,7 +70,7 @@ func (b *Board) Watch(ctx context.Context, watch api.Watch) iter.Seq2[api.Update
 			defer b.Chats.list(&watch)()
 		}
 		if watch.Standings {
-			defer b.Record.KeepStandings(ctx)()
+			b.Record.Read(ctx) // The first update must have them.
 		}
 		for events := range b.Feed.Follow(ctx) {
 			update := api.Update{Status: b.Now(), Events: events}

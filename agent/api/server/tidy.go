@@ -11,6 +11,7 @@ import (
 	"tabwarden/agent/api"
 	"tabwarden/agent/browser"
 	"tabwarden/agent/browser/tidy"
+	"tabwarden/agent/desk/desktop"
 	"tabwarden/agent/home/config"
 	"tabwarden/agent/home/settings"
 	"tabwarden/agent/model"
@@ -23,6 +24,7 @@ const ledgerEvery = 15 * time.Second
 type Tidier struct {
 	Settings *settings.Store
 	Browser  *browser.Browser
+	Person   *desktop.Person
 	Status   func() model.Status
 	// InChat says whether a session has a live chat, and InGate whether a run of Gate 0 is using a tab.
 	InChat func(session string) bool
@@ -30,6 +32,7 @@ type Tidier struct {
 
 	touched sync.Map // when each name was last at work, if that is later than the ledger has it
 	used    sync.Map // likewise, when each tab was last worked in
+	visited sync.Map // and when the person was in it
 
 	mu     sync.Mutex
 	ledger tidy.Ledger
@@ -37,10 +40,7 @@ type Tidier struct {
 
 // Handle adds its verb.
 func (s *Tidier) Handle(mux *api.Mux) {
-	api.Handle(mux, func(ctx context.Context, r api.Tidy) (api.Tabs, error) {
-		tabs, err := s.tidy(ctx, r.Age, r.DryRun)
-		return api.Tabs{Tabs: tabs}, err
-	})
+	api.Handle(mux, s.tidy)
 }
 
 // Touch notes that a session is at work.
@@ -48,6 +48,9 @@ func (s *Tidier) Touch(session string) { s.touched.Store(session, time.Now()) }
 
 // Use notes that a tab is being worked in.
 func (s *Tidier) Use(tab int) { s.used.Store(tab, time.Now()) }
+
+// Visit notes that the person has been in a tab.
+func (s *Tidier) Visit(tab int) { s.visited.Store(tab, time.Now()) }
 
 // Serve keeps the ledger, and tidies by itself if that is switched on. A change to a
 // session's tabs is saved at once, since Chrome may restart and forget who opened them.
@@ -64,8 +67,8 @@ func (s *Tidier) Serve(ctx context.Context) {
 			return
 		}
 		if age := s.Settings.Current.Get().Config.TidyAfter(); due && age > 0 && seen.Tabs != nil {
-			if closed, err := s.tidy(ctx, age, false); err != nil || len(closed) > 0 {
-				slog.Info("tidied", "tabs", len(closed), "error", err)
+			if done, err := s.tidy(ctx, api.Tidy{Age: age}); err != nil || len(done.Tabs) > 0 {
+				slog.Info("tidied", "tabs", len(done.Tabs), "left_as_the_person_was_in_them", len(done.Visited), "error", err)
 			}
 		}
 		select {
@@ -109,7 +112,8 @@ func (s *Tidier) updateLedger(strip model.Strip) tidy.Ledger {
 			slices.ContainsFunc(status.Asks, func(ask model.Ask) bool { return ask.Session == name }) ||
 			s.InChat(name)
 	}
-	s.ledger = s.ledger.Using(takeTimes[int](&s.used)).Updated(strip, takeTimes[string](&s.touched), busy, time.Now())
+	s.Person.See(s.Browser.Snapshot.Get().Strip)
+	s.ledger = s.ledger.Using(takeTimes[int](&s.used), takeTimes[int](&s.visited)).Updated(strip, takeTimes[string](&s.touched), busy, time.Now())
 	if err := config.WriteJSON(path, s.ledger); err != nil {
 		slog.Warn("cannot save when tabs were last used", "error", err)
 	}
@@ -125,17 +129,17 @@ func takeTimes[K comparable](from *sync.Map) map[K]time.Time {
 	return times
 }
 
-// tidy closes the tabs that sessions opened and have not used within age.
-func (s *Tidier) tidy(ctx context.Context, age time.Duration, dryRun bool) (closed []model.Tab, err error) {
-	cutoff := time.Now().Add(-age)
+// tidy closes the tabs that sessions opened and have not used within the age.
+func (s *Tidier) tidy(ctx context.Context, r api.Tidy) (done api.Tidied, err error) {
+	cutoff := time.Now().Add(-r.Age)
 	editor, strip, err := s.Browser.ReadStrip(ctx)
 	if err != nil {
-		return nil, err
+		return done, err
 	}
-	leftovers := s.updateLedger(strip).Leftovers(strip, cutoff)
-	leftovers = slices.DeleteFunc(leftovers, func(tab model.Tab) bool { return s.InGate(tab.ID) })
-	if dryRun {
-		return leftovers, nil
+	leftovers, visited := s.updateLedger(strip).Leftovers(strip, cutoff)
+	leftovers, done.Visited = slices.DeleteFunc(leftovers, func(tab model.Tab) bool { return s.InGate(tab.ID) }), visited
+	if r.DryRun {
+		return api.Tidied{Tabs: leftovers, Visited: visited}, nil
 	}
 	for _, tab := range leftovers {
 		// Closing takes a while, and the person may have taken the next tab back by now.
@@ -146,11 +150,11 @@ func (s *Tidier) tidy(ctx context.Context, age time.Duration, dryRun bool) (clos
 		if err := editor.Close(ctx, tab); errors.Is(err, browser.ErrChangedHands) {
 			continue
 		} else if err != nil {
-			return closed, err
+			return done, err
 		}
-		closed = append(closed, tab)
+		done.Tabs = append(done.Tabs, tab)
 	}
-	return closed, nil
+	return done, nil
 }
 
 func (s *Tidier) hasClients(name string) bool {

@@ -43,12 +43,12 @@ type place struct {
 
 // page is the file's contents.
 type page struct {
-	Version int      `json:"version"`
-	Profile string   `json:"profile"`
-	Run     string   `json:"run"` // of that profile, in which the tabs had these ids
-	Changes []change `json:"changes"`
-	Mates   []place  `json:"mates"` // the other tabs of those sessions
-	Twins   []place  `json:"twins"` // any other tabs at those addresses
+	Version    int      `json:"version"`
+	Profile    string   `json:"profile"`
+	Run        string   `json:"run"` // of that profile, in which the tabs had these ids
+	Changes    []change `json:"changes"`
+	Mates      []place  `json:"mates"` // the other tabs of those sessions
+	Lookalikes []place  `json:"twins"` // any other tabs at those addresses
 }
 
 // Journal is the changes of the last few seconds. Its file exists only while there are any.
@@ -69,7 +69,7 @@ func Open(path string) *Journal {
 		j.page = page{}
 	}
 	j.page.Changes = slices.DeleteFunc(j.page.Changes, func(c change) bool { return c.Owner != "" || len(c.Addresses) == 0 })
-	j.page.Mates, j.page.Twins = nil, append(j.page.Twins, j.page.Mates...)
+	j.page.Mates, j.page.Lookalikes = nil, append(j.page.Lookalikes, j.page.Mates...)
 	for i := range j.page.Changes {
 		j.page.Changes[i].at = time.Now()
 	}
@@ -112,13 +112,13 @@ func (j *Journal) Note(before, after model.Strip) {
 		c.Addresses = c.Addresses[:min(len(c.Addresses), maxAddresses)]
 		changes = append(changes, c)
 	}
-	j.page.Changes, j.page.Mates, j.page.Twins = changes, nil, nil
+	j.page.Changes, j.page.Mates, j.page.Lookalikes = changes, nil, nil
 	for _, tab := range others {
 		switch at := (place{heading(tab), tab.Session()}); {
 		case slices.ContainsFunc(changes, func(c change) bool { return slices.Contains(c.sessions(), at.Owner) }):
 			j.page.Mates = append(j.page.Mates, at)
 		case slices.ContainsFunc(changes, func(c change) bool { return slices.Contains(c.Addresses, at.Address) }):
-			j.page.Twins = append(j.page.Twins, at)
+			j.page.Lookalikes = append(j.page.Lookalikes, at)
 		}
 	}
 	j.save()
@@ -141,7 +141,7 @@ func first(item string, list []string) []string {
 func (j *Journal) Clear() {
 	j.mu.Lock()
 	defer j.mu.Unlock()
-	j.page.Changes, j.page.Mates, j.page.Twins = nil, nil, nil
+	j.page.Changes, j.page.Mates, j.page.Lookalikes = nil, nil, nil
 	j.save()
 }
 
@@ -153,7 +153,8 @@ func (j *Journal) save() {
 		err = config.WriteJSON(j.path, j.page)
 	} else if j.saved {
 		j.saved = false
-		if err = os.Remove(j.path); errors.Is(err, fs.ErrNotExist) {
+		err = os.Remove(j.path)
+		if errors.Is(err, fs.ErrNotExist) {
 			return
 		}
 	}

@@ -55,6 +55,11 @@ func (f *fake) Reopen(_ context.Context, url, session string) (int, error) {
 	return id, nil
 }
 
+func (f *fake) Restore(ctx context.Context, url, session string) error {
+	_, err := f.Reopen(ctx, url, session)
+	return err
+}
+
 func (f *fake) Close(_ context.Context, tab model.Tab) error {
 	if tab.Session() == "" {
 		panic("closed a tab of the person's")

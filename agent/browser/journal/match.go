@@ -62,8 +62,8 @@ func (p page) survey(strip model.Strip) (d damage) {
 			left[i].URL = tab.Bound
 		}
 	}
-	for _, twin := range p.Twins {
-		left.takeAt([]string{twin.Address}, twin.Owner)
+	for _, other := range p.Lookalikes {
+		left.takeAt([]string{other.Address}, other.Owner)
 	}
 	missing := slices.DeleteFunc(slices.Clone(p.Mates), func(mate place) bool {
 		_, found := left.takeAt([]string{mate.Address}, mate.Owner)
@@ -72,7 +72,7 @@ func (p page) survey(strip model.Strip) (d damage) {
 	for _, c := range p.Changes {
 		// The person's copy comes first, as it has the tab's history.
 		owners := c.sessions()
-		if c.Owner == "" || slices.Contains(c.Former, "") && !p.personHasTwin(c) {
+		if c.Owner == "" || slices.Contains(c.Former, "") && !p.personHasLookalike(c) {
 			owners = append([]string{""}, owners...)
 		}
 		tab, _ := left.takeAt(c.Addresses, owners...)
@@ -94,7 +94,7 @@ func (p page) survey(strip model.Strip) (d damage) {
 // knows says whether an address is in the journal.
 func (p page) knows(address string) bool {
 	return address != "" && (slices.ContainsFunc(p.Changes, func(c change) bool { return slices.Contains(c.Addresses, address) }) ||
-		slices.ContainsFunc(slices.Concat(p.Mates, p.Twins), func(other place) bool { return other.Address == address }))
+		slices.ContainsFunc(slices.Concat(p.Mates, p.Lookalikes), func(other place) bool { return other.Address == address }))
 }
 
 // sessions lists those that have had the tab, its owner first.
@@ -102,9 +102,9 @@ func (c change) sessions() []string {
 	return slices.DeleteFunc(first(c.Owner, c.Former), func(session string) bool { return session == "" })
 }
 
-// personHasTwin says whether a tab that the person has kept could be taken for the one that they gave.
-func (p page) personHasTwin(given change) bool {
+// personHasLookalike says whether a tab that the person has kept could be taken for the one that they gave.
+func (p page) personHasLookalike(given change) bool {
 	here := func(address string) bool { return slices.Contains(given.Addresses, address) }
-	return slices.ContainsFunc(p.Twins, func(twin place) bool { return twin.Owner == "" && here(twin.Address) }) ||
+	return slices.ContainsFunc(p.Lookalikes, func(other place) bool { return other.Owner == "" && here(other.Address) }) ||
 		slices.ContainsFunc(p.Changes, func(c change) bool { return c.Owner == "" && slices.ContainsFunc(c.Addresses, here) })
 }

@@ -16,6 +16,8 @@ type Tabs interface {
 	Release(ctx context.Context, tab int) error
 	Claim(ctx context.Context, tab int, session string) error
 	Reopen(ctx context.Context, url, session string) (tab int, err error)
+	// Restore is Reopen for a tab that is to be as if Chrome had restored it, and so has no origin.
+	Restore(ctx context.Context, url, session string) error
 	Close(ctx context.Context, tab model.Tab) error
 }
 
@@ -34,7 +36,8 @@ func (j *Journal) Reconcile(ctx context.Context, profile, run string, tabs Tabs)
 		if err != nil {
 			return err
 		}
-		if p.Changes, err = mend(ctx, tabs, p.survey(strip)); err != nil {
+		p.Changes, err = mend(ctx, tabs, p.survey(strip))
+		if err != nil {
 			return err
 		}
 		slog.Info("restored the latest changes of owner after a crash", "tabs", len(p.Changes))
@@ -83,8 +86,7 @@ func mend(ctx context.Context, tabs Tabs, d damage) (changes []change, err error
 func mendMates(ctx context.Context, tabs Tabs, d damage) {
 	var err error
 	for _, mate := range d.lost {
-		_, failure := tabs.Reopen(ctx, mate.Address, mate.Owner)
-		err = errors.Join(err, failure)
+		err = errors.Join(err, tabs.Restore(ctx, mate.Address, mate.Owner))
 	}
 	for _, double := range d.doubles {
 		err = errors.Join(err, tabs.Close(ctx, double))

@@ -40,6 +40,7 @@ type Use struct {
 	// opened from those that the person handed over.
 	Address string    `json:"address"`
 	Opened  bool      `json:"opened"`
+	Visited bool      `json:"visited,omitempty"` // by the person
 	Used    time.Time `json:"used"`
 	// InUse is set from a use until the session is next free. A later visit that leaves the tab alone
 	// does not count, or a job that runs often would keep every tab that it ever opened.
@@ -66,7 +67,8 @@ func (e Entry) uses() []Use {
 func (e Entry) recall(tabs []model.Tab) []Use {
 	byID, byAddress, present := map[int]Use{}, map[string][]Use{}, map[string]int{}
 	for _, use := range e.uses() {
-		if byAddress[use.Address] = append(byAddress[use.Address], use); use.Gone.IsZero() {
+		byAddress[use.Address] = append(byAddress[use.Address], use)
+		if use.Gone.IsZero() {
 			byID[use.ID] = use
 		}
 	}
@@ -77,28 +79,32 @@ func (e Entry) recall(tabs []model.Tab) []Use {
 		present[uses[i].Address]++
 	}
 	for i, tab := range tabs {
-		use, twins := &uses[i], byAddress[uses[i].Address]
+		use, alike := &uses[i], byAddress[uses[i].Address]
 		if tab.Origin != "" {
 			continue
 		}
 		// More tabs at an address than the session opened there means that one is the person's.
-		use.Opened = present[use.Address] <= len(twins) && !slices.ContainsFunc(twins, func(twin Use) bool { return !twin.Opened })
-		if use.Used.IsZero() && len(twins) > 0 {
-			latest := slices.MaxFunc(twins, func(a, b Use) int { return a.Used.Compare(b.Used) })
+		use.Opened = present[use.Address] <= len(alike) && !slices.ContainsFunc(alike, func(other Use) bool { return !other.Opened })
+		if use.Used.IsZero() && len(alike) > 0 {
+			latest := slices.MaxFunc(alike, func(a, b Use) int { return a.Used.Compare(b.Used) })
 			use.Used, use.InUse = latest.Used, latest.InUse
+			use.Visited = slices.ContainsFunc(alike, func(other Use) bool { return other.Visited })
 		}
 	}
 	return uses
 }
 
-// Using returns the ledger with these tabs worked in at these times.
-func (l Ledger) Using(used map[int]time.Time) Ledger {
+// Using returns the ledger with these tabs worked in at these times, and those visited by the person.
+func (l Ledger) Using(used, visited map[int]time.Time) Ledger {
 	l.Sessions = maps.Clone(l.Sessions)
 	for session, entry := range l.Sessions {
 		entry.Tabs = slices.Clone(entry.Tabs)
 		for i, use := range entry.Tabs {
 			if when, ok := used[use.ID]; ok {
 				entry.Tabs[i].Used, entry.Tabs[i].InUse = later(use.Used, when), true
+			}
+			if _, ok := visited[use.ID]; ok {
+				entry.Tabs[i].Visited = true
 			}
 		}
 		l.Sessions[session] = entry
@@ -130,7 +136,8 @@ func (l Ledger) Updated(strip model.Strip, touched map[string]time.Time, busy fu
 				entry.Opened = append(entry.Opened, use.Address)
 			}
 		}
-		if entry.Tabs = append(entry.Tabs, missed(old.uses(), entry.Tabs, strip, now)...); len(entry.Tabs) > 0 {
+		entry.Tabs = append(entry.Tabs, missed(old.uses(), entry.Tabs, strip, now)...)
+		if len(entry.Tabs) > 0 {
 			next.Sessions[session] = entry
 		}
 	}
@@ -162,15 +169,20 @@ func later(a, b time.Time) time.Time {
 }
 
 // Leftovers lists the tabs that sessions opened and have not used since the cutoff. It spares a
-// tab that its window is showing, and all those of a session that is busy.
-func (l Ledger) Leftovers(strip model.Strip, cutoff time.Time) (leftovers []model.Tab) {
+// tab that its window is showing, and all those of a session that is busy. Those that the person has
+// been in may hold their work, and are listed apart.
+func (l Ledger) Leftovers(strip model.Strip, cutoff time.Time) (leftovers, visited []model.Tab) {
 	for _, session := range strip.Sessions() {
 		entry, tabs := l.Sessions[session], strip.Of(session)
 		for i, use := range entry.recall(tabs) {
-			if use.Opened && !use.Used.IsZero() && use.Used.Before(cutoff) && !entry.busy && !tabs[i].Active {
+			switch {
+			case !use.Opened || use.Used.IsZero() || !use.Used.Before(cutoff) || entry.busy || tabs[i].Active:
+			case use.Visited:
+				visited = append(visited, tabs[i])
+			default:
 				leftovers = append(leftovers, tabs[i])
 			}
 		}
 	}
-	return leftovers
+	return leftovers, visited
 }

@@ -27,7 +27,8 @@ func strip(tabs ...model.Tab) model.Strip { return model.Strip{Tabs: tabs} }
 
 // leftovers lists the tabs that have been left for an hour by the evening.
 func leftovers(l Ledger, s model.Strip) (ids []int) {
-	for _, tab := range l.Leftovers(s, evening.Add(-time.Hour)) {
+	tabs, _ := l.Leftovers(s, evening.Add(-time.Hour))
+	for _, tab := range tabs {
 		ids = append(ids, tab.ID)
 	}
 	return ids
@@ -36,17 +37,19 @@ func leftovers(l Ledger, s model.Strip) (ids []int) {
 func TestLeftovers(t *testing.T) {
 	opened, given := tab(1, "a", model.Opened), tab(2, "b", model.Given)
 	for name, c := range map[string]struct {
-		before, now model.Strip
-		touched     map[string]time.Time
-		used        map[int]time.Time
-		busy        bool
-		want        []int
+		before, now   model.Strip
+		touched       map[string]time.Time
+		used, visited map[int]time.Time
+		busy          bool
+		want          []int
 	}{
 		"long gone":                 {before: strip(opened, given), now: strip(opened, given), want: []int{1}},
 		"back for other work":       {before: strip(opened), now: strip(opened), touched: map[string]time.Time{"shop": evening}, want: []int{1}},
 		"worked in lately":          {before: strip(opened), now: strip(opened), used: map[int]time.Time{1: evening}},
 		"worked in long ago":        {before: strip(opened), now: strip(opened), used: map[int]time.Time{1: noon}, want: []int{1}},
 		"worked in on a long visit": {before: strip(opened), now: strip(opened), used: map[int]time.Time{1: noon}, touched: map[string]time.Time{"shop": evening}},
+		"visited":                   {before: strip(opened), now: strip(tab(1, "c", model.Opened)), visited: map[int]time.Time{1: noon}},
+		"visited, and restored":     {before: strip(opened), now: strip(tab(8, "a", "")), visited: map[int]time.Time{1: noon}},
 		"busy":                      {before: strip(opened), now: strip(opened), busy: true},
 		"never seen before":         {now: strip(opened)},
 		"has a new tab":             {before: strip(opened), now: strip(opened, tab(3, "c", model.Opened)), want: []int{1}},
@@ -55,7 +58,7 @@ func TestLeftovers(t *testing.T) {
 		"restored":                  {before: strip(opened, given), now: strip(tab(8, "a", ""), tab(9, "b", "")), want: []int{8}},
 		"restored as twins":         {before: strip(opened, tab(2, "a", model.Given)), now: strip(tab(8, "a", ""), tab(9, "a", ""))},
 	} {
-		ledger := Ledger{}.Updated(c.before, nil, idle, noon).Using(c.used).Updated(c.now, c.touched, func(string) bool { return c.busy }, evening)
+		ledger := Ledger{}.Updated(c.before, nil, idle, noon).Using(c.used, c.visited).Updated(c.now, c.touched, func(string) bool { return c.busy }, evening)
 		if got := leftovers(ledger, c.now); !slices.Equal(got, c.want) {
 			t.Errorf("%s: got %v, want %v", name, got, c.want)
 		}

@@ -46,10 +46,12 @@ func (c liveChrome) Open(ctx context.Context, session, url string) (tab model.Ta
 }
 
 func (c liveChrome) Show(ctx context.Context, tab int) error {
+	c.Person.Expect(tab)
 	return c.with(func(tabs *browser.Tabs) error { return tabs.Show(ctx, tab) })
 }
 
 func (c liveChrome) Select(ctx context.Context, tab int) error {
+	c.Person.Expect(tab)
 	return c.with(func(tabs *browser.Tabs) error { return tabs.Do(ctx, nil, "select", tab) })
 }
 
@@ -70,6 +72,12 @@ func (c liveChrome) Keyboard() (giveBack func()) {
 			}
 		}
 	}
+}
+
+func (c liveChrome) Typing(within time.Duration) bool {
+	c.Person.See(c.Browser.Snapshot.Get().Strip)
+	sinceKey, err := desktop.Shared().SinceKey()
+	return err == nil && sinceKey < gate0.TypingPause || c.Person.TypedWithin(within)
 }
 
 // Watch polls the profile's lock, since nothing reports soon enough that the profile has gone.
@@ -106,8 +114,7 @@ func (s *Server) look(ctx context.Context, gather gatherer) gate0.Facts {
 	}
 	state := s.Browser.Settings.Current.Get().State
 	found.PausedAll, found.Paused = state.PausedAll, state.Paused
-	sinceKey, err := desktop.Shared().SinceKey()
-	found.Typing = err == nil && sinceKey < gate0.TypingPause
+	found.Typing, found.Writing = liveChrome{s}.Typing(0), liveChrome{s}.Typing(gate0.WritingPause)
 	return found
 }
 

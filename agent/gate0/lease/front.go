@@ -43,7 +43,8 @@ func (l *Lease) Activate(ctx context.Context, id int) error {
 // bring changes what a window shows, as this lease's doing and that of those that it is within.
 func (l *Lease) bring(ctx context.Context, facts gate0.Facts, tab model.Tab, change func(context.Context, int) error) error {
 	var allowed bool
-	if l.locked(func() { allowed = l.hasTurn() }); !allowed {
+	l.locked(func() { allowed = l.hasTurn() })
+	if !allowed {
 		return errLapsed
 	}
 	giveBack := func() {}
@@ -93,10 +94,9 @@ func leadsTo(facts gate0.Facts, shown, tab model.Tab) bool {
 func (l *Lease) putBack(ctx context.Context) (err error) {
 	var f front
 	l.locked(func() {
-		if f = l.front; l.hasTurn() {
+		if l.hasTurn() { // Otherwise the front is another's by now.
+			f = l.front
 			f.shown = maps.Clone(f.shown)
-		} else {
-			f.shown = nil // The front is another's by now.
 		}
 	})
 	if f.shown == nil {

@@ -16,8 +16,8 @@ import (
 	"tabwarden/agent/model/proof"
 )
 
-// endPatience is how long undoing may take. A turn outlasts what was asked for by as much.
-const endPatience = 5 * time.Second
+// endTimeout is how long undoing may take. A turn outlasts what was asked for by as much.
+const endTimeout = 5 * time.Second
 
 // Chrome is the shared browser.
 type Chrome interface {
@@ -33,6 +33,8 @@ type Chrome interface {
 	Select(ctx context.Context, tab int) error
 	// Close spares a tab that has changed hands.
 	Close(ctx context.Context, tab model.Tab) error
+	// Typing says whether the person is typing, or has typed in a tab or an app of their own within a span.
+	Typing(within time.Duration) bool
 	// Keyboard returns a function that gives the keyboard back to whatever has it now.
 	Keyboard() (giveBack func())
 }
@@ -122,7 +124,7 @@ func (l *Lease) act(ctx context.Context, change func(context.Context) error) err
 	if l.life.Err() != nil {
 		return errEnded
 	}
-	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), 3*endPatience)
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), 3*endTimeout)
 	defer cancel()
 	return change(ctx)
 }
@@ -140,21 +142,20 @@ func (l *Lease) Open(ctx context.Context, session, url string) (id int, err erro
 	return id, err
 }
 
-// TakeTurn waits for at most wait for a turn, which lapses after keep even if the run is frozen.
-func (l *Lease) TakeTurn(ctx context.Context, wait, keep time.Duration) error {
+// TakeTurn waits for a turn, which lapses after its time even if the run is frozen.
+func (l *Lease) TakeTurn(ctx context.Context, asked gate0.Turn) error {
 	turns, within := &l.table.turns, context.Background()
 	if l.outer != nil {
 		l.locked(func() { turns, within = &l.outer.turns, l.outer.turn })
 	}
-	ctx, cancel := context.WithTimeout(ctx, wait)
+	ctx, cancel := context.WithTimeout(ctx, asked.Wait)
 	defer cancel()
 	defer context.AfterFunc(l.life, cancel)()
-	leave, ahead := turns.take(ctx)
-	if leave == nil {
-		return &proof.Failure{Reason: proof.NoTurn, Detail: fmt.Sprintf(
-			"other gates kept the front for %s (%d still ahead): raise --max-wait, or use --background", wait.Round(100*time.Millisecond), ahead)}
+	leave, err := l.awaitTurn(ctx, turns, asked)
+	if err != nil {
+		return err
 	}
-	turn, endTurn := context.WithTimeout(within, keep+endPatience)
+	turn, endTurn := context.WithTimeout(within, asked.Keep+endTimeout)
 	context.AfterFunc(turn, leave)
 	l.locked(func() {
 		if l.life.Err() != nil || l.turn != nil {
@@ -164,6 +165,29 @@ func (l *Lease) TakeTurn(ctx context.Context, wait, keep time.Duration) error {
 		l.turn, l.endTurn = turn, endTurn
 	})
 	return nil
+}
+
+// awaitTurn waits for the person outside the queue, where it holds up no run that need not wait for them.
+func (l *Lease) awaitTurn(ctx context.Context, turns *queue, asked gate0.Turn) (leave func(), err error) {
+	typing := func() bool { return asked.Pause > 0 && l.chrome.Typing(asked.Pause) }
+	for {
+		for poll := time.Tick(100 * time.Millisecond); typing(); {
+			select {
+			case <-poll:
+			case <-ctx.Done():
+				return nil, &proof.Failure{Reason: proof.PersonTyping}
+			}
+		}
+		leave, ahead := turns.take(ctx)
+		if leave == nil {
+			return nil, &proof.Failure{Reason: proof.NoTurn, Detail: fmt.Sprintf(
+				"other gates kept the front for %s (%d still ahead): raise --max-wait, or use --background", asked.Wait.Round(100*time.Millisecond), ahead)}
+		}
+		if !typing() {
+			return leave, nil
+		}
+		leave()
+	}
 }
 
 var errLapsed = &proof.Failure{Reason: proof.NoTurn, Detail: "the run's turn at the front is over"}
@@ -178,7 +202,7 @@ func (l *Lease) End(ctx context.Context, undo bool) (err error) {
 	}
 	l.cancel()
 	defer l.locked(func() { delete(l.table.leases, l.Name) })
-	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), endPatience)
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), endTimeout)
 	defer cancel()
 	if undo {
 		err = l.putBack(ctx)

@@ -31,6 +31,7 @@ type fakeChrome struct {
 	closed   []int
 	gaveBack bool
 	lag      time.Duration // of a glance
+	typed    time.Time
 }
 
 func newChrome() *fakeChrome {
@@ -56,6 +57,8 @@ func (c *fakeChrome) Glance(context.Context) gate0.Facts {
 
 func (c *fakeChrome) Tabs(context.Context) (gate0.Facts, error) { return c.facts.Get(), nil }
 func (c *fakeChrome) Keyboard() func()                          { return func() { c.gaveBack = true } }
+
+func (c *fakeChrome) Typing(within time.Duration) bool { return time.Since(c.typed) < within }
 
 func (c *fakeChrome) Watch() func(context.Context) {
 	_, changed := c.facts.Watch()
@@ -111,7 +114,7 @@ func holding(t *testing.T, table *Table, chrome Chrome, within string, tab int) 
 	t.Helper()
 	l := table.Begin(chrome, within)
 	t.Cleanup(func() { _ = l.End(context.Background(), false) })
-	if err := errors.Join(l.TakeTurn(t.Context(), time.Second, time.Minute), l.Activate(t.Context(), tab)); err != nil {
+	if err := errors.Join(l.TakeTurn(t.Context(), gate0.Turn{Wait: time.Second, Keep: time.Minute}), l.Activate(t.Context(), tab)); err != nil {
 		t.Fatal(err)
 	}
 	return l
@@ -133,7 +136,7 @@ func TestTurnsComeInOrderAndSkipThoseWhoLeft(t *testing.T) {
 		for i, wait := range []time.Duration{time.Hour, time.Second, time.Hour, time.Hour, time.Hour} {
 			l := table.Begin(nil, "")
 			runs.Go(func() {
-				if l.TakeTurn(t.Context(), wait, time.Minute) == nil {
+				if l.TakeTurn(t.Context(), gate0.Turn{Wait: wait, Keep: time.Minute}) == nil {
 					order = append(order, i)
 				}
 				_ = l.End(t.Context(), true)
@@ -157,10 +160,10 @@ func TestFrozenRunLosesItsTurn(t *testing.T) {
 		if err := next.Activate(t.Context(), sibling); !isNoTurn(err) {
 			t.Errorf("activating with no turn: %v", err)
 		}
-		if err := next.TakeTurn(t.Context(), time.Minute, time.Minute); !isNoTurn(err) {
+		if err := next.TakeTurn(t.Context(), gate0.Turn{Wait: time.Minute, Keep: time.Minute}); !isNoTurn(err) {
 			t.Errorf("within the limit: %v", err)
 		}
-		if err := errors.Join(next.TakeTurn(t.Context(), time.Minute, time.Minute), next.Activate(t.Context(), sibling)); err != nil {
+		if err := errors.Join(next.TakeTurn(t.Context(), gate0.Turn{Wait: time.Minute, Keep: time.Minute}), next.Activate(t.Context(), sibling)); err != nil {
 			t.Errorf("after the limit: %v", err)
 		}
 		if _, err := frozen.Watch(t.Context(), work, false); !isNoTurn(err) || !isNoTurn(frozen.Activate(t.Context(), work)) {
@@ -269,4 +272,30 @@ func TestWatch(t *testing.T) {
 			})
 		})
 	}
+}
+
+func TestWaitForThePersonHoldsUpNoOtherRun(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		var table Table
+		chrome := newChrome()
+		chrome.typed = time.Now()
+		take := func(wait, pause time.Duration) (time.Duration, error) {
+			l := table.Begin(chrome, "")
+			err := l.TakeTurn(t.Context(), gate0.Turn{Wait: wait, Keep: time.Minute, Pause: pause})
+			return time.Since(chrome.typed), errors.Join(err, l.End(t.Context(), true))
+		}
+		var runs sync.WaitGroup
+		defer runs.Wait()
+		for pause, wait := range map[time.Duration]time.Duration{gate0.WritingPause: time.Minute, gate0.TypingPause: 4 * time.Second, 0: time.Second} {
+			runs.Go(func() {
+				if waited, err := take(wait, pause); err != nil || waited != pause {
+					t.Errorf("for a pause of %s, it waited %s: %v", pause, waited, err)
+				}
+			})
+		}
+		_, err := take(10*time.Second, gate0.WritingPause)
+		if failure, _ := errors.AsType[*proof.Failure](err); failure == nil || failure.Reason != proof.PersonTyping {
+			t.Errorf("got %v", err)
+		}
+	})
 }

@@ -7,6 +7,7 @@ import (
 
 	"tabwarden/agent/api"
 	"tabwarden/agent/browser"
+	"tabwarden/agent/desk/desktop"
 	"tabwarden/agent/gate0"
 	"tabwarden/agent/gate0/facts"
 	"tabwarden/agent/model"
@@ -17,6 +18,7 @@ import (
 type Server struct {
 	Browser *browser.Browser
 	OpenTab func(ctx context.Context, editor *browser.Tabs, session, url string) (model.Tab, error)
+	Person  *desktop.Person
 	OnUse   func(tab int)
 	Table   Table
 
@@ -39,8 +41,13 @@ func (s *Server) Handle(life context.Context, mux *api.Mux) {
 			return liveChrome{s}.with(func(tabs *browser.Tabs) error { return tabs.Load(ctx, r.Tab) })
 		})
 	})
+	api.Handle(mux, func(ctx context.Context, r gate0.LeaseHasSignInForm) (gate0.Step, error) {
+		return s.step(r.Lease, r.Tab, func(_ *Lease, step *gate0.Step) error {
+			return liveChrome{s}.with(func(tabs *browser.Tabs) error { return tabs.Do(ctx, &step.Yes, "hasSignInForm", r.Tab) })
+		})
+	})
 	api.Handle(mux, func(ctx context.Context, r gate0.LeaseTakeTurn) (gate0.Step, error) {
-		return s.step(r.Lease, 0, func(l *Lease, _ *gate0.Step) error { return l.TakeTurn(ctx, r.Wait, r.Keep) })
+		return s.step(r.Lease, 0, func(l *Lease, _ *gate0.Step) error { return l.TakeTurn(ctx, r.Turn) })
 	})
 	api.Handle(mux, func(ctx context.Context, r gate0.LeaseActivate) (gate0.Step, error) {
 		return s.step(r.Lease, r.Tab, func(l *Lease, _ *gate0.Step) error { return l.Activate(ctx, r.Tab) })

@@ -17,7 +17,8 @@ type queue struct {
 func (q *queue) take(ctx context.Context) (leave func(), ahead int) {
 	ticket := make(chan struct{})
 	q.mu.Lock()
-	if q.tickets = append(q.tickets, ticket); len(q.tickets) == 1 {
+	q.tickets = append(q.tickets, ticket)
+	if len(q.tickets) == 1 {
 		close(ticket)
 	}
 	q.mu.Unlock()
@@ -39,7 +40,8 @@ func (q *queue) remove(ticket chan struct{}, least int) int {
 	if place < least {
 		return place
 	}
-	if q.tickets = slices.Delete(q.tickets, place, place+1); place == 0 && len(q.tickets) > 0 {
+	q.tickets = slices.Delete(q.tickets, place, place+1)
+	if place == 0 && len(q.tickets) > 0 {
 		close(q.tickets[0])
 	}
 	return place

@@ -4,8 +4,7 @@ package runner
 import (
 	"context"
 	"iter"
-	"sync"
-	"time"
+	"sync/atomic"
 
 	"tabwarden/agent/api"
 	"tabwarden/agent/gate0"
@@ -38,29 +37,25 @@ type remoteLease struct {
 	configErr error
 	life      context.Context
 	hangUp    func()
-
-	mu   sync.Mutex
-	name string
+	name      atomic.Value // a string, once it has begun
 }
 
+// begin is not overlapped by a later call, as its failure or lateness ends the run.
 func (l *remoteLease) begin(ctx context.Context) (string, error) {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	if l.name != "" {
-		return l.name, nil
+	if name := l.begun(); name != "" {
+		return name, nil
 	}
 	defer context.AfterFunc(ctx, l.hangUp)()
 	next, stop := iter.Pull2(api.Follow[string](l.life, l.agent, gate0.LeaseRoute, l.within))
 	name, err, _ := next()
 	context.AfterFunc(l.life, stop)
-	l.name = name
+	l.name.Store(name)
 	return name, err
 }
 
 func (l *remoteLease) begun() string {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	return l.name
+	name, _ := l.name.Load().(string)
+	return name
 }
 
 // step begins the lease if need be, and makes a request in its name.
@@ -84,9 +79,6 @@ func (l *remoteLease) Look(ctx context.Context) (gate0.Facts, error) {
 }
 
 func (l *remoteLease) Open(ctx context.Context, session, url string) (int, error) {
-	if l.configErr != nil {
-		return 0, &proof.Failure{Reason: proof.BadConfig, Detail: l.configErr.Error()}
-	}
 	step, err := l.step(ctx, func(name string) (gate0.Step, error) {
 		return api.Do(ctx, l.agent, gate0.LeaseOpen{Lease: name, Session: session, URL: url})
 	})
@@ -100,9 +92,16 @@ func (l *remoteLease) Load(ctx context.Context, tab int) error {
 	return err
 }
 
-func (l *remoteLease) TakeTurn(ctx context.Context, wait, keep time.Duration) (string, error) {
+func (l *remoteLease) HasSignInForm(ctx context.Context, tab int) (bool, error) {
+	step, err := l.step(ctx, func(name string) (gate0.Step, error) {
+		return api.Do(ctx, l.agent, gate0.LeaseHasSignInForm{Lease: name, Tab: tab})
+	})
+	return step.Yes, err
+}
+
+func (l *remoteLease) TakeTurn(ctx context.Context, turn gate0.Turn) (string, error) {
 	_, err := l.step(ctx, func(name string) (gate0.Step, error) {
-		return api.Do(ctx, l.agent, gate0.LeaseTakeTurn{Lease: name, Wait: wait, Keep: keep})
+		return api.Do(ctx, l.agent, gate0.LeaseTakeTurn{Lease: name, Turn: turn})
 	})
 	return l.begun(), err
 }

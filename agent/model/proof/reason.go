@@ -33,6 +33,9 @@ const (
 	FrontTaken       Reason = "front_taken"
 	TabTaken         Reason = "tab_taken"
 	HoldTooLong      Reason = "hold_too_long"
+	SignedOut        Reason = "signed_out"
+	// JobFailed is only ever an Outcome. The gate's own reason is then OK.
+	JobFailed Reason = "job_failed"
 )
 
 // Reasons lists them all.
@@ -41,6 +44,7 @@ func Reasons() []Reason {
 		OK, AgentUnreachable, ChromeDown, ChromeFrozen, WrongChrome, WrongHost, ExtensionDown, NoWindow, FrontTabNotOwned,
 		FrontTabMismatch, NoOwnedMatch, BadConfig, Timeout, Panic, RecordFailed, Interrupted, Misuse, Paused,
 		ForeignWindow, PageNotReady, OpenFailed, NoTurn, PersonTyping, CommandNotRun, FrontTaken, TabTaken, HoldTooLong,
+		SignedOut, JobFailed,
 	}
 }
 

@@ -10,15 +10,17 @@ import (
 // MaxMessage is the length of a message, in characters.
 const MaxMessage = 2000
 
-// Verdict is the outcome of one run. It holds no URL's query or fragment.
+// Verdict is the outcome of one run. It holds no secret of an address, and no title or address of the person's.
 type Verdict struct {
-	Pass       bool      `json:"pass"`
+	Pass       bool      `json:"pass"` // of the gate, however its command ended
 	Reason     Reason    `json:"reason"`
 	Message    string    `json:"message"`
 	Time       time.Time `json:"time"` // when the run began
 	Host       string    `json:"host"`
+	Profile    string    `json:"profile"` // "" for the usual one
 	Session    string    `json:"session"`
 	Phase      string    `json:"phase"`
+	Opened     string    `json:"opened"` // the address that it was to open, if any
 	DurationMS int64     `json:"duration_ms"`
 	Recovered  bool      `json:"recovered"` // it passed, but only after a search
 	Tab        *Tab      `json:"tab"`       // the last tab judged, or nil if none was
@@ -30,9 +32,10 @@ type Verdict struct {
 
 // Command is how the work under a gate ended.
 type Command struct {
-	ExitCode   int   `json:"exit_code"`
-	DurationMS int64 `json:"duration_ms"`
-	Stopped    bool  `json:"stopped"` // by a break in the gate
+	ExitCode   int    `json:"exit_code"`
+	DurationMS int64  `json:"duration_ms"`
+	Stopped    bool   `json:"stopped"` // by a break in the gate
+	Stderr     string `json:"stderr"`  // its last lines, if it failed
 }
 
 // Attempt is one look at Chrome: as the run found it, after an activation, or as a hold broke.
@@ -43,7 +46,7 @@ type Attempt struct {
 	Tab       *Tab   `json:"tab"` // the tab found in front
 }
 
-// Tab is what a verdict keeps of a tab.
+// Tab is what a verdict keeps of a tab. Of the person's, that is its id and place.
 type Tab struct {
 	ID       int    `json:"id"`
 	Window   int    `json:"window"`   // its window's place among the windows, from 1
@@ -74,3 +77,14 @@ func (t *Tab) Place() string {
 
 // Ended is when the run reached its verdict.
 func (v Verdict) Ended() time.Time { return v.Time.Add(time.Duration(v.DurationMS) * time.Millisecond) }
+
+// JobFailed says whether the command exited with an error, or died.
+func (v Verdict) JobFailed() bool { return v.Command != nil && v.Command.ExitCode != 0 }
+
+// Outcome is what the run counts as: OK only if the gate passed and any command succeeded.
+func (v Verdict) Outcome() Reason {
+	if v.Pass && v.JobFailed() {
+		return JobFailed
+	}
+	return v.Reason
+}

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"log/slog"
 	"os"
-	"sync"
 	"time"
 
 	"tabwarden/agent/home/config"
@@ -16,8 +15,9 @@ import (
 )
 
 const (
-	currentFor   = time.Minute // how long a verdict may be shown as the state of things
-	failingAfter = 3           // failures in a row
+	currentFor   = time.Minute    // how long a verdict may be shown as the state of things
+	failingAfter = 3              // failures in a row
+	incidentFor  = 25 * time.Hour // from one run of a daily job to its next
 )
 
 // Follower is the agent's reading of the record. No run reports to the agent, which learns of a
@@ -28,14 +28,15 @@ type Follower struct {
 	OnChange func()
 	Checkup  *Checkup
 
-	reading   latest.Value[Tally]
-	standings latest.Value[[]model.Standing] // kept only while a watcher wants them
+	last latest.Value[reading]
+}
 
-	mu      sync.Mutex
+type reading struct {
+	Tally
+	began   time.Time
 	files   [2]fileStamp
-	expires time.Time // when the reading may be wrong although the files are the same
+	expires time.Time // when it may be wrong although the files are the same
 	broken  bool
-	wanted  int // by how many watchers the standings are
 }
 
 type fileStamp struct{ size, modified int64 }
@@ -63,55 +64,33 @@ func (t *Follower) Serve(ctx context.Context) {
 
 // Read brings the reading up to date, and says how long it lasts if the files stay the same.
 func (t *Follower) Read(ctx context.Context) (expires time.Time) {
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	var files [2]fileStamp
+	next := reading{began: time.Now()}
 	for i, path := range recordFiles(t.Home) {
 		if file, err := os.Stat(path); err == nil {
-			files[i] = fileStamp{file.Size(), file.ModTime().UnixNano()}
+			next.files[i] = fileStamp{file.Size(), file.ModTime().UnixNano()}
 		}
 	}
-	if files == t.files && time.Now().Before(t.expires) {
-		return t.expires
+	before := t.last.Get()
+	if next.files == before.files && next.began.Before(before.expires) {
+		return before.expires
 	}
-	reading, err := tallyOf(context.WithoutCancel(ctx), t.Home)
-	if err == nil && t.wanted > 0 {
-		err = t.readStandings(context.WithoutCancel(ctx), t.Home)
+	ctx = context.WithoutCancel(ctx) // The reading is for all.
+	tally, err := tallyOf(ctx, t.Home)
+	next.Tally, next.broken, next.expires = tally, err != nil, time.Now().Add(shelfLife(tally, err))
+	if next.broken {
+		next.Standings = before.Standings // Or every session would seem overdue.
 	}
-	if broken := err != nil; broken != t.broken {
+	if next.broken != before.broken {
 		slog.Info("checking the record of verdicts", "error", err)
-		t.broken = broken
-		go func() { _, _ = t.Checkup.Examine(context.WithoutCancel(ctx)) }()
+		go func() { _, _ = t.Checkup.Examine(ctx) }() // It keeps what it finds.
 	}
-	t.files, t.expires = files, time.Now().Add(shelfLife(reading, err))
-	t.reading.Set(reading)
+	t.last.Update(func(last *reading) {
+		if next.began.After(last.began) {
+			*last = next
+		}
+	})
 	t.OnChange()
-	return t.expires
-}
-
-// KeepStandings reads the standings now, and with each verdict until it is stopped.
-func (t *Follower) KeepStandings(ctx context.Context) (stop func()) {
-	want := func(more int) {
-		t.mu.Lock()
-		defer t.mu.Unlock()
-		t.wanted, t.expires = t.wanted+more, time.Time{}
-	}
-	want(1)
-	t.Read(ctx)
-	return func() { want(-1) }
-}
-
-func (t *Follower) readStandings(ctx context.Context, home config.Home) error {
-	read, err := At(home.Path(config.RecordFile)).Standings(ctx)
-	if err != nil {
-		return err
-	}
-	standings := make([]model.Standing, len(read))
-	for i, s := range read {
-		standings[i] = model.Standing{Session: s.Session, Streak: s.Streak, Reason: string(s.Reason), LastRun: s.LastRun, LastPass: s.LastPass}
-	}
-	t.standings.Set(standings)
-	return nil
+	return next.expires
 }
 
 // shelfLife covers what changes no file: a run is killed, a verdict grows old, or a new day begins.
@@ -127,15 +106,15 @@ func shelfLife(reading Tally, err error) time.Duration {
 }
 
 func tallyOf(ctx context.Context, home config.Home) (Tally, error) {
-	return At(home.Path(config.RecordFile)).Today(ctx, time.Now())
+	return At(home.Path(config.RecordFile)).Today(ctx, Now())
 }
 
-// Standings is how each session's runs have gone, while anyone keeps them.
-func (t *Follower) Standings() []model.Standing { return t.standings.Get() }
+// Standings is how each session's runs have gone.
+func (t *Follower) Standings() []model.Standing { return t.last.Get().Standings }
 
 // Digest is the last reading, as a status has it.
 func (t *Follower) Digest(status model.Status) model.Gate0 {
-	return digest(t.reading.Get(), status, time.Now())
+	return digest(t.last.Get().Tally, status, time.Now())
 }
 
 // Digest reads the record once, for a status that is made with the agent down.
@@ -148,7 +127,15 @@ func digest(tally Tally, status model.Status, now time.Time) model.Gate0 {
 	d := model.Gate0{Passes: tally.Passes, Failures: tally.Failures, Streak: tally.Streak, Failing: tally.Streak >= failingAfter}
 	if last := tally.Last; last != nil {
 		current := !now.Before(last.Time) && now.Sub(last.Ended()) < currentFor && (!last.Pass || status.Ready && last.Time.After(status.Chrome.Since))
-		d.Last = &model.LastVerdict{Pass: last.Pass, Reason: string(last.Reason), Time: last.Time, Current: current}
+		d.Last = &model.LastVerdict{Pass: last.Pass, Reason: string(last.Reason), JobFailed: last.JobFailed(), Time: last.Time, Current: current}
+	}
+	d.Incidents = []model.Incident{}
+	for _, standing := range tally.Standings {
+		for _, incident := range []*model.Incident{standing.SignedOut, standing.FailedJob} {
+			if incident != nil && now.Sub(incident.Ended) < incidentFor {
+				d.Incidents = append(d.Incidents, *incident)
+			}
+		}
 	}
 	return d
 }

@@ -67,8 +67,7 @@ func TestOldRunsAreDroppedOnRequestAndStillCount(t *testing.T) {
 	defer end()
 	keeper.Go(func() { Keep(life, store) })
 	rows := func() int {
-		page, _ := record.Page(life, Filter{Limit: runs}, 0)
-		return len(page.Entries)
+		return len(list(t, record, Filter{}))
 	}
 
 	if err := os.WriteFile(store.Home.Path(config.ConfigFile), []byte("[verdicts]\nkeep = \"7d\""), 0o600); err != nil {
@@ -76,7 +75,7 @@ func TestOldRunsAreDroppedOnRequestAndStillCount(t *testing.T) {
 	}
 	store.Reload()
 	scripted.Eventually(t, "only a week's rows to be left", func() bool { return rows() >= 7 && rows() <= 9 })
-	days, err := record.Summary(life, Filter{})
+	days, err := record.Summary(life, Filter{}, Now())
 	totals, _ := record.Totals(life)
 	if counted := totals[proof.Timeout]; err != nil || len(days) != runs || counted != runs {
 		t.Errorf("%d days and %d runs are counted: %v", len(days), counted, err)

@@ -5,6 +5,7 @@ import (
 	"database/sql"
 	"os"
 	"path/filepath"
+	"slices"
 	"testing"
 	"time"
 
@@ -18,6 +19,7 @@ import (
 func TestMain(m *testing.M) {
 	// A zone whose days do not start on the hour.
 	time.Local = time.FixedZone("Kathmandu", (5*60+45)*60)
+	localtime = ""
 	if role := os.Getenv(roleVariable); role != "" {
 		play(role, os.Args[1])
 		return
@@ -26,7 +28,10 @@ func TestMain(m *testing.M) {
 }
 
 // browser passes the check. If onLook is set, it runs first.
-type browser struct{ onLook func() }
+type browser struct {
+	gate0.Lease
+	onLook func()
+}
 
 func (b browser) Look(context.Context) (gate0.Facts, error) {
 	if b.onLook != nil {
@@ -36,7 +41,7 @@ func (b browser) Look(context.Context) (gate0.Facts, error) {
 	return gate0.Facts{AnsweringPID: 7, LockPID: 7, MachineID: "m", PinnedMachineID: "m", Strip: model.Strip{Tabs: []model.Tab{tab}, FocusedWindow: 1}}, nil
 }
 
-func (browser) Activate(context.Context, int) error { return nil }
+func (browser) End(context.Context, bool) error { return nil }
 
 // runOnce does what one `tabwarden gate0` does to the record.
 func runOnce(path string, b browser, phase string) proof.Verdict {
@@ -55,9 +60,10 @@ func march(day, hour, minute int) time.Time {
 	return time.Date(2026, time.March, day, hour, minute, 0, 0, time.Local)
 }
 
-// history is four runs on either side of a midnight, newest first. testdata/v1.db holds them.
+// history is four runs on either side of a midnight, newest first. testdata/v1.db holds them, with the
+// title and address of the diary.
 func history() []proof.Verdict {
-	diary := &proof.Tab{ID: 3, Window: 1, Position: 1, Title: "Diary", URL: "https://diary.test/"}
+	diary := &proof.Tab{ID: 3, Window: 1, Position: 1}
 	inbox := &proof.Tab{ID: 8, Window: 2, Position: 5, Title: "Inbox", URL: "https://mail.test/", Group: "Claude · mail"}
 	return []proof.Verdict{
 		{
@@ -72,20 +78,28 @@ func history() []proof.Verdict {
 
 func withHistory(t testing.TB) *Record {
 	record, runs := newRecord(t), history()
-	for i := range runs {
-		v := runs[len(runs)-1-i]
-		id, err := record.Begin(t.Context(), proof.Verdict{Reason: proof.Interrupted, Time: v.Time})
-		ok(t, err)
-		ok(t, record.Finish(t.Context(), id, v))
-	}
+	slices.Reverse(runs)
+	add(t, record, runs...)
 	return record
 }
 
 func list(t testing.TB, record *Record, filter Filter) []proof.Verdict {
 	t.Helper()
-	all, err := record.List(t.Context(), filter)
-	ok(t, err)
+	all := []proof.Verdict{}
+	for page, err := range record.All(t.Context(), filter, 0) {
+		ok(t, err)
+		all = append(all, page...)
+	}
 	return all
+}
+
+func add(t testing.TB, record *Record, runs ...proof.Verdict) {
+	t.Helper()
+	for _, v := range runs {
+		id, err := record.Begin(t.Context(), proof.Verdict{Reason: proof.Interrupted, Time: v.Time})
+		ok(t, err)
+		ok(t, record.Finish(t.Context(), id, v))
+	}
 }
 
 // execute changes a file behind the record's back.

@@ -6,151 +6,142 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"strconv"
-	"strings"
-	"syscall"
+	"iter"
+	"math"
 	"time"
 
 	"tabwarden/agent/model/proof"
 )
 
-// Filter chooses verdicts. The zero value chooses all.
+// Filter chooses runs, for a list and for counts alike. The zero value chooses all.
 type Filter struct {
-	Since   time.Time
-	Failed  bool
-	Phase   string
-	Session string
-	Limit   int // the most to list; 0 means all
-
-	Until     time.Time // the first moment that is left out
-	Reason    proof.Reason
+	Since     time.Time
+	Failed    bool // only those whose gate or job failed
 	Recovered bool // only passes after a search
+	Reason    proof.Reason
+	Phase     string
+	Session   string
 }
 
-// List returns verdicts newest first, and never nil. Runs in progress are left out.
-func (r *Record) List(ctx context.Context, filter Filter) ([]proof.Verdict, error) {
-	list := []proof.Verdict{}
-	err := r.read(ctx, func(db querier) error {
-		over, err := overCondition(ctx, db)
-		if err == nil {
-			list, err = readVerdicts(ctx, db, listQuery(filter, over))
-		}
-		return err
-	})
-	return list, err
-}
+// outcome is a run's Outcome, or "recovered".
+type outcome string
 
-// A query is a piece of SQL with its parameters.
-type query struct {
-	text string
-	args []any
-}
+const (
+	clean     = outcome(proof.OK)
+	recovered = outcome("recovered")
+	outcomeOf = "iif(pass, iif(recovered, 'recovered', 'ok'), reason)"
+)
 
-func (q *query) and(condition string, args ...any) {
-	q.text += " AND " + condition
-	q.args = append(q.args, args...)
-}
-
-// newestFirst makes a condition into a query for entries.
-func (q *query) newestFirst(timeColumn string, limit int) query {
-	text := selectVerdicts + q.text + " ORDER BY " + timeColumn + " DESC, id DESC"
-	if limit > 0 {
-		text += " LIMIT " + strconv.Itoa(limit)
-	}
-	return query{text, q.args}
-}
-
-func listQuery(filter Filter, over string) query {
-	q := filter.where(over)
-	return q.newestFirst("time", filter.Limit)
-}
-
-// where adds the whole filter to a condition.
-func (f Filter) where(condition string) query {
-	q := f.outcomes(condition)
-	if !f.Since.IsZero() {
-		q.and("time >= ?", f.Since.UnixMicro())
-	}
-	if !f.Until.IsZero() {
-		q.and("time < ?", f.Until.UnixMicro())
-	}
-	if f.Phase != "" {
-		q.and("phase = ?", f.Phase)
-	}
-	return q
-}
-
-// outcomes adds the part of the filter that runs which are alike have in common.
-func (f Filter) outcomes(condition string) query {
-	q := query{text: condition}
-	if f.Failed {
-		q.and("pass = 0")
-	}
+// only is the one outcome that the filter chooses, if it is so narrow.
+func (f Filter) only() outcome {
 	if f.Recovered {
-		q.and("recovered = 1")
+		return recovered
 	}
+	return outcome(f.Reason)
+}
+
+func (f Filter) chooses(b batch) bool {
+	return (f.Session == "" || f.Session == b.session) && (f.Reason == "" || outcome(f.Reason) == b.outcome) &&
+		(!f.Recovered || b.outcome == recovered) && (!f.Failed || b.outcome != clean && b.outcome != recovered)
+}
+
+// narrow adds what chooses does to a condition. The column is the SQL for an outcome.
+func (f Filter) narrow(q *query, column string) {
 	if f.Session != "" {
 		q.and("session = ?", f.Session)
 	}
 	if f.Reason != "" {
-		q.and("reason = ?", f.Reason)
+		q.and(column+" = ?", f.Reason)
 	}
+	if f.Recovered {
+		q.and(column+" = ?", recovered)
+	}
+	if f.Failed {
+		q.and(column+" NOT IN (?, ?)", clean, recovered)
+	}
+}
+
+// Entry is a verdict with its place in the record.
+type Entry struct {
+	ID int64 `json:"id"`
+	proof.Verdict
+	Picture bool `json:"picture"` // Record.Picture has one
+}
+
+// A place is a position in the order of verdicts.
+type place struct{ time, id int64 }
+
+func placeBefore(until time.Time) place {
+	if until.IsZero() {
+		return place{time: math.MaxInt64}
+	}
+	return place{time: until.UnixMicro()}
+}
+
+// List returns the newest runs that began before until, if that is set. It is never nil, and leaves
+// out runs in progress.
+func (r *Record) List(ctx context.Context, filter Filter, until time.Time, limit int) ([]Entry, error) {
+	return r.list(ctx, filter, placeBefore(until), limit)
+}
+
+// PageSize is how many runs All reads at once.
+const PageSize = 1000
+
+// All yields verdicts newest first: all of them if limit is 0. It holds neither the file nor more
+// than a page while its caller works.
+func (r *Record) All(ctx context.Context, filter Filter, limit int) iter.Seq2[[]proof.Verdict, error] {
+	if limit == 0 {
+		limit = math.MaxInt
+	}
+	return func(yield func([]proof.Verdict, error) bool) {
+		for left, end := limit, placeBefore(time.Time{}); left > 0; left -= PageSize {
+			entries, err := r.list(ctx, filter, end, min(left, PageSize))
+			page := make([]proof.Verdict, len(entries))
+			for i, entry := range entries {
+				page[i], end = entry.Verdict, place{entry.Time.UnixMicro(), entry.ID}
+			}
+			if !yield(page, err) || err != nil || len(page) < PageSize {
+				return
+			}
+		}
+	}
+}
+
+func (r *Record) list(ctx context.Context, filter Filter, end place, limit int) ([]Entry, error) {
+	entries := []Entry{}
+	err := r.readOver(ctx, func(db querier, over string) (err error) {
+		entries, err = collect(ctx, db, listQuery(filter, over, end, limit), scanEntry)
+		return err
+	})
+	return entries, err
+}
+
+const (
+	selectEntries = "SELECT id, id IN (SELECT id FROM pictures), " + columns + ", " + extraColumns + ", " + detailColumns + " FROM verdicts"
+	joinRest      = " LEFT JOIN extras USING (id) LEFT JOIN details USING (id) WHERE "
+)
+
+func listQuery(filter Filter, over string, end place, limit int) query {
+	since := filter.Since.UnixMicro()
+	q := query{text: selectEntries + joinRest + over}
+	// An index of sessions or reasons would hold up every gate while it was built. For a short list, the
+	// counts tell which quarters to look in: one more than enough, as the first may have nothing old enough.
+	if (filter.Session != "" || filter.only() != "") && filter.Phase == "" && limit < PageSize {
+		quarters := query{"SELECT DISTINCT time AS start FROM quarters WHERE time > ? AND time <= ?", []any{since - quarter, end.time}}
+		filter.narrow(&quarters, "outcome")
+		q.text = selectEntries + " NOT INDEXED" + joinRest + over
+		q.and(fmt.Sprintf("id IN (SELECT id FROM (%s ORDER BY time DESC LIMIT %d) CROSS JOIN verdicts ON time >= start AND time < start + %d UNION ALL %s)",
+			quarters.text, limit+1, quarter, uncounted), quarters.args...)
+	}
+	filter.narrow(&q, outcomeOf)
+	if filter.Failed || filter.Reason != "" && filter.Reason != proof.OK {
+		q.and("pass = 0") // It has an index.
+	}
+	if filter.Phase != "" {
+		q.and("phase = ?", filter.Phase)
+	}
+	q.and("time >= ? AND time <= ? AND (time < ? OR id < ?) ORDER BY time DESC, id DESC LIMIT ?", since, end.time, end.time, end.id, limit)
 	return q
-}
-
-const unfinishedRuns = "SELECT id, pid FROM verdicts WHERE running_until > ?"
-
-// overCondition is the SQL that holds for a run that is no longer in progress: it has finished,
-// its process is gone, or its time is up, which also covers a pid that was used again.
-//
-// The processes are asked first and the rows read afterwards. The other way round, a run that
-// finished and exited in between would look killed.
-func overCondition(ctx context.Context, db querier) (string, error) {
-	type run struct{ id, pid int }
-	now := time.Now().UnixMicro()
-	runs, err := collect(ctx, db, query{unfinishedRuns, []any{now}}, func(rows *sql.Rows) (r run, err error) {
-		err = rows.Scan(&r.id, &r.pid)
-		return r, err
-	})
-	var killed []string
-	for _, run := range runs {
-		if syscall.Kill(run.pid, 0) != nil {
-			killed = append(killed, strconv.Itoa(run.id))
-		}
-	}
-	return fmt.Sprintf("(ifnull(running_until, 0) <= %d OR id IN (%s))", now, strings.Join(killed, ", ")), err
-}
-
-// collect scans every row of a query. The result is never nil.
-func collect[T any](ctx context.Context, db querier, q query, scan func(*sql.Rows) (T, error)) ([]T, error) {
-	all := []T{}
-	rows, err := db.QueryContext(ctx, q.text, q.args...)
-	if err != nil {
-		return all, err
-	}
-	defer rows.Close()
-	for rows.Next() {
-		item, err := scan(rows)
-		if err != nil {
-			return all, err
-		}
-		all = append(all, item)
-	}
-	return all, rows.Err()
-}
-
-const selectVerdicts = "SELECT id, id IN (SELECT id FROM pictures), " + columns + ", " + extraColumns + " FROM verdicts LEFT JOIN extras USING (id) WHERE "
-
-// readEntries runs a query that starts with selectVerdicts.
-func readEntries(ctx context.Context, db querier, q query) ([]Entry, error) {
-	return collectAny(ctx, db, q, scanEntry)
-}
-
-func readVerdicts(ctx context.Context, db querier, q query) ([]proof.Verdict, error) {
-	return collectAny(ctx, db, q, func(rows *sql.Rows) (proof.Verdict, error) {
-		entry, err := scanEntry(rows)
-		return entry.Verdict, err
-	})
 }
 
 func scanEntry(rows *sql.Rows) (Entry, error) {
@@ -160,17 +151,24 @@ func scanEntry(rows *sql.Rows) (Entry, error) {
 		tab, attempts           []byte
 		background, stopped     sql.NullBool
 		waited, code, commandMS sql.NullInt64
+		profile, opened, stderr sql.NullString
 	)
 	if err := rows.Scan(&v.ID, &v.Picture, &micros, &v.Pass, &v.Reason, &v.Message, &v.Host, &v.Session, &v.Phase, &v.DurationMS, &v.Recovered, &tab, &attempts,
-		&background, &waited, &code, &commandMS, &stopped); err != nil {
+		&background, &waited, &code, &commandMS, &stopped, &profile, &opened, &stderr); err != nil {
 		return v, err
 	}
-	v.Time, v.Background, v.WaitedMS = time.UnixMicro(micros), background.Bool, waited.Int64
+	v.Time, v.Background, v.WaitedMS, v.Profile, v.Opened = time.UnixMicro(micros), background.Bool, waited.Int64, profile.String, opened.String
+	if v.Reason == proof.JobFailed {
+		v.Pass, v.Reason = true, proof.OK
+	}
 	if code.Valid {
-		v.Command = &proof.Command{ExitCode: int(code.Int64), DurationMS: commandMS.Int64, Stopped: stopped.Bool}
+		v.Command = &proof.Command{ExitCode: int(code.Int64), DurationMS: commandMS.Int64, Stopped: stopped.Bool, Stderr: stderr.String}
 	}
 	if err := errors.Join(json.Unmarshal(tab, &v.Tab), json.Unmarshal(attempts, &v.Attempts)); err != nil {
 		return v, fmt.Errorf("%w: %w", ErrCorrupt, err)
+	}
+	if earlierRelease := !profile.Valid; earlierRelease {
+		v.Redact()
 	}
 	return v, nil
 }

@@ -31,7 +31,7 @@ func (r *Record) AddPicture(ctx context.Context, id int64, jpeg []byte) error {
 // Picture is the JPEG that was kept with an entry, or nil.
 func (r *Record) Picture(ctx context.Context, id int64) (jpeg []byte, err error) {
 	err = r.read(ctx, func(db querier) error {
-		_, err := collectAny(ctx, db, query{"SELECT jpeg FROM pictures WHERE id = ?", []any{id}}, func(rows *sql.Rows) (any, error) {
+		_, err := collect(ctx, db, query{"SELECT jpeg FROM pictures WHERE id = ?", []any{id}}, func(rows *sql.Rows) (any, error) {
 			return nil, rows.Scan(&jpeg)
 		})
 		return err

@@ -1,10 +1,14 @@
 package verdicts
 
 import (
+	"bufio"
+	"bytes"
 	"cmp"
 	"encoding/csv"
+	"encoding/json"
 	"fmt"
 	"io"
+	"iter"
 	"maps"
 	"slices"
 	"strconv"
@@ -21,23 +25,72 @@ const (
 	barWidth = 24
 )
 
-// WriteTable prints verdicts for a terminal.
-func WriteTable(w io.Writer, list []proof.Verdict) error {
-	rows := [][]string{{"TIME", "RESULT", "REASON", "SESSION", "PHASE", "MS", "MESSAGE"}}
-	for _, v := range list {
+// Pages is a list of verdicts, a part at a time.
+type Pages = iter.Seq2[[]proof.Verdict, error]
+
+// writePages tells write which page is the first.
+func writePages(pages Pages, write func(page []proof.Verdict, first bool) error) error {
+	first := true
+	for page, err := range pages {
+		if err == nil {
+			err = write(page, first)
+		}
+		if err != nil {
+			return err
+		}
+		first = false
+	}
+	return nil
+}
+
+// WriteJSON prints verdicts as one array.
+func WriteJSON(w io.Writer, pages Pages) error {
+	var out bytes.Buffer
+	encoder := json.NewEncoder(&out)
+	encoder.SetIndent("  ", "  ")
+	encoder.SetEscapeHTML(false)
+	before, end := "[\n  ", "[]\n"
+	err := writePages(pages, func(page []proof.Verdict, _ bool) error {
+		for _, v := range page {
+			out.WriteString(before)
+			if err := encoder.Encode(v); err != nil {
+				return err
+			}
+			out.Truncate(out.Len() - len("\n"))
+			before, end = ",\n  ", "\n]\n"
+		}
+		_, err := out.WriteTo(w)
+		return err
+	})
+	if err == nil {
+		_, err = io.WriteString(w, end)
+	}
+	return err
+}
+
+// WriteTable prints verdicts for a terminal. Each page has its own widths.
+func WriteTable(w io.Writer, pages Pages) error {
+	return writePages(pages, func(page []proof.Verdict, first bool) error { return writeColumns(w, tableRows(page, first)) })
+}
+
+func tableRows(page []proof.Verdict, header bool) (rows [][]string) {
+	if header {
+		rows = append(rows, []string{"TIME", "RESULT", "REASON", "SESSION", "PHASE", "MS", "MESSAGE"})
+	}
+	for _, v := range page {
 		rows = append(rows, []string{
-			v.Time.Format(time.DateTime), result(v), string(v.Reason), cmp.Or(v.Session, "-"), cmp.Or(v.Phase, "-"),
+			v.Time.Format(time.DateTime), result(v), string(v.Outcome()), cmp.Or(v.Session, "-"), cmp.Or(v.Phase, "-"),
 			strconv.FormatInt(v.DurationMS, 10), v.Message,
 		})
 	}
-	return writeColumns(w, rows)
+	return rows
 }
 
 func result(v proof.Verdict) string {
 	switch {
 	case !v.Pass && v.Command != nil:
 		return "broken"
-	case !v.Pass:
+	case v.Outcome() != proof.OK:
 		return "fail"
 	case v.Background:
 		return "background"
@@ -50,13 +103,19 @@ func result(v proof.Verdict) string {
 }
 
 // WriteCSV prints verdicts with a header row. No cell can be taken for a formula.
-func WriteCSV(w io.Writer, list []proof.Verdict) error {
-	rows := [][]string{{
-		"time", "pass", "reason", "recovered", "host", "session", "phase", "duration_ms", "attempts",
-		"tab_id", "tab_title", "tab_url", "tab_group", "message",
-		"background", "waited_ms", "exit_code", "command_ms", "stopped",
-	}}
-	for _, v := range list {
+func WriteCSV(w io.Writer, pages Pages) error {
+	return writePages(pages, func(page []proof.Verdict, first bool) error { return csv.NewWriter(w).WriteAll(csvRows(page, first)) })
+}
+
+func csvRows(page []proof.Verdict, header bool) (rows [][]string) {
+	if header {
+		rows = append(rows, []string{
+			"time", "pass", "reason", "recovered", "host", "session", "phase", "duration_ms", "attempts",
+			"tab_id", "tab_title", "tab_url", "tab_group", "message",
+			"background", "waited_ms", "exit_code", "command_ms", "stopped", "profile",
+		})
+	}
+	for _, v := range page {
 		tab, id := proof.Tab{}, ""
 		if v.Tab != nil {
 			tab, id = *v.Tab, strconv.Itoa(v.Tab.ID)
@@ -72,12 +131,13 @@ func WriteCSV(w io.Writer, list []proof.Verdict) error {
 		} else {
 			row = append(row, "", "", "")
 		}
+		row = append(row, v.Profile)
 		for i := range row {
 			row[i] = inert(row[i])
 		}
 		rows = append(rows, row)
 	}
-	return csv.NewWriter(w).WriteAll(rows)
+	return rows
 }
 
 // inert puts an apostrophe before whatever would start a formula. In much of Europe a spreadsheet
@@ -122,7 +182,8 @@ func (d *Day) reasons() string {
 }
 
 func writeColumns(w io.Writer, rows [][]string) error {
-	table := tabwriter.NewWriter(w, 0, 0, 2, ' ', 0)
+	buffer := bufio.NewWriter(w) // A tabwriter writes each cell by itself.
+	table := tabwriter.NewWriter(buffer, 0, 0, 2, ' ', 0)
 	for _, row := range rows {
 		for i := range row {
 			row[i] = plain.Line(row[i], maxCell)
@@ -131,5 +192,5 @@ func writeColumns(w io.Writer, rows [][]string) error {
 			return err
 		}
 	}
-	return table.Flush()
+	return cmp.Or(table.Flush(), buffer.Flush())
 }

@@ -153,6 +153,7 @@ func TestRunIsHiddenInProgressAndInterruptedOnceKilled(t *testing.T) {
 	}
 	tally, err = record.Today(t.Context(), runs[0].Time)
 	ok(t, err)
+	tally.Standings = nil
 	same(t, "tally", tally, Tally{Last: &runs[0], Failures: 1, Streak: 1})
 }
 

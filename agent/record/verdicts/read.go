@@ -40,9 +40,30 @@ func (r *Record) readOptions() string {
 	return forReading
 }
 
-// read runs work on the record, unless there is none yet.
+var errOlder = errors.New("the file is of an earlier version")
+
+// read runs work on the record, unless there is none yet. It upgrades an earlier release's file first.
 func (r *Record) read(ctx context.Context, work func(querier) error) error {
-	return r.retry(ctx, func() error { return r.readOnce(ctx, work) })
+	attempt := func() error { return r.readOnce(ctx, work) }
+	if err := r.retry(ctx, attempt); !errors.Is(err, errOlder) {
+		return err
+	}
+	writer := At(r.path)
+	if err := errors.Join(writer.use(ctx, func(*sql.DB) error { return nil }), writer.Close()); err != nil {
+		return err
+	}
+	return r.retry(ctx, attempt)
+}
+
+// readOver is read, with the condition for a run that is no longer in progress.
+func (r *Record) readOver(ctx context.Context, work func(db querier, over string) error) error {
+	return r.read(ctx, func(db querier) error {
+		over, err := overCondition(ctx, db)
+		if err != nil {
+			return err
+		}
+		return work(db, over)
+	})
 }
 
 func (r *Record) readOnce(ctx context.Context, work func(querier) error) error {
@@ -78,12 +99,8 @@ func (r *Record) readOnce(ctx context.Context, work func(querier) error) error {
 		return nil // the first run was killed before it made the table
 	case found == 0, err != nil:
 		return err
+	case found < version:
+		return errOlder
 	}
 	return work(db)
-}
-
-// A querier is a pool, a connection or a transaction.
-type querier interface {
-	QueryContext(ctx context.Context, query string, args ...any) (*sql.Rows, error)
-	QueryRowContext(ctx context.Context, query string, args ...any) *sql.Row
 }

@@ -1,11 +1,8 @@
 package verdicts
 
 import (
-	"bytes"
 	"context"
-	"database/sql"
 	"os"
-	"path/filepath"
 	"strings"
 	"sync"
 	"testing"
@@ -21,11 +18,10 @@ func TestList(t *testing.T) {
 		want   []proof.Verdict
 	}{
 		"all":      {Filter{}, all},
-		"limit":    {Filter{Limit: 1}, all[:1]},
 		"since":    {Filter{Since: march(2, 0, 0)}, all[:2]},
 		"failed":   {Filter{Failed: true}, all[1:3]},
 		"phase":    {Filter{Phase: "send"}, all[:2]},
-		"together": {Filter{Since: march(1, 0, 0), Failed: true, Phase: "send", Limit: 9}, all[1:2]},
+		"together": {Filter{Since: march(1, 0, 0), Failed: true, Phase: "send"}, all[1:2]},
 		"none":     {Filter{Phase: "' OR 1 --"}, []proof.Verdict{}},
 	} {
 		same(t, name, list(t, record, c.filter), c.want)
@@ -34,15 +30,16 @@ func TestList(t *testing.T) {
 
 func TestSummaryAndTodayCountLocalDays(t *testing.T) {
 	record := withHistory(t)
-	days, err := record.Summary(t.Context(), Filter{Limit: 1})
+	days, err := record.Summary(t.Context(), Filter{}, Now())
 	ok(t, err)
 	same(t, "days", days, []Day{
-		{Date: "2026-03-02", Recovered: 1, Failed: 1, Failures: map[proof.Reason]int{proof.Timeout: 1}},
-		{Date: "2026-03-01", Clean: 1, Failed: 1, Failures: map[proof.Reason]int{proof.BadConfig: 1}},
+		{"2026-03-02", Counts{Recovered: 1, Failed: 1, Failures: map[proof.Reason]int{proof.Timeout: 1}}},
+		{"2026-03-01", Counts{Clean: 1, Failed: 1, Failures: map[proof.Reason]int{proof.BadConfig: 1}}},
 	})
 	for day, want := range map[int]int{1: 1, 2: 1, 3: 0} {
 		tally, err := record.Today(t.Context(), march(day, 12, 0))
 		ok(t, err)
+		tally.Standings = nil
 		same(t, "tally", tally, Tally{Last: &history()[0], Passes: want, Failures: want})
 	}
 }
@@ -50,7 +47,7 @@ func TestSummaryAndTodayCountLocalDays(t *testing.T) {
 func TestAbsentFileIsAnEmptyRecord(t *testing.T) {
 	record := newRecord(t)
 	same(t, "list", list(t, record, Filter{}), []proof.Verdict{})
-	days, err := record.Summary(t.Context(), Filter{})
+	days, err := record.Summary(t.Context(), Filter{}, Now())
 	ok(t, err)
 	same(t, "days", days, []Day{})
 	tally, err := record.Today(t.Context(), time.Now())
@@ -143,57 +140,17 @@ func TestRunPastItsDeadlineIsInterruptedEvenIfItsPidLives(t *testing.T) {
 	same(t, "runs", len(list(t, record, Filter{Failed: true})), 1)
 }
 
-func TestVersion1FileIsReadAndExtended(t *testing.T) {
-	data, err := os.ReadFile("testdata/v1.db")
-	ok(t, err)
-	record := At(filepath.Join(t.TempDir(), "verdicts.db"))
-	defer record.Close()
-	ok(t, os.WriteFile(record.path, data, 0o600))
-	ok(t, record.Check(t.Context()))
-	same(t, "verdicts", list(t, record, Filter{}), history())
-	tally, err := record.Today(t.Context(), march(2, 12, 0))
-	ok(t, err)
-	same(t, "tally", tally, Tally{Last: &history()[0], Passes: 1, Failures: 1})
-	same(t, "the file after reading", bytes.Equal(contents(t, record.path), data), true)
-
-	var crowd sync.WaitGroup
-	for range 4 {
-		crowd.Go(func() { same(t, "a new run", runOnce(record.path, browser{}, "").Reason, proof.OK) })
-	}
-	crowd.Wait()
-	same(t, "the old runs", list(t, record, Filter{})[4:], history())
-	ok(t, record.Check(t.Context()))
-	execute(t, record, "SELECT count(*) FROM extras")
-}
-
-func TestVersion2FileKeepsItsCommands(t *testing.T) {
-	record, runs := At(filepath.Join(t.TempDir(), "verdicts.db")), history()
-	defer record.Close()
-	ok(t, os.WriteFile(record.path, contents(t, "testdata/v1.db"), 0o600))
-	db, err := sql.Open("sqlite", record.path) // The record itself would bring the file up to date.
-	ok(t, err)
-	_, err = db.ExecContext(t.Context(), addExtras+"INSERT INTO extras SELECT id, 0, 250, 7, 9, 0 FROM verdicts WHERE session = 'mail'")
-	ok(t, err)
-	ok(t, db.Close())
-	runs[0].WaitedMS, runs[0].Command = 250, &proof.Command{ExitCode: 7, DurationMS: 9}
-	same(t, "verdicts", list(t, record, Filter{}), runs)
-	same(t, "a new run", runOnce(record.path, browser{}, "").Reason, proof.OK)
-	same(t, "the old runs", list(t, record, Filter{})[1:], runs)
-	execute(t, record, "SELECT count(*) FROM pictures")
-}
-
 func TestWaitsAndCommandsAreKept(t *testing.T) {
 	record, runs := newRecord(t), history()
-	runs[0].WaitedMS, runs[0].Command = 250, &proof.Command{DurationMS: 9}
+	runs[0].WaitedMS, runs[0].Command = 250, &proof.Command{ExitCode: 3, DurationMS: 9, Stderr: "no such post"}
+	runs[0].Profile, runs[0].Opened = "work", "https://mail.test/"
 	runs[1].Command = &proof.Command{ExitCode: 137, DurationMS: 4000, Stopped: true}
 	runs[2].Background = true
-	for _, v := range runs {
-		id, err := record.Begin(t.Context(), proof.Verdict{Time: v.Time})
-		ok(t, err)
-		ok(t, record.Finish(t.Context(), id, v))
-	}
+	add(t, record, runs...)
 	same(t, "verdicts", list(t, record, Filter{}), runs)
 	same(t, "one session's", list(t, record, Filter{Session: "mail"}), runs[:1])
+	same(t, "failures", list(t, record, Filter{Failed: true}), runs[:3])
+	same(t, "the day", summary(t, record, Filter{})[0].Counts, Counts{Failed: 2, Failures: map[proof.Reason]int{proof.JobFailed: 1, proof.Timeout: 1}})
 }
 
 func TestExtendedRunIsHiddenUntilItsNewDeadline(t *testing.T) {

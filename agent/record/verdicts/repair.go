@@ -22,10 +22,7 @@ func (r *Record) Check(ctx context.Context) error {
 		if report != "ok" {
 			return fmt.Errorf("%w: %q", ErrCorrupt, report)
 		}
-		over, err := overCondition(ctx, db)
-		if err == nil {
-			_, err = readVerdicts(ctx, db, listQuery(Filter{Limit: 50}, over))
-		}
+		_, err := collect(ctx, db, listQuery(Filter{}, "1", placeBefore(time.Time{}), 50), scanEntry)
 		if resultCode(err) == sqlite3.SQLITE_ERROR { // a table or a column is missing
 			return fmt.Errorf("%w: %w", ErrCorrupt, err)
 		}

@@ -55,7 +55,7 @@ func TestNewerFileIsRefusedAndUntouched(t *testing.T) {
 	record := withHistory(t)
 	execute(t, record, "PRAGMA journal_mode = DELETE; PRAGMA user_version = 99")
 	before := contents(t, record.path)
-	_, listErr := record.List(t.Context(), Filter{})
+	_, listErr := record.List(t.Context(), Filter{}, time.Time{}, 1)
 	_, moveErr := record.MoveAside()
 	for _, err := range []error{record.Check(t.Context()), listErr, moveErr} {
 		if !errors.Is(err, ErrNewer) || errors.Is(err, ErrCorrupt) {

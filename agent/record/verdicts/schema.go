@@ -11,7 +11,7 @@ import (
 const version = len(migrations)
 
 // Each migration takes a file from the version that is its index to the next.
-var migrations = [...]string{createVerdicts, addExtras, addCounting}
+var migrations = [...]string{createVerdicts, addExtras, addCounting, addJobs}
 
 const createVerdicts = `
 CREATE TABLE verdicts (
@@ -50,7 +50,6 @@ CREATE TABLE extras ( -- only for a run that has any
 PRAGMA user_version = 2;
 `
 
-// These start empty, and Upkeep fills them.
 const addCounting = `
 CREATE TABLE counts (
 	kind      TEXT    NOT NULL, -- 'hour', 'day', or 'dropped' for those of a day whose rows are gone
@@ -78,25 +77,42 @@ CREATE TABLE pictures (id INTEGER PRIMARY KEY REFERENCES verdicts, jpeg BLOB NOT
 PRAGMA user_version = 3;
 `
 
-// Only a writer can migrate a file. For a reader, these stand in for the tables that each migration
-// after the first would add.
-var standIns = [version - 1]string{
-	"extras (id, " + extraColumns + ") AS (SELECT 0, 0, 0, 0, 0, 0 WHERE 0)",
-	"counts (kind, time, " + alike + ", runs) AS (SELECT 0, 0, 0, 0, 0, 0, 0 WHERE 0), counted (through) AS (SELECT 0), pending (id) AS (SELECT 0 WHERE 0), " +
-		"standings (session, streak, reason, last_run, last_pass) AS (SELECT 0, 0, 0, 0, 0 WHERE 0), pictures (id, jpeg) AS (SELECT 0, 0 WHERE 0)",
-}
-
-// collectAny is collect for a file of any version.
-func collectAny[T any](ctx context.Context, db querier, q query, scan func(*sql.Rows) (T, error)) ([]T, error) {
-	found, err := versionOf(ctx, db)
-	if err != nil {
-		return []T{}, err
-	}
-	if missing := standIns[max(found, 1)-1:]; len(missing) > 0 {
-		q.text = "WITH " + strings.Join(missing, ", ") + " " + q.text
-	}
-	return collect(ctx, db, q, scan)
-}
+// From here on, pass and reason hold a run's outcome, so that one index finds every failure. The counts
+// start again by quarters of an hour, which suit every time zone, and Upkeep fills them.
+const addJobs = `
+CREATE TABLE details ( -- of every run since this version
+	id      INTEGER PRIMARY KEY REFERENCES verdicts,
+	profile TEXT NOT NULL,
+	opened  TEXT NOT NULL,
+	stderr  TEXT NOT NULL
+) STRICT;
+UPDATE verdicts SET pass = 0, reason = 'job_failed' WHERE +pass AND id IN (SELECT id FROM extras WHERE exit_code != 0);
+CREATE TABLE quarters ( -- they outlast their runs
+	time    INTEGER NOT NULL,
+	session TEXT    NOT NULL,
+	outcome TEXT    NOT NULL,
+	runs    INTEGER NOT NULL,
+	PRIMARY KEY (time, session, outcome)
+) STRICT, WITHOUT ROWID;
+CREATE INDEX quarters_by_session ON quarters (session, time);
+CREATE INDEX quarters_by_outcome ON quarters (outcome, time);
+CREATE TABLE days ( -- the sums of the quarters between two midnights, for speed alone
+	since   INTEGER NOT NULL,
+	until   INTEGER NOT NULL,
+	session TEXT    NOT NULL,
+	outcome TEXT    NOT NULL,
+	runs    INTEGER NOT NULL,
+	PRIMARY KEY (since, until, session, outcome)
+) STRICT, WITHOUT ROWID;
+INSERT INTO quarters SELECT ` + quarterOf + `, session, ` + outcomeOf + `, sum(runs) FROM counts WHERE kind = 'dropped' GROUP BY 1, 2, 3;
+DROP TABLE counts;
+ALTER TABLE counted ADD COLUMN in_standings INTEGER NOT NULL DEFAULT 0; -- the runs up to this id are, counted or not
+UPDATE counted SET in_standings = ifnull((SELECT min(id) - 1 FROM pending), through), through = 0;
+DELETE FROM pending;
+ALTER TABLE standings ADD COLUMN failed_job TEXT NOT NULL DEFAULT 'null'; -- JSON
+ALTER TABLE standings ADD COLUMN signed_out TEXT NOT NULL DEFAULT 'null'; -- JSON
+PRAGMA user_version = 4;
+`
 
 // upgrade brings a file to this version, and refuses one that it does not know before anything is
 // written to it.

@@ -19,7 +19,8 @@ func shrink(data []byte) ([]byte, error) {
 			continue
 		}
 		var smaller bytes.Buffer
-		if err = jpeg.Encode(&smaller, picture, &jpeg.Options{Quality: 50}); err == nil && smaller.Len() <= MaxPictureBytes {
+		err = jpeg.Encode(&smaller, picture, &jpeg.Options{Quality: 50})
+		if err == nil && smaller.Len() <= MaxPictureBytes {
 			return smaller.Bytes(), nil
 		}
 	}

@@ -36,12 +36,3 @@ func ParseSince(text string, now time.Time) (time.Time, error) {
 	}
 	return now.Add(-span), nil
 }
-
-// midnight is the first moment of a day.
-func midnight(year int, month time.Month, day int, zone *time.Location) time.Time {
-	start := time.Date(year, month, day, 0, 0, 0, 0, zone)
-	if start.Hour() == 23 { // the clocks skipped midnight, and Date chose the evening before
-		return start.Add(time.Hour)
-	}
-	return start
-}

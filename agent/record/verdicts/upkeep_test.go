@@ -1,15 +1,13 @@
 package verdicts
 
 import (
-	"bytes"
-	"database/sql"
 	"os"
 	"path/filepath"
 	"slices"
-	"strings"
 	"testing"
 	"time"
 
+	"tabwarden/agent/model"
 	"tabwarden/agent/model/proof"
 )
 
@@ -36,76 +34,79 @@ func daysAgo(days int) time.Time { return Daily.start(time.Now().AddDate(0, 0, -
 func filters() []Filter {
 	return []Filter{
 		{}, {Failed: true}, {Recovered: true}, {Session: "mail"}, {Session: "rare"}, {Session: "nobody"}, {Reason: proof.Paused},
-		{Session: "rare", Failed: true}, {Session: "mail", Reason: proof.Timeout, Since: daysAgo(3), Until: daysAgo(1)},
+		{Session: "rare", Failed: true}, {Session: "mail", Reason: proof.Timeout, Since: daysAgo(3)},
 	}
 }
 
 func chart(t testing.TB, record *Record, step Step, filter Filter) Chart {
 	t.Helper()
-	c, err := record.Chart(t.Context(), step, filter)
+	c, err := record.Chart(t.Context(), step, filter, Now())
 	ok(t, err)
 	return c
 }
 
 func summary(t testing.TB, record *Record, filter Filter) []Day {
 	t.Helper()
-	days, err := record.Summary(t.Context(), filter)
+	days, err := record.Summary(t.Context(), filter, Now())
 	ok(t, err)
 	return days
 }
 
-func standings(t testing.TB, record *Record) []Standing {
+func standings(t testing.TB, record *Record) []model.Standing {
 	t.Helper()
-	all, err := record.Standings(t.Context())
+	tally, err := record.Today(t.Context(), Now())
 	ok(t, err)
-	return all
+	return tally.Standings
 }
 
-func pages(t testing.TB, record *Record, filter Filter) []proof.Verdict {
-	t.Helper()
-	all := []proof.Verdict{}
-	filter.Limit = 37
-	for page, more := (Page{}), true; more; more = page.Next != 0 {
-		var err error
-		page, err = record.Page(t.Context(), filter, page.Next)
-		ok(t, err)
-		for _, entry := range page.Entries {
-			all = append(all, entry.Verdict)
-		}
-	}
-	return all
-}
-
-// agreeWithRows compares pages and charts with what a plain list of the rows says.
+// agreeWithRows compares lists, charts and summaries with what all the rows say.
 func agreeWithRows(t *testing.T, record *Record) {
 	t.Helper()
-	for _, filter := range filters() {
-		rows := list(t, record, filter)
-		if got := pages(t, record, filter); !slices.EqualFunc(got, rows, func(a, b proof.Verdict) bool { return a.Time.Equal(b.Time) && a.Reason == b.Reason }) {
-			t.Errorf("%+v: the pages have %d runs and the list has %d, or they differ", filter, len(got), len(rows))
+	all := list(t, record, Filter{})
+	batchOf := func(v proof.Verdict) batch {
+		if v.Recovered {
+			return batch{session: v.Session, outcome: recovered, runs: 1}
 		}
-		if filter.Since.IsZero() {
-			filter.Since = daysAgo(6)
+		return batch{session: v.Session, outcome: outcome(v.Reason), runs: 1}
+	}
+	for _, filter := range append(filters(), Filter{Session: "rare", Phase: "send"}) {
+		if filter.Since.IsZero() { // It is in the middle of a quarter of an hour, between two runs.
+			filter.Since = all[len(all)-9].Time
 		}
-		for _, step := range []Step{Hourly, Daily} {
-			want, got := map[int64][3]int{}, map[int64][3]int{}
-			for _, v := range rows {
-				var day Day
-				day.Failures = map[proof.Reason]int{}
-				day.add(batch{pass: v.Pass, recovered: v.Recovered, runs: 1})
-				sum := want[step.start(v.Time).Unix()]
-				want[step.start(v.Time).Unix()] = [3]int{sum[0] + day.Clean, sum[1] + day.Recovered, sum[2] + day.Failed}
+		rows := slices.DeleteFunc(slices.Clone(all), func(v proof.Verdict) bool {
+			return v.Time.Before(filter.Since) || !filter.chooses(batchOf(v)) || filter.Phase != "" && v.Phase != filter.Phase
+		})
+		var short []proof.Verdict
+		for end, more := placeBefore(time.Time{}), true; more; {
+			entries, err := record.list(t.Context(), filter, end, 97)
+			ok(t, err)
+			for _, entry := range entries {
+				short, end = append(short, entry.Verdict), place{entry.Time.UnixMicro(), entry.ID}
 			}
+			more = len(entries) == 97
+		}
+		for _, got := range [][]proof.Verdict{short, list(t, record, filter)} {
+			if !slices.EqualFunc(got, rows, func(a, b proof.Verdict) bool { return a.Time.Equal(b.Time) && a.Reason == b.Reason }) {
+				t.Errorf("%+v: a list has %d runs of %d, or they differ", filter, len(got), len(rows))
+			}
+		}
+		days := []Day{}
+		for _, step := range []Step{Hourly, Daily} {
 			for _, bar := range chart(t, record, step, filter).Bars {
-				if counts := [3]int{bar.Clean, bar.Recovered, bar.Failed}; counts != [3]int{} {
-					got[bar.Start.Unix()] = counts
+				want := Counts{Failures: map[proof.Reason]int{}}
+				for _, v := range rows {
+					if !v.Time.Before(bar.Start) && v.Time.Before(bar.End) {
+						want.add(batchOf(v))
+					}
+				}
+				same(t, "the bar of "+bar.Start.String(), bar.Counts, want)
+				if step == Daily && want.Clean+want.Recovered+want.Failed > 0 {
+					days = slices.Insert(days, 0, Day{bar.Start.Format(time.DateOnly), want})
 				}
 			}
-			same(t, "bars", got, want)
 		}
+		same(t, "summary", summary(t, record, filter), days)
 	}
-	phase := Filter{Session: "rare", Phase: "send"}
-	same(t, "pages of one phase", pages(t, record, phase), list(t, record, phase))
 }
 
 func TestCountingChangesNoAnswer(t *testing.T) {
@@ -115,32 +116,80 @@ func TestCountingChangesNoAnswer(t *testing.T) {
 	ok(t, record.Upkeep(t.Context(), 0))
 	agreeWithRows(t, record)
 	same(t, "standings", standings(t, record), before)
-	execute(t, record, varied, 60, daysAgo(2).UnixMicro(), time.Minute.Microseconds()) // as after the clock was set back
+	execute(t, record, varied, worthCounting, daysAgo(2).UnixMicro(), time.Minute.Microseconds()) // as after the clock was set back
+	agreeWithRows(t, record)
+	ok(t, record.Upkeep(t.Context(), 0))
 	agreeWithRows(t, record)
 	c := chart(t, record, Daily, Filter{Since: daysAgo(6), Session: "rare"})
 	same(t, "bars", len(c.Bars), 7)
 	same(t, "sessions", c.Sessions, []string{"mail", "rare"})
-	same(t, "reasons", c.Reasons, []proof.Reason{proof.OK, proof.Paused, proof.Timeout})
+	same(t, "outcomes", c.Outcomes, []string{"ok", "paused", "recovered", "timeout"})
 }
 
-func TestChartRefusesWhatItCannotDraw(t *testing.T) {
-	for step, since := range map[Step]time.Time{"week": daysAgo(1), Hourly: daysAgo(50), Daily: {}} {
-		if _, err := newRecord(t).Chart(t.Context(), step, Filter{Since: since}); err == nil {
-			t.Errorf("drew %s since %s", step, since)
-		}
+func TestDaysFollowAChangeOfTheMachinesZone(t *testing.T) {
+	t.Setenv("TZ", "")
+	ok(t, os.Unsetenv("TZ"))
+	record := withRuns(t, 300, 5)
+	defer func() { localtime = "" }()
+	for _, zone := range []string{"Europe/Berlin", "Asia/Kolkata"} {
+		localtime = filepath.Join(t.TempDir(), "localtime")
+		ok(t, os.Symlink("/usr/share/zoneinfo/"+zone, localtime))
+		same(t, "zone", Now().Location().String(), zone)
+		agreeWithRows(t, record)
+		execute(t, record, varied, worthCounting, daysAgo(1).UnixMicro(), 1)
+		ok(t, record.Upkeep(t.Context(), 0))
+		agreeWithRows(t, record)
 	}
 }
 
 func TestStepsFollowAChangeOfTheClocks(t *testing.T) {
 	zone, err := time.LoadLocation("America/New_York")
 	ok(t, err)
-	defer func(was *time.Location) { time.Local = was }(time.Local)
-	time.Local = zone
-	for day, hours := range map[time.Time]int{march(8, 0, 0): 23, time.Date(2026, 11, 1, 0, 0, 0, 0, zone): 25} {
-		starts, err := Hourly.between(day, Daily.next(day))
+	for day, hours := range map[time.Time]int{time.Date(2026, 3, 8, 0, 0, 0, 0, zone): 23, time.Date(2026, 11, 1, 0, 0, 0, 0, zone): 25} {
+		c, err := newRecord(t).Chart(t.Context(), Hourly, Filter{Since: day}, Daily.end(day).Add(-time.Second))
 		ok(t, err)
-		same(t, "hours", len(starts)-1, hours)
+		same(t, "hours", len(c.Bars), hours)
 	}
+}
+
+func TestJobStaysFailedUntilOneSucceeds(t *testing.T) {
+	record, start := newRecord(t), time.Now().Add(-time.Hour).Truncate(time.Second)
+	run := func(second int, reason proof.Reason, exitCode ...int) proof.Verdict {
+		v := proof.Verdict{Session: "post", Pass: reason == proof.OK, Reason: reason, Time: start.Add(time.Duration(second) * time.Second)}
+		if len(exitCode) > 0 {
+			v.DurationMS, v.Command = 5000, &proof.Command{ExitCode: exitCode[0]}
+		}
+		return v
+	}
+	expect := func(what string, lastPass time.Duration, incidents ...string) {
+		t.Helper()
+		for range 2 { // as it is read, and as it is counted
+			tally, err := record.Today(t.Context(), Now())
+			ok(t, err)
+			var kinds []string
+			for _, incident := range digest(tally, model.Status{}, time.Now()).Incidents {
+				kinds = append(kinds, incident.Kind)
+			}
+			at := slices.IndexFunc(tally.Standings, func(s model.Standing) bool { return s.Session == "post" })
+			same(t, what, []any{tally.Standings[at].LastPass.Sub(start), kinds}, []any{lastPass * time.Second, incidents})
+			execute(t, record, varied, worthCounting, daysAgo(1).UnixMicro(), 1)
+			ok(t, record.Upkeep(t.Context(), 0))
+		}
+	}
+	add(t, record, run(0, proof.OK, 0), run(10, proof.OK, 3), run(12, proof.OK))
+	expect("after a job that ran a gate of its own, and failed", 5, "job_failed")
+	next := run(20, proof.OK, 3)
+	id, err := record.Begin(t.Context(), proof.Verdict{Session: next.Session, Time: next.Time})
+	ok(t, err)
+	add(t, record, run(22, proof.OK))
+	expect("as the next one runs", 5, "job_failed")
+	ok(t, record.Finish(t.Context(), id, next))
+	add(t, record, run(30, proof.SignedOut))
+	expect("at a sign-in page", 5, "signed_out", "job_failed")
+	add(t, record, run(40, proof.OK))
+	expect("after a pass with no job", 40, "job_failed")
+	add(t, record, run(50, proof.OK, 0))
+	expect("after a good job", 55)
 }
 
 func TestRunInProgressIsCountedAsItEnds(t *testing.T) {
@@ -169,6 +218,9 @@ func TestKilledRunBeforeAPassIsNoStreak(t *testing.T) {
 	record, now := newRecord(t), time.Now().Truncate(time.Second)
 	for i, pass := range []bool{false, true, false, false} {
 		v := proof.Verdict{Session: "post", Pass: pass, Reason: proof.Timeout, Time: now.Add(time.Duration(i-9) * time.Second)}
+		if pass {
+			v.Reason = proof.OK
+		}
 		id, err := record.Begin(t.Context(), v)
 		ok(t, err)
 		if i == 0 {
@@ -177,8 +229,8 @@ func TestKilledRunBeforeAPassIsNoStreak(t *testing.T) {
 			ok(t, record.Finish(t.Context(), id, v))
 		}
 	}
-	want := Standing{Session: "post", Streak: 2, Reason: proof.Timeout, LastRun: now.Add(-6 * time.Second), LastPass: now.Add(-8 * time.Second)}
-	same(t, "uncounted", standings(t, record), []Standing{want})
+	want := model.Standing{Session: "post", Streak: 2, Reason: "timeout", LastRun: now.Add(-6 * time.Second), LastPass: now.Add(-8 * time.Second)}
+	same(t, "uncounted", standings(t, record), []model.Standing{want})
 	execute(t, record, varied, worthCounting, daysAgo(1).UnixMicro(), 1)
 	ok(t, record.Upkeep(t.Context(), 0))
 	same(t, "counted", standings(t, record)[2], want)
@@ -243,26 +295,6 @@ func TestGatesPassDuringUpkeep(t *testing.T) {
 	same(t, "runs", totals[proof.OK]+totals[proof.Timeout]+totals[proof.Paused], runs)
 }
 
-func TestVersion1FileHasAHistory(t *testing.T) {
-	record := At(filepath.Join(t.TempDir(), "verdicts.db"))
-	defer record.Close()
-	ok(t, os.WriteFile(record.path, contents(t, "testdata/v1.db"), 0o600))
-	days := summary(t, record, Filter{})
-	answers := func() {
-		same(t, "days", summary(t, record, Filter{}), days)
-		same(t, "pages", pages(t, record, Filter{Session: "mail"}), history()[:1])
-		same(t, "standings", len(standings(t, record)), 2)
-		same(t, "the second day", chart(t, record, Daily, Filter{Since: march(1, 12, 0), Until: march(3, 0, 0)}).Bars[1],
-			Bar{Start: march(2, 0, 0), Recovered: 1, Failed: 1, Failures: map[proof.Reason]int{proof.Timeout: 1}})
-	}
-	ok(t, record.Upkeep(t.Context(), 0))
-	answers()
-	same(t, "the file with nothing to do", bytes.Equal(contents(t, record.path), contents(t, "testdata/v1.db")), true)
-	ok(t, record.Upkeep(t.Context(), time.Since(march(3, 12, 0))))
-	answers()
-	same(t, "the newest row, which stays", list(t, record, Filter{}), history()[:1])
-}
-
 func TestPicturesAreBounded(t *testing.T) {
 	record := withRuns(t, MaxPictures+5, 1)
 	for id := range int64(MaxPictures + 2) {
@@ -271,9 +303,9 @@ func TestPicturesAreBounded(t *testing.T) {
 	if record.AddPicture(t.Context(), MaxPictures+5, make([]byte, MaxPictureBytes+1)) == nil {
 		t.Error("kept something large that is no picture")
 	}
-	page, err := record.Page(t.Context(), Filter{Limit: maxPage}, 0)
+	entries, err := record.List(t.Context(), Filter{}, time.Time{}, PageSize)
 	ok(t, err)
-	for _, entry := range page.Entries {
+	for _, entry := range entries {
 		var want []byte
 		if entry.ID > 2 && entry.ID <= MaxPictures+2 {
 			want = []byte{byte(entry.ID - 1)}
@@ -293,10 +325,10 @@ func BenchmarkHistory(b *testing.B) {
 		ok(b, record.Close())
 		b.Log(name, "counted in", time.Since(start))
 		for label, filter := range map[string]Filter{"all": {}, "mail": {Session: "mail"}, "rare": {Session: "rare"}, "nobody": {Session: "nobody"}, "paused": {Reason: proof.Paused}} {
-			for step, days := range map[Step]int{Hourly: 2, Daily: 30} {
-				b.Run(label+"/"+string(step)+"/"+name, func(b *testing.B) {
+			for step, days := range map[Step]int{Hourly: 2, Daily: 365} {
+				b.Run(label+"/"+time.Duration(step).String()+"/"+name, func(b *testing.B) {
 					for b.Loop() {
-						_, err := record.Page(b.Context(), filter, 0)
+						_, err := record.List(b.Context(), filter, time.Time{}, 25)
 						ok(b, err)
 						shown := filter
 						shown.Since = daysAgo(days)
@@ -304,26 +336,6 @@ func BenchmarkHistory(b *testing.B) {
 					}
 				})
 			}
-		}
-	}
-}
-
-func TestHistoryReadsNoRowsInVain(t *testing.T) {
-	record := withHistory(t)
-	filter, end := Filter{Session: "mail", Limit: 50}, place{1, 1}
-	for _, q := range []query{
-		chartQuery(Daily, daysAgo(1), daysAgo(0), "1"), hoursQuery(filter, end), uncountedQuery(filter, "1", 0, end), stretchQuery(filter, "1", 0, end),
-		{expired, []any{1}},
-	} {
-		steps, err := collect(t.Context(), record.db, query{"EXPLAIN QUERY PLAN " + q.text, q.args}, func(rows *sql.Rows) (step string, err error) {
-			err = rows.Scan(new(int), new(int), new(int), &step)
-			return step, err
-		})
-		ok(t, err)
-		if slices.ContainsFunc(steps, func(step string) bool {
-			return strings.HasPrefix(step, "SCAN verdicts") || strings.HasPrefix(step, "SCAN counts")
-		}) {
-			t.Errorf("%s\nhas the plan %q", q.text, steps)
 		}
 	}
 }

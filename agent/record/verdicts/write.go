@@ -12,14 +12,16 @@ import (
 )
 
 const (
-	columns      = "time, pass, reason, message, host, session, phase, duration_ms, recovered, tab, attempts"
-	extraColumns = "background, waited_ms, exit_code, command_ms, stopped"
-	slots        = "?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11"
+	columns       = "time, pass, reason, message, host, session, phase, duration_ms, recovered, tab, attempts"
+	extraColumns  = "background, waited_ms, exit_code, command_ms, stopped"
+	detailColumns = "profile, opened, stderr"
+	slots         = "?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11"
 
 	insertRun = "INSERT INTO verdicts (" + columns + ", pid, running_until) VALUES (" + slots + ", ?12, ?13)"
 	// The time is compared because the id may be another run's, if the file was replaced.
-	updateRun = "UPDATE verdicts SET (" + columns + ", running_until) = (" + slots + ", ?13) WHERE id = ?12 AND time = ?1"
-	putExtras = "INSERT OR REPLACE INTO extras (id, " + extraColumns + ") VALUES (?, ?, ?, ?, ?, ?)"
+	updateRun  = "UPDATE verdicts SET (" + columns + ", running_until) = (" + slots + ", ?13) WHERE id = ?12 AND time = ?1"
+	putExtras  = "INSERT OR REPLACE INTO extras (id, " + extraColumns + ") VALUES (?, ?, ?, ?, ?, ?)"
+	putDetails = "INSERT OR REPLACE INTO details (id, " + detailColumns + ") VALUES (?, ?, ?, ?)"
 )
 
 // overtime is how long after its deadline a run may still be tidying up.
@@ -40,7 +42,8 @@ func (r *Record) Begin(ctx context.Context, v proof.Verdict) (id int64, err erro
 		if err != nil {
 			return err
 		}
-		if id, err = result.LastInsertId(); err != nil {
+		id, err = result.LastInsertId()
+		if err != nil {
 			return err
 		}
 		return writeExtras(ctx, tx, id, v)
@@ -76,11 +79,12 @@ func (r *Record) change(ctx context.Context, work func(*sql.Tx) error) error {
 }
 
 func writeExtras(ctx context.Context, tx *sql.Tx, id int64, v proof.Verdict) error {
-	command := []any{nil, nil, nil}
+	command, stderr := []any{nil, nil, nil}, ""
 	if c := v.Command; c != nil {
-		command = []any{c.ExitCode, c.DurationMS, c.Stopped}
-	} else if !v.Background && v.WaitedMS == 0 {
-		return nil
+		command, stderr = []any{c.ExitCode, c.DurationMS, c.Stopped}, c.Stderr
+	}
+	if _, err := tx.ExecContext(ctx, putDetails, id, v.Profile, v.Opened, stderr); err != nil || v.Command == nil && !v.Background && v.WaitedMS == 0 {
+		return err
 	}
 	_, err := tx.ExecContext(ctx, putExtras, append([]any{id, v.Background, v.WaitedMS}, command...)...)
 	return err
@@ -96,7 +100,7 @@ func write(ctx context.Context, tx *sql.Tx, statement string, v proof.Verdict, r
 	if err != nil {
 		return nil, err
 	}
-	args := []any{v.Time.UnixMicro(), v.Pass, v.Reason, v.Message, v.Host, v.Session, v.Phase, v.DurationMS, v.Recovered, string(tab), string(attempts)}
+	args := []any{v.Time.UnixMicro(), v.Pass && !v.JobFailed(), v.Outcome(), v.Message, v.Host, v.Session, v.Phase, v.DurationMS, v.Recovered, string(tab), string(attempts)}
 	return tx.ExecContext(ctx, statement, append(args, rest...)...)
 }
 

@@ -21,13 +21,14 @@ type Alert struct {
 	ID      string    `json:"id"`   // the same in each try, so that a receiver can drop a repeat
 	Text    string    `json:"text"` // the host and the message, as Slack takes them
 
-	Session string    `json:"session,omitempty"`
-	Reason  string    `json:"reason,omitempty"` // Gate 0's, or how Chrome ended
-	Code    string    `json:"code,omitempty"`   // of a problem
-	Fix     string    `json:"fix,omitempty"`
-	Count   int       `json:"count,omitempty"`  // of failures or restarts
-	Since   time.Time `json:"since,omitzero"`   // when the start of what has ended was alerted
-	Missed  int       `json:"missed,omitempty"` // alerts before this one that were given up on
+	Session  string    `json:"session,omitempty"`
+	Reason   string    `json:"reason,omitempty"` // Gate 0's, or how Chrome ended
+	Code     string    `json:"code,omitempty"`   // of a problem
+	Fix      string    `json:"fix,omitempty"`
+	ExitCode int       `json:"exit_code,omitempty"` // of a job
+	Count    int       `json:"count,omitempty"`     // of failures or restarts
+	Since    time.Time `json:"since,omitzero"`      // when the start of what has ended was alerted
+	Missed   int       `json:"missed,omitempty"`    // alerts before this one that were given up on
 }
 
 // Left as they are, these would let a session's words mention a whole channel or disguise a link.

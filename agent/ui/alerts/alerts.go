@@ -92,7 +92,8 @@ func (s *Service) prepare(names []string) {
 	}
 	s.ledger.edit(func(c *contents) bool {
 		if first {
-			if s.judge = newJudge(&c.Memory, time.Now()); c.Running {
+			s.judge = newJudge(&c.Memory, time.Now())
+			if c.Running {
 				c.Memory.Agent++
 			}
 		}

@@ -11,6 +11,7 @@ import (
 	"tabwarden/agent/home/config"
 	"tabwarden/agent/model"
 	"tabwarden/agent/model/health"
+	"tabwarden/agent/model/proof"
 )
 
 const (
@@ -31,7 +32,7 @@ type condition struct {
 func failing(standings []model.Standing, told map[string]episode, now time.Time) (found []condition) {
 	for _, s := range standings {
 		key, whose := "gate0/"+s.Session, ""
-		if _, open := told[key]; s.Streak < failingAfter || !open && now.Sub(s.LastRun) > stale {
+		if _, open := told[key]; s.Streak < failingAfter || !open && (now.Sub(s.LastRun) > stale || s.Reason == string(proof.SignedOut)) {
 			continue
 		}
 		if s.Session != "" {
@@ -43,6 +44,26 @@ func failing(standings []model.Standing, told map[string]episode, now time.Time)
 				Message: fmt.Sprintf("Gate 0 has failed %d times in a row%s: %s. See `tabwarden verdicts --failed`.", s.Streak, whose, s.Reason)},
 			end: Alert{Event: "gate0_recovered", Session: s.Session, Message: "Gate 0 passes again" + whose + "."},
 		})
+	}
+	return found
+}
+
+// incidents are told at the first run. They have no end to tell, so each stays told until it is put right.
+func incidents(standings []model.Standing, told map[string]episode, now time.Time) (found []condition) {
+	for _, s := range standings {
+		for _, c := range []struct {
+			incident *model.Incident
+			advice   string
+		}{{s.FailedJob, "See `tabwarden verdicts --failed --json`."}, {s.SignedOut, "Use “Open and sign in” in `tabwarden dashboard`."}} {
+			if c.incident == nil {
+				continue
+			}
+			key := "gate0/" + c.incident.Kind + "/" + s.Session
+			if _, open := told[key]; open || now.Sub(c.incident.Ended) <= stale {
+				start := Alert{Event: c.incident.Kind, Session: s.Session, Reason: c.incident.Kind, ExitCode: c.incident.ExitCode, Message: c.incident.String() + ". " + c.advice}
+				found = append(found, condition{key: key, quota: quota{key, usualQuota}, start: start})
+			}
+		}
 	}
 	return found
 }

@@ -85,7 +85,7 @@ func (j *judge) rule(update api.Update, expected map[string]time.Duration, now t
 	})
 	j.ruleOnRestarts(&r, update.Status)
 	present := map[string]bool{}
-	conditions := slices.Concat(problems(update.Status.Problems), failing(update.Standings, j.Told, now),
+	conditions := slices.Concat(problems(update.Status.Problems), failing(update.Standings, j.Told, now), incidents(update.Standings, j.Told, now),
 		j.late(&r, expectations(expected, update.Standings), update.Standings), asks(update.Status.Asks))
 	for _, c := range conditions {
 		present[c.key] = true
@@ -115,10 +115,11 @@ func (j *judge) end(r *ruling, key string, update api.Update) {
 		return
 	case !j.settled(r, key, e.Settle):
 		return
-	case e.LastPass == nil || !lastPass(update.Standings, e.End.Session).IsZero() && !lastPass(update.Standings, e.End.Session).Equal(*e.LastPass):
-		r.tell(e.End)
 	case len(update.Standings) == 0 && strings.HasPrefix(key, "gate0/"): // The record may be unreadable.
 		return
+	case e.End.Event == "":
+	case e.LastPass == nil || !lastPass(update.Standings, e.End.Session).IsZero() && !lastPass(update.Standings, e.End.Session).Equal(*e.LastPass):
+		r.tell(e.End)
 	}
 	delete(j.Told, key)
 	delete(r.waits, key)

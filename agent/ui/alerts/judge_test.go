@@ -92,6 +92,25 @@ func TestThirdFailureOfASessionIsToldOnce(t *testing.T) {
 	c.hears(time.Hour, "gate0_recovered")
 }
 
+func TestIncidentIsToldAtOnceAndNotAgainUntilItIsPutRight(t *testing.T) {
+	for _, kind := range []string{"job_failed", "signed_out"} {
+		c := newCourt(t)
+		for range 2 {
+			for run := 1; run <= 5; run++ {
+				s := model.Standing{Session: "post", Reason: kind, LastRun: c.now, FailedJob: &model.Incident{Kind: kind, Ended: c.now}}
+				if kind == "signed_out" {
+					s.Streak, s.SignedOut, s.FailedJob = run, s.FailedJob, nil
+				}
+				c.update.Standings = []model.Standing{s}
+				c.hears(48*time.Hour, map[int]string{1: kind}[run])
+				c.restart()
+			}
+			c.update.Standings = []model.Standing{{Session: "post", LastPass: c.now}}
+			c.hears(time.Minute, "")
+		}
+	}
+}
+
 func TestOldFailuresAreNoNews(t *testing.T) {
 	c := newCourt(t)
 	c.update.Standings = []model.Standing{{Session: "gone", Streak: 9, LastRun: c.now.Add(-25 * time.Hour)}}

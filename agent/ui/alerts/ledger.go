@@ -52,7 +52,8 @@ type ledger struct {
 
 func openLedger(path string, report func(error)) *ledger {
 	l := &ledger{path: path, report: report}
-	if l.unreadable = config.ReadJSON(path, &l.contents); errors.Is(l.unreadable, config.ErrCorrupt) {
+	l.unreadable = config.ReadJSON(path, &l.contents)
+	if errors.Is(l.unreadable, config.ErrCorrupt) {
 		var aside string
 		aside, l.unreadable = profile.MoveAside(path)
 		slog.Warn("the file of alerts was corrupt, so some may be lost or repeated", "moved_to", aside)
@@ -87,7 +88,8 @@ func (l *ledger) next(name string) (alert Alert, waiting bool) {
 	l.edit(func(c *contents) bool {
 		q := c.Queues[name]
 		q.trim(time.Now())
-		if waiting = len(q.Alerts) > 0; waiting {
+		waiting = len(q.Alerts) > 0
+		if waiting {
 			alert = q.Alerts[0]
 			alert.Missed = q.Missed
 		}

@@ -77,7 +77,7 @@ type query struct {
 
 func (q query) filter() verdicts.Filter {
 	return verdicts.Filter{
-		Session: q.Session, Since: q.Since, Until: q.Until, Reason: q.Reason, Limit: q.Limit,
+		Session: q.Session, Since: q.Since, Reason: q.Reason,
 		Failed: q.Outcome == "failed", Recovered: q.Outcome == "recovered",
 	}
 }
@@ -100,17 +100,14 @@ func (s *Server) activity(_ context.Context, q query) ([]event, error) {
 
 func (s *Server) chart(ctx context.Context, q query) (verdicts.Chart, error) {
 	if q.Daily {
-		return s.Record.Chart(ctx, verdicts.Daily, q.filter())
+		return s.Record.Chart(ctx, verdicts.Daily, q.filter(), verdicts.Now())
 	}
-	return s.Record.Chart(ctx, verdicts.Hourly, q.filter())
+	return s.Record.Chart(ctx, verdicts.Hourly, q.filter(), verdicts.Now())
 }
 
-func (s *Server) verdicts(ctx context.Context, q query) (verdicts.Page, error) {
-	page, err := s.Record.Page(ctx, q.filter(), q.Before)
-	for i, entry := range page.Entries {
-		page.Entries[i] = entry.Shareable()
-	}
-	return page, err
+func (s *Server) verdicts(ctx context.Context, q query) (map[string]any, error) {
+	entries, err := s.Record.List(ctx, q.filter(), q.Until, min(q.Limit, verdicts.PageSize))
+	return map[string]any{"entries": entries, "next": 0}, err
 }
 
 func (s *Server) picture(ctx context.Context, verdict int64) ([]byte, error) {

@@ -127,7 +127,10 @@ func overview(status model.Status) (icon *assets.TrayIcon, headline string) {
 	if len(status.Problems) > 0 {
 		needs = append(needs, count(len(status.Problems), "problem", "problems"))
 	}
-	if status.Gate0.Failing {
+	for _, incident := range status.Gate0.Incidents {
+		needs = append(needs, strings.TrimPrefix(incident.Session+": "+words(incident.Kind), ": "))
+	}
+	if last := status.Gate0.Last; status.Gate0.Failing && (last == nil || !last.JobFailed) {
 		needs = append(needs, fmt.Sprintf("Gate 0 has failed %d times in a row", status.Gate0.Streak))
 	}
 	switch {

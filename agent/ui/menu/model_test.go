@@ -164,6 +164,12 @@ func TestStates(t *testing.T) {
 			[]string{"Gate 0 has failed 12 times in a row"}},
 		"not kept running": {func(s *status) { s.Chrome.KeepRunning = false }, assets.Fine,
 			[]string{"Keep Chrome running → keep-running on"}},
+		"a failed job": {func(s *status) {
+			s.Gate0.Last.JobFailed, s.Gate0.Last.Time, s.Gate0.Failing = true, noon.Add(-5*time.Minute), true
+			s.Gate0.Incidents = []model.Incident{{Session: "poster", Kind: "job_failed"}}
+		}, assets.Attention, []string{"poster: job failed"}},
+		"an old failed job": {func(s *status) { s.Gate0.Last = &model.LastVerdict{Pass: true, JobFailed: true, Time: noon.Add(-50 * time.Hour)} }, assets.Fine,
+			[]string{"Gate 0: a job failed 2 d 2 h ago"}},
 		"no verdict": {func(s *status) { s.Gate0.Last = nil }, assets.Fine,
 			[]string{"Gate 0: not run yet"}},
 		"failure": {func(s *status) {

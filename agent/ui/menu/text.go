@@ -100,6 +100,8 @@ func verdictLine(status model.Status, now time.Time) string {
 	switch {
 	case !last.Pass:
 		return fmt.Sprintf("Gate 0: failed %s ago (%s)", span(age), words(last.Reason))
+	case last.JobFailed:
+		return fmt.Sprintf("Gate 0: a job failed %s ago", span(age))
 	// The age counts too, because the snapshot that said Current may itself be old.
 	case last.Current && status.Ready && age.Abs() < time.Minute:
 		return "Gate 0: passed just now"

@@ -5,7 +5,9 @@ import { NO_GROUP, changed, readStrip } from './strip.js';
 
 /** @typedef {'' | 'loading' | 'pending' | 'unloaded' | 'failed' | 'crashed'} Page see agent/gate0/page.go */
 
-const SCRIPT_PATIENCE_MS = 500;
+const SCRIPT_TIMEOUT_MS = 500;
+/** An app may draw its form well after it has loaded. */
+const FORM_TIMEOUT_MS = 1500;
 
 /** @type {Map<number, number>} the tab whose page opened each popup */
 const openers = new Map();
@@ -13,7 +15,7 @@ const openers = new Map();
 /** No script can be run in one of Chrome's error pages. */
 const runsScripts = (/** @type {number} */ tabId) =>
   new Promise((answer) => {
-    setTimeout(answer, SCRIPT_PATIENCE_MS, false);
+    setTimeout(answer, SCRIPT_TIMEOUT_MS, false);
     chrome.scripting.executeScript({ target: { tabId }, injectImmediately: true, func: () => {} }).then(
       () => answer(true),
       () => answer(false),
@@ -48,7 +50,19 @@ async function survey(withPages) {
   return { pages: Object.fromEntries(pages), openers: Object.fromEntries([...before, ...after]), focused: window?.focused, strip };
 }
 
-offer({ survey });
+/** Runs in a page. Many a page has a sign-in form that it keeps hidden. */
+const showsSignInField = () =>
+  [...document.querySelectorAll('input[type=password], input[autocomplete~=username], input[autocomplete~=one-time-code]')].some((field) => field.checkVisibility());
+
+async function hasSignInForm(/** @type {number} */ tabId) {
+  for (const giveUp = Date.now() + FORM_TIMEOUT_MS; Date.now() < giveUp; await new Promise((again) => setTimeout(again, 100))) {
+    const frames = await chrome.scripting.executeScript({ target: { tabId, allFrames: true }, injectImmediately: true, func: showsSignInField });
+    if (frames.some(({ result }) => result)) return true;
+  }
+  return false;
+}
+
+offer({ survey, hasSignInForm });
 offerEdits({
   /** Makes a tab the one that its window shows, and leaves the focus where it is. */
   select: async (tabId) => void (await afterDrag(() => chrome.tabs.update(tabId, { active: true }))),

@@ -30,7 +30,7 @@ const groupsOf = async (session) => (await allGroups()).filter((group) => sessio
 /**
  * @param {number} tabId
  * @param {string} session
- * @param {'opened' | 'given'} origin
+ * @param {'opened' | 'given' | ''} origin
  * @param {number | undefined} windowId
  * @returns {Promise<void>}
  */
@@ -49,7 +49,7 @@ async function join(tabId, session, origin, windowId) {
  * Puts a tab in a session's group: in its own window, unless that window cannot have groups.
  * @param {number} tabId
  * @param {string} session
- * @param {'opened' | 'given'} origin
+ * @param {'opened' | 'given' | ''} origin
  */
 export async function give(tabId, session, origin) {
   if (!isName(session)) throw new Error("A session's name has up to 64 letters, digits, '.', '_', '-' and inner spaces.");

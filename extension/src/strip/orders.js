@@ -25,10 +25,10 @@ offerEdits({
       chrome.tabs.onRemoved.addListener(removed);
       chrome.tabs.get(tabId).catch(() => removed(tabId));
     }),
-  /** Brings back a tab of a lost profile. It counts as given, so that it is never tidied away. */
-  async reopen(url, session) {
+  /** Brings back a tab of a lost profile. Unless told otherwise it counts as given, so that it is never tidied away. */
+  async reopen(url, session, origin = 'given') {
     const { id = 0 } = await chrome.tabs.create({ url, active: false });
-    if (session) await give(id, session, 'given');
+    if (session) await give(id, session, origin);
     return id;
   },
 });

@@ -4,7 +4,7 @@ import { number } from './words.js';
 
 /**
  * @typedef {{start: string, clean: number, recovered: number, failed: number}} Bar
- * @typedef {{bars: Bar[], sessions: string[], reasons: string[]}} Chart
+ * @typedef {{bars: Bar[], sessions: string[], outcomes: string[]}} Chart
  */
 
 const OUTCOMES = /** @type {const} */ (['clean', 'recovered', 'failed']);

@@ -66,7 +66,7 @@ async function refresh(/** @type {State} */ { events, status }) {
   // Someone who has gone further back is reading, and the list stays as it is.
   const kept = same && past && past.runs.entries.length > ROWS && past.runs;
   const [chart, runs, happenings] = await Promise.all([
-    get('chart', whole, { bars: [], sessions: [], reasons: [] }),
+    get('chart', whole, { bars: [], sessions: [], outcomes: [] }),
     kept || get('verdicts', runsQuery, { entries: [], next: 0 }),
     get('activity', whole, []),
   ]);
@@ -111,9 +111,9 @@ export function historyView(state) {
 /** @param {Past} past */
 function gatePanel({ chart, runs, daily }) {
   const when = daily ? day : hour;
-  const reasons = chart.reasons.filter((reason) => reason !== 'ok');
+  const reasons = chart.outcomes.filter((reason) => reason !== 'ok');
   const heading = h('header', {}, h('h2', {}, 'Gate 0'), select('outcome', 'Every outcome', ['failed', 'recovered']), select('reason', 'Every reason', reasons, spaced));
-  const body = chart.reasons.length
+  const body = chart.outcomes.length
     ? [
         totalsOf(chart),
         chartOf(chart, when, filter.bar, (bar) => choose({ bar })),

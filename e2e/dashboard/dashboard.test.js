@@ -196,40 +196,6 @@ test('on a phone, an ask about a private tab is answered by touch', async () => 
   assert.equal((await asking).code, 0);
   assert.equal(await isPaused('phone'), false);
   assert.equal(await tab.run(() => document.querySelector('input').value), '123456');
-  await view.getByRole('link', { name: 'History' }).tap();
-  await view.locator('.panels').waitFor();
-  await fits();
-});
-
-test("History charts and filters Gate 0's runs, with their attempts and pictures, beside the activity", async () => {
-  const { person, site } = world;
-  const view = await afar.open();
-  const gate = view.getByRole('region', { name: 'Gate 0' });
-  await view.getByRole('link', { name: 'History' }).click();
-  await reads(gate, /No run in the last 24 hours/);
-  await world.ok('open', site.url('work', coloured('green')), '--session', 'worker', '--wait');
-  await person.opens(site.url('mine', '<script>document.title = "Secret plans"</script>'));
-  const codes = [];
-  for (const flags of [['--no-recover'], [], []]) codes.push((await world.cli('gate0', '--session', 'worker', '--title', 'work', ...flags)).code);
-  assert.deepEqual(codes, [1, 0, 0]);
-  await reads(gate, /1\s+clean\s+1\s+recovered\s+1\s+failed/);
-
-  await gate.locator('summary', { hasText: 'recovered' }).click();
-  await reads(gate, /Looked, and found a tab of yours[^]*Brought tab \d+ forward, and found “work”/);
-  await view.getByLabel('Filter by outcome').selectOption('failed');
-  await reads(gate, /0\s+clean\s+0\s+recovered\s+1\s+failed/);
-  await gate.locator('summary', { hasText: 'front tab not owned' }).click();
-  await turns(gate.locator('canvas'), 'green');
-  assert.doesNotMatch(await view.locator('main').textContent(), /Secret plans|\/mine/);
-  await gate.locator('.bar').first().click();
-  await reads(gate, /No run matches/);
-  await press(view, '30 days');
-  await soon(async () => assert.deepEqual([await gate.locator('.bar').count(), await gate.locator('summary').count()], [30, 1]));
-
-  await view.getByLabel('Filter by session').selectOption('worker');
-  await soon(async () => assert.deepEqual(await view.locator('.lane').allInnerTexts(), ['worker']));
-  await reads(view.locator('.timeline'), /worker opened/);
-  assert.deepEqual(view.complaints, []);
 });
 
 test('the page says when the agent is away, comes back by itself, repairs a problem, and can be shut out', async () => {

@@ -41,7 +41,7 @@ func (r *Record) explain(err error) error {
 	case errors.Is(err, context.DeadlineExceeded), errors.Is(err, context.Canceled), errors.Is(err, errGone):
 		next = "try again"
 	}
-	return fmt.Errorf("%s: %w; %s", r.path, err, next)
+	return fmt.Errorf("%w, in %s; %s", err, r.path, next)
 }
 
 // busy tells whether another process was in the way. A reader also has to wait for a writer that is

@@ -10,9 +10,7 @@ import (
 
 	"tabwarden/agent/api"
 	"tabwarden/agent/model/plain"
-	"tabwarden/agent/model/proof"
 	"tabwarden/agent/record/activity"
-	"tabwarden/agent/record/verdicts"
 )
 
 const (
@@ -64,22 +62,9 @@ func (s *Server) do(ctx context.Context, request api.Message) ([]string, error) 
 	return notes.Done, err
 }
 
-// query chooses a part of the past. Each route uses the fields that it can.
 type query struct {
-	Session      string
-	Since, Until time.Time
-	Outcome      string // "failed", "recovered" or "" for any
-	Reason       proof.Reason
-	Daily        bool
-	Before       int64 // the Next of the page before
-	Limit        int
-}
-
-func (q query) filter() verdicts.Filter {
-	return verdicts.Filter{
-		Session: q.Session, Since: q.Since, Reason: q.Reason,
-		Failed: q.Outcome == "failed", Recovered: q.Outcome == "recovered",
-	}
+	Session string
+	Since   time.Time
 }
 
 type event struct {
@@ -96,24 +81,4 @@ func (s *Server) activity(_ context.Context, q query) ([]event, error) {
 		events[i] = event{e.Time, e.Session, e.Kind, plain.Line(e.Summary(), 500)}
 	}
 	return events, err
-}
-
-func (s *Server) chart(ctx context.Context, q query) (verdicts.Chart, error) {
-	if q.Daily {
-		return s.Record.Chart(ctx, verdicts.Daily, q.filter(), verdicts.Now())
-	}
-	return s.Record.Chart(ctx, verdicts.Hourly, q.filter(), verdicts.Now())
-}
-
-func (s *Server) verdicts(ctx context.Context, q query) (map[string]any, error) {
-	entries, err := s.Record.List(ctx, q.filter(), q.Until, min(q.Limit, verdicts.PageSize))
-	return map[string]any{"entries": entries, "next": 0}, err
-}
-
-func (s *Server) picture(ctx context.Context, verdict int64) ([]byte, error) {
-	jpeg, err := s.Record.Picture(ctx, verdict)
-	if err == nil && jpeg == nil {
-		err = errors.New("this run's picture has been dropped, to make room for newer ones")
-	}
-	return jpeg, err
 }

@@ -89,8 +89,8 @@ func (s *Server) routes() http.Handler {
 	routes.HandleFunc("GET "+Path+"api/socket", s.socket)
 	routes.Handle("POST "+Path+"api/do", s.keyed(call(s.do)))
 	routes.Handle("POST "+Path+"api/activity", s.keyed(call(s.activity)))
-	routes.Handle("POST "+Path+"api/chart", s.keyed(call(s.chart)))
-	routes.Handle("POST "+Path+"api/verdicts", s.keyed(call(s.verdicts)))
+	routes.Handle("POST "+Path+"api/history", s.keyed(call(s.history)))
+	routes.Handle("POST "+Path+"api/open", s.keyed(call(s.open)))
 	routes.Handle("POST "+Path+"api/picture", s.keyed(call(s.picture)))
 	return guard(routes)
 }

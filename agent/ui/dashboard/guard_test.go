@@ -48,7 +48,7 @@ func TestEveryRouteTakesTheKey(t *testing.T) {
 	r := newRig(t)
 	since := fmt.Sprintf(`{"since": %q}`, time.Now().Format(time.RFC3339))
 	wrong := []string{"", testSecret, keyOf("another"), keyOf(""), ticket(testSecret, time.Now().Add(time.Minute).Unix())}
-	for route, body := range map[string]string{"do": `{"verb": "pause"}`, "activity": since, "chart": since, "verdicts": since, "picture": "1"} {
+	for route, body := range map[string]string{"do": `{"verb": "pause"}`, "activity": since, "history": `{"range": "24h"}`, "open": "{}", "picture": "1"} {
 		for _, key := range wrong {
 			if got := r.ask("api/"+route, body, "Authorization", "Bearer "+key, "Cookie", "key="+keyOf(testSecret)); got.code != http.StatusUnauthorized {
 				t.Errorf("%s with %q: got %d", route, key, got.code)

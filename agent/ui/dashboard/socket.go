@@ -48,6 +48,7 @@ type message struct {
 // state is what the page shows. Of the person's tabs it has only the count in the status.
 type state struct {
 	Machine string       `json:"machine"`
+	Zone    zone         `json:"zone"`
 	Status  model.Status `json:"status"`
 	Tabs    []shownTab   `json:"tabs"`
 	Events  int          `json:"events"` // counts them, so that the page knows when the history has grown
@@ -173,7 +174,7 @@ func (c *connection) sendStates(ctx context.Context) {
 			return
 		}
 		events += len(update.Events)
-		now := state{Machine: c.Machine, Status: update.Status, Tabs: []shownTab{}, Events: events}
+		now := state{Machine: c.Machine, Zone: localZone(), Status: update.Status, Tabs: []shownTab{}, Events: events}
 		now.Status.Agent.Goroutines = 0 // Each update would be news.
 		tabs := map[string]model.Tab{}
 		for _, tab := range c.Agent.SessionTabs(ctx) {

@@ -15,8 +15,8 @@ import { changed } from './dom.js';
  * @property {Ask[]} asks
  * @property {{session: string, site: string}[] | null} grants
  * @property {Problem[]} problems
- * @property {{last: {reason: string} | null, passes_today: number, failures_today: number, failures_in_a_row: number, failing: boolean}} gate0
- * @typedef {{machine: string, status: Status, tabs: Tab[], events: number}} State
+ * @property {{last: {reason: string, job_failed: boolean} | null, incidents: import('./incidents.js').Incident[] | null, passes_today: number, failures_today: number, failures_in_a_row: number, failing: boolean}} gate0
+ * @typedef {{machine: string, zone: {name: string, offset: string}, status: Status, tabs: Tab[], events: number}} State
  */
 
 const NO_KEY = 4401;

@@ -1,138 +1,101 @@
-// The second view: Gate 0's runs and the sessions' activity, under one set of filters.
-import { toast } from './actions.js';
-import { agent, call } from './agent.js';
-import { chartOf, totalsOf } from './chart.js';
+// Gate 0's runs, as a chart and a list. See ../history.go.
+import { addressOf, filtersOf, go } from './address.js';
+import { chartOf, countsOf, spanOf, totalsOf } from './chart.js';
 import { button, changed, empty, h, prose } from './dom.js';
+import { reader } from './reading.js';
 import { runRow } from './runs.js';
-import { lanesOf, timelineOf } from './timeline.js';
-import { byName, day, hour, sentence, spaced } from './words.js';
+import { activityPanel } from './timeline.js';
+import { byName, spaced, zoneName } from './words.js';
 
 /** @import {State} from './agent.js' */
+/** @typedef {{chart: import('./chart.js').Chart, daily: boolean, runs: import('./runs.js').Run[]}} Past */
 
-const HOUR_MS = 3_600_000;
-/** @type {Record<string, {bars: number, daily: boolean}>} */
-const RANGES = {
-  '24 hours': { bars: 24, daily: false },
-  '3 days': { bars: 72, daily: false },
-  '30 days': { bars: 30, daily: true },
-  '12 months': { bars: 365, daily: true },
-};
+/** @type {Record<string, string>} */
+const RANGES = { '24h': '24 hours', '3d': '3 days', '30d': '30 days', '365d': '12 months' };
+/** `bar` is the end of the one that is chosen, as the first bar's start moves with the clock. */
+const NO_FILTER = { range: '24h', session: '', outcome: '', reason: '', bar: '' };
 const ROWS = 25;
-/** However busy the sessions are, the past is read no more often than this. */
-const REST_MS = 2000;
-
-/** `bar` is the start of the one that is chosen. */
-const filter = { range: '24 hours', session: '', outcome: '', reason: '', bar: '' };
-
-/**
- * @typedef {object} Past
- * @property {import('./chart.js').Chart} chart
- * @property {{entries: import('./runs.js').Run[], next: number}} runs
- * @property {import('./timeline.js').Happening[]} events
- * @property {string} trouble why some of it could not be read
- * @property {boolean} daily
- */
+const MAX_ROWS = 950;
 
 /** @type {Past | undefined} */
 let past;
-let read = { filter: '', news: '', resting: false };
-let eventRows = ROWS;
+let trouble = '';
+/** How many runs are listed at an address. Some more are read, for which a reader's rows must not drop off the end. */
+let listed = { address: '', rows: ROWS };
 
-/** @param {Partial<typeof filter>} change */
-function choose(change) {
-  Object.assign(filter, change);
-  eventRows = ROWS;
+/** @type {(change: Partial<typeof NO_FILTER>, passing?: boolean) => void} */
+const choose = (change, passing) => go(addressOf('history', { ...filtersOf(NO_FILTER), ...change }), passing);
+
+/** A run that is open on the screen, or the top one of a list that has been scrolled into. */
+function rowBeingRead() {
+  const rows = [...document.querySelectorAll('.runs > li')];
+  const onScreen = rows.filter((row) => row.getBoundingClientRect().bottom > 0 && row.getBoundingClientRect().top < innerHeight);
+  return onScreen.find((row) => row.querySelector('[open]')) ?? (scrollY > 0 && rows[0]?.getBoundingClientRect().top < innerHeight / 2 ? onScreen[0] : undefined);
+}
+
+const read = reader('history', (/** @type {Past | undefined} */ answer, why, again) => {
+  const row = again ? rowBeingRead() : undefined;
+  const [top, oldest] = [row?.getBoundingClientRect().top ?? 0, past?.runs.slice(0, listed.rows).at(-1)];
+  if (row && answer) listed.rows = Math.min(MAX_ROWS, Math.max(listed.rows, answer.runs.findIndex(({ id }) => id === oldest?.id) + 1));
+  [past, trouble] = [answer, why];
   changed();
-}
-
-function queries() {
-  const { session, outcome, reason, bar, range } = filter;
-  const { bars, daily } = RANGES[range];
-  const whole = { session, outcome, reason, daily, since: new Date(Date.now() - (bars - 1) * HOUR_MS * (daily ? 24 : 1)) };
-  const until = bar ? past?.chart.bars.find(({ start }) => new Date(start) > new Date(bar))?.start : undefined;
-  return { whole, runs: { ...whole, limit: ROWS, ...(bar && { since: bar, until }) } };
-}
-
-/** Reads the past if the filters have changed, or if it may have grown. */
-async function refresh(/** @type {State} */ { events, status }) {
-  const mine = { filter: JSON.stringify(filter), news: JSON.stringify([events, status.gate0, Math.floor(Date.now() / 60_000)]), resting: true };
-  const same = mine.filter === read.filter;
-  if (document.hidden || agent.line !== 'connected' || (same && (read.resting || mine.news === read.news))) return;
-  read = mine;
-  let trouble = '';
-  /** @type {<T>(route: string, query: object, otherwise: T) => Promise<T>} */
-  const get = (route, query, otherwise) => call(route, query).catch((error) => ((trouble = sentence(error.message)), otherwise));
-  const { whole, runs: runsQuery } = queries();
-  // Someone who has gone further back is reading, and the list stays as it is.
-  const kept = same && past && past.runs.entries.length > ROWS && past.runs;
-  const [chart, runs, happenings] = await Promise.all([
-    get('chart', whole, { bars: [], sessions: [], outcomes: [] }),
-    kept || get('verdicts', runsQuery, { entries: [], next: 0 }),
-    get('activity', whole, []),
-  ]);
-  if (read !== mine) return;
-  past = { chart, runs, events: happenings, trouble, daily: whole.daily };
-  setTimeout(() => ((mine.resting = false), changed()), REST_MS);
-  changed();
-}
-
-/** @param {Past['runs']} runs */
-async function olderRuns(runs) {
-  const before = runs.next;
-  const page = await call('verdicts', { ...queries().runs, before }).catch((error) => toast(sentence(error.message)));
-  if (page && runs.next === before) Object.assign(runs, { entries: [...runs.entries, ...page.entries], next: page.next });
-  changed();
-}
+  if (!row?.isConnected) return;
+  const target = scrollY + row.getBoundingClientRect().top - top;
+  /** @type {HTMLElement} */ (document.querySelector('.history')).style.minHeight = `${target + innerHeight}px`; // Or a short page could not scroll.
+  scrollTo(scrollX, target);
+});
 
 /**
  * @param {'session' | 'outcome' | 'reason'} name
- * @param {string} any
  * @param {string[]} values
  */
-function select(name, any, values, words = (/** @type {string} */ value) => value) {
-  const options = [...new Set([...values, filter[name]])].filter(Boolean).sort(byName);
+function select(name, values, words = (/** @type {string} */ value) => value) {
+  const value = filtersOf(NO_FILTER)[name];
+  const options = [...new Set([...values, value])].filter(Boolean).sort(byName);
   const onchange = (/** @type {{target: HTMLSelectElement}} */ { target }) => choose({ [name]: target.value });
-  return h('select', { ariaLabel: `Filter by ${name}`, value: filter[name], onchange }, h('option', { value: '' }, any), options.map((value) => h('option', { key: value, value }, words(value))));
+  return h('select', { key: name, ariaLabel: `Filter by ${name}`, value, onchange }, h('option', { value: '' }, `Every ${name}`), options.map((value) => h('option', { key: value, value }, words(value))));
 }
 
 /** @param {State} state */
 export function historyView(state) {
-  refresh(state);
-  if (!past) return [];
-  const sessions = [...state.status.sessions.map(({ name }) => name), ...past.chart.sessions, ...past.events.map(({ session }) => session)];
-  const range = (/** @type {string} */ name) => button(name, () => choose({ range: name, bar: '' }), { className: 'chip', ariaPressed: String(name === filter.range) });
+  const filter = filtersOf(NO_FILTER);
+  if (listed.address !== location.hash) listed = { address: location.hash, rows: ROWS };
+  read({ ...filter, limit: Math.ceil(listed.rows / ROWS + 1) * ROWS }, [state.status.gate0, state.zone]);
+  if (!past && !trouble) return [];
+  const range = (/** @type {string} */ range) => button(RANGES[range], () => choose({ range, bar: '' }), { className: 'chip', ariaPressed: String(range === filter.range) });
+  const { sessions = [], outcomes = [] } = past?.chart ?? {};
+  const toolbar = h(
+    'div.toolbar',
+    {},
+    h('div.chips', { role: 'group', ariaLabel: 'How far back' }, Object.keys(RANGES).map(range)),
+    select('session', [...sessions, ...state.status.sessions.map(({ name }) => name)]),
+    select('outcome', ['failed', 'recovered']),
+    select('reason', outcomes.filter((outcome) => outcome !== 'ok' && outcome !== 'recovered'), spaced),
+  );
+  const header = h('header', {}, h('h2', {}, 'Gate 0'), h('p.quiet', {}, `Times are in ${zoneName()}`));
+  const body = past ? runsOf(past, filter) : h('p.need.problem', { role: 'alert' }, h('span', {}, prose(trouble)));
+  return [h('div.history', { key: 'history' }, toolbar, h('section.panel', { ariaLabel: 'Gate 0' }, header, body), past && activityPanel(state, filter.session, past.chart.bars[0].start))];
+}
+
+/**
+ * @param {Past} past
+ * @param {typeof NO_FILTER} filter
+ */
+function runsOf({ chart, runs, daily }, filter) {
+  if (!chart.outcomes.length) return empty(`No run in the last ${RANGES[filter.range]}`, 'A worker runs `tabwarden gate0` to prove that it has the right Chrome and tab. Each run is charted here.');
+  const chosen = chart.bars.find(({ end }) => end === filter.bar);
+  const older = () => ((listed.rows = Math.min(MAX_ROWS, listed.rows + 4 * ROWS)), changed());
   return [
-    h('div.toolbar', { key: 'filters' }, h('div.chips', { role: 'group', ariaLabel: 'How far back' }, Object.keys(RANGES).map(range)), select('session', 'Every session', sessions)),
-    past.trouble && h('p.need.problem', { key: 'trouble', role: 'alert' }, h('span', {}, prose(past.trouble))),
-    h('div.panels', { key: 'panels' }, gatePanel(past), activityPanel(past)),
+    totalsOf(chart),
+    chartOf(chart, daily, chosen, (bar, passing) => choose({ bar }, passing)),
+    h(
+      'p.chosen',
+      { role: 'status' },
+      chosen
+        ? [h('span', {}, h('strong', {}, spanOf(chosen, daily)), `: ${countsOf(chosen)}`), button('All runs', () => choose({ bar: '' }), { className: 'chip' })]
+        : h('span.quiet', {}, 'Choose a bar for its counts and its runs.'),
+    ),
+    runs.length ? h('ul.runs', { ariaLabel: 'Runs' }, runs.slice(0, listed.rows).map(runRow)) : empty('No run matches', 'Try other filters. Runs older than `keep` under `[verdicts]` are only counted.'),
+    runs.length > listed.rows && (listed.rows < MAX_ROWS ? button('Older runs', older) : h('p.quiet', {}, prose('For older runs choose a bar, or use `tabwarden verdicts`.'))),
   ];
-}
-
-/** @param {Past} past */
-function gatePanel({ chart, runs, daily }) {
-  const when = daily ? day : hour;
-  const reasons = chart.outcomes.filter((reason) => reason !== 'ok');
-  const heading = h('header', {}, h('h2', {}, 'Gate 0'), select('outcome', 'Every outcome', ['failed', 'recovered']), select('reason', 'Every reason', reasons, spaced));
-  const body = chart.outcomes.length
-    ? [
-        totalsOf(chart),
-        chartOf(chart, when, filter.bar, (bar) => choose({ bar })),
-        filter.bar && button(`Only ${when(filter.bar)}  ×`, () => choose({ bar: '' }), { className: 'chip', ariaPressed: 'true' }),
-        runs.entries.length ? h('ul.runs', { ariaLabel: 'Runs' }, runs.entries.map(runRow)) : empty('No run matches', 'Try other filters. Runs older than `keep` under `[verdicts]` are only counted.'),
-        runs.next > 0 && button('Older runs', () => olderRuns(runs), { className: 'more' }),
-      ]
-    : [empty(`No run in the last ${filter.range}`, 'A worker runs `tabwarden gate0` to prove that it has the right Chrome and tab. Each run is charted here.')];
-  return h('section.panel', { ariaLabel: 'Gate 0' }, heading, body);
-}
-
-/** @param {Past} past */
-function activityPanel({ events }) {
-  const body = events.length
-    ? [
-        lanesOf(events, (session) => choose({ session: session === filter.session ? '' : session })),
-        timelineOf(events.slice(-eventRows).reverse()),
-        events.length > eventRows && button('Older activity', () => ((eventRows += 4 * ROWS), changed()), { className: 'more' }),
-      ]
-    : [empty(`No activity in the last ${filter.range}`, 'The tabs that sessions open, the pages that they visit and whatever is refused them are listed here.')];
-  return h('section.panel', { ariaLabel: 'Activity' }, h('header', {}, h('h2', {}, 'Activity')), body);
 }

@@ -6,7 +6,7 @@ import { countNeeds, followAsks } from './needs.js';
 import { nowView } from './now.js';
 import { findScreens } from './pictures.js';
 import { drawStage } from './stage.js';
-import { clock, sentence } from './words.js';
+import { clock, sentence, setZone } from './words.js';
 
 const VIEWS = { now: nowView, history: historyView };
 /** So that "5 min" becomes "6 min". */
@@ -14,7 +14,8 @@ const AGEING_MS = 20_000;
 
 function drawPage() {
   const { state, line } = agent;
-  const view = location.hash === '#history' ? 'history' : 'now';
+  const view = location.hash.startsWith('#history') ? 'history' : 'now';
+  if (state) setZone(state.zone);
   const needs = state ? countNeeds(state.status) : 0;
   followAsks(state?.status.asks ?? []);
   document.title = [line === 'away' ? '(away)' : needs && `(${needs})`, 'tabwarden', state?.machine && `· ${state.machine}`].filter(Boolean).join(' ');

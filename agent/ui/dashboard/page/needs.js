@@ -1,7 +1,8 @@
 // What waits for the person: asks, problems, and a failing Gate 0.
 import { act, actionButton } from './actions.js';
 import { button, h, prose } from './dom.js';
-import { count, since, spaced } from './words.js';
+import { gateRows } from './incidents.js';
+import { since } from './words.js';
 
 /** @import {Ask, Problem, Status} from './agent.js' */
 /** @import {Child} from './dom.js' */
@@ -11,7 +12,7 @@ const STILL_MS = 600;
 
 let listed = { asks: '', since: 0 };
 
-export const countNeeds = (/** @type {Status} */ { asks, problems, gate0 }) => asks.length + problems.length + Number(gate0.failing);
+export const countNeeds = (/** @type {Status} */ status) => status.asks.length + status.problems.length + gateRows(status).length;
 
 /** Notes when the asks last changed. */
 export function followAsks(/** @type {Ask[]} */ asks) {
@@ -55,9 +56,3 @@ export function askRow({ id, session, message, site, since: asked }, { help, bef
 
 export const problemRow = (/** @type {Problem} */ { code, message, fix, repair }) =>
   need('problem', `${code} ${message}`, [message], prose(fix), [repair && actionButton(repair, { verb: 'repair', problem: code }, { className: 'main' })]);
-
-export const failingRow = (/** @type {Status} */ { gate0 }) =>
-  gate0.failing &&
-  need('problem', 'gate0', [`Gate 0 has failed ${count(gate0.failures_in_a_row, 'time')} in a row.`], [`Last reason: ${spaced(gate0.last?.reason ?? '')}`], [
-    h('a.button', { href: '#history' }, 'See the runs'),
-  ]);

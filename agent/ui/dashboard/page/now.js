@@ -1,7 +1,8 @@
 // The first view: what needs the person, and a card for each session.
 import { actIfSure, actionButton } from './actions.js';
 import { button, changed, empty, h } from './dom.js';
-import { askRow, failingRow, problemRow } from './needs.js';
+import { gateRows } from './incidents.js';
+import { askRow, problemRow } from './needs.js';
 import { screen } from './pictures.js';
 import { openStage } from './stage.js';
 import { count, number, place, since, spaced } from './words.js';
@@ -44,7 +45,7 @@ function needs(state) {
     const [tab] = tabsOf(ask.session, state);
     return askRow(ask, { help: tab && button('Take over', () => openStage(tab, true), { className: 'main', ariaLabel: `Take over to help ${ask.session}` }) });
   });
-  return [...asks, ...state.status.problems.map(problemRow), failingRow(state.status)];
+  return [...asks, ...state.status.problems.map(problemRow), ...gateRows(state.status)];
 }
 
 const nothing = (/** @type {Status} */ { sessions }) =>

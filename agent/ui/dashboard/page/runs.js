@@ -2,6 +2,7 @@
 import { toast } from './actions.js';
 import { call } from './agent.js';
 import { h, prose } from './dom.js';
+import { signInButton } from './incidents.js';
 import { clock, day, number, place, sentence, spaced } from './words.js';
 
 /**
@@ -17,16 +18,19 @@ import { clock, day, number, place, sentence, spaced } from './words.js';
  * @property {string} time
  * @property {string} session
  * @property {string} phase
+ * @property {string} profile
+ * @property {string} opened
  * @property {number} duration_ms
  * @property {Attempt[] | null} attempts
- * @property {{exit_code: number, stopped: boolean} | null} command
+ * @property {{exit_code: number, stopped: boolean, stderr: string} | null} command
  */
 
 /** @param {Run} run */
 export function runRow(run) {
-  const outcome = !run.pass ? 'failed' : run.recovered ? 'recovered' : 'clean';
   const { command } = run;
-  const facts = [`Took ${number(run.duration_ms)} ms`, run.phase && `phase ${run.phase}`, command && (command.stopped ? 'its command was stopped' : `its command exited ${command.exit_code}`)];
+  const failure = !run.pass ? `failed: ${spaced(run.reason)}` : command?.exit_code ? `job failed: exit code ${command.exit_code}` : '';
+  const outcome = failure ? 'failed' : run.recovered ? 'recovered' : 'clean';
+  const facts = [`Took ${number(run.duration_ms)} ms`, run.profile && `profile ${run.profile}`, run.phase && `phase ${run.phase}`, command && (command.stopped ? 'its command was stopped' : `its command exited ${command.exit_code}`)];
   return h(
     'li',
     { key: run.id },
@@ -37,11 +41,13 @@ export function runRow(run) {
         'summary',
         {},
         h(`span.dot.${outcome}`),
-        h('span.line', {}, run.pass ? outcome : `failed: ${spaced(run.reason)}`),
-        h('span.line.quiet', {}, run.session),
+        h('span.line', {}, failure || outcome),
+        h('span.quiet', {}, run.session),
         h('time.quiet', {}, `${day(run.time)}, ${clock(run.time)}`),
       ),
-      h('p', {}, prose(sentence(run.message))),
+      command?.stderr && h('pre', { ariaLabel: 'The end of its stderr' }, command.stderr),
+      h('p', {}, command && run.pass && 'The gate passed. ', prose(sentence(run.message))),
+      run.reason === 'signed_out' && h('p', {}, signInButton(run.session, run.opened)),
       h('ol', { ariaLabel: 'Attempts' }, (run.attempts ?? []).map(attemptRow)),
       h('p.quiet', {}, facts.filter(Boolean).join(' · ')),
       run.picture && h('canvas', { role: 'img', ariaLabel: "The session's tab as the run failed" }),

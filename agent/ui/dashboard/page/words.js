@@ -17,12 +17,29 @@ export function since(/** @type {string | number} */ moment) {
   return minutes < 48 * 60 ? `${Math.floor(minutes / 60)} h ${minutes % 60} min` : count(Math.floor(minutes / 1440), 'day');
 }
 
-/** @param {Intl.DateTimeFormatOptions} options */
-function format(options) {
-  const formatter = new Intl.DateTimeFormat(undefined, options);
-  return (/** @type {string | number} */ moment) => formatter.format(new Date(moment));
+/** The agent's time zone, so that the page's days are those of its commands. */
+let timeZone = 'UTC';
+
+/** Takes the zone's name if this browser knows it, and else its offset. */
+export function setZone(/** @type {{name: string, offset: string}} */ { name, offset }) {
+  try {
+    if (name !== timeZone) new Intl.DateTimeFormat(undefined, { timeZone: name });
+    timeZone = name;
+  } catch {
+    timeZone = offset;
+  }
 }
 
+export const zoneName = () => timeZone.replace(/^[+-]/, 'UTC$&');
+
+/** @param {Intl.DateTimeFormatOptions} options */
+function format(options) {
+  /** @type {Record<string, Intl.DateTimeFormat>} */
+  const formatters = {};
+  return (/** @type {string | number} */ moment) => (formatters[timeZone] ??= new Intl.DateTimeFormat(undefined, { ...options, timeZone })).format(new Date(moment));
+}
+
+export const minute = format({ hour: '2-digit', minute: '2-digit', hourCycle: 'h23' });
 export const clock = format({ hour: '2-digit', minute: '2-digit', second: '2-digit', hourCycle: 'h23' });
 export const hour = format({ weekday: 'short', hour: '2-digit', minute: '2-digit', hourCycle: 'h23' });
 export const day = format({ month: 'short', day: 'numeric' });

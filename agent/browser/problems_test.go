@@ -4,7 +4,6 @@ import (
 	"strings"
 	"testing"
 
-	"tabwarden/agent/home/config"
 	"tabwarden/agent/model"
 )
 
@@ -14,14 +13,10 @@ func TestAFloodIsNamedWithoutThePersonsAddresses(t *testing.T) {
 		{ID: 1, URL: "https://quiet.example/", Group: one},
 		{ID: 2, URL: "https://loud.example/secret", Group: one, Flooding: true},
 		{ID: 3, URL: "https://secret.example/", Flooding: true},
-		{ID: 4, URL: "https://calmed.example/", Group: one, Calmed: true},
 	}
 	problems := floodProblems(model.Strip{Tabs: tabs})
 	if len(problems) != 2 || !strings.HasPrefix(problems[0].Message, `Tab 2, of session "one" at loud.example, changes`) ||
 		!strings.HasPrefix(problems[1].Message, "Tab 3, one of yours, changes") {
 		t.Errorf("got %+v", problems)
-	}
-	if advice := Advice(config.Config{}, model.Chrome{}, tabs); len(advice) != 1 || !strings.HasPrefix(advice[0], "Tab 4,") {
-		t.Errorf("got %q", advice)
 	}
 }

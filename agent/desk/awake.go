@@ -2,26 +2,23 @@ package desk
 
 import (
 	"context"
-	_ "embed"
 	"log/slog"
 	"sync"
 	"time"
 
 	"tabwarden/agent/browser/link"
 	"tabwarden/agent/browser/targets"
+	"tabwarden/agent/desk/guard"
 	"tabwarden/agent/model"
 	"tabwarden/chrome/cdp"
 )
 
 const (
-	restAfter    = 20 * time.Second // of no calls, before a tab is an ordinary background tab again
-	wakePatience = 250 * time.Millisecond
-	wakeRetry    = 100 * time.Millisecond
-	editPatience = 10 * time.Second // for the extension, which waits while the person drags a tab
+	restAfter   = 20 * time.Second // of no calls, before a tab is an ordinary background tab again
+	wakeTimeout = 250 * time.Millisecond
+	wakeRetry   = 100 * time.Millisecond
+	editTimeout = 10 * time.Second // for the extension, which waits while the person drags a tab
 )
-
-//go:embed uncached.js
-var uncachedScript string
 
 type awakeTabs struct {
 	life context.Context
@@ -38,9 +35,9 @@ type awakeTab struct {
 }
 
 // Use keeps a tab awake until done is called, and for a while after. A call in the tab must wait
-// for ready, which never takes longer than wakePatience.
+// for ready, which never takes longer than wakeTimeout.
 func (k *Keeper) Use(id int) (ready <-chan struct{}, done func()) {
-	k.Quiet.Working()
+	k.Guard.Working()
 	k.awake.mu.Lock()
 	defer k.awake.mu.Unlock()
 	tab := k.awake.byID[id]
@@ -70,7 +67,7 @@ func (k *Keeper) wake(id int) *awakeTab {
 	}
 	tab.rest = time.AfterFunc(restAfter, func() { end(false) })
 	ready := sync.OnceFunc(func() { close(tab.ready) })
-	time.AfterFunc(wakePatience, ready)
+	time.AfterFunc(wakeTimeout, ready)
 	go func() {
 		defer end(true)
 		defer k.Popups.watch()()
@@ -108,18 +105,16 @@ func (k *Keeper) draw(visit *link.Visit, tab model.Tab, ready func()) (owned boo
 	ctx := visit.Context()
 	visit.Send("Emulation.setFocusEmulationEnabled", cdp.Object{"enabled": true})
 	visit.Send("Page.startScreencast", cdp.Object{"maxWidth": 1, "maxHeight": 1, "everyNthFrame": 1 << 30})
-	visit.Send("Page.enable", nil)
-	visit.Send("Page.addScriptToEvaluateOnNewDocument", cdp.Object{"source": uncachedScript, "worldName": "tabwarden", "runImmediately": true})
 	settle := sync.OnceFunc(func() {
-		k.awaitFrame(visit)
-		k.Quiet.Ready(ctx, tab.ID)
+		k.awaitFrame(visit, tab.Target)
+		k.Guard.Ready(ctx, tab.ID)
 		ready()
 	})
 	for v := range k.index.View.Follow(ctx) {
 		if now := v.Tab(tab.ID); v.Known() && now.Target != tab.Target {
 			return v.Owner(targets.InTab(tab.ID)) != ""
 		} else if now.Adrift {
-			k.Quiet.AwaitPause(ctx)
+			guard.AwaitPause(ctx)
 			logFailure(ctx, "making a tab draw again", v.Extension.Do(ctx, nil, "anchor", tab.ID))
 		}
 		settle()
@@ -129,11 +124,23 @@ func (k *Keeper) draw(visit *link.Visit, tab model.Tab, ready func()) (owned boo
 
 // awaitFrame waits until a tab has drawn, and its popups will be held. A page that navigates between
 // waking and its first frame can crash Chrome's renderer.
-func (k *Keeper) awaitFrame(visit *link.Visit) {
-	ctx, cancel := context.WithTimeout(visit.Context(), wakePatience)
+func (k *Keeper) awaitFrame(visit *link.Visit, page string) {
+	ctx, cancel := context.WithTimeout(visit.Context(), wakeTimeout)
 	defer cancel()
-	_ = visit.Evaluate(ctx, "new Promise((drawn) => requestAnimationFrame(drawn))", new(float64))
-	_, _ = k.Popups.link.Conn(ctx)
+	go func() {
+		defer cancel()
+		_, _ = k.Popups.link.Conn(ctx) // The link logs its own failures.
+		var world struct{ ExecutionContextID int }
+		err := visit.Call("Page.createIsolatedWorld", cdp.Object{"frameId": page, "worldName": "tabwarden"}, &world)
+		if err == nil {
+			const drawn = "new Promise((drawn) => requestAnimationFrame(drawn))"
+			err = visit.Call("Runtime.evaluate", cdp.Object{"expression": drawn, "contextId": world.ExecutionContextID, "awaitPromise": true}, nil)
+		}
+		if err != nil {
+			slog.Debug("a tab was not seen to draw", "error", err) // Mostly, it is between two pages.
+		}
+	}()
+	<-ctx.Done()
 }
 
 // logFailure logs an error that has nobody to be returned to, unless it only means that ctx has ended.

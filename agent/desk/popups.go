@@ -8,15 +8,15 @@ import (
 
 	"tabwarden/agent/browser/link"
 	"tabwarden/agent/browser/targets"
-	"tabwarden/agent/desk/quiet"
+	"tabwarden/agent/desk/guard"
 	"tabwarden/agent/model/latest"
 	"tabwarden/chrome/cdp"
 )
 
 const (
-	holdPatience = 3 * time.Second  // for a client to set a popup up
-	loadPatience = 30 * time.Second // for its document to arrive
-	watchLinger  = 2 * time.Minute  // after the last tab has gone to rest; starting again costs a visit to every tab
+	holdTimeout = 3 * time.Second  // for a client to set a popup up
+	loadTimeout = 30 * time.Second // for its document to arrive
+	watchLinger = 2 * time.Minute  // after the last tab has gone to rest; starting again costs a visit to every tab
 )
 
 // Popups holds each popup of a session's tab at its first instant, until it is in its group and a
@@ -29,15 +29,15 @@ type Popups struct {
 	SkipsWorkers func(session string) bool
 
 	index      *targets.Index
-	guard      *quiet.Guard
+	guard      *guard.Guard
 	hasClients func(session string) bool
 	link       *link.Link
 	watchers   latest.Value[int]
 	held       sync.Map // of *Hold, by page target
 }
 
-func newPopups(address string, index *targets.Index, guard *quiet.Guard, hasClients func(string) bool) *Popups {
-	p := &Popups{index: index, guard: guard, hasClients: hasClients}
+func newPopups(address string, index *targets.Index, g *guard.Guard, hasClients func(string) bool) *Popups {
+	p := &Popups{index: index, guard: g, hasClients: hasClients}
 	p.link = &link.Link{Name: p.String(), Address: address, OnEvent: p.hear, Prepare: func(ctx context.Context, conn *cdp.Conn) error {
 		return conn.Call(ctx, "", "Target.setAutoAttach", cdp.Object{"autoAttach": true, "waitForDebuggerOnStart": true, "flatten": true, "filter": targets.Only("page")}, nil)
 	}}
@@ -65,7 +65,8 @@ func (p *Popups) Serve(ctx context.Context) error {
 		}()
 		err := p.link.Serve(connected)
 		died := connected.Err() == nil
-		if hangUp(); died || ctx.Err() != nil {
+		hangUp()
+		if died || ctx.Err() != nil {
 			return err
 		}
 	}
@@ -100,17 +101,10 @@ type Hold struct {
 	ended   latest.Value[[]cdp.Message] // Chrome's word of each request that is over
 }
 
-// pauseBeforeScripts stops a document at its first node, which is before its first script.
-const pauseBeforeScripts = `new MutationObserver((_, observer) => { observer.disconnect(); debugger }).observe(document, { childList: true })`
-
 func (p *Popups) hear(conn *cdp.Conn, m cdp.Message) {
 	switch m.Method {
 	case "Target.attachedToTarget":
 		p.sort(conn, m)
-	case "Debugger.paused": // That also stops any other tab in the same process, so it must be short.
-		if h := p.heldIn(m.Session); h != nil {
-			h.limit.Reset(holdPatience)
-		}
 	case "Network.loadingFinished", "Network.loadingFailed":
 		if h := p.heldIn(m.Session); h != nil {
 			h.ended.Set(append(h.ended.Get(), cdp.Message{Method: m.Method, Raw: bytes.Clone(m.Raw)}))
@@ -151,28 +145,24 @@ func (p *Popups) sessionOf(page cdp.Target) string {
 
 // endUnlessWanted lets a page go if it turns out to be no link of a session's.
 func (h *Hold) endUnlessWanted() {
-	ctx, cancel := context.WithTimeout(context.Background(), holdPatience)
+	ctx, cancel := context.WithTimeout(context.Background(), holdTimeout)
 	defer cancel()
-	if h.popups.guard.CatchUp(ctx) != nil || !h.popups.wanted(h.page) {
+	h.popups.guard.CatchUp(ctx)
+	if !h.popups.wanted(h.page) {
 		h.popups.Release(h.page.ID)
 	}
 }
 
 func (h *Hold) begin() {
-	// A popup with no opener is already navigating, and Chrome keeps a later session's calls from
-	// it until its document is there. So that document must wait for them too.
-	if !h.page.CanAccessOpener {
-		h.chrome.Send(h.session, "Debugger.enable", nil)
+	if !h.page.CanAccessOpener { // See Ended.
 		h.chrome.Send(h.session, "Network.enable", nil)
-		h.chrome.Send(h.session, "Page.enable", nil)
-		h.chrome.Send(h.session, "Page.addScriptToEvaluateOnNewDocument", cdp.Object{"source": pauseBeforeScripts, "worldName": "tabwarden"})
 	}
-	// A link that was opened quietly may have no known opener yet. For "", the rules are those for every session.
+	// A link that was opened behind may have no known opener yet. For "", the rules are those for every session.
 	if p := h.popups; p.SkipsWorkers != nil && p.SkipsWorkers(p.sessionOf(h.page)) {
 		h.chrome.Send(h.session, "Network.enable", nil)
 		h.chrome.Send(h.session, "Network.setBypassServiceWorker", cdp.Object{"bypass": true})
 	}
-	h.limit = time.AfterFunc(holdPatience, func() { h.popups.Release(h.page.ID) })
+	h.limit = time.AfterFunc(holdTimeout, func() { h.popups.Release(h.page.ID) })
 	h.popups.held.Store(h.page.ID, h)
 }
 
@@ -181,13 +171,27 @@ func (h *Hold) Opener() string { return h.popups.guard.OpenerOf(h.page) }
 
 func (h *Hold) lasts() bool { return h.popups.Held(h.page.ID) == h }
 
-// LetLoad lets a popup that has no opener make its request. Its scripts still wait for Release. One
-// that has an opener is left as it is, since that opener would run on at once.
+// Preload takes a script for the first document of a noopener popup, and says whether it has. Chrome keeps every later
+// session's calls from such a popup until that document has begun to run. A link that was opened behind gets them at once.
+func (h *Hold) Preload(script any) bool {
+	if h.page.Opener == "" || h.page.CanAccessOpener || !h.lasts() || h.mayLoad.Get() {
+		return false
+	}
+	h.chrome.Send(h.session, "Page.enable", nil)
+	h.chrome.Send(h.session, "Page.addScriptToEvaluateOnNewDocument", script)
+	return true
+}
+
+// LetLoad lets a popup that has no opener make its request. One that has an opener is left as it is,
+// since that opener would run on at once.
 func (h *Hold) LetLoad() {
 	if !h.page.CanAccessOpener && h.lasts() {
-		h.limit.Reset(loadPatience)
-		h.mayLoad.Set(true)
+		for _, script := range h.popups.guard.ScriptsBeside(h.Opener()) {
+			h.Preload(script)
+		}
+		h.limit.Reset(loadTimeout)
 		h.chrome.Send(h.session, "Runtime.runIfWaitingForDebugger", nil)
+		h.mayLoad.Set(true)
 	}
 }
 
@@ -195,7 +199,7 @@ func (h *Hold) LetLoad() {
 // over before the document's first node, and so before the page has had any call of a client's.
 func (h *Hold) Ended(ctx context.Context) []cdp.Message {
 	if !h.page.CanAccessOpener && h.lasts() {
-		ctx, cancel := context.WithTimeout(ctx, holdPatience)
+		ctx, cancel := context.WithTimeout(ctx, holdTimeout)
 		defer cancel()
 		_ = h.chrome.Call(ctx, h.session, "Network.disable", nil, nil) // By its answer, we have heard them all.
 	}
@@ -206,6 +210,16 @@ func (h *Hold) letGo() {
 	h.mayLoad.Set(true)
 	h.chrome.Send(h.session, "Runtime.runIfWaitingForDebugger", nil)
 	h.chrome.Detach(h.session)
+}
+
+// awaitSetUp returns once a page is no longer kept from loading.
+func (p *Popups) awaitSetUp(ctx context.Context, page string) {
+	if p.link.Call(ctx, "Browser.getVersion", nil, nil) != nil { // By its answer, the hold has begun.
+		return
+	}
+	if hold := p.Held(page); hold != nil {
+		hold.mayLoad.Await(ctx, func(may bool) bool { return may })
+	}
 }
 
 // Held returns the hold on a page, or nil.

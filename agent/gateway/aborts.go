@@ -2,21 +2,14 @@ package gateway
 
 import (
 	"strings"
-	"time"
 
 	"tabwarden/chrome/cdp"
 )
 
-// watchNavigation lets explainAbort tell a navigation that we end on its way: one that is redirected
-// to a closed site, or that would put a question to the person.
+// watchNavigation lets explainAbort tell a navigation that is redirected to a closed site.
 func (r *request) watchNavigation() {
-	navigation, began := r.fence().Navigating(r.c.session), time.Now()
-	r.c.navigations.Store(r.key, func() error {
-		if why := navigation.End(); why != nil || r.twin != nil { // A private Chrome asks no questions.
-			return why
-		}
-		return r.c.keeper.Quiet.Stopped(r.on.place.Tab, began)
-	})
+	navigation := r.fence().Navigating(r.c.session)
+	r.c.navigations.Store(r.key, navigation.End)
 	r.c.whenAnswered(r.key, func() {
 		_ = navigation.End()
 		r.c.navigations.Delete(r.key)

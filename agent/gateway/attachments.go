@@ -27,11 +27,12 @@ type attachment struct {
 	sieve      jar.Sieve
 	popup      heldPopup
 	worlds     sync.Map // the names of those that the client has in each new document
-	press      *press   // belongs to whoever is carrying out a call
+	leaving    leaving
 
 	revoked    atomic.Bool // it has been taken from the client, though Chrome may not have said so yet
 	settingUp  atomic.Bool // the client was given it unasked, and has yet to let it run
 	dialogOpen atomic.Bool
+	shapes     atomic.Bool // the client changes its requests
 	lifecycle  atomic.Bool // the client listens to Page.lifecycleEvent
 }
 

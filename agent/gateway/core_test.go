@@ -2,7 +2,6 @@ package gateway
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -10,7 +9,6 @@ import (
 	"sync"
 	"sync/atomic"
 	"testing"
-	"time"
 
 	"tabwarden/agent/browser/scripted"
 	"tabwarden/agent/model"
@@ -165,23 +163,6 @@ func TestATakeBackEndsCallsInTheirOwnDevToolsSession(t *testing.T) {
 	r.chrome.Await("DOM.getDocument", 1)
 	r.strip()
 	c.expect(`{"id":1,"error":{"code":-32001`, `"sessionId":"`+own)
-}
-
-func TestOnlyScriptsThatMayAwaitAHeldRequestAreEnded(t *testing.T) {
-	r := newRig(t)
-	c, own := r.connect()
-	r.chrome.On("Runtime.evaluate", func(*scripted.Call) {})
-	c.call(1, own, "Runtime.evaluate", `{"expression":"busy"}`)
-	c.call(2, own, "Runtime.evaluate", `{"expression":"early","awaitPromise":true}`)
-	r.awaitWith("Runtime.evaluate", "early")
-	held := time.Now()
-	c.call(3, own, "Runtime.evaluate", `{"expression":"late","awaitPromise":true}`)
-	late := r.awaitWith("Runtime.evaluate", "late")
-	r.endScripts(foreignTab.ID, time.Now(), errors.New("elsewhere"))
-	r.endScripts(ownTab.ID, held, errors.New("held"))
-	c.expect(`{"id":2,`, `"exceptionDetails"`, "tabwarden: held")
-	late.Reply(cdp.Object{"by": "Chrome"})
-	c.expect(`{"id":3,`, "Chrome")
 }
 
 func TestATargetThatGoesEndsCallsAsChromeDoes(t *testing.T) {

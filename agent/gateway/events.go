@@ -22,6 +22,7 @@ func (c *client) fromChrome(m cdp.Message) {
 	case !allowed:
 		c.reply(key, nil, errTakenBack)
 	case m.Session == "" && saysNoSession(m): // It is for a call that was answered when its DevTools session ended.
+	case holdsNavigation(on, key, m):
 	case c.settle(key):
 		c.write(m.Raw)
 	}
@@ -56,9 +57,9 @@ func (c *client) screen(v targets.View, on *attachment, m cdp.Message) bool {
 	case "Page.downloadProgress", "Browser.downloadProgress":
 		return c.downloads.progressed(on, m)
 	case "Page.javascriptDialogOpening", "Page.javascriptDialogClosed":
-		return screenDialog(c, v, on, m) && on.place.Kind != targets.Browser
-	case "Network.requestWillBeSent", "Network.loadingFinished", "Network.loadingFailed":
-		on.popup.noteRequest(m)
+		return on.place.Kind != targets.Browser && screenDialog(c, on, m)
+	case "Network.requestWillBeSent", "Network.responseReceived", "Network.loadingFinished", "Network.loadingFailed":
+		c.noteRequest(v, on, m)
 	case "Page.lifecycleEvent":
 		on.lifecycle.Store(true)
 	case "Page.frameNavigated":

@@ -58,11 +58,10 @@ type Gateway struct {
 	// Private runs the sessions' private Chromes.
 	Private private.Pool
 
-	rules   latest.Value[access.Rules]
-	shared  latest.Value[*sharedChrome]
-	roll    roll
-	makers  jar.Makers
-	awaited sync.Map // of when each script that may wait for its page began, by *request
+	rules  latest.Value[access.Rules]
+	shared latest.Value[*sharedChrome]
+	roll   roll
+	makers jar.Makers
 
 	privateFences privateFences
 }
@@ -70,7 +69,7 @@ type Gateway struct {
 // SetRules replaces the rules.
 func (g *Gateway) SetRules(rules access.Rules) {
 	g.rules.Set(rules)
-	g.refreshQuiet()
+	g.refreshGuard()
 }
 
 // Serve answers on a loopback listener until ctx ends, and returns once every client has gone.
@@ -110,8 +109,8 @@ func (g *Gateway) accept(ctx context.Context, w http.ResponseWriter, r *http.Req
 		http.Error(w, fmt.Sprintf("tabwarden: %d clients are connected, which is the limit: close some", maxClients), http.StatusServiceUnavailable)
 		return
 	}
-	g.refreshQuiet()
-	defer g.refreshQuiet()
+	g.refreshGuard()
+	defer g.refreshGuard()
 	defer g.dismiss(p)
 	g.dropSuspended(session)
 	if r.URL.Query().Has(privateKey) {

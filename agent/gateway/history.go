@@ -16,6 +16,8 @@ func addScript(r *request) (any, error) {
 	}
 	if world != "" {
 		r.on.worlds.Store(world, nil)
+	} else {
+		r.preload()
 	}
 	return forward(r)
 }

@@ -1,28 +1,26 @@
 package gateway
 
 import (
+	"slices"
 	"time"
 
-	"tabwarden/agent/desk/quiet"
+	"tabwarden/agent/desk/guard"
 	"tabwarden/chrome/cdp"
 )
 
-// pressPatience bounds how long a button's coming up waits for its going down, on a busy page.
-const pressPatience = 500 * time.Millisecond
+// pressTimeout bounds how long the calls after a button's going down wait for it, on a busy page.
+const pressTimeout = 500 * time.Millisecond
 
-// press is a left or middle mouse button that is down, or a finger.
-type press struct {
-	at     quiet.Point
-	landed chan struct{}
+// shaping are the calls with which a client changes the requests of a page, and so of the tabs that it opens.
+var shaping = []string{
+	"Fetch.enable", "Network.setExtraHTTPHeaders", "Network.setBlockedURLs", "Network.setUserAgentOverride", "Emulation.setUserAgentOverride",
+	"Network.emulateNetworkConditions", "Network.emulateNetworkConditionsByRule",
 }
 
-// uncovered makes a call for input fail if it could not arrive.
-func uncovered(do func(*request) (any, error)) func(*request) (any, error) {
-	return func(r *request) (any, error) {
-		if err := r.c.keeper.Quiet.Uncovered(r.c.ctx, r.on.place.Tab); err != nil {
-			return nil, err
-		}
-		return do(r)
+// noteShaping is for each call that is carried out in a tab.
+func (r *request) noteShaping() {
+	if slices.Contains(shaping, r.method) {
+		r.on.shapes.Store(true)
 	}
 }
 
@@ -31,14 +29,14 @@ func uncovered(do func(*request) (any, error)) func(*request) (any, error) {
 func pressKey(r *request) (any, error) {
 	var (
 		kind string
-		key  quiet.Key
+		key  guard.Key
 	)
 	params, err := r.read(cdp.Object{"type": &kind, "key": &key.Name, "windowsVirtualKeyCode": &key.Code, "modifiers": &key.Modifiers, "commands": &key.Commands})
 	if err != nil {
 		return nil, err
 	}
 	if kind != "keyUp" {
-		if err := r.c.keeper.Quiet.BeforeKey(r.c.ctx, r.on.place.Tab, key); err != nil {
+		if err := r.c.keeper.Guard.BeforeKey(r.c.ctx, r.on.place.Tab, key, r.on.shapes.Load()); err != nil {
 			return nil, r.refusal(err.Error())
 		}
 	}
@@ -47,64 +45,24 @@ func pressKey(r *request) (any, error) {
 	return forward(r)
 }
 
-// useMouse makes the popups of a plain click open behind. Chrome does that when the button comes up
-// with Ctrl (Cmd on macOS) held, so the key is added once the page has been made blind to it.
-func useMouse(r *request) (any, error) {
-	var (
-		kind, button string
-		at           quiet.Point
-		modifiers    int
-	)
-	params, err := r.read(cdp.Object{"type": &kind, "button": &button, "x": &at.X, "y": &at.Y, "modifiers": &modifiers})
-	if err != nil {
-		return nil, err
-	}
-	if button != "left" && button != "middle" {
-		return forward(r)
-	}
-	guard, down := r.c.keeper.Quiet, r.on.press
-	r.on.press = nil
-	switch {
-	case kind == "mousePressed":
-		r.notePress(at)
-		guard.BeforePress(r.c.ctx, r.on.place.Tab, at)
-	case kind != "mouseReleased" || down == nil || down.at != at || !down.lands(): // It is no click.
-	case button == "left" && modifiers == 0:
-		params["modifiers"] = encode(guard.BeforeRelease(r.c.ctx, r.on.place.Tab))
-		r.params = encode(params)
-	default:
-		guard.BeforeOtherRelease(r.c.ctx, r.on.place.Tab)
-	}
-	return forward(r)
-}
-
-// touch gives the guard the time to see what a tap is about to click.
-func touch(r *request) (any, error) {
+// point lets the guard see what a click or a tap is on, between its going down and its coming up.
+func point(r *request) (any, error) {
 	var kind string
 	if _, err := r.read(cdp.Object{"type": &kind}); err != nil {
 		return nil, err
 	}
-	down := r.on.press
-	if r.on.press = nil; kind == "touchStart" {
-		r.notePress(quiet.Point{})
-	} else if kind == "touchEnd" && down != nil && down.lands() {
-		r.c.keeper.Quiet.BeforeLift(r.c.ctx, r.on.place.Tab)
+	switch kind {
+	case "mousePressed", "touchStart":
+		landed := make(chan struct{})
+		r.c.whenAnswered(r.key, func() { close(landed) })
+		r.answer(forward(r))
+		select {
+		case <-landed:
+		case <-time.After(pressTimeout):
+		}
+		return nil, errLater
+	case "mouseReleased", "touchEnd":
+		r.c.keeper.Guard.BeforeRelease(r.c.ctx, r.on.place.Tab, r.on.shapes.Load())
 	}
 	return forward(r)
-}
-
-func (r *request) notePress(at quiet.Point) {
-	next := &press{at, make(chan struct{})}
-	r.on.press = next
-	r.c.whenAnswered(r.key, func() { close(next.landed) })
-}
-
-// lands waits for the page to have had the press, which may change what is under the pointer.
-func (p *press) lands() bool {
-	select {
-	case <-p.landed:
-		return true
-	case <-time.After(pressPatience):
-		return false
-	}
 }

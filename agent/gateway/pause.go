@@ -100,3 +100,11 @@ func (cs *contexts) note(m cdp.Message) {
 		cs.Clear()
 	}
 }
+
+// thrown is the result of a script that has failed. Playwright would report a protocol error as a
+// navigation, and an exception keeps its text.
+func thrown(why error) cdp.Object {
+	exception := cdp.Object{"type": "object", "subtype": "error", "className": "Error", "description": "Error: tabwarden: " + why.Error()}
+	details := cdp.Object{"exceptionId": 1, "text": "Uncaught", "lineNumber": 0, "columnNumber": 0, "exception": exception}
+	return cdp.Object{"result": exception, "exceptionDetails": details}
+}

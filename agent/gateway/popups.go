@@ -5,6 +5,7 @@ import (
 	"slices"
 	"sync"
 	"sync/atomic"
+	"time"
 
 	"tabwarden/agent/browser/targets"
 	"tabwarden/agent/desk"
@@ -14,19 +15,43 @@ import (
 // heldPopup is what a DevTools session knows of its page's hold, until the client has set it up.
 type heldPopup struct {
 	hold       atomic.Pointer[desk.Hold]
-	unfinished sync.Map // the ids of the requests that the client has seen begin, and not end
+	unheard    atomic.Bool // the client has had no word of any request yet
+	unfinished sync.Map    // the ids of the requests that the client has seen begin, and not end
 }
 
 func requestID(m cdp.Message) string { return cdp.Params[struct{ RequestID string }](m).RequestID }
 
-// noteRequest is for each event that begins or ends a request.
-func (p *heldPopup) noteRequest(m cdp.Message) {
+// noteRequest is for each event that begins, answers or ends a request.
+func (c *client) noteRequest(v targets.View, on *attachment, m cdp.Message) {
+	p, begins, answers := &on.popup, m.Method == "Network.requestWillBeSent", m.Method == "Network.responseReceived"
+	if p.unheard.Swap(false) && answers && c.mayUse(v, on) {
+		if request := c.keeper.Guard.RequestOf(on.target); request != nil {
+			c.reportRequest(on, requestID(m), on.target, request)
+			begins = true
+		}
+	}
 	switch {
 	case p.hold.Load() == nil:
-	case m.Method == "Network.requestWillBeSent":
+	case begins:
 		p.unfinished.Store(requestID(m), nil)
-	default:
+	case !answers:
 		p.unfinished.Delete(requestID(m))
+	}
+}
+
+// preload has a client's script for new documents run in the first one of a held popup too, and only once.
+func (r *request) preload() {
+	hold := r.on.popup.hold.Load()
+	if hold == nil {
+		return
+	}
+	params, err := r.read(nil)
+	if err != nil {
+		return // Chrome says what is wrong.
+	}
+	delete(params, "runImmediately")
+	if hold.Preload(params) {
+		r.params = encode(params)
 	}
 }
 
@@ -34,15 +59,24 @@ func (p *heldPopup) noteRequest(m cdp.Message) {
 func letRun(r *request) (any, error) {
 	r.on.settingUp.Store(false)
 	if hold := r.on.popup.hold.Load(); hold != nil {
-		// The popup's request may leave once Chrome has taken in the client's calls, and its scripts
-		// may run once the page has.
+		// The popup's request may leave once Chrome has taken in the client's calls, and the hold
+		// may end once the page has.
 		if err := r.c.chrome.Call(r.c.ctx, "", "Browser.getVersion", nil, nil); err != nil {
 			return nil, err
 		}
+		r.on.popup.unheard.Store(true)
 		hold.LetLoad()
 		r.c.whenAnswered(r.key, func() { go endHold(r, hold) })
 	}
 	return forward(r)
+}
+
+// reportRequest tells the client of a navigation's request that Chrome does not.
+func (c *client) reportRequest(on *attachment, id, frame string, request any) {
+	c.emit(on.id, "Network.requestWillBeSent", cdp.Object{
+		"requestId": id, "loaderId": id, "frameId": frame, "type": "Document", "documentURL": "", "request": request,
+		"timestamp": 0, "wallTime": time.Now().Unix(), "initiator": cdp.Object{"type": "other"},
+	})
 }
 
 // endHold lets a popup run, and tells the client of each request's end that it came too late for.

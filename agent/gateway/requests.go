@@ -48,17 +48,17 @@ var handlers = map[policy.Action]handler{
 	policy.HangUp:         {do: hangUp},
 	policy.Navigate:       {do: navigate, waits: true},
 	policy.AddScript:      {do: addScript},
-	policy.RunScript:      {do: runScript},
-	policy.PressKey:       {do: uncovered(pressKey), waits: true},
-	policy.LeavePage:      {do: leavePage, waits: true},
+	policy.RunScript:      {do: forward},
+	policy.PressKey:       {do: pressKey, waits: true},
+	policy.ClosePage:      {do: closePage},
+	policy.AnswerDialog:   {do: answerDialog, waits: true},
 	policy.StandIn:        {do: standIn, waits: true},
 	policy.ListContexts:   {do: listContexts},
 	policy.NewContext:     {do: newContext},
 	policy.EndContext:     {do: endContext},
 	policy.OpenTab:        {do: openTab},
 	policy.SizeViewport:   {do: sizeViewport},
-	policy.UseMouse:       {do: uncovered(useMouse), waits: true},
-	policy.Touch:          {do: uncovered(touch), waits: true},
+	policy.Point:          {do: point, waits: true},
 	policy.Upload:         {do: upload, waits: true},
 	policy.LetRun:         {do: letRun, waits: true},
 	policy.PassIfOwned:    {do: passIfOwned, waits: true},
@@ -95,9 +95,6 @@ func (c *client) fromClient(raw []byte) {
 			if r.prepare(c.view()); r.awake != nil {
 				<-r.awake
 			}
-			if r.overtakes() {
-				c.keeper.Quiet.AwaitFree(c.ctx, r.on.place.Tab)
-			}
 			if err := c.fence.Await(c.ctx, c.session, r.on.place.Tab); err != nil {
 				return nil, err
 			}
@@ -123,7 +120,7 @@ func (r *request) enqueue(q *queue, do func() (any, error)) {
 
 // ready says whether the call can be carried out with no wait.
 func (r *request) ready() bool {
-	if r.prepare(r.c.index.View.Get()); !r.view.Known() || handlers[r.rule.Action].waits || r.checkWaits() || r.overtakes() ||
+	if r.prepare(r.c.index.View.Get()); !r.view.Known() || handlers[r.rule.Action].waits || r.checkWaits() ||
 		!r.c.fence.Ready(r.c.session, r.on.place.Tab) || r.meetsClosedPage(r.view) {
 		return false
 	}
@@ -160,6 +157,7 @@ func (r *request) carryOut() (any, error) {
 	if err := r.checkNames(); err != nil {
 		return nil, err
 	}
+	r.noteShaping()
 	return r.withinFence(handlers[r.rule.Action].do)
 }
 

@@ -31,7 +31,7 @@ func (g *Gateway) SetChrome(ctx context.Context, address string) error {
 	index := targets.NewIndex(address)
 	index.OnVisit = g.NoteVisit
 	files := hidden.NewGuard(address, index, g.hiddenFolders, g.record)
-	keeper := desk.New(life, address, index, g.quietHost())
+	keeper := desk.New(life, address, index, g.guardHost())
 	fenced, err := fence.NewShared(g.judge(), address, index)
 	if err != nil {
 		end()

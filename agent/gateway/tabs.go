@@ -84,13 +84,6 @@ func listTargets(r *request) (any, error) {
 	return cdp.Object{"targetInfos": append(infos, private...)}, err
 }
 
-func navigate(r *request) (any, error) {
-	if _, err := r.readURL(); err != nil {
-		return nil, err
-	}
-	return leavePage(r)
-}
-
 // readURL returns the address that a call wants to open, or refuses the call.
 func (r *request) readURL() (string, error) {
 	var address string

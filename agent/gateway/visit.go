@@ -8,7 +8,7 @@ import (
 
 	"tabwarden/agent/browser/link"
 	"tabwarden/agent/browser/targets"
-	"tabwarden/agent/desk/quiet"
+	"tabwarden/agent/desk/guard"
 	"tabwarden/agent/desk/viewer"
 	"tabwarden/agent/model"
 	"tabwarden/chrome/cdp"
@@ -79,7 +79,7 @@ func (g *Gateway) visit(ctx context.Context, tab model.Tab, awake bool, listen f
 		return nil, err
 	}
 	context.AfterFunc(visit.Context(), leave)
-	return guardedVisit{visit, shared.keeper.Quiet, tab.ID}, nil
+	return guardedVisit{visit, shared.keeper.Guard, tab.ID}, nil
 }
 
 // wake keeps a tab drawing until ctx ends, and loads it first if Chrome has unloaded it.
@@ -95,25 +95,20 @@ func (s *sharedChrome) wake(ctx context.Context, tab model.Tab) {
 // guardedVisit gives the person's input from afar the same care as a client's.
 type guardedVisit struct {
 	*link.Visit
-	guard *quiet.Guard
+	guard *guard.Guard
 	tab   int
 }
 
 var _ viewer.Guarded = guardedVisit{}
 
-func (v guardedVisit) BeforePress(x, y float64) {
-	v.guard.Working()
-	v.guard.BeforePress(v.Context(), v.tab, quiet.Point{X: x, Y: y})
-}
+func (v guardedVisit) BeforePress(_, _ float64) { v.guard.Working() }
 
 func (v guardedVisit) BeforeRelease() (int, error) {
-	if err := v.guard.Uncovered(v.Context(), v.tab); err != nil {
-		return 0, err
-	}
-	return v.guard.BeforeRelease(v.Context(), v.tab), nil
+	v.guard.BeforeRelease(v.Context(), v.tab, false)
+	return 0, nil
 }
 
 func (v guardedVisit) BeforeKey(name string, code, modifiers int) error {
 	v.guard.Working()
-	return v.guard.BeforeKey(v.Context(), v.tab, quiet.Key{Name: name, Code: code, Modifiers: modifiers})
+	return v.guard.BeforeKey(v.Context(), v.tab, guard.Key{Name: name, Code: code, Modifiers: modifiers}, false)
 }

@@ -28,8 +28,7 @@ type Tab struct {
 	Group    Group  `json:"group,omitzero"`  // zero if it is in none
 	Origin   Origin `json:"origin,omitempty"`
 	// A page that changes its title hundreds of times a second slows all of Chrome.
-	Calmed   bool `json:"calmed,omitempty"`   // its page did so, and its titles are now passed on slowly
-	Flooding bool `json:"flooding,omitempty"` // its page does so in a way that cannot be slowed
+	Flooding bool `json:"flooding,omitempty"`
 }
 
 // Session names the tab's owner, or "" if it is the person's.

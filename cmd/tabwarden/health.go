@@ -136,20 +136,12 @@ func (c *cli) examine(ctx context.Context) (api.Health, error) {
 }
 
 func (c *cli) advice(ctx context.Context, problems []health.Problem) []string {
-	var (
-		status model.Status
-		listed api.Tabs
-	)
+	var status model.Status
 	if !slices.Contains(problems, resources.WhySilent(c.home)) {
 		status, _ = c.askStatus(ctx)
 	}
-	if status.Ready {
-		brief, cancel := context.WithTimeout(ctx, briefTimeout)
-		defer cancel()
-		listed, _ = api.Do(brief, c.agent, api.List{})
-	}
 	settings, _ := c.home.Config() // A mistake in it is among the problems.
-	return append(browser.Advice(settings, status.Chrome, listed.Tabs), launchd.AdviceFor(ctx, settings.Agent.KeepAwake)...)
+	return append(browser.Advice(settings, status.Chrome), launchd.AdviceFor(ctx, settings.Agent.KeepAwake)...)
 }
 
 func (c *cli) repair() *cobra.Command {

@@ -35,7 +35,7 @@ async function openMany(page, open) {
 
 const inChrome = ({ person, site }, work) => person.typesDuring(site.url('letter'), work);
 
-/** Where the person types, and whether a real popup takes the keyboard from there for an instant. */
+/** Where the person types, and whether a real popup takes the keyboard from that window, and not only from its tab. */
 const PLACES = {
   'the same window': { types: inChrome },
   'another window': { types: inChrome, activates: true, prepare: ({ person }) => person.opensWindow('about:blank') },
@@ -51,9 +51,9 @@ export const MEASURES = {
       for (const [what, open] of Object.entries(OPENERS)) {
         const { sent, lost, inFront, away } = await types(world, () => openMany(page, open));
         if (!inFront) throw new Error(`${what} kept the keyboard from ${where}`);
-        const steals = activates && what.includes('window.open');
+        const steals = what.includes('window.open');
         report(`Keystrokes lost in ${where} to ${ROUNDS} ${what}`, lost, '', steals ? ROUNDS / 2 : 0, `of ${sent}; the keyboard left ${away.length} times`);
-        if (steals) report(`Longest wait for the keyboard in ${where}`, Math.max(0, ...away), ' ms', 300, `over ${ROUNDS} ${what}`);
+        if (steals && activates) report(`Longest wait for the keyboard in ${where}`, Math.max(0, ...away), ' ms', 300, `over ${ROUNDS} ${what}`);
       }
     }
   },

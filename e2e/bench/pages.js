@@ -1,6 +1,8 @@
 import assert from 'node:assert/strict';
+import path from 'node:path';
 import { Sites } from '../world/sites.js';
 import { eventually, times } from '../world/wait.js';
+import { unusedPort } from '../world/world.js';
 import { median, quiet, race } from './timing.js';
 
 const ROUNDS = 31;
@@ -38,22 +40,17 @@ async function underRules(world, report) {
   report('A page of 100 requests under 1,000 site rules, over with none', ratio, '×', 1.05, `${ruled} and ${free} ms`);
 }
 
-async function overBarePort(world, report) {
+async function overPlainChrome(world, report) {
   const sites = await new Sites().start();
   world.afterTest(() => sites.stop());
-  // A client on the bare port attaches to every tab, so the two are never connected at once.
-  const timeOn = async (endpoint) => {
-    const { page, load } = await heavyPage(world, sites, endpoint);
-    await load();
-    await quiet(world);
-    const [time] = await race(5, load);
-    await page.context().browser().close();
-    await world.clearStrip();
-    return time;
-  };
-  const [ours, bare] = [[], []];
-  for (let round = 0; round < 5; round++) ours.push(await timeOn('one')), bare.push(await timeOn(world.person.address));
-  report('A page of 100 requests, over bare port', median(ours) / median(bare), '×', 1.5, `${median(ours)} over ${median(bare)} ms`);
+  const port = await unusedPort();
+  world.spawnChrome(path.join(world.dir, 'plain'), `--remote-debugging-port=${port}`);
+  const { webSocketDebuggerUrl } = await eventually(async () => (await fetch(`http://127.0.0.1:${port}/json/version`)).json());
+  const loads = [(await heavyPage(world, sites, 'one')).load, (await heavyPage(world, sites, webSocketDebuggerUrl)).load];
+  await race(3, ...loads);
+  await quiet(world);
+  const [ours, plain] = await race(ROUNDS, ...loads);
+  report('A page of 100 requests, over a Chrome without the extension', ours / plain, '×', 1.15, `${ours} over ${plain} ms`);
 }
 
-export const MEASURES = { sites: underRules, pages: overBarePort };
+export const MEASURES = { sites: underRules, pages: overPlainChrome };

@@ -1,7 +1,6 @@
 // Each session has a clipboard of its own, by every route, and the person's is left alone.
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
-import { linuxOnly } from '../world/desktop.js';
 import { eventually, soon } from '../world/wait.js';
 import { eachWay } from '../world/ways.js';
 import { sharedWorld } from '../world/world.js';
@@ -10,18 +9,21 @@ const world = sharedWorld();
 
 const HTML = '<textarea id=from></textarea><textarea id=to></textarea><p id=rich>plain <b>bold</b></p><div id=editor contenteditable></div>';
 
-/** The person cuts `text`. Returns a function that has them paste, and gives what they got. */
+/** The person cuts `text` in a tab of their own. Returns a function that has them paste, and gives what they got. */
 async function personCuts(text) {
-  const { person, desktop, site } = world;
-  const id = await person.opens(site.url('letter'));
-  const value = () => person.inside(id, () => document.querySelector('textarea').value);
-  await eventually(async () => (await desktop.xdotool('key', 'ctrl+a', 'type', text), (await value()) === text));
-  await desktop.xdotool('key', 'ctrl+a', 'ctrl+x');
-  await eventually(async () => (await value()) === '');
-  return () => desktop.xdotool('key', 'ctrl+v').then(() => eventually(value));
+  const { person, site } = world;
+  const tab = await person.wire.enter((await person.tab(await person.opens(site.url('letter')))).targetId);
+  const value = () => tab.run(() => document.querySelector('textarea').value);
+  const command = (name) => tab.call('Input.dispatchKeyEvent', { type: 'rawKeyDown', commands: [name] });
+  await eventually(async () => {
+    await tab.run((text) => Object.assign(document.querySelector('textarea'), { value: text }).select(), text);
+    await command('cut');
+    return (await value()) === '';
+  });
+  return () => command('paste').then(() => eventually(value));
 }
 
-async function pasted(page, keys = 'Control+v') {
+async function pasted(page, keys = 'ControlOrMeta+v') {
   await page.fill('#to', '');
   await page.press('#to', keys);
   return page.inputValue('#to');
@@ -37,9 +39,8 @@ const selecting = (act) => async (page, text) => {
 const COPIES = {
   writeText: (page, text) => page.evaluate((text) => navigator.clipboard.writeText(text), text),
   write: (page, text) => page.evaluate((text) => navigator.clipboard.write([new ClipboardItem({ 'text/plain': text })]), text),
-  'Ctrl+C': selecting((page) => page.press('#from', 'Control+c')),
-  'Ctrl+Insert': selecting((page) => page.press('#from', 'Control+Insert')),
-  'Ctrl+X': selecting((page) => page.press('#from', 'Control+x').then(async () => assert.equal(await page.inputValue('#from'), ''))),
+  'Ctrl+C': selecting((page) => page.press('#from', 'ControlOrMeta+c')),
+  'Ctrl+X': selecting((page) => page.press('#from', 'ControlOrMeta+x').then(async () => assert.equal(await page.inputValue('#from'), ''))),
   "execCommand('copy')": selecting(async (page) => assert.ok(await page.evaluate(() => document.execCommand('copy')))),
   "execCommand('cut')": selecting((page) => page.evaluate(() => document.execCommand('cut')).then(async () => assert.equal(await page.inputValue('#from'), ''))),
   "the page's own listener": (page, text) =>
@@ -49,7 +50,7 @@ const COPIES = {
     }, text),
 };
 
-test("what a session copies is what it pastes, and the person's clipboard is untouched", linuxOnly, async () => {
+test("what a session copies is what it pastes, and the person's clipboard is untouched", async () => {
   const page = await world.page('one', world.site.url('page', `${HTML}<iframe src=${world.site.elsewhere('frame', HTML)}></iframe>`));
   const other = await world.page('two', world.site.url('other', HTML));
   const personPastes = await personCuts('mine');
@@ -59,8 +60,8 @@ test("what a session copies is what it pastes, and the person's clipboard is unt
     assert.equal(await pasted(page), route);
   });
   await COPIES['Ctrl+C'](page.frames()[1], 'framed');
-  assert.equal(await pasted(page, 'Shift+Insert'), 'framed');
-  assert.equal(await pasted(page.frames()[1], 'Control+Shift+v'), 'framed');
+  assert.equal(await pasted(page, process.platform === 'darwin' ? 'Meta+v' : 'Shift+Insert'), 'framed');
+  assert.equal(await pasted(page.frames()[1]), 'framed');
   assert.equal(await page.evaluate(() => navigator.clipboard.readText()), 'framed');
 
   assert.equal(await pasted(other), '');
@@ -69,22 +70,22 @@ test("what a session copies is what it pastes, and the person's clipboard is unt
   assert.equal(await personPastes(), 'mine');
 });
 
-test('that holds where scripts are switched off too', linuxOnly, async () => {
+test('that holds where scripts are switched off too', async () => {
   const page = await world.page('still', world.site.url('page', HTML));
   await (await page.context().newCDPSession(page)).send('Emulation.setScriptExecutionDisabled', { value: true });
   const personPastes = await personCuts('mine');
-  for (const route of Object.keys(COPIES).filter((route) => !route.includes('listener'))) {
+  for (const route of Object.keys(COPIES).filter((route) => !/listener|^write$/.test(route))) {
     await COPIES[route](page, route);
-    assert.deepEqual([await pasted(page), await page.evaluate(() => navigator.clipboard.readText())], [route, route]);
+    assert.equal(await pasted(page), route);
   }
   assert.equal(await personPastes(), 'mine');
 });
 
-test('markup and images are kept, scripts are not, and too much is refused', linuxOnly, async () => {
-  const page = await world.page('one', world.site.url('page', HTML));
-  const pasteInEditor = () => page.fill('#editor', '').then(() => page.press('#editor', 'Control+v').then(() => page.innerHTML('#editor')));
+test('markup and images are kept, scripts are not, and too much is refused', async () => {
+  const page = await world.page('one', world.site.url('page', `<meta http-equiv=Content-Security-Policy content="require-trusted-types-for 'script'">${HTML}`));
+  const pasteInEditor = () => page.fill('#editor', '').then(() => page.press('#editor', 'ControlOrMeta+v').then(() => page.innerHTML('#editor')));
   await page.locator('#rich').selectText();
-  await page.keyboard.press('Control+c');
+  await page.keyboard.press('ControlOrMeta+c');
   assert.match(await pasteInEditor(), /<b>bold<\/b>/);
 
   await page.evaluate(() => {
@@ -99,7 +100,7 @@ test('markup and images are kept, scripts are not, and too much is refused', lin
   assert.deepEqual(await page.evaluate(async () => (await navigator.clipboard.read())[0].types.toSorted()), ['image/png', 'text/html']);
 });
 
-test('a tab that was loaded before it was given cannot read the clipboard either', linuxOnly, async () => {
+test('a tab that was loaded before it was given cannot read the clipboard either', async () => {
   const id = await world.person.opens(world.site.url('given', `${HTML}<script>addEventListener('paste', (event) => (window.got = event.clipboardData.getData('text')), true)</script>`));
   await personCuts('mine');
   await world.person.groups(id, 'Claude · given');
@@ -108,7 +109,7 @@ test('a tab that was loaded before it was given cannot read the clipboard either
   assert.deepEqual([await pasted(page), await page.evaluate(() => window.got)], ['', '']);
 });
 
-test('allow = ["clipboard"] shares the real one', linuxOnly, async (t) => {
+test('allow = ["clipboard"] shares the real one', async (t) => {
   world.configure('[gateway]\nallow = ["clipboard"]');
   t.after(() => world.configure());
   const page = await world.page('one', world.site.url('page', HTML));

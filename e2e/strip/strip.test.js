@@ -1,4 +1,4 @@
-// What keeps the tab strip usable: sound, split views, labels, the sessions' own window and title floods.
+// What keeps the tab strip usable: sound, split views, labels and the sessions' own window.
 import assert from 'node:assert/strict';
 import { execFile } from 'node:child_process';
 import { test } from 'node:test';
@@ -206,27 +206,4 @@ test('a ticket gets one tab, wherever the worker was stopped, and never a tab of
   const showing = await person.opens(site.url('half'));
   assert.ok(![older, unnamed, showing].includes(await open('half', 'c')));
   await soon(async () => assert.deepEqual((await world.json('status')).tabs, { owned: 3, yours: 3 }));
-});
-
-test("a page that floods its title is calmed, keeps its title, and fails no other session's gate", async () => {
-  const { person, site } = world;
-  await world.ok('open', site.url('good'), '--session', 'good');
-  const page = await world.page('bad', site.url('flood'));
-  await page.evaluate(() => {
-    globalThis.titles = 0;
-    globalThis.flood = setInterval(() => Array.from({ length: 200 }, () => (document.title = `title ${++globalThis.titles}`)), 10);
-  });
-  await page.waitForFunction(() => globalThis.titles > 40_000);
-  await world.ok('gate0', '--session', 'good', '--url', site.url('good'));
-  const last = await page.evaluate(() => (clearInterval(globalThis.flood), [document.title, `title ${globalThis.titles}`]));
-  assert.equal(last[0], last[1]);
-  await eventually(async () => (await person.tab('flood')).title === last[0]);
-  const floods = async () => JSON.parse(await ourWorker(world, () => globalThis.tabwarden('strip', []))).strip.tabs.filter((tab) => tab.calmed || tab.flooding);
-  await soon(async () => assert.deepEqual((await floods()).map(({ url, calmed }) => [url, calmed]), [[site.url('flood'), true]]));
-
-  await page.evaluate(() => void setInterval(() => Array.from({ length: 20 }, () => (document.querySelector('title').text = ++globalThis.titles)), 20));
-  await eventually(async () => (await floods())[0].flooding);
-  await world.ok('gate0', '--session', 'good', '--url', site.url('good'));
-  await page.reload();
-  await soon(async () => assert.deepEqual(await floods(), []));
 });

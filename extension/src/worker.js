@@ -4,7 +4,7 @@ import './sites/fence.js';
 import './strip/gate0.js';
 import './strip/newborns.js';
 import './strip/orders.js';
-import './desk/overdue.js';
+import './desk/questions.js';
 import { drawBadge } from './ui/badge.js';
 import { answer, reachOpenTabs } from './strip/bridge.js';
 import { refreshMenu, servePopup } from './ui/handover.js';

@@ -114,8 +114,8 @@ type (
 	// question says that Chrome has one for the person, in a session's tab.
 	question struct {
 		api.Returns[api.Nothing]
-		Tab           int
-		Question, URL string
+		Tab      int
+		Question string
 	}
 )
 
@@ -133,7 +133,7 @@ func (e *Extension) serveWorker(ctx context.Context, worker *browser.Tabs) {
 		return e.Board.Gateway.AwaitFence(ctx, r.Session, r.Tab)
 	})
 	api.Perform(&own, func(_ context.Context, r question) error {
-		if !e.Board.Gateway.QuestionIn(r.Tab, r.Question, r.URL) {
+		if !e.Board.Gateway.QuestionIn(r.Tab, r.Question) {
 			return errors.New("that question is the person's to answer")
 		}
 		return nil

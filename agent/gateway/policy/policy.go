@@ -31,11 +31,11 @@ const (
 	RouteDownloads
 	CancelDownload
 	Navigate
-	LeavePage // which may have unsaved changes
-	StandIn   // for the person, in answering a page
+	ClosePage // which may have unsaved changes
+	AnswerDialog
+	StandIn // for the person, in answering a page
 	PressKey
-	UseMouse
-	Touch
+	Point // with the mouse or a finger
 	Upload
 	AddScript
 	RunScript

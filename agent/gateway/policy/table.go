@@ -56,7 +56,7 @@ var passed = []row{
 		DOM.focus DOM.moveTo DOM.removeAttribute DOM.removeNode DOM.scrollIntoViewIfNeeded DOM.setAttributeValue
 		DOM.setAttributesAsText DOM.setNodeName DOM.setNodeValue DOM.setOuterHTML DOMSnapshot.captureSnapshot
 		Debugger.evaluateOnCallFrame Input.dispatchDragEvent Input.imeSetComposition Input.insertText
-		Page.captureScreenshot Page.captureSnapshot Page.handleJavaScriptDialog
+		Page.captureScreenshot Page.captureSnapshot
 		Page.printToPDF Page.setDocumentContent Page.startScreencast
 		Page.stopLoading Runtime.runScript WebMCP.invokeTool`},
 }
@@ -88,14 +88,14 @@ var handled = []row{
 	{Rule{Action: UseCookies, Callers: Page}, `Network.deleteCookies Network.setCookie Network.setCookies Page.deleteCookie`},
 
 	{Rule{Action: Navigate, Callers: Page, Effect: Steers}, `Page.navigate`},
-	{Rule{Action: LeavePage, Callers: Page, Effect: Acts}, `Page.close Page.navigateToHistoryEntry Page.reload`},
+	{Rule{Action: Pass, Callers: Page, Effect: Acts}, `Page.navigateToHistoryEntry Page.reload`},
+	{Rule{Action: ClosePage, Callers: Page, Effect: Acts}, `Page.close`},
+	{Rule{Action: AnswerDialog, Callers: inTarget, Effect: Acts}, `Page.handleJavaScriptDialog`},
 	{Rule{Action: StandIn, Callers: Page, Effect: Harmless}, `Page.setInterceptFileChooserDialog`},
-	{Rule{Action: StandIn, Callers: Page}, `
-		DeviceAccess.disable DeviceAccess.enable DigitalCredentials.setVirtualWalletBehavior FedCm.disable FedCm.enable
-		WebAuthn.disable WebAuthn.enable`},
+	{Rule{Action: StandIn, Callers: Page}, `WebAuthn.disable WebAuthn.enable`},
 	{Rule{Action: PressKey, Callers: Page, Effect: Steers}, `Input.dispatchKeyEvent`},
-	{Rule{Action: UseMouse, Callers: Page, Effect: Steers}, `Input.dispatchMouseEvent`},
-	{Rule{Action: Touch, Callers: inTarget, Effect: Acts}, `
+	{Rule{Action: Point, Callers: Page, Effect: Steers}, `Input.dispatchMouseEvent`},
+	{Rule{Action: Point, Callers: inTarget, Effect: Acts}, `
 		Input.dispatchTouchEvent Input.emulateTouchFromMouseEvent Input.synthesizePinchGesture
 		Input.synthesizeScrollGesture Input.synthesizeTapGesture`},
 	{Rule{Action: Upload, Callers: Page, Effect: Acts}, `DOM.setFileInputFiles`},

@@ -1,5 +1,5 @@
 // Lets a session's page open a tab with no user gesture, for an instant. That is the only way in
-// which Chrome opens one without activating its window. See agent/desk/quiet.
+// which Chrome opens one without activating its window. See agent/desk/guard/links.go.
 import { offer } from '../commands.js';
 
 /** How long popups stay allowed if the agent never says that it has finished. */

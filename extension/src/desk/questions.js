@@ -1,5 +1,5 @@
 // The questions that a request makes Chrome ask, which no script in a page can see coming. The agent
-// decides what becomes of each: see agent/desk/quiet/questions.go.
+// decides what becomes of each: see agent/desk/guard/wants.go.
 import { request } from '../requests.js';
 import { ownerOf } from '../strip/strip.js';
 
@@ -8,14 +8,13 @@ const raising = new Map();
 
 /**
  * @param {number} tab
- * @param {'password' | 'app' | 'certificate' | 'local-network' | 'loopback-network'} question
- * @param {string} [url] a harmless address beside the one that a part of the page waits for
+ * @param {'password' | 'redirect'} question
  * @returns {Promise<boolean>} whether it is to be kept from the person
  */
-export async function raise(tab, question, url) {
+async function raise(tab, question) {
   if (tab < 0 || !(await ownerOf(tab))) return false;
   const key = `${tab} ${question}`;
-  const kept = raising.get(key) ?? request({ verb: 'question', tab, question, url }).then(() => true, () => false);
+  const kept = raising.get(key) ?? request({ verb: 'question', tab, question }).then(() => true, () => false);
   raising.set(key, kept);
   return kept.finally(() => raising.delete(key));
 }
@@ -27,7 +26,7 @@ chrome.webRequest.onAuthRequired.addListener(
   ['asyncBlocking'],
 );
 
-// Chrome has followed a redirect to another app's address, in a tab that was not guarded.
+// Chrome has gone on to another app's address, as after a server's redirect.
 chrome.webNavigation.onErrorOccurred.addListener(({ tabId, url }) => {
-  if (!/^(https?|about|blob|data|file|filesystem|javascript|view-source|chrome(-[a-z]+)?):/.test(url)) raise(tabId, 'app');
+  if (!/^(https?|about|blob|data|file|filesystem|javascript|view-source|chrome(-[a-z]+)?):/.test(url)) raise(tabId, 'redirect');
 });

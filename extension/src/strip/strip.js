@@ -21,8 +21,7 @@ import { isSplit, seeThroughSplits } from './splits.js';
  * @property {string} [bound] the address that it is on its way to
  * @property {{title?: string, color: string}} [group]
  * @property {string} [origin]
- * @property {boolean} [calmed] see floods.js
- * @property {boolean} [flooding]
+ * @property {boolean} [flooding] see floods.js
  *
  * @typedef {object} Placed a tab as Chrome describes it, with the group that says whose it is
  * @property {chrome.tabs.Tab & {id: number}} tab

@@ -1,7 +1,6 @@
-// Keeps the strip as it should be after each change: split views, sound, and whose requests are watched.
+// Keeps the strip as it should be after each change: split views and sound.
 import { sendBack } from './groups.js';
 import { explain } from '../ui/handover.js';
-import { watchParts } from '../desk/overdue.js';
 import { sessionOf } from './sessions.js';
 import { recalled } from '../settings.js';
 import { muteBehind } from '../desk/sound.js';
@@ -17,7 +16,6 @@ let recheck = 0;
 async function inspect() {
   await recalled;
   const reading = await readTabs();
-  watchParts(reading);
   const astray = reading.filter(({ astray }) => astray);
   clearTimeout(recheck);
   if (await muteBehind(reading)) recheck = setTimeout(keepUp, RECHECK_MS);

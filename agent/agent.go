@@ -14,7 +14,6 @@ import (
 	"tabwarden/agent/browser/link"
 	"tabwarden/agent/home/config"
 	"tabwarden/agent/model/latest"
-	"tabwarden/agent/record/activity"
 	"tabwarden/agent/record/verdicts"
 	"tabwarden/launchd"
 )
@@ -66,6 +65,7 @@ func Run(ctx context.Context, options Options) error {
 		stop(errQuit)
 		return nil
 	})
+	defer a.activity.Log.Close()
 	defer a.feed.Recorder.Flush()
 	defer a.browser.Start(a.links.Over(ctx))()
 	slog.Info("the agent is running", "version", options.Version, "home", options.Home)
@@ -92,7 +92,7 @@ func Run(ctx context.Context, options Options) error {
 
 func newAgent(life context.Context, options Options, desktop bool) *agent {
 	a := &agent{core: newCore(life, options.Home, browser.Supervising, !desktop), Options: options}
-	a.feed.Recorder.Log = &activity.Log{Path: a.Home.Path(config.ActivityFile)}
+	a.feed.Recorder.Log = a.activity.Log
 	a.board = &server.Board{
 		Version: a.Version, Settings: a.settings, Browser: a.browser, Gateway: a.gateway, Port: a.gatewayPort, Doctor: a.doctor,
 		Asks: a.asks, Chats: &server.Chats{Feed: &a.feed}, Feed: &a.feed,

@@ -38,6 +38,7 @@ type core struct {
 
 	resources *health.Checkup
 	record    *verdicts.Checkup
+	activity  *activity.Checkup
 	alerts    *alerts.Service
 }
 
@@ -47,12 +48,13 @@ func newCore(life context.Context, home config.Home, mode browser.Mode, headless
 		settings: store, gateway: &gateway.Gateway{}, alerts: &alerts.Service{Settings: store},
 		gatewayPort: &port.Port{For: port.Gateway, Settings: store}, dashboardPort: &port.Port{For: port.Dashboard, Settings: store},
 		resources: resources.Checkup(store), record: &verdicts.Checkup{Home: home},
+		activity: &activity.Checkup{Log: &activity.Log{Path: home.Path(config.ActivityFile)}},
 	}
 	c.browser = &browser.Browser{Home: home, Mode: mode, Headless: headless, Settings: store, Gateway: c.gateway}
 	c.asks = &server.Asks{Browser: c.browser, Feed: &c.feed, LastUsed: c.gateway.LastUsed}
 	c.asks.Lender = consent.NewLender(store, &c.rules, &c.feed, c.asks.NextID)
 	c.doctor = &server.Doctor{Settings: store, Browser: c.browser, Parts: []health.Part{
-		c.resources, store, c.gatewayPort, c.dashboardPort, c.record, c.browser, health.Manual(c.browser.TabProblems),
+		c.resources, store, c.gatewayPort, c.dashboardPort, c.record, c.activity, c.browser, health.Manual(c.browser.TabProblems),
 		&c.gateway.Mover, health.Manual(c.alerts.Problems),
 	}}
 	store.OnChange = func(now settings.Reading) {
@@ -90,6 +92,7 @@ func (s StandIn) Call(ctx context.Context, request api.Message) (json.RawMessage
 		mode = browser.Repairing
 	}
 	c := newCore(ctx, home, mode, !launchd.HasDesktop(ctx))
+	defer c.activity.Log.Close()
 	down := health.Manual(func() []health.Problem { return []health.Problem{health.AgentDown.With()} })
 	c.doctor.Parts = append([]health.Part{down}, c.doctor.Parts...)
 	api.Handle(&c.mux, func(_ context.Context, r api.Pause) (api.Notes, error) {

@@ -48,7 +48,7 @@ func (a *agent) keepDownload(ctx context.Context, session string, download priva
 			slog.Warn("a download stays where Chrome put it", "session", session, "error", err)
 		}
 	}
-	event := activity.Downloaded(session, path)
+	event := activity.Downloaded(session, path, download.URL, download.Name)
 	event.Private = true
 	a.feed.Record(event)
 }

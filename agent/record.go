@@ -10,7 +10,7 @@ import (
 	"tabwarden/agent/record/verdicts"
 )
 
-// wireRecord follows and keeps the record of verdicts, and lets the menu add to it.
+// wireRecord keeps the records of verdicts and of activity, and lets the menu add a verdict.
 func (a *agent) wireRecord() {
 	api.Perform(&a.mux, func(ctx context.Context, _ api.RunGate0) error {
 		socket, err := a.Home.Socket()
@@ -24,4 +24,6 @@ func (a *agent) wireRecord() {
 	})
 	a.run(a.board.Record.Serve, func(ctx context.Context) { verdicts.Keep(ctx, a.settings) })
 	publish(a, &a.record.Found)
+	a.run(func(ctx context.Context) { a.activity.Serve(ctx, a.settings, &a.feed.Recorder) })
+	publish(a, &a.activity.Found)
 }

@@ -26,7 +26,7 @@ func TestChatWatchesFromItsStartAndHearsOfADownload(t *testing.T) {
 		t.Errorf("watches as %+v", watch)
 	}
 	update := running(1)
-	update.Events = []activity.Event{activity.Downloaded("other", "/theirs.txt"), activity.Downloaded("shop", "/out/a.txt")}
+	update.Events = []activity.Event{activity.Downloaded("other", "/theirs.txt", "", ""), activity.Downloaded("shop", "/out/a.txt", "", "")}
 	w.updates <- update
 	eventually(t, func() bool {
 		result := c.calls("click", "{}")

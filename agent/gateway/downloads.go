@@ -23,9 +23,11 @@ type downloads struct {
 
 	mu       sync.Mutex
 	wish     downloadWish
-	underWay map[string]string // the suggested name of each, by guid
+	underWay map[string]download // by guid
 	ended    []string
 }
+
+type download struct{ url, name string }
 
 type downloadWish struct {
 	behavior string // "" until the client has named one
@@ -35,7 +37,7 @@ type downloadWish struct {
 
 func (w downloadWish) moves() bool { return w.behavior == "allow" || w.behavior == "allowAndName" }
 
-func newDownloads(c *client) *downloads { return &downloads{c: c, underWay: map[string]string{}} }
+func newDownloads(c *client) *downloads { return &downloads{c: c, underWay: map[string]download{}} }
 
 var reportDownloads = cdp.Object{"behavior": "default", "eventsEnabled": true}
 
@@ -101,7 +103,7 @@ func cancelDownload(r *request) (any, error) {
 // first, which is how one from an inner frame is recognised. A popup that only downloads may have
 // left the strip by now.
 func (d *downloads) began(v targets.View, on *attachment, m cdp.Message) bool {
-	c, event := d.c, cdp.Params[struct{ GUID, FrameID, SuggestedFilename string }](m)
+	c, event := d.c, cdp.Params[struct{ GUID, FrameID, URL, SuggestedFilename string }](m)
 	ours := v.Owner(on.place) == c.session || v.Owner(v.PlaceOf(event.FrameID)) == c.session || c.heldOpener(v, event.FrameID) != ""
 	followed := d.sessionFolder() != ""
 	d.mu.Lock()
@@ -109,7 +111,7 @@ func (d *downloads) began(v targets.View, on *attachment, m cdp.Message) bool {
 	if _, known := d.underWay[event.GUID]; known {
 		ours = true
 	} else if ours && (followed || wish.behavior != "") {
-		d.underWay[event.GUID] = event.SuggestedFilename
+		d.underWay[event.GUID] = download{event.URL, event.SuggestedFilename}
 	}
 	d.mu.Unlock()
 	if ours && wish.behavior == "deny" {
@@ -125,7 +127,7 @@ func (d *downloads) progressed(on *attachment, m cdp.Message) bool {
 	event := cdp.Params[struct{ GUID, State, FilePath string }](m)
 	d.mu.Lock()
 	wish := d.wish
-	name, ours := d.underWay[event.GUID]
+	file, ours := d.underWay[event.GUID]
 	if ours && event.State != "inProgress" {
 		delete(d.underWay, event.GUID)
 		d.ended = append(d.ended[max(0, len(d.ended)-maxEnded+1):], event.GUID)
@@ -134,6 +136,7 @@ func (d *downloads) progressed(on *attachment, m cdp.Message) bool {
 	if !ours || event.State != "completed" {
 		return ours && wish.events
 	}
+	name := file.name
 	if wish.behavior == "allowAndName" {
 		name = event.GUID
 	}
@@ -145,7 +148,7 @@ func (d *downloads) progressed(on *attachment, m cdp.Message) bool {
 	}
 	params := cdp.Params[fields](m)
 	d.c.tasks.Go(func() {
-		d.deliver(order, params)
+		d.deliver(file, order, params)
 		if wish.events {
 			d.c.emit(on.id, m.Method, params)
 		}
@@ -154,7 +157,7 @@ func (d *downloads) progressed(on *attachment, m cdp.Message) bool {
 }
 
 // deliver moves a finished download, and puts the outcome in the parameters of its last event.
-func (d *downloads) deliver(order mover.Order, params fields) {
+func (d *downloads) deliver(file download, order mover.Order, params fields) {
 	g := d.c.gateway
 	path, first, err := g.Mover.Move(d.c.ctx, order)
 	params["filePath"] = encode(path)
@@ -163,6 +166,6 @@ func (d *downloads) deliver(order mover.Order, params fields) {
 		params["state"] = encode("canceled")
 	}
 	if first {
-		g.record(activity.Downloaded(d.c.session, path))
+		g.record(activity.Downloaded(d.c.session, path, file.url, file.name))
 	}
 }

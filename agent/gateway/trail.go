@@ -34,7 +34,7 @@ const claimPatience = time.Second
 type downloadWatch struct {
 	gateway  *Gateway
 	index    *targets.Index
-	underWay sync.Map // the session of each, by guid
+	underWay sync.Map // the event of each but for its path, by guid
 }
 
 func (g *Gateway) watchDownloads(address string, index *targets.Index) *link.Link {
@@ -48,21 +48,22 @@ func (g *Gateway) watchDownloads(address string, index *targets.Index) *link.Lin
 }
 
 func (w *downloadWatch) hear(_ *cdp.Conn, m cdp.Message) {
-	event := cdp.Params[struct{ GUID, FrameID, State, FilePath string }](m)
+	event := cdp.Params[struct{ GUID, FrameID, URL, SuggestedFilename, State, FilePath string }](m)
 	switch v := w.index.View.Get(); {
 	case m.Method == "Browser.downloadWillBegin":
 		if session := v.Owner(v.PlaceOf(event.FrameID)); session != "" {
-			w.underWay.Store(event.GUID, session)
+			w.underWay.Store(event.GUID, activity.Downloaded(session, "", event.URL, event.SuggestedFilename))
 		}
 	case m.Method == "Browser.downloadProgress" && event.State != "inProgress":
-		if session, ours := w.underWay.LoadAndDelete(event.GUID); ours && event.State == "completed" {
-			time.AfterFunc(claimPatience, func() { w.finish(session.(string), event.GUID, event.FilePath) })
+		if line, ours := w.underWay.LoadAndDelete(event.GUID); ours && event.State == "completed" {
+			time.AfterFunc(claimPatience, func() { w.finish(line.(activity.Event), event.GUID, event.FilePath) })
 		}
 	}
 }
 
-func (w *downloadWatch) finish(session, guid, path string) {
+func (w *downloadWatch) finish(line activity.Event, guid, path string) {
+	line.Path = path
 	if !w.gateway.Mover.Knows(guid) {
-		w.gateway.record(activity.Downloaded(session, path))
+		w.gateway.record(line)
 	}
 }

@@ -18,16 +18,17 @@ import (
 
 func (c *cli) activity() *cobra.Command {
 	var (
-		cmd    *cobra.Command
-		limit  uint
-		since  string
-		follow bool
+		cmd     *cobra.Command
+		limit   uint
+		since   string
+		follow  bool
+		changes bool
 	)
 	cmd = c.withJSON(c.withSession("list only this session's", c.command("activity",
-		"List what sessions did: their tabs, pages, files and cookies, and what was kept from them\n\nRepeats are one line. Typed text, cookie values and queries are never recorded.",
-		"tabwarden activity --session shop --since 2h\ntabwarden activity --follow", cobra.NoArgs,
+		"List what sessions did: their tabs, pages, clicks and writes, and what was kept from them\n\nRepeats are one line. No line has typed text, a request's body, a cookie's value or a query.",
+		"tabwarden activity --changes --since 2h\ntabwarden activity --session shop\ntabwarden activity --follow", cobra.NoArgs,
 		func(ctx context.Context, _ []string) (err error) {
-			query := activity.Query{Session: c.session, Limit: int(limit)}
+			query := activity.Query{Session: c.session, Changes: changes, Limit: int(limit)}
 			if query.Since, err = verdicts.ParseSince(since, time.Now()); err != nil {
 				return misuse{err}
 			}
@@ -35,6 +36,7 @@ func (c *cli) activity() *cobra.Command {
 				query.Limit = 0
 			}
 			log := &activity.Log{Path: c.home.Path(config.ActivityFile)}
+			defer log.Close()
 			if follow {
 				return c.followActivity(ctx, log, query)
 			}
@@ -42,11 +44,16 @@ func (c *cli) activity() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			return c.report(events, func(w io.Writer) { writeEvents(w, events) })
+			write := writeEvents
+			if changes {
+				write = writeChanges
+			}
+			return c.report(events, func(w io.Writer) { write(w, events) })
 		})))
 	flags := cmd.Flags()
 	flags.UintVar(&limit, "limit", 50, "how many of the latest to list; 0 for all, as with --since alone")
 	flags.StringVar(&since, "since", "", "from when: 90m, 7d, today, or a date")
+	flags.BoolVar(&changes, "changes", false, "list only writes, uploads and changes to cookies")
 	flags.BoolVarP(&follow, "follow", "f", false, "go on listing until interrupted; with --json, one object a line")
 	return cmd
 }
@@ -85,5 +92,17 @@ func writeEvents(w io.Writer, events []activity.Event) {
 		}
 		line := fmt.Sprintf("%s  %-*s  %-10s  %-*s  %s", e.Time.Local().Format(time.DateTime), sessionWidth, e.Session, e.Kind, tabWidth, tab, e.Summary())
 		fmt.Fprintln(w, plain.Line(line, 5000))
+	}
+}
+
+// writeChanges fits a spell of work in a screenful: a run of like writes is one line, and so is all telemetry.
+func writeChanges(w io.Writer, events []activity.Event) {
+	lines, telemetry := activity.Digest(events)
+	writeEvents(w, lines)
+	if telemetry != "" {
+		fmt.Fprintln(w, plain.Line("Also "+telemetry+". --json lists them.", 5000))
+	}
+	if len(events) == 0 {
+		fmt.Fprintln(w, "No changes are on record.")
 	}
 }

@@ -298,7 +298,7 @@ test('the record has each page, with no client too, and nothing that was typed o
   follower.kill('SIGINT');
   assert.equal(await follower.ended, 0);
   assert.match(followed, /first.*\n[^]*second.*\n[^]*fourth/);
-  assert.doesNotMatch(fs.readFileSync(path.join(world.home, 'activity.jsonl'), 'utf8'), /SECRET|\/mine/);
+  assert.doesNotMatch(['activity.db', 'activity.db-wal'].map((name) => fs.readFileSync(path.join(world.home, name), 'latin1')).join(), /SECRET|\/mine/);
 });
 
 test('the record has each block and answer, and a page that was kept from the session is no visit', async () => {

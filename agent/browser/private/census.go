@@ -13,7 +13,8 @@ import (
 // Download is a finished download.
 type Download struct {
 	GUID, Path string
-	Placed     bool // in a folder that a client named. Any other goes with its Chrome.
+	URL, Name  string // that it came from, and that its site gave it
+	Placed     bool   // in a folder that a client named. Any other goes with its Chrome.
 }
 
 // maxFinished is how many downloads are remembered, since each client that listens is told of each.
@@ -32,6 +33,7 @@ type census struct {
 	// These belong to whoever calls note.
 	told     map[string]string // the last address that was taken, for each tab
 	finished []string
+	begun    []Download
 }
 
 func newCensus(folder string, changed func(), downloaded func(Download), visited func(string) bool) *census {
@@ -40,9 +42,10 @@ func newCensus(folder string, changed func(), downloaded func(Download), visited
 
 func (c *census) note(m cdp.Message) {
 	event := cdp.Params[struct {
-		TargetID              string
-		TargetInfo            cdp.Target
-		GUID, State, FilePath string
+		TargetID               string
+		TargetInfo             cdp.Target
+		GUID, State, FilePath  string
+		URL, SuggestedFilename string
 	}](m)
 	id := cmp.Or(event.TargetID, event.TargetInfo.ID)
 	c.mu.Lock()
@@ -62,9 +65,16 @@ func (c *census) note(m cdp.Message) {
 	if now := event.TargetInfo; isTab(now) && plain.Address(now.URL) != c.told[id] && c.visited(now.URL) {
 		c.told[id] = plain.Address(now.URL)
 	}
+	if m.Method == "Browser.downloadWillBegin" {
+		c.begun = append(c.begun[max(0, len(c.begun)-maxFinished+1):], Download{GUID: event.GUID, URL: event.URL, Name: event.SuggestedFilename})
+	}
 	if event.State == "completed" && !slices.Contains(c.finished, event.GUID) {
 		c.finished = append(c.finished[max(0, len(c.finished)-maxFinished+1):], event.GUID)
-		c.downloaded(Download{GUID: event.GUID, Path: event.FilePath, Placed: filepath.Dir(event.FilePath) != c.folder})
+		download := Download{GUID: event.GUID, Path: event.FilePath, Placed: filepath.Dir(event.FilePath) != c.folder}
+		if at := slices.IndexFunc(c.begun, func(d Download) bool { return d.GUID == event.GUID }); at >= 0 {
+			download.URL, download.Name = c.begun[at].URL, c.begun[at].Name
+		}
+		c.downloaded(download)
 	}
 }
 

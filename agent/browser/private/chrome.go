@@ -106,7 +106,7 @@ func (c *chrome) route(m cdp.Message) {
 	}
 	channel := found.(*Channel)
 	switch m.Method {
-	case "Browser.downloadProgress": // Only those who ask hear of a download in a context.
+	case "Browser.downloadWillBegin", "Browser.downloadProgress": // Only those who ask hear of a download in a context.
 		c.census.note(m)
 	case "Target.attachedToTarget":
 		c.channels.Store(cdp.Params[struct{ SessionID string }](m).SessionID, channel)

@@ -39,6 +39,7 @@ type Config struct {
 	Alerts    Alerts    `toml:"alerts"`
 	Metrics   Metrics   `toml:"metrics"`
 	Verdicts  Verdicts  `toml:"verdicts"`
+	Activity  Activity  `toml:"activity"`
 
 	Strip   Strip   `toml:"-"` // from [sessions]
 	Updates Updates `toml:"-"` // from [agent]

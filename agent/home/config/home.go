@@ -64,7 +64,7 @@ const (
 	StateFile    = "state.json"
 	SessionsFile = "sessions.json"
 	RecordFile   = "verdicts.db"
-	ActivityFile = "activity.jsonl"
+	ActivityFile = "activity.db"
 	JournalFile  = "journal.json"
 	ChromeFile   = "chrome.json"
 	DistressFile = "agent.distress"

@@ -44,6 +44,18 @@ type Verdicts struct {
 // Retention is how long a run's row is kept, or 0 for ever.
 func (v Verdicts) Retention() time.Duration { return parseSpan(v.Keep) }
 
+// Activity is the [activity] section.
+type Activity struct {
+	Keep     string `toml:"keep"`
+	Pictures *bool  `toml:"pictures"`
+}
+
+// Retention is how long an event is kept.
+func (a Activity) Retention() time.Duration { return parseSpan(cmp.Or(a.Keep, "30d")) }
+
+// KeepsPictures says whether a write is recorded with a picture of its tab.
+func (a Activity) KeepsPictures() bool { return a.Pictures == nil || *a.Pictures }
+
 func (c Config) checkUnattended() error {
 	a, port := c.Alerts, c.Metrics.Port
 	switch {
@@ -55,6 +67,8 @@ func (c Config) checkUnattended() error {
 		return fmt.Errorf(`alerts.heartbeat_every is %.20q; use a second or more, such as "30s" or "5m"`, a.HeartbeatEvery)
 	case c.Verdicts.Keep != "" && c.Verdicts.Retention() < 24*time.Hour:
 		return fmt.Errorf(`verdicts.keep is %.20q; use a day or more, such as "90d", or leave it out to keep every run`, c.Verdicts.Keep)
+	case c.Activity.Retention() < 24*time.Hour:
+		return fmt.Errorf(`activity.keep is %.20q; use a day or more, such as "90d", or leave it out for 30 days`, c.Activity.Keep)
 	case port != 0 && (port < 1024 || port > 65535):
 		return fmt.Errorf("metrics.port is %d; use a port from 1024 to 65535, or leave it out", port)
 	case port != 0 && slices.Contains([]int{c.Gateway.Port, c.Chrome.DebugPort, c.Dashboard.Port}, port):

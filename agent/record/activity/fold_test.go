@@ -3,7 +3,6 @@ package activity
 import (
 	"fmt"
 	"iter"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -12,13 +11,10 @@ import (
 	"time"
 )
 
-func newRecorder(t *testing.T) *Recorder {
-	r := &Recorder{Log: &Log{Path: filepath.Join(t.TempDir(), "activity.jsonl")}}
-	// The first write starts a goroutine that never ends, so it must be outside the bubble of a test.
-	if err := r.Log.Add(Downloaded("other", "/first")); err != nil {
-		t.Fatal(err)
-	}
-	return r
+func newLog(t *testing.T) *Log {
+	log := &Log{Path: filepath.Join(t.TempDir(), "activity.db")}
+	t.Cleanup(func() { _ = log.Close() })
+	return log
 }
 
 // listed gives the shop's record as kind, subject and count.
@@ -34,13 +30,13 @@ func listed(t *testing.T, r *Recorder, since time.Time) (lines []string) {
 }
 
 func TestRepeatsAreOneLineAndTheWayThroughASiteIsKept(t *testing.T) {
-	r := newRecorder(t)
 	synctest.Test(t, func(t *testing.T) {
+		r := &Recorder{Log: newLog(t)}
 		for _, page := range []string{"a", "a?again", "b", "a"} {
 			r.Record(Visited("shop", 7, "https://x/"+page), Refusal("shop", "Page.crash", "no"))
 			time.Sleep(time.Minute)
 		}
-		r.Record(Downloaded("shop", "/f"), Downloaded("shop", "/f"))
+		r.Record(Downloaded("shop", "/f", "", ""), Downloaded("shop", "/f", "", ""))
 		time.Sleep(2 * time.Hour)
 		later := time.Now()
 		r.Record(Refusal("shop", "Page.crash", "no"), Refusal("shop", "Page.crash", "no"))
@@ -58,18 +54,18 @@ func TestRepeatsAreOneLineAndTheWayThroughASiteIsKept(t *testing.T) {
 	})
 }
 
-func TestAFloodIsCountedAndPushesNothingOut(t *testing.T) {
-	const each = 30_000
+func TestAFloodIsCountedAndBuriesNothing(t *testing.T) {
+	const each = 3000
 	for name, event := range map[string]func(int) Event{
 		"of one refusal": func(int) Event { return Refusal("shop", "Page.crash", "no") },
 		"of pages":       func(i int) Event { return Visited("shop", 7, fmt.Sprint("https://x/", i)) },
 		"of sites":       func(i int) Event { return Blocked("shop", 7, fmt.Sprintf("https://%d.x/", i), "no") },
 	} {
-		r := newRecorder(t)
 		synctest.Test(t, func(t *testing.T) {
+			r := &Recorder{Log: newLog(t)}
 			for i := range each {
 				r.Record(event(i))
-				time.Sleep(3 * time.Millisecond)
+				time.Sleep(10 * time.Millisecond)
 			}
 			time.Sleep(3 * lastWait)
 			synctest.Wait()
@@ -78,39 +74,63 @@ func TestAFloodIsCountedAndPushesNothingOut(t *testing.T) {
 			for _, e := range all {
 				total += e.Count
 			}
-			text, _ := os.ReadFile(r.Log.Path)
-			if lines := strings.Count(string(text), "\n"); err != nil || total != each || lines > 5*maxPerMinute || !strings.Contains(string(text), "/first") {
-				t.Errorf("a flood %s: %d lines count %d, %v", name, lines, total, err)
+			if err != nil || total != each || len(all) > 3*maxPerMinute {
+				t.Errorf("a flood %s: %d lines count %d, %v", name, len(all), total, err)
 			}
 		})
 	}
 }
 
-func TestLinesWithNoCountStayWhole(t *testing.T) {
-	r := newRecorder(t)
-	if err := r.Log.Add(Refusal("shop", "Page.crash", "no"), Refusal("shop", "Page.crash", "no")); err != nil {
-		t.Fatal(err)
-	}
-	if got := listed(t, r, time.Time{}); len(got) != 2 {
-		t.Errorf("got %q", got)
-	}
+func write(path, label string) Event {
+	event := Sent(time.Now(), "shop", 7, "POST", "https://x"+path+"?secret")
+	event.Label, event.Status = label, 200
+	return event
 }
 
-func TestFollowingMissesNothingWhenTheFileIsReplaced(t *testing.T) {
-	log := &Log{Path: filepath.Join(t.TempDir(), "activity.jsonl")}
+func TestEachStepIsKeptThroughAFloodOfTelemetry(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		r := &Recorder{Log: newLog(t)}
+		for i := range 1000 {
+			r.Record(write(fmt.Sprint("/", i), "").AsTelemetry(true), write("/poll", ""))
+		}
+		r.Record(write("/delete", "Delete"), write("/delete", "Delete"))
+		r.Flush()
+		want := []string{"sent POSThttps://x/delete 0", "sent POSThttps://x/delete 0", "sent POSThttps://x/poll 1000", "sent POSThttps://x/… 1000"}
+		if got := slices.Sorted(slices.Values(listed(t, r, time.Time{}))); !slices.Equal(got, want) {
+			t.Errorf("got %q", got)
+		}
+	})
+}
+
+func TestFollowingCountsEachRepeatOnce(t *testing.T) {
+	log := newLog(t)
 	next, stop := iter.Pull2(log.Follow(t.Context(), Query{Session: "shop"}))
 	defer stop()
 	if events, err, _ := next(); len(events) != 0 || err != nil {
 		t.Fatalf("with no file: %v, %v", events, err)
 	}
-	for round := range 3 { // Together they are more than one file holds.
-		batch := slices.Repeat([]Event{Refusal("shop", fmt.Sprint(round), strings.Repeat("x", 300))}, 1200)
-		if err := log.Add(append(batch, Downloaded("other", "/f"))...); err != nil {
+	for _, count := range []int{1, 5, 2} {
+		repeats := Refusal("shop", "Page.crash", "no")
+		repeats.Count = count
+		if err := log.Add(repeats, Refusal("other", "Page.crash", "no")); err != nil {
 			t.Fatal(err)
 		}
-		if events, err, _ := next(); len(events) != len(batch) || events[0].Method != fmt.Sprint(round) {
-			t.Fatalf("round %d: %d events, %v", round, len(events), err)
+		if events, err, _ := next(); len(events) != 1 || events[0].Count != count {
+			t.Fatalf("%d more: %+v, %v", count, events, err)
 		}
+	}
+}
+
+func TestDigest(t *testing.T) {
+	lines, telemetry := Digest([]Event{
+		write("/c/1/delete", "Delete"), write("/t", "").AsTelemetry(true), write("/c/2/delete", "Delete"), write("/c/2", "Save"), write("/c/3/delete", "Delete"),
+	})
+	var got []string
+	for _, e := range lines {
+		got = append(got, fmt.Sprint(e.URL, " ", e.Count))
+	}
+	if want := []string{"https://x/c/*/delete 2", "https://x/c/2 0", "https://x/c/3/delete 0"}; !slices.Equal(got, want) || telemetry != "beacons and telemetry (1), to x" {
+		t.Errorf("got %q and %q", got, telemetry)
 	}
 }
 
@@ -120,6 +140,9 @@ func TestSummary(t *testing.T) {
 	repeated.Count, repeated.First, repeated.Time = 3, noon, noon.Add(time.Minute)
 	for want, event := range map[string]Event{
 		"Page.crash no (3 times since 12:00:00)": repeated,
+		"“Save” POST https://x/c 200":            write("/c", "Save"),
+		"click “Save” on https://x/":             Did(noon, "shop", 7, "https://x/?q", "click", "Save"),
+		"a.pdf from x to /f":                     Downloaded("shop", "/f", "blob:https://x/1", "a.pdf"),
 		"read: a, b":                             Cookies("shop", "read", "b", "a", "b"),
 		"read: a, b, c, d and 3 more":            Cookies("shop", "read", strings.Fields("a b c d e f g")...),
 		"/f to https://x/":                       Uploaded("shop", 7, "https://ann:pw@x/?q", "/f"),

@@ -1,83 +1,81 @@
 package activity
 
 import (
-	"bytes"
 	"context"
-	"encoding/json"
-	"errors"
-	"io"
-	"io/fs"
+	"database/sql"
 	"iter"
-	"os"
+	"maps"
 	"time"
 )
 
 // followEvery is how often the file is looked at. On a Mac, a watch on its folder would open every file there.
 const followEvery = 200 * time.Millisecond
 
-// Follow yields what List would return, and then each further batch of lines, until ctx ends or with
+// Follow yields what List would return, and then each further batch of events, until ctx ends or with
 // an error last. It reads the file, so it carries on through a restart of the agent.
 func (l *Log) Follow(ctx context.Context, q Query) iter.Seq2[[]Event, error] {
 	return func(yield func([]Event, error) bool) {
-		t := &tail{path: l.Path}
-		defer t.close()
-		older, olderErr := readFile(l.files()[0])
-		newer, err := t.read()
-		if err = errors.Join(olderErr, err); !yield(q.latest(fold(q.choose(older, newer))), err) {
-			return
-		}
-		for err == nil {
+		t := &tail{query: q, told: map[Event]Event{}}
+		for first := true; ; first = false {
+			var events []Event
+			err := l.read(ctx, func(db *sql.DB) (err error) {
+				events, err = t.read(ctx, db, first)
+				return err
+			})
+			if ctx.Err() != nil || (first || len(events) > 0 || err != nil) && !yield(events, err) || err != nil {
+				return
+			}
 			select {
 			case <-ctx.Done():
 				return
 			case <-time.After(followEvery):
 			}
-			newer, err = t.read()
-			if events := q.choose(newer); (len(events) > 0 || err != nil) && !yield(events, err) {
-				return
-			}
 		}
 	}
 }
 
-// tail reads what is added to a file, and moves on to the file that takes its place.
+// tail reads what is added to the record.
 type tail struct {
-	path string
-	file *os.File
-	part []byte // of a line that is still being written
+	query Query
+	row   int64           // the last that was read
+	told  map[Event]Event // the lines that may yet take in repeats, by gist
 }
 
-// read returns the whole lines that have been added since it was last called.
-func (t *tail) read() (lines []byte, err error) {
-	for replaced := true; replaced; {
-		if t.file == nil {
-			if t.file, err = os.Open(t.path); errors.Is(err, fs.ErrNotExist) {
-				break
-			} else if err != nil {
-				return nil, err
-			}
-		}
-		open, _ := t.file.Stat() // Whichever cannot be looked at is not the same file as the other.
-		named, _ := os.Stat(t.path)
-		replaced = !os.SameFile(open, named)
-		more, err := io.ReadAll(t.file)
-		if err != nil {
-			return nil, err
-		}
-		if t.part = append(t.part, more...); replaced {
-			t.close()
-		}
+func (t *tail) read(ctx context.Context, db *sql.DB, first bool) (events []Event, err error) {
+	after := t.row
+	err = db.QueryRowContext(ctx, "SELECT ifnull(max(id), 0) FROM events").Scan(&t.row)
+	if t.row < after { // The file has been replaced.
+		after = 0
 	}
-	lines, t.part = t.part, nil
-	if last := bytes.LastIndexByte(lines, '\n') + 1; !json.Valid(lines[last:]) {
-		lines, t.part = lines[:last], bytes.Clone(lines[last:])
+	switch {
+	case err != nil || t.row == after:
+	case first:
+		events, err = t.query.list(ctx, db, t.row)
+	default:
+		clause, args, _ := t.query.where() // It has served once already.
+		events, err = collect(ctx, db, "events NOT INDEXED", clause+" AND events.id > ? AND events.id <= ? ORDER BY events.id", append(args, after, t.row)...)
 	}
-	return lines, nil
+	if len(events) > 0 {
+		maps.DeleteFunc(t.told, func(_, line Event) bool { return time.Since(line.Time) > 2*foldGap })
+	}
+	for i, event := range events {
+		events[i] = t.news(event)
+	}
+	return events, err
 }
 
-func (t *tail) close() {
-	if t.file != nil {
-		_ = t.file.Close()
-		t.file = nil
+// news counts only the repeats that a line has taken in since it was last told.
+func (t *tail) news(line Event) Event {
+	if line.Count == 0 {
+		return line
 	}
+	earlier := t.told[line.gist()]
+	t.told[line.gist()] = line
+	if earlier.Count > 0 && earlier.began().Equal(line.began()) {
+		line.Count, line.First = line.Count-earlier.Count, earlier.Time
+	}
+	if line.Count == 1 {
+		line.First = time.Time{}
+	}
+	return line
 }

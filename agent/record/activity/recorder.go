@@ -1,8 +1,10 @@
 package activity
 
 import (
+	"cmp"
+	"context"
 	"log/slog"
-	"strings"
+	"slices"
 	"sync"
 	"time"
 )
@@ -15,16 +17,43 @@ const (
 	// A session that has this many different events of one kind in a minute is recorded in less
 	// detail for the rest of it: by site alone, and after as many again by kind alone.
 	maxPerMinute = 300
+	// maxChangesPerMinute takes its place for clicks and writes, of which a script's ordinary work has more.
+	maxChangesPerMinute = 3000
+
+	// While the file fails, this many events and pictures wait for it.
+	maxUnwritten         = 100_000
+	maxUnwrittenPictures = 100
 )
 
-// Recorder writes to a Log so that nothing that a client or a page does over and over pushes the rest out.
+// Recorder writes to a Log so that nothing that a client or a page does over and over buries the rest, and
+// nothing waits for the disk.
 type Recorder struct {
 	Log *Log // nil keeps nothing
 
 	mu     sync.Mutex
 	runs   map[Event]*run // by lane
 	minute time.Time
-	spent  map[[2]string]int // in that minute, by session and kind
+	spent  map[account]int // in that minute
+
+	events      []Event // that have yet to be written
+	pictures    []picture
+	lastPicture int64
+	due         bool // a write is about to take those
+
+	writing sync.Mutex // keeps the writes in order
+	failing bool
+}
+
+type account struct {
+	session, kind   string
+	step, telemetry bool
+}
+
+func (a account) budget() int {
+	if a.kind == "did" || a.kind == "sent" && !a.telemetry {
+		return maxChangesPerMinute
+	}
+	return maxPerMinute
 }
 
 // run is an event that has been written, and may happen again.
@@ -34,29 +63,42 @@ type run struct {
 	timer     *time.Timer
 }
 
-// Record stamps events, and writes each at once unless it is a repeat.
+// Record stamps the events that have no time, and has each written at once unless it is a repeat.
 func (r *Recorder) Record(events ...Event) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	if now := time.Now(); now.Sub(r.minute) >= time.Minute {
-		r.minute, r.spent = now, map[[2]string]int{}
+		r.minute, r.spent = now, map[account]int{}
 	}
-	var lines []Event
 	for _, event := range events {
-		if event.Time = time.Now(); event.repeats() {
+		event.Time = cmp.Or(event.Time, time.Now())
+		switch account := (account{event.Session, event.Kind, event.isStep(), event.Telemetry}); {
+		case !event.repeats():
+			r.write(event)
+		case account.step && r.spent[account] < account.budget():
+			r.spent[account]++
+			r.write(event)
+		default:
 			event.Count = 1
-			lines = append(lines, r.count(event)...)
-		} else {
-			lines = append(lines, event)
+			r.write(r.count(event, account)...)
 		}
 	}
-	r.write(lines...)
+}
+
+// Keep stores a JPEG, and returns the id by which events may name it.
+func (r *Recorder) Keep(jpeg []byte) (id int64) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.lastPicture = max(r.lastPicture+1, time.Now().UnixMicro())
+	if r.Log != nil && len(r.pictures) < maxUnwrittenPictures {
+		r.pictures = append(r.pictures, picture{r.lastPicture, jpeg}) // It is written with the first of them.
+	}
+	return r.lastPicture
 }
 
 // count takes in an event that may be a repeat, and returns what is to be written now.
-func (r *Recorder) count(event Event) (lines []Event) {
-	account := [2]string{event.Session, event.Kind}
-	event = event.coarsened(r.spent[account] / maxPerMinute)
+func (r *Recorder) count(event Event, account account) (lines []Event) {
+	event = event.coarsened(r.spent[account] / account.budget())
 	lane := event.lane()
 	if old := r.runs[lane]; old != nil {
 		if old.unwritten.gist() == event.gist() {
@@ -100,34 +142,61 @@ func (r *run) take() (lines []Event) {
 	return lines
 }
 
-// Flush writes the repeats that are still being counted.
+// Flush returns once all is written, with the repeats that are still being counted.
 func (r *Recorder) Flush() {
 	r.mu.Lock()
-	defer r.mu.Unlock()
 	for _, open := range r.runs {
 		open.timer.Stop()
 		r.write(open.take()...)
 	}
 	r.runs = nil
+	r.mu.Unlock()
+	_ = r.drain() // It logs a failure.
 }
 
 func (r *Recorder) write(lines ...Event) {
-	if len(lines) == 0 || r.Log == nil {
+	if len(lines) == 0 || r.Log == nil || len(r.events) >= maxUnwritten {
 		return
 	}
-	if err := r.Log.append(lines); err != nil {
-		slog.Warn("cannot record activity", "error", err)
+	r.events = append(r.events, lines...)
+	if !r.due {
+		r.due = true
+		go func() { _ = r.drain() }() // It logs a failure.
 	}
+}
+
+// drain writes what is waiting. If that fails, it all waits for the next try.
+func (r *Recorder) drain() error {
+	r.writing.Lock()
+	defer r.writing.Unlock()
+	r.mu.Lock()
+	events, pictures := r.events, r.pictures
+	r.due = false
+	r.mu.Unlock()
+	if len(events) == 0 {
+		return nil
+	}
+	err := r.Log.append(context.Background(), events, pictures)
+	if err != nil && !r.failing {
+		slog.Warn("cannot record activity, and will try again", "error", err)
+	}
+	r.failing = err != nil
+	if err == nil {
+		r.mu.Lock()
+		defer r.mu.Unlock()
+		r.events, r.pictures = slices.Clone(r.events[len(events):]), slices.Clone(r.pictures[len(pictures):])
+	}
+	return err
 }
 
 // coarsened returns the event whole at level 0, with only the site of its address at 1, and beyond that as a bare count.
 func (e Event) coarsened(level int) Event {
-	if level > 1 {
-		return Event{Time: e.Time, Session: e.Session, Kind: e.Kind, Count: e.Count, Why: "more than can be listed"}
-	}
-	if scheme, rest, ok := strings.Cut(e.URL, "://"); ok && level == 1 {
-		host, _, _ := strings.Cut(rest, "/")
-		e.URL = scheme + "://" + host + "/…"
+	switch level {
+	case 0:
+	case 1:
+		e.URL, e.Picture = hostOnly(e.URL), 0
+	default:
+		return Event{Time: e.Time, Session: e.Session, Kind: e.Kind, Telemetry: e.Telemetry, Count: e.Count, Why: "more than can be listed"}
 	}
 	return e
 }

@@ -109,7 +109,7 @@ func newRig(t *testing.T) *rig {
 	folder := t.TempDir()
 	r.server = &Server{
 		Agent: &r.agent, Secret: r.secret.Watch,
-		Activity: &activity.Log{Path: filepath.Join(folder, "activity.jsonl")}, Record: verdicts.At(filepath.Join(folder, "verdicts.db")),
+		Activity: &activity.Log{Path: filepath.Join(folder, "activity.db")}, Record: verdicts.At(filepath.Join(folder, "verdicts.db")),
 	}
 	served := make(chan error)
 	go func() { served <- r.server.Serve(ctx, listener) }()

@@ -36,6 +36,7 @@ lint: node_modules $(LINT)
 	.ci/vet-darwin
 	npx eslint --config .ci/eslint.config.js .
 	npx tsc --checkJs --project extension
+	npx tsc --checkJs --project agent/chat
 	npx tsc --checkJs --project agent/ui/dashboard
 	go run github.com/rhysd/actionlint/cmd/actionlint@v1.7.12
 
@@ -43,7 +44,7 @@ lint: node_modules $(LINT)
 clients: build node_modules e2e/stock/node_modules
 	@.ci/setup browser desktop chromedriver
 	go build -C e2e/stock -o ../../bin/stock/ ./...
-	.ci/with-new-node node --test --test-reporter=spec e2e/stock/stock.test.js
+	.ci/with-new-node node --test --test-concurrency=1 --test-reporter=spec e2e/stock/*.test.js
 
 # ONLY=calls,connect runs just those measures.
 bench: build node_modules

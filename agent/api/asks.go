@@ -18,8 +18,13 @@ type (
 		Tab     int    `json:"tab,omitempty"`
 		Target  string `json:"target,omitempty"`
 		Message string `json:"message"`
-		// Since is set when an ask is raised again, to when it was first raised.
+		// Since is when it was first raised. With it, the ask stands even if its tab has gone.
 		Since time.Time `json:"since,omitzero"`
+	}
+	// LastUsed is the tab that a session last worked in, or 0.
+	LastUsed struct {
+		Returns[int]
+		Session string `json:"session"`
 	}
 	// Done answers the asks that match each field that is set.
 	Done struct {
@@ -32,12 +37,18 @@ type (
 )
 
 // Await raises the ask, and again whenever the agent has restarted, until it is answered or ctx ends.
-// If the agent is down to begin with, it fails at once.
-func (r Ask) Await(ctx context.Context, agent Agent) error {
-	if _, err := agent.Status(ctx); err != nil {
+// If the agent is down to begin with, it fails at once. With lastUsed, it is about the tab that its
+// session last worked in.
+func (r Ask) Await(ctx context.Context, agent Caller, lastUsed bool) error {
+	began := time.Now()
+	tab, err := Do(ctx, agent, LastUsed{Session: r.Session})
+	if err != nil {
 		return err
 	}
-	for began := time.Now(); ; r.Since = began {
+	if lastUsed {
+		r.Tab, r.Since = tab, began
+	}
+	for ; ; r.Since = began {
 		if err := Send(ctx, agent, r); !errors.Is(err, ErrUnreachable) {
 			return err
 		}

@@ -1,5 +1,5 @@
-// Package chat runs an MCP server for one chat, under a session name that no other live chat has,
-// and tells the chat what happens around it.
+// Package chat runs an MCP server for one chat and its subagents. It gives each of them a current tab
+// of its own, and tells each what happens around it.
 package chat
 
 import (
@@ -7,22 +7,28 @@ import (
 	"io"
 	"os"
 	"sync"
+	"time"
 
 	"tabwarden/agent/api"
 	"tabwarden/agent/chat/mcp"
 	"tabwarden/agent/home/config"
 )
 
-// Chat is one MCP client's use of a session.
+// Chat is one MCP client's use of Chrome.
 type Chat struct {
-	Home    config.Home
-	Agent   api.Client
+	Home  config.Home
+	Agent api.Client
+	// Session may be "", for one that is named after the chat's folder.
 	Session string
-	// Server's command may be empty or only options, for the default server.
-	Server Server
-	// Private says that the server drives the session's private Chrome.
+	// Command runs the server. It may be empty or only options, for the default server.
+	Command []string
+	// Endpoint returns the endpoint that the server is to drive, and the token within it.
+	Endpoint func(session string) (endpoint, token string, err error)
+	// Private says that this is the endpoint of the session's private Chrome.
 	Private bool
-	// Warn gets what goes wrong without ending the chat.
+	// Idle is how long the server runs without a call.
+	Idle time.Duration
+	// Warn gets what belongs in the log, and does not end the chat.
 	Warn func(error)
 }
 
@@ -33,38 +39,24 @@ func (c Chat) Run(ctx context.Context, stdin io.Reader, stdout, stderr io.Writer
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
 
-	news := newNews(c)
-	background.Go(func() { news.follow(ctx) })
-	defer news.awaitFirst(ctx) // Even a chat that ends at once says if the agent is down.
-
-	program, err := c.findProgram(ctx)
+	guard, err := newGuard(ctx, c, &background)
 	if err != nil {
 		return 0, err
 	}
-	defer program.release()
-	relay := &mcp.Relay{
-		Server: c.runner(program, stderr), Memory: program.memory, Warn: c.Warn,
-		Voice: mcp.Voice{Instructions: c.instructions(), Tools: c.tools(), Guard: news},
+	defer guard.identity.release()
+	if _, _, err := c.Endpoint(guard.served); err != nil {
+		return 0, err
 	}
-	background.Go(func() {
-		select {
-		case <-news.worked: // so that npm slows no start, and costs an idle chat nothing
-			c.refresh(ctx, program, relay)
-		case <-ctx.Done():
-		}
-	})
-	code, err := relay.Run(ctx, stdin, stdout)
-	if (code != 0 || err != nil) && !relay.Heard() && ctx.Err() == nil {
-		c.mend(ctx, program)
-	}
-	return code, err
-}
+	watcher := guard.watcher
+	background.Go(func() { watcher.follow(ctx, guard.callers.hear) })
+	defer watcher.catchUp(ctx) // Even a chat that ends at once says if the agent is down.
 
-// runner runs a program as this chat's server.
-func (c Chat) runner(p program, stderr io.Writer) mcp.Server {
-	server := c.Server
-	server.Command, server.env = p.command, p.env
-	return func(ctx context.Context, stdin *os.File, stdout io.Writer) (int, error) {
-		return server.Run(ctx, stdin, stdout, stderr)
+	relay := &mcp.Relay{
+		Server: func(ctx context.Context, stdin *os.File, stdout io.Writer) (int, error) {
+			return c.runServer(ctx, watcher.want.Get().Chat, stdin, stdout, stderr)
+		},
+		Memory: c.memory(), Idle: c.Idle, Warn: c.Warn,
+		Voice: mcp.Voice{Instructions: c.instructions(guard.served), Tools: ownTools, Parameters: addedParameters, Guard: guard},
 	}
+	return relay.Run(ctx, stdin, stdout)
 }

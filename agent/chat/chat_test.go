@@ -1,7 +1,8 @@
 package chat
 
 import (
-	"context"
+	"encoding/json"
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -9,7 +10,6 @@ import (
 	"testing"
 
 	"tabwarden/agent/api"
-	"tabwarden/agent/model"
 	"tabwarden/agent/record/activity"
 )
 
@@ -21,8 +21,9 @@ func TestChatWatchesFromItsStartAndHearsOfADownload(t *testing.T) {
 	w := newWorld(t)
 	w.startAgent()
 	t.Setenv("PLAYWRIGHT_MCP_OUTPUT_DIR", "/out")
+	t.Setenv("CLAUDE_PROJECT_DIR", "/project")
 	c := w.ownChat()
-	if watch := <-w.watches; watch != (api.Watch{Chat: "shop", Downloads: "/out"}) {
+	if watch := <-w.watches; watch != (api.Watch{Chat: "shop", Folder: "/project", Downloads: "/out"}) {
 		t.Errorf("watches as %+v", watch)
 	}
 	update := running(1)
@@ -59,38 +60,34 @@ func TestAgentDownIsExplainedAndItsReturnStopsOneCall(t *testing.T) {
 	contains(t, c.calls("type", "{}"), `"failing click failing type"`)
 }
 
-func TestOwnToolsGoToTheAgent(t *testing.T) {
+func TestRootNamesTheSessionUntilItHasBrowsed(t *testing.T) {
 	w := newWorld(t)
-	actions, gone := make(chan api.Request, 1), make(chan bool)
-	api.Perform(&w.mux, func(ctx context.Context, r api.Ask) error {
-		actions <- r
-		if r.Message == "Wait" {
-			<-ctx.Done()
-			close(gone)
-		}
-		return nil
-	})
-	api.Handle(&w.mux, func(_ context.Context, r api.Show) (api.Tabs, error) {
-		actions <- r
-		return api.Tabs{Tabs: []model.Tab{cart}}, nil
-	})
 	w.startAgent()
-	c := w.ownChat()
-	for _, bad := range []string{`null`, `{"message":" "}`, `{"message":7}`} {
-		contains(t, c.calls("ask_person", bad), `"isError":true`, "needs a message")
+	t.Setenv("CLAUDE_PROJECT_DIR", "/first")
+	chat := w.settings()
+	chat.Session, chat.Command = "", []string{os.Getenv("CHAT_SERVER"), "serve", "own"}
+	c := w.run(chat)
+	c.ask("initialize", `{"capabilities":{"roots":{}}}`)
+	if watch := <-w.watches; watch.Chat != "first" {
+		t.Errorf("watches as %+v", watch)
 	}
-	contains(t, c.calls("ask_person", `{"message":"Sign in"}`), "marked it done")
-	if action := <-actions; action != (api.Ask{Session: "shop", Message: "Sign in"}) {
-		t.Errorf("asked with %+v", action)
+	for _, step := range [][2]string{{"initialized", "shop"}, {"roots/list_changed", "later"}} {
+		folder := w.path(step[1])
+		fmt.Fprintf(c.to, `{"method":"notifications/%s"}`+"\n", step[0])
+		var asked struct{ ID string }
+		line, _ := c.from.ReadBytes('\n')
+		if err := errors.Join(json.Unmarshal(line, &asked), os.Mkdir(folder, 0o700)); err != nil {
+			t.Fatal(err)
+		}
+		fmt.Fprintf(c.to, `{"id":%q,"result":{"roots":[{"uri":"file://%s"}]}}`+"\n", asked.ID, folder)
+		contains(t, c.calls("click", "{}"), `"ws://shop"`)
+		if watch := <-w.watches; watch != (api.Watch{Chat: "shop", Folder: folder, Downloads: folder + "/.playwright-mcp"}) {
+			t.Errorf("watches as %+v", watch)
+		}
 	}
-	contains(t, c.calls("show_tab", "{}"), "now sees", "shop.example/cart")
-	if action := <-actions; action != (api.Show{Session: "shop"}) {
-		t.Errorf("showed with %+v", action)
+	if Names(w.path("chats")).Held("first") {
+		t.Error("the first name is still held")
 	}
-	fmt.Fprintln(c.to, `{"id":2,"method":"tools/call","params":{"name":"ask_person","arguments":{"message":"Wait"}}}`)
-	<-actions
-	fmt.Fprintln(c.to, `{"method":"notifications/cancelled","params":{"requestId":2}}`)
-	<-gone
 }
 
 func TestOutputFolder(t *testing.T) {
@@ -104,7 +101,7 @@ func TestOutputFolder(t *testing.T) {
 	} {
 		t.Chdir(c.dir)
 		t.Setenv("PLAYWRIGHT_MCP_OUTPUT_DIR", c.variable)
-		if got := outputFolder(strings.Fields(c.command)); got != c.want {
+		if got := outputFolder(strings.Fields(c.command), c.dir); got != c.want {
 			t.Errorf("%+v: got %s", c, got)
 		}
 	}

@@ -2,13 +2,10 @@ package chat
 
 import (
 	"context"
-	"encoding/json"
-	"fmt"
 	"path/filepath"
 	"slices"
 
 	"tabwarden/agent/api"
-	"tabwarden/agent/chat/mcp"
 )
 
 // Playwright MCP reads the files of these tools itself, so the gateway sees only bytes. Many of its
@@ -16,30 +13,27 @@ import (
 var uploadTools = []string{"browser_file_upload", "browser_drop"}
 
 // checkFiles has the agent pass each file that a call names, and record those that go to a page.
-func (n *news) checkFiles(ctx context.Context, call mcp.Call) error {
-	var (
-		arguments map[string]json.RawMessage // A struct would take "Paths" for "paths".
-		paths     []string
-		filename  string
-	)
-	// The server reports what is wrong with its own arguments.
-	_ = json.Unmarshal(call.Arguments, &arguments)
-	_ = json.Unmarshal(arguments["filename"], &filename)
-	uploads := slices.Contains(uploadTools, call.Name)
-	if uploads {
-		_ = json.Unmarshal(arguments["paths"], &paths)
-	} else if filename != "" {
-		paths = []string{filename}
+func checkFiles(ctx context.Context, agent api.Caller, upload api.Upload, tool string, all arguments, folder string) error {
+	paths := argument[[]string](all, "paths")
+	if !slices.Contains(uploadTools, tool) {
+		paths, upload.DryRun = []string{argument[string](all, "filename")}, true
 	}
 	for _, path := range paths {
-		whole, err := filepath.Abs(path)
-		if err == nil {
-			action := api.Upload{Session: n.chat.Session, Tab: n.link.Get().LastUsed, Path: whole, DryRun: !uploads}
-			err = api.Send(ctx, n.chat.Agent, action)
+		if path == "" {
+			continue
 		}
-		if err != nil {
-			return fmt.Errorf("tabwarden did not make this call: %w", err)
+		upload.Path = within(folder, path)
+		if err := api.Send(ctx, agent, upload); err != nil {
+			return err
 		}
 	}
 	return nil
+}
+
+// within makes a path whole.
+func within(folder, path string) string {
+	if filepath.IsAbs(path) {
+		return filepath.Clean(path)
+	}
+	return filepath.Join(folder, path)
 }

@@ -18,38 +18,93 @@ const (
 	maxNotices    = 20 // in one result
 )
 
-// notices are what the model has yet to be told, oldest first.
+// notices are what a caller has yet to be told, oldest first.
 type notices struct {
-	lines   []string
+	all     []notice
 	dropped int
 }
 
-func (n *notices) add(line string) {
-	if line == "" || slices.Contains(n.lines, line) {
+type notice struct {
+	about tab
+	text  string
+}
+
+func (n *notices) add(text string) { n.addAbout(tab{}, text) }
+
+func (n *notices) addAbout(about tab, text string) {
+	if text == "" || slices.Contains(n.all, notice{about, text}) {
 		return
 	}
-	if n.lines = append(n.lines, line); len(n.lines) > maxNotices {
-		n.lines, n.dropped = n.lines[1:], n.dropped+1
+	n.all = append(n.all, notice{about, text})
+	if len(n.all) > maxNotices {
+		n.all, n.dropped = n.all[1:], n.dropped+1
 	}
+}
+
+func (n *notices) moveTo(other *notices, wanted func(about tab) bool) {
+	n.all = slices.DeleteFunc(n.all, func(each notice) bool {
+		if !wanted(each.about) {
+			return false
+		}
+		other.add(each.text)
+		other.dropped, n.dropped = other.dropped+n.dropped, 0
+		return true
+	})
 }
 
 // take returns the text for a result, or "" if there is nothing to tell.
 func (n *notices) take() string {
-	lines := n.lines
-	if n.dropped > 0 {
-		lines = slices.Insert(lines, 0, fmt.Sprintf("%d earlier notices are left out: `tabwarden activity` lists them.", n.dropped))
-	}
-	if *n = (notices{}); len(lines) == 0 {
+	if len(n.all) == 0 {
 		return ""
 	}
-	return noticeHeading + "\n- " + strings.Join(lines, "\n- ")
+	lines := []string{noticeHeading}
+	if n.dropped > 0 {
+		lines = append(lines, fmt.Sprintf("%d earlier notices are left out: `tabwarden activity` lists them.", n.dropped))
+	}
+	for _, each := range n.all {
+		lines = append(lines, each.text)
+	}
+	*n = notices{}
+	return strings.Join(lines, "\n- ")
+}
+
+// whereabouts names the tab that a result came from, the caller's current tab, and those of a numbered list.
+func whereabouts(from, current tab, listed []tab) string {
+	var parts, ids []string
+	if from != (tab{}) {
+		parts = append(parts, fmt.Sprintf("This result is from tab %s.", from))
+	} else if current != (tab{}) {
+		parts = append(parts, fmt.Sprintf("Your current tab is %s.", current))
+	}
+	for index, t := range listed {
+		ids = append(ids, fmt.Sprintf("%d is tab %s", index, t))
+	}
+	if len(ids) > 0 {
+		parts = append(parts, "In the list, "+strings.Join(ids, ", ")+".")
+	}
+	if len(parts) == 0 {
+		return ""
+	}
+	return "### Tab\n" + strings.Join(parts, " ")
+}
+
+// listOf lists a session's tabs, to follow a sentence.
+func listOf(open []model.Tab) string {
+	if len(open) == 0 {
+		return ""
+	}
+	lines := []string{" The session has these:"}
+	for _, t := range open {
+		lines = append(lines, fmt.Sprintf("tab %d: %s, titled %s", t.ID, quote(plain.Address(t.URL), 200), quote(plain.Title(t.Title), 100)))
+	}
+	return strings.Join(lines, "\n- ")
 }
 
 // noticeOf words an event about a tab. It is "" for one that the chat brought about or knows of.
 func noticeOf(event activity.Event, tab model.Tab) string {
 	switch event.Kind {
 	case "given":
-		return "The person gave you " + describe(tab) + ". List your tabs to select it."
+		return "The person gave you " + describe(tab) + fmt.Sprintf(". It is tab %d.", event.Tab)
 	case "lost":
 		return "The person took back " + describe(tab) + "."
 	case "downloaded":

@@ -1,7 +1,6 @@
 package chat
 
 import (
-	"bytes"
 	"context"
 	"crypto/sha256"
 	"errors"
@@ -12,113 +11,65 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
-	"time"
 
 	"tabwarden/agent/chat/mcp"
 	"tabwarden/agent/chat/npm"
-	"tabwarden/agent/model/plain"
+	"tabwarden/agent/home/config"
 )
 
-// DefaultCommand is Playwright's MCP server. It is run this way only if it cannot be installed in the home.
-var DefaultCommand = []string{"npx", "-y", defaultPackage + "@latest"}
+const serversDir = "servers" // in the home
 
-const (
-	defaultPackage = "@playwright/mcp"
-	trialPatience  = time.Minute
-
-	// In the home.
-	copiesDir  = "servers/playwright-mcp"
-	answersDir = "servers/answers"
-)
-
-// program is the server that a chat runs.
-type program struct {
-	command []string
-	env     []string
-	memory  mcp.Memory
-	copy    npm.Copy  // if it is the default server, installed in the home
-	hold    io.Closer // keeps that copy on disk
+// DefaultServer is Playwright MCP, at the version that the tests run.
+func DefaultServer(home config.Home) npm.Package {
+	return npm.Package{Name: "@playwright/mcp", Version: "0.0.86", Dir: home.Path(serversDir + "/playwright-mcp")}
 }
 
-func (p program) release() {
-	if p.hold != nil {
-		_ = p.hold.Close()
+func (c Chat) usesDefault() bool { return len(c.Command) == 0 || strings.HasPrefix(c.Command[0], "-") }
+
+// runServer runs the chat's server for a session until it ends, and returns its exit code.
+func (c Chat) runServer(ctx context.Context, session string, stdin *os.File, stdout, stderr io.Writer) (int, error) {
+	options, err := nodeOptions(c.Home)
+	if err != nil {
+		return 0, err
 	}
-}
-
-func (c Chat) findProgram(ctx context.Context) (program, error) {
-	command := c.Server.Command
-	if len(command) == 0 || strings.HasPrefix(command[0], "-") {
-		installed, hold, err := c.store().Open(ctx)
-		if err == nil {
-			p := c.installed(installed)
-			p.hold = hold
-			return p, nil
-		} else if ctx.Err() != nil {
-			return program{}, ctx.Err()
-		}
+	s := server{command: c.Command, env: []string{options}}
+	if s.endpoint, s.token, err = c.Endpoint(session); err != nil {
+		return 0, err
+	}
+	if !c.usesDefault() {
+		return s.run(ctx, stdin, stdout, stderr)
+	}
+	playwright := DefaultServer(c.Home)
+	program, err := playwright.Program(ctx)
+	if ctx.Err() != nil {
+		return 0, nil
+	} else if err != nil {
 		c.Warn(fmt.Errorf("using npx, which is slower: %w", err))
-		command = slices.Concat(DefaultCommand, command)
-		return program{command: command, env: []string{npm.NoRetries}, memory: c.memory(command, "")}, nil
+		s.command, s.env = slices.Concat([]string{"npx", "-y", playwright.String()}, c.Command), append(s.env, npm.NoRetries)
+		return s.run(ctx, stdin, stdout, stderr)
 	}
-	return program{command: command, memory: c.memory(command, "")}, nil
-}
-
-func (c Chat) installed(installed npm.Copy) program {
-	options := c.Server.Command
-	return program{
-		command: slices.Concat([]string{c.store().Path(installed)}, options),
-		memory:  c.memory(slices.Concat([]string{defaultPackage}, options), installed.Version),
-		copy:    installed,
-	}
-}
-
-func (c Chat) store() npm.Store {
-	return npm.Store{Dir: c.Home.Path(copiesDir), Package: defaultPackage, Try: func(ctx context.Context, path string) error {
-		ctx, cancel := context.WithTimeout(ctx, trialPatience)
-		defer cancel()
-		var said bytes.Buffer
-		if err := mcp.Try(ctx, c.runner(program{command: []string{path}}, &said)); err != nil {
-			return fmt.Errorf("%w: %s", err, plain.Line(said.String(), 400))
+	s.command = slices.Concat([]string{program}, c.Command)
+	code, err := s.run(ctx, stdin, stdout, stderr)
+	if (code != 0 || err != nil) && ctx.Err() == nil {
+		if _, replaced, err := playwright.Install(ctx); err != nil {
+			c.Warn(fmt.Errorf("cannot replace the default server: %w", err))
+		} else if replaced {
+			c.Warn(errors.New("the default server was broken and has been replaced: reconnect this chat"))
 		}
-		return nil
-	}}
-}
-
-// refresh gets a newer default server ready for the next chat.
-func (c Chat) refresh(ctx context.Context, running program, relay *mcp.Relay) {
-	if running.hold == nil {
-		return
 	}
-	latest, err := c.store().Refresh(ctx)
-	if err == nil && latest != running.copy {
-		trial, cancel := context.WithTimeout(ctx, trialPatience)
-		defer cancel()
-		next := c.installed(latest)
-		err = relay.Rehearse(trial, c.runner(next, io.Discard), next.memory)
-	}
-	if err != nil && ctx.Err() == nil {
-		c.Warn(fmt.Errorf("cannot refresh the default server: %w", err))
-	}
-}
-
-// mend replaces a default server that has stopped working.
-func (c Chat) mend(ctx context.Context, failed program) {
-	if failed.hold == nil {
-		return
-	}
-	if replaced, err := c.store().Mend(ctx, failed.copy); err != nil {
-		c.Warn(fmt.Errorf("cannot replace the default server: %w", err))
-	} else if replaced {
-		c.Warn(errors.New("the default server was broken and has been replaced: reconnect this chat"))
-	}
+	return code, err
 }
 
 // memory files a server's answers under its command and settings. Where its version is not known,
 // the files that those name stand for it.
-func (c Chat) memory(command []string, version string) mcp.Memory {
+func (c Chat) memory() mcp.Memory {
+	var known mcp.Info
+	command := c.Command
+	if playwright := DefaultServer(c.Home); c.usesDefault() {
+		command, known = slices.Concat([]string{playwright.Name}, command), mcp.Info{Name: "Playwright", Version: playwright.Version}
+	}
 	name, edition := sha256.New(), sha256.New()
-	fmt.Fprintln(edition, version)
+	fmt.Fprintln(edition, known.Version)
 	for i, word := range slices.Concat(command, settings()) {
 		fmt.Fprintf(name, "%q\n", word)
 		file := word[strings.Index(word, "=")+1:]
@@ -131,8 +82,9 @@ func (c Chat) memory(command []string, version string) mcp.Memory {
 		}
 	}
 	return mcp.Memory{
-		Path:    filepath.Join(c.Home.Path(answersDir), fmt.Sprintf("%.12x.json", name.Sum(nil))),
+		Path:    filepath.Join(c.Home.Path(serversDir), "answers", fmt.Sprintf("%.12x.json", name.Sum(nil))),
 		Edition: fmt.Sprintf("%.12x", edition.Sum(nil)),
+		Known:   known,
 	}
 }
 

@@ -17,23 +17,23 @@ import (
 	"tabwarden/agent/gateway/devport"
 )
 
-// Server is an MCP server's command, and the endpoint that it is to drive.
-type Server struct {
-	Command  []string
-	Endpoint string
-	Token    string // is removed from all that the server prints, since a model or a log gets that
+// server is an MCP server's command, and the endpoint that it is to drive.
+type server struct {
+	command  []string
+	endpoint string
+	token    string // is removed from all that the server prints, since a model or a log gets that
 	env      []string
 }
 
-// Run runs the server on the given streams until it ends, and returns its exit code.
-func (s Server) Run(ctx context.Context, stdin *os.File, stdout, stderr io.Writer) (int, error) {
-	command, closePort, err := devport.Fill(s.Command, s.Endpoint)
+// run runs the server on the given streams until it ends, and returns its exit code.
+func (s server) run(ctx context.Context, stdin *os.File, stdout, stderr io.Writer) (int, error) {
+	command, closePort, err := devport.Fill(s.command, s.endpoint)
 	if err != nil {
 		return 0, err
 	}
 	defer closePort()
 	cmd := exec.CommandContext(ctx, command[0], command[1:]...)
-	cmd.Env = slices.Concat(os.Environ(), s.env, []string{"PLAYWRIGHT_MCP_CDP_ENDPOINT=" + s.Endpoint, devport.Variable + "=" + s.Endpoint})
+	cmd.Env = slices.Concat(os.Environ(), s.env, []string{"PLAYWRIGHT_MCP_CDP_ENDPOINT=" + s.endpoint, devport.Variable + "=" + s.endpoint})
 	cmd.Cancel = func() error { return cmd.Process.Signal(syscall.SIGTERM) }
 	cmd.WaitDelay = 5 * time.Second
 	var filters sync.WaitGroup
@@ -43,7 +43,7 @@ func (s Server) Run(ctx context.Context, stdin *os.File, stdout, stderr io.Write
 	_, _ = out.Close(), errs.Close()
 	filters.Wait()
 	if errors.Is(err, exec.ErrNotFound) {
-		return 0, fmt.Errorf("%q is not on PATH (%s): install it, or give its whole path after `--`", s.Command[0], os.Getenv("PATH"))
+		return 0, fmt.Errorf("%q is not on PATH (%s): install it, or give its whole path after `--`", s.command[0], os.Getenv("PATH"))
 	} else if cmd.ProcessState == nil {
 		return 0, err
 	}
@@ -54,13 +54,13 @@ func (s Server) Run(ctx context.Context, stdin *os.File, stdout, stderr io.Write
 }
 
 // redacted passes lines on without the token. MCP sends one message to a line.
-func (s Server) redacted(filters *sync.WaitGroup, to io.Writer) io.WriteCloser {
+func (s server) redacted(filters *sync.WaitGroup, to io.Writer) io.WriteCloser {
 	reader, writer := io.Pipe()
 	filters.Go(func() {
 		defer reader.Close()
 		for lines := bufio.NewReader(reader); ; {
 			line, readErr := lines.ReadBytes('\n')
-			if _, err := to.Write(bytes.ReplaceAll(line, []byte(s.Token), []byte("hidden"))); err != nil || readErr != nil {
+			if _, err := to.Write(bytes.ReplaceAll(line, []byte(s.token), []byte("hidden"))); err != nil || readErr != nil {
 				return
 			}
 		}

@@ -9,8 +9,8 @@ import (
 	"testing"
 )
 
-func shell(script string) Server {
-	return Server{Command: []string{"sh", "-c", script}, Endpoint: "ws://gateway?token=SECRET", Token: "SECRET"}
+func shell(script string) server {
+	return server{command: []string{"sh", "-c", script}, endpoint: "ws://gateway?token=SECRET", token: "SECRET"}
 }
 
 func TestRun(t *testing.T) {
@@ -25,7 +25,7 @@ func TestRun(t *testing.T) {
 		{`kill -9 $$`, "", "", 137},
 	} {
 		var stdout, stderr strings.Builder
-		code, err := shell(c.script).Run(t.Context(), os.Stdin, &stdout, &stderr)
+		code, err := shell(c.script).run(t.Context(), os.Stdin, &stdout, &stderr)
 		if err != nil || code != c.code || stdout.String() != c.stdout || stderr.String() != c.stderr {
 			t.Errorf("%s: got %d, %v, %q and %q", c.script, code, err, &stdout, &stderr)
 		}
@@ -33,7 +33,7 @@ func TestRun(t *testing.T) {
 }
 
 func TestMissingCommandIsNamed(t *testing.T) {
-	_, err := Server{Command: []string{"no-such-server"}, Token: "SECRET"}.Run(t.Context(), os.Stdin, io.Discard, io.Discard)
+	_, err := server{command: []string{"no-such-server"}, token: "SECRET"}.run(t.Context(), os.Stdin, io.Discard, io.Discard)
 	if err == nil || !strings.Contains(err.Error(), `"no-such-server" is not on PATH`) {
 		t.Errorf("got %v", err)
 	}
@@ -49,7 +49,7 @@ func (do onWrite) Write(p []byte) (int, error) {
 func TestServerIsAskedToEnd(t *testing.T) {
 	ctx, cancel := context.WithCancel(t.Context())
 	defer cancel()
-	if code, err := shell("echo ready; exec sleep 600").Run(ctx, os.Stdin, onWrite(cancel), io.Discard); code != 143 || err != nil {
+	if code, err := shell("echo ready; exec sleep 600").run(ctx, os.Stdin, onWrite(cancel), io.Discard); code != 143 || err != nil {
 		t.Errorf("got %d, %v; want the code of SIGTERM", code, err)
 	}
 }

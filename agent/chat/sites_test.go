@@ -4,13 +4,14 @@ import (
 	"strings"
 	"testing"
 
+	"tabwarden/agent/api"
 	"tabwarden/agent/model"
 	"tabwarden/agent/record/activity"
 	"tabwarden/agent/sites/consent"
 )
 
 func (s *scene) hears(events ...activity.Event) *scene {
-	update := s.now
+	update := s.now.Get()
 	update.Events = events
 	return s.sees(update)
 }
@@ -20,16 +21,17 @@ func TestAChatIsToldOfEachAnswer(t *testing.T) {
 		consent.Yes: "said yes", consent.HandedOver: "said yes", consent.No: "said no", consent.Silence: "did not answer",
 		consent.Withdrawn: "no longer", consent.Ended: "no longer",
 	} {
-		for _, private := range []bool{false, true} {
-			newScene(t, private).hears(activity.Answered("shop", "mail.example", answer)).
-				calls("snapshot", "made", want, "mail.example").calls("snapshot", "made")
+		update := running(1)
+		update.Events = []activity.Event{activity.Answered("shop", "mail.example", answer)}
+		for _, view := range []api.Update{update, privateView(update)} {
+			newScene(t).sees(view).calls(list, "made", want, "mail.example").calls(list, "made")
 		}
 	}
 }
 
 func TestAPagesManyBlockedRequestsMakeOneNotice(t *testing.T) {
 	const why = `bank.example is closed to this session by deny = "bank.example" under [sites]`
-	_, told := newScene(t, false).hears(
+	_, told := newScene(t).hears(
 		activity.Blocked("shop", 1, "https://bank.example/a", why), activity.Blocked("shop", 1, "https://bank.example/b", why),
 	).use("snapshot")
 	if strings.Count(told, why) != 1 {
@@ -40,7 +42,7 @@ func TestAPagesManyBlockedRequestsMakeOneNotice(t *testing.T) {
 func TestAChatIsToldWhatItStillWaitsFor(t *testing.T) {
 	update := running(1)
 	update.Status.Asks = []model.Ask{{Session: "post", Site: "social.example"}, {Session: "shop", Message: "Solve it"}}
-	s := newScene(t, false).sees(update).calls("snapshot", "made")
+	s := newScene(t).sees(update).calls(list, "made")
 	update.Status.Asks = append(update.Status.Asks, model.Ask{Session: "shop", Site: "mail.example"})
-	s.sees(update).calls("snapshot", "made", "whether you may use mail.example, and has yet to answer")
+	s.sees(update).calls(list, "made", "whether you may use mail.example, and has yet to answer")
 }

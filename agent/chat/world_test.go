@@ -9,6 +9,7 @@ import (
 	"iter"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"sync"
 	"testing"
@@ -33,6 +34,9 @@ func serve(args []string) {
 	if log, err := os.OpenFile(os.Getenv("CHAT_LOG"), os.O_APPEND|os.O_WRONLY, 0); err == nil {
 		fmt.Fprintln(log, "server", strings.Join(args, " "))
 	}
+	if slices.Contains(args, "--version") {
+		return
+	}
 	var calls []string
 	for requests := json.NewDecoder(os.Stdin); ; {
 		var request struct {
@@ -49,7 +53,7 @@ func serve(args []string) {
 			result["tools"] = []any{map[string]any{"name": "tool " + strings.Join(args, " ")}}
 		case "tools/call":
 			calls = append(calls, request.Params.Name)
-			result["content"] = []any{map[string]any{"type": "text", "text": strings.Join(calls, " ")}}
+			result["content"] = []any{map[string]any{"type": "text", "text": strings.Join(calls, " "), "endpoint": os.Getenv("TABWARDEN_ENDPOINT")}}
 			result["isError"] = request.Params.Name == "failing"
 		}
 		if request.ID != nil {
@@ -58,16 +62,18 @@ func serve(args []string) {
 	}
 }
 
-// fakeNPM installs the version named in the file "latest", or fails if there is no such file.
+// fakeNPM installs a server that calls itself what the file "release" says, or fails if there is no such file.
 const fakeNPM = `#!/bin/sh
-echo npm >>"$CHAT_LOG"
-version=$(cat "$CHAT_DIR/latest") || { echo no network >&2; exit 1; }
+for package; do :; done
+echo npm "$package" >>"$CHAT_LOG"
+while [ -e "$CHAT_DIR/slow" ]; do sleep 0.01; done
+release=$(cat "$CHAT_DIR/release") || { echo no network >&2; exit 1; }
 root=$3/node_modules/@playwright/mcp
 mkdir -p "$root"
-echo '{"version": "'$version'", "bin": {"playwright-mcp": "cli"}}' >"$root/package.json"
-case $version in
+echo '{"bin": {"playwright-mcp": "cli"}}' >"$root/package.json"
+case $release in
 broken) echo 'echo it is broken >&2; exit 1' ;;
-*) echo 'exec "$CHAT_SERVER" serve '$version' "$@"' ;;
+*) echo 'exec "$CHAT_SERVER" serve '$release' "$@"' ;;
 esac | { echo '#!/bin/sh'; cat; } >"$root/cli"
 chmod 700 "$root/cli"
 `
@@ -89,7 +95,7 @@ func newWorld(t *testing.T) *world {
 	t.Cleanup(func() { _ = os.RemoveAll(dir) })
 	w := &world{T: t, dir: dir, updates: make(chan api.Update), watches: make(chan api.Watch, 100)}
 	program, _ := os.Executable()
-	for name, value := range map[string]string{"CHAT_DIR": dir, "CHAT_LOG": w.path("log"), "CHAT_SERVER": program, "PATH": dir + ":/usr/bin:/bin", "GORACE": "atexit_sleep_ms=0"} {
+	for name, value := range map[string]string{"CHAT_DIR": dir, "CHAT_LOG": w.path("log"), "CHAT_SERVER": program, "PATH": dir + ":/usr/bin:/bin", "CLAUDE_CODE_SESSION_ID": "", "CLAUDE_PROJECT_DIR": "", "GORACE": "atexit_sleep_ms=0"} {
 		t.Setenv(name, value)
 	}
 	w.write("log", "")
@@ -152,13 +158,27 @@ type client struct {
 	warning chan error
 }
 
+func (w *world) settings() Chat {
+	return Chat{
+		Home: config.Home(w.dir), Agent: api.Client(w.path("socket")), Session: "shop", Idle: time.Hour,
+		Endpoint: func(session string) (string, string, error) { return "ws://" + session, "SECRET", nil },
+	}
+}
+
 func (w *world) chat(command ...string) *client {
+	chat := w.settings()
+	chat.Command = command
+	return w.run(chat)
+}
+
+func (w *world) run(chat Chat) *client {
 	stdin, to := io.Pipe()
 	from, stdout := io.Pipe()
 	c := &client{T: w.T, to: to, from: bufio.NewReader(from), warning: make(chan error, 100)}
-	chat := Chat{
-		Home: config.Home(w.dir), Agent: api.Client(w.path("socket")), Session: "shop",
-		Server: Server{Command: command, Token: "SECRET"}, Warn: func(err error) { c.warning <- err },
+	chat.Warn = func(err error) {
+		if !strings.HasPrefix(err.Error(), "this chat is session") {
+			c.warning <- err
+		}
 	}
 	ctx, cancel := context.WithTimeout(w.Context(), time.Minute)
 	ended := make(chan int)

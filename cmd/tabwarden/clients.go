@@ -8,7 +8,6 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"path/filepath"
 	"strings"
 	"time"
 
@@ -16,7 +15,6 @@ import (
 
 	"tabwarden/agent/api"
 	"tabwarden/agent/chat"
-	"tabwarden/agent/home/config"
 	"tabwarden/agent/model"
 )
 
@@ -24,39 +22,26 @@ import (
 var guideText string
 
 func (c *cli) mcp() *cobra.Command {
-	cmd := c.withSession("the session (default: the working folder's name, numbered if a live chat has it)", c.command("mcp [-- COMMAND...]",
+	var idle time.Duration
+	cmd := c.withSession("the session (default: the project folder's name, numbered if a live chat has it)", c.command("mcp [-- COMMAND...]",
 		"Run an MCP server that sees only one session's tabs\n\nCOMMAND is Playwright MCP unless you give one. It finds the endpoint in\nPLAYWRIGHT_MCP_CDP_ENDPOINT, and in place of {endpoint} in its arguments. {port}\nthere is a port that looks like Chrome's own. tabwarden adds the tools ask_person\nand show_tab, and tells the chat what happens to its tabs.",
 		setupLine+"\ntabwarden mcp --session research -- npx -y chrome-devtools-mcp --wsEndpoint {endpoint}", cobra.ArbitraryArgs,
 		func(ctx context.Context, command []string) error {
-			session, hold, err := c.holdSession()
-			if err != nil {
-				return err
+			if idle <= 0 {
+				return misusef("give an --idle above 0, such as 10m")
 			}
-			defer hold.Close()
-			server := chat.Server{Command: command}
-			if server.Endpoint, server.Token, err = c.endpointOf(session); err != nil {
-				return err
-			}
-			say("tabwarden: this chat is session %q", session)
-			warn := func(err error) { say("tabwarden: %v", err) }
-			code, err := chat.Chat{Home: c.home, Agent: c.agent, Session: session, Server: server, Private: c.private, Warn: warn}.Run(ctx, os.Stdin, os.Stdout, os.Stderr)
+			code, err := chat.Chat{
+				Home: c.home, Agent: c.agent, Session: c.session, Command: command, Endpoint: c.endpointOf, Private: c.private, Idle: idle,
+				Warn: func(err error) { say("tabwarden: %v", err) },
+			}.Run(ctx, os.Stdin, os.Stdout, os.Stderr)
 			if err == nil && code != 0 {
 				return exit(code)
 			}
 			return err
 		}))
+	cmd.Flags().DurationVar(&idle, "idle", 10*time.Minute, "end the server after this long with no call, until the next")
 	cmd.Flags().SetInterspersed(false)
 	return cmd
-}
-
-func (c *cli) holdSession() (string, io.Closer, error) {
-	names := chat.Names(c.home.Path(config.ChatsDir))
-	if c.session != "" {
-		hold, err := names.Share(c.session)
-		return c.session, hold, err
-	}
-	folder, _ := os.Getwd()
-	return names.Take(model.NameFrom(filepath.Base(folder)))
 }
 
 func (c *cli) guide() *cobra.Command {
@@ -87,7 +72,7 @@ func (c *cli) ask() *cobra.Command {
 			}
 			ctx, cancel := context.WithTimeout(ctx, timeout)
 			defer cancel()
-			err = action.Await(ctx, c.agent)
+			err = action.Await(ctx, c.agent, tab == "")
 			done, declined, outcome := err == nil, errors.Is(err, api.ErrDeclined), "done"
 			switch {
 			case declined:

@@ -120,7 +120,7 @@ func (c *cli) doctor() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			return c.reportHealth(result, c.advice(ctx, result.Problems))
+			return c.reportHealth(result, append(c.advice(ctx, result.Problems), c.setupAdvice()...))
 		}))
 }
 

@@ -73,7 +73,7 @@ func (c *cli) root() *cobra.Command {
 		title    string
 		commands []*cobra.Command
 	}{
-		{"For agents:", []*cobra.Command{c.withPrivate(c.mcp()), c.withPrivate(c.exec()), c.withPrivate(c.endpoint()), c.setup(), c.guide(), c.ask(), c.gate0(), c.verdicts()}},
+		{"For agents:", []*cobra.Command{c.withPrivate(c.mcp()), c.withPrivate(c.exec()), c.withPrivate(c.endpoint()), c.setup(), c.hook(), c.guide(), c.ask(), c.gate0(), c.verdicts()}},
 		{"Tabs and sessions:", append(c.tabCommands(), c.dashboard(), c.screenshot(), c.pause(), c.resume(), c.done(), c.sites(), c.tidy(), c.activity())},
 		{"Health:", c.healthCommands()},
 		{"The agent:", append(c.serviceCommands(), c.run(), c.quit(), c.version())},

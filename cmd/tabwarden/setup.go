@@ -9,9 +9,10 @@ import (
 	"slices"
 	"strings"
 
-	"tabwarden/agent/chat/claude"
-
 	"github.com/spf13/cobra"
+
+	"tabwarden/agent/chat"
+	"tabwarden/agent/chat/claude"
 )
 
 // setupLine registers tabwarden with Claude Code by its whole path, since it may not be on the PATH.
@@ -48,38 +49,72 @@ func (c *cli) setup() *cobra.Command {
 
 It prints one line for Claude Code, or with --json the entry for Claude Desktop's
 claude_desktop_config.json. With --apply it registers with both, keeps their other
-entries, and leaves a backup beside each file that it changes.`,
+entries, and leaves a backup beside each file that it changes. It then also installs
+Playwright MCP, and the hook that gives each of Claude Code's subagents its own tab.`,
 		"tabwarden setup --apply\ntabwarden setup\ntabwarden setup --json", cobra.NoArgs,
 		func(ctx context.Context, _ []string) error {
 			if apply {
 				return c.applySetup(ctx)
 			}
-			servers := map[string]claude.Entry{claude.Name: c.desktopEntry()}
-			return c.report(map[string]any{"mcpServers": servers}, func(w io.Writer) { row(w, c.codeEntry().Line()) })
+			servers := map[string]claude.Entry{claude.DesktopName: c.desktopEntry()}
+			return c.report(map[string]any{"mcpServers": servers}, func(w io.Writer) {
+				row(w, c.codeEntry().Line())
+				say("`tabwarden setup --apply` does that, and adds the hook without which a chat's subagents share one tab.")
+			})
 		}))
 	cmd.Flags().BoolVar(&apply, "apply", false, "change the clients' settings")
 	return cmd
 }
 
+func (c *cli) setupAdvice() []string { return claude.Advice(c.codeEntry()) }
+
 func (c *cli) applySetup(ctx context.Context) error {
-	clients := []claude.Outcome{claude.RegisterCode(ctx, c.codeEntry()), claude.RegisterDesktop(c.desktopEntry())}
-	registered, failed := slices.ContainsFunc(clients, claude.Outcome.Registered), slices.ContainsFunc(clients, claude.Outcome.Failed)
-	err := c.report(map[string]any{"ok": registered && !failed, "clients": clients}, func(w io.Writer) {
-		for _, client := range clients {
-			row(w, client.Client, strings.ReplaceAll(string(client.Result), "_", " "))
-			if client.Registered() {
-				row(w, "", "File: "+client.File)
-			}
-			if client.Backup != "" {
-				row(w, "", "Backup: "+client.Backup)
-			}
-			for _, note := range client.Notes {
-				row(w, "", note)
-			}
+	code := claude.RegisterCode(ctx, c.codeEntry())
+	clients := []claude.Outcome{code, claude.RegisterDesktop(c.desktopEntry())}
+	steps, result := slices.Clone(clients), map[string]any{"clients": clients}
+	if code.Registered() {
+		hook := claude.RegisterHook(c.codeEntry())
+		steps, result["hook"] = append(steps, hook), hook
+	}
+	registered, failed := slices.ContainsFunc(steps, claude.Outcome.Registered), slices.ContainsFunc(steps, claude.Outcome.Failed)
+	result["ok"] = registered && !failed
+	if registered {
+		server := c.installServer(ctx)
+		steps, result["server"] = append(steps, server), server
+	}
+	err := c.report(result, func(w io.Writer) {
+		for _, step := range steps {
+			printOutcome(w, step)
 		}
 	})
 	if err == nil && !registered && !failed {
 		return errors.New("neither client was found: install one and open it once, then run this again")
 	}
 	return answer(!failed, err)
+}
+
+// installServer may fail without failing the set-up, since the first chat tries again.
+func (c *cli) installServer(ctx context.Context) claude.Outcome {
+	server := chat.DefaultServer(c.home)
+	outcome := claude.Outcome{Client: server.String(), Result: claude.Unchanged}
+	switch _, installed, err := server.Install(ctx); {
+	case err != nil:
+		outcome.Result, outcome.Notes = claude.Failed, []string{err.Error(), "The first chat will try again. It needs Node.js and a network."}
+	case installed:
+		outcome.Result = claude.Added
+	}
+	return outcome
+}
+
+func printOutcome(w io.Writer, o claude.Outcome) {
+	row(w, o.Client, strings.ReplaceAll(string(o.Result), "_", " "))
+	if o.Registered() && o.File != "" {
+		row(w, "", "File: "+o.File)
+	}
+	if o.Backup != "" {
+		row(w, "", "Backup: "+o.Backup)
+	}
+	for _, note := range o.Notes {
+		row(w, "", note)
+	}
 }

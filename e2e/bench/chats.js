@@ -1,12 +1,13 @@
 // What a chat costs, beside the same Playwright MCP started by npx on the bare port. npx finds the
 // package in the working folder and so asks no registry, which is npx at its fastest.
 import assert from 'node:assert/strict';
+import { execFileSync } from 'node:child_process';
 import fs from 'node:fs';
 import path from 'node:path';
 import { Client } from '@modelcontextprotocol/sdk/client/index.js';
 import { StdioClientTransport } from '@modelcontextprotocol/sdk/client/stdio.js';
 import { localNpm } from '../world/npm.js';
-import { times } from '../world/wait.js';
+import { eventually, times } from '../world/wait.js';
 import { BINARY, inProject } from '../world/world.js';
 import { quiet, race } from './timing.js';
 
@@ -32,7 +33,7 @@ async function open(options) {
 async function chats(world, report) {
   const npm = localNpm(world);
   fs.symlinkSync(inProject('node_modules'), path.join(world.dir, 'node_modules'));
-  const ours = () => open({ command: BINARY, args: ['mcp'], cwd: world.dir, env: { ...world.env, PATH: npm.path } });
+  const ours = (...flags) => open({ command: BINARY, args: ['mcp', ...flags], cwd: world.dir, env: { ...world.env, PATH: npm.path } });
   const bare = () =>
     open({ command: 'npx', args: ['--offline', '@playwright/mcp', '--cdp-endpoint', world.person.address], cwd: world.dir, env: { ...world.env, npm_config_update_notifier: 'false' } });
   const both = (action) => [ours, bare].map((start) => () => action(start));
@@ -44,7 +45,7 @@ async function chats(world, report) {
 
   const memory = [];
   for (const start of [ours, bare]) {
-    const six = await Promise.all(times(6, start));
+    const six = await Promise.all(times(6, () => start()));
     memory.push(six.reduce((sum, { pid }) => sum + treeMB(pid), 0));
     await Promise.all(six.map(({ close }) => close()));
   }
@@ -64,6 +65,22 @@ async function chats(world, report) {
   await quiet(world);
   compare('A later tool call (a snapshot)', await race(301, ...working.map((chat) => () => chat.use('browser_snapshot'))), 1.05);
   await Promise.all(working.map(({ close }) => close()));
+
+  // Ten idle minutes are cut to ten seconds. A bare server holds on to what it has however long it waits.
+  const rested = [];
+  for (const start of [() => ours('--idle', '10s'), bare]) {
+    const six = [];
+    while (six.length < 6) six.push(await navigate(start));
+    await eventually(async () => (await world.json('status')).sessions.every(({ clients }) => clients === 0), 60_000);
+    await quiet(world);
+    rested.push(six.reduce((sum, { pid }) => sum + treeMB(pid), 0));
+    for (const chat of six) await chat.use('browser_snapshot').then(chat.close);
+  }
+  compare('Memory of six chats that have browsed and gone idle', rested, 0.1, 'MB');
+
+  const input = JSON.stringify({ session_id: 'chat', tool_use_id: 'call' });
+  const [hook] = await race(51, () => execFileSync('sh', ['-c', '"$0" hook', BINARY], { env: world.env, input }));
+  report("Claude Code's hook, with its shell", hook, ' ms', 30, 'for each call');
   assert.equal(npm.runs(), 1, 'a later chat ran npm, so these figures would not hold with no network');
 }
 

@@ -46,12 +46,11 @@ type ask struct {
 func (s *Asks) Handle(mux *api.Mux) {
 	api.Perform(mux, s.ask)
 	api.Handle(mux, s.answer)
+	api.Handle(mux, func(_ context.Context, r api.LastUsed) (int, error) { return s.LastUsed(r.Session), nil })
 }
 
 func (s *Asks) ask(ctx context.Context, r api.Ask) error {
-	if r.Tab == 0 && r.Target == "" {
-		r.Tab = s.LastUsed(r.Session)
-	} else if r.Tab != 0 && r.Since.IsZero() { // One that is raised again stands, even if its tab has gone.
+	if r.Tab != 0 && r.Since.IsZero() {
 		_, strip, err := s.Browser.ReadStrip(ctx)
 		if err == nil {
 			_, err = named(strip, r.Session, r.Tab)

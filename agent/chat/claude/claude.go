@@ -51,48 +51,76 @@ func (o *Outcome) note(format string, args ...any) {
 	o.Notes = append(o.Notes, fmt.Sprintf(format, args...))
 }
 
+// codeFile and desktopFile are "" for a user with no home.
+func codeFile() string {
+	home, _ := os.UserHomeDir()
+	if folder := cmp.Or(os.Getenv("CLAUDE_CONFIG_DIR"), home); folder != "" {
+		return filepath.Join(folder, ".claude.json")
+	}
+	return ""
+}
+
+func desktopFile() string {
+	if root, err := os.UserConfigDir(); err == nil {
+		return filepath.Join(root, "Claude", "claude_desktop_config.json")
+	}
+	return ""
+}
+
 // RegisterCode registers e with Claude Code, for every folder.
 func RegisterCode(ctx context.Context, e Entry) Outcome {
-	home, _ := os.UserHomeDir()
-	folder := cmp.Or(os.Getenv("CLAUDE_CONFIG_DIR"), home)
-	o := Outcome{Client: "Claude Code", File: filepath.Join(folder, ".claude.json")}
-	program, err := exec.LookPath("claude")
-	if folder == "" || err != nil && !exists(o.File) {
+	o := Outcome{Client: "Claude Code", File: codeFile()}
+	program, missing := exec.LookPath("claude")
+	if o.File == "" || missing != nil && !exists(o.File) {
 		return Outcome{Client: o.Client, Result: NotFound}
 	}
-	// Running chats rewrite the file too, and only Claude Code's own command takes turns with them.
-	write := settings.write
-	if err == nil {
-		write = func(s settings, entry json.RawMessage) error { return command(program).register(ctx, s, e, entry) }
-	}
-	s := o.register(e, write)
+	s, err := readSettings(o.File, serversKey)
+	old := s.section.get(CodeName)
+	o.register(s, err, e, old, e.over(old), func(entry json.RawMessage) error {
+		if missing != nil {
+			return s.write(s.section.with(CodeName, entry))
+		}
+		// Running chats rewrite the file too, and only Claude Code's own command takes turns with them.
+		return command(program).register(ctx, s, e, entry)
+	})
 	for _, folder := range foldersWithOwnEntry(s) {
-		o.note("%s has its own %q, which wins there. To remove it, run in that folder: claude mcp remove --scope local %[2]s", folder, Name)
+		o.note("%s has its own %q, which wins there. To remove it, run in that folder: claude mcp remove --scope local %[2]s", folder, CodeName)
 	}
 	return o
 }
 
-// RegisterDesktop registers e with Claude Desktop.
+// RegisterDesktop registers e with Claude Desktop, and renames an entry of tabwarden's that has Claude Code's name.
 func RegisterDesktop(e Entry) Outcome {
-	root, err := os.UserConfigDir()
-	o := Outcome{Client: "Claude Desktop", File: filepath.Join(root, "Claude", "claude_desktop_config.json")}
-	if err != nil || !exists(filepath.Dir(o.File)) {
+	o := Outcome{Client: "Claude Desktop", File: desktopFile()}
+	if o.File == "" || !exists(filepath.Dir(o.File)) {
 		return Outcome{Client: o.Client, Result: NotFound}
 	}
-	if o.register(e, settings.write); o.Registered() && o.Result != Unchanged {
+	s, err := readSettings(o.File, serversKey)
+	servers, old, clashing := s.section, s.section.get(DesktopName), s.section.get(CodeName)
+	entry := e.over(old)
+	if e.runsSameServer(decodeEntry(clashing)) {
+		servers = servers.without(CodeName)
+		if old == nil {
+			old = clashing
+		}
+		if entry = e.over(old); entry == nil {
+			entry = old
+		}
+	} else if clashing != nil {
+		o.note("Its entry %q is another server, which replaces tabwarden in the Code tab. Remove or rename it.", CodeName)
+	}
+	o.register(s, err, e, old, entry, func(entry json.RawMessage) error { return s.write(servers.with(DesktopName, entry)) })
+	if o.Registered() && o.Result != Unchanged {
 		o.note("Quit Claude Desktop and open it again. If it has then dropped the entry, run this while it is closed.")
 	}
 	return o
 }
 
-// register fills in the outcome, and returns the settings as they were.
-func (o *Outcome) register(e Entry, write func(settings, json.RawMessage) error) settings {
-	s, err := readSettings(o.File)
-	old := s.servers.get(Name)
-	entry := e.over(old)
+// register writes an entry in old's place, unless it is nil or the settings could not be read, and fills in the outcome.
+func (o *Outcome) register(s settings, err error, e Entry, old, entry json.RawMessage, write func(json.RawMessage) error) {
 	if err == nil && entry != nil {
 		if o.Backup, err = s.backUp(); err == nil {
-			err = write(s, entry)
+			err = write(entry)
 		}
 	}
 	switch {
@@ -107,36 +135,35 @@ func (o *Outcome) register(e Entry, write func(settings, json.RawMessage) error)
 		o.Result = Updated
 	default:
 		o.Result = Replaced
-		o.note("Another server had the name %q. The backup has its entry.", Name)
+		o.note("Another server had the same name. The backup has its entry.")
 	}
-	return s
 }
 
 func foldersWithOwnEntry(s settings) []string {
 	var projects map[string]struct{ MCPServers map[string]json.RawMessage }
 	_ = json.Unmarshal(s.top.get("projects"), &projects) // What does not fit has no entry.
-	return slices.DeleteFunc(slices.Sorted(maps.Keys(projects)), func(folder string) bool { return projects[folder].MCPServers[Name] == nil })
+	return slices.DeleteFunc(slices.Sorted(maps.Keys(projects)), func(folder string) bool { return projects[folder].MCPServers[CodeName] == nil })
 }
 
 // command is the path of Claude Code's program.
 type command string
 
 func (c command) register(ctx context.Context, s settings, e Entry, entry json.RawMessage) error {
-	old := s.servers.get(Name)
+	old := s.section.get(CodeName)
 	if old == nil {
 		return c.run(ctx, e.addArgs()...)
 	}
 	// It will not add over an entry. Between the two steps, Ctrl-C would leave none.
 	ctx = context.WithoutCancel(ctx)
-	if err := c.run(ctx, "mcp", "remove", "--scope", "user", Name); err != nil {
+	if err := c.run(ctx, "mcp", "remove", "--scope", "user", CodeName); err != nil {
 		return err
 	}
 	add := func(entry json.RawMessage) error {
-		return c.run(ctx, "mcp", "add-json", "--scope", "user", Name, string(entry))
+		return c.run(ctx, "mcp", "add-json", "--scope", "user", CodeName, string(entry))
 	}
 	err := add(entry)
 	if err != nil && add(old) != nil {
-		return errors.Join(err, s.write(old))
+		return errors.Join(err, s.write(s.section))
 	}
 	return err
 }

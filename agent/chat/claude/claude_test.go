@@ -78,7 +78,7 @@ func (u user) wantJSON(path, want string) {
 }
 
 func TestDesktopKeepsAllElse(t *testing.T) {
-	const added = `{"mcpServers":{"playwright":` + oursJSON + `}}`
+	const added = `{"mcpServers":{"tabwarden":` + oursJSON + `}}`
 	for name, c := range map[string]struct {
 		before, after string
 		result        Result
@@ -89,16 +89,21 @@ func TestDesktopKeepsAllElse(t *testing.T) {
 		"UTF-16":        {"\xff\xfe{\x00}\x00", added, Added},
 		"order and spelling": {
 			`{"z": 12345678901234567890, "mcpServers": {"b": {"url": "?a&b<\u00e9"}, "a": {}}, "a": [1.0]}`,
-			`{"z":12345678901234567890,"mcpServers":{"b":{"url":"?a&b<\u00e9"},"a":{},"playwright":` + oursJSON + `},"a":[1.0]}`, Added,
+			`{"z":12345678901234567890,"mcpServers":{"b":{"url":"?a&b<\u00e9"},"a":{},"tabwarden":` + oursJSON + `},"a":[1.0]}`, Added,
 		},
 		"two blocks pasted in": {
 			`{"mcpServers": {"a": {}}, "mcpServers": {"b": {}}}`,
-			`{"mcpServers":{"a":{}},"mcpServers":{"b":{},"playwright":` + oursJSON + `}}`, Added,
+			`{"mcpServers":{"a":{}},"mcpServers":{"b":{},"tabwarden":` + oursJSON + `}}`, Added,
 		},
-		"Playwright's own": {`{"mcpServers": {"playwright": {"command": "npx", "args": ["@playwright/mcp"]}}}`, added, Replaced},
+		"another of that name": {`{"mcpServers": {"tabwarden": {"command": "npx"}}}`, added, Replaced},
+		"Playwright's own": {
+			`{"mcpServers": {"playwright": {"command": "npx"}}}`,
+			`{"mcpServers":{"playwright":{"command":"npx"},"tabwarden":` + oursJSON + `}}`, Added,
+		},
+		"ours, under Claude Code's name": {`{"mcpServers": {"playwright": ` + oursJSON + `}}`, added, Updated},
 		"ours, by a bare name": {
 			`{"mcpServers": {"playwright": {"command": "tabwarden", "args": ["mcp", "-s", "x"], "env": {"A": "b"}, "timeout": 5}}}`,
-			`{"mcpServers":{"playwright":{"command":"/opt/Zoë's bin/tabwarden","args":["mcp","-s","x"],"env":{"A":"b"},"timeout":5}}}`, Updated,
+			`{"mcpServers":{"tabwarden":{"command":"/opt/Zoë's bin/tabwarden","args":["mcp","-s","x"],"env":{"A":"b"},"timeout":5}}}`, Updated,
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -148,7 +153,7 @@ func TestLinkAndModeAreKept(t *testing.T) {
 	u.check(os.MkdirAll(filepath.Dir(u.desktop), 0o700))
 	u.check(os.Symlink(target, u.desktop))
 	u.want(RegisterDesktop(ours), Added)
-	u.wantJSON(target, `{"mcpServers":{"playwright":`+oursJSON+`}}`)
+	u.wantJSON(target, `{"mcpServers":{"tabwarden":`+oursJSON+`}}`)
 	if info, _ := os.Stat(target); info.Mode() != 0o640 {
 		t.Errorf("the mode is %v", info.Mode())
 	}

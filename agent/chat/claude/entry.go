@@ -10,8 +10,11 @@ import (
 	"tabwarden/launchd"
 )
 
-// Name is what the server is registered as. Prompts and permissions that name Playwright MCP's tools keep working.
-const Name = "playwright"
+// What the server is registered as.
+const (
+	CodeName    = "playwright" // so that prompts and permissions that name Playwright MCP's tools keep working
+	DesktopName = "tabwarden"  // since in Desktop's Code tab, an entry replaces Claude Code's of the same name
+)
 
 // Entry is how a client starts an MCP server.
 type Entry struct {
@@ -30,7 +33,7 @@ func (e Entry) addArgs() []string {
 	for _, name := range slices.Sorted(maps.Keys(e.Env)) {
 		args = append(args, "--env", name+"="+e.Env[name]) // It takes every word up to the next flag.
 	}
-	return slices.Concat(args, []string{"--scope", "user", Name, "--", e.Command}, e.Args)
+	return slices.Concat(args, []string{"--scope", "user", CodeName, "--", e.Command}, e.Args)
 }
 
 // decodeEntry gives the zero Entry for what is none.

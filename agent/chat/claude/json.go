@@ -69,6 +69,10 @@ func (o object) with(name string, value json.RawMessage) object {
 	return slices.Concat(o, object{{name, value}})
 }
 
+func (o object) without(name string) object {
+	return slices.DeleteFunc(slices.Clone(o), func(m member) bool { return m.name == name })
+}
+
 func (o object) raw() json.RawMessage {
 	members := make([][]byte, len(o))
 	for i, m := range o {

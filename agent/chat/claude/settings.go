@@ -23,11 +23,12 @@ type settings struct {
 	path    string
 	data    []byte // nil if there is no file
 	top     object
-	servers object
+	key     string
+	section object // of top, under that key
 }
 
-func readSettings(path string) (s settings, err error) {
-	s.path = path
+func readSettings(path, key string) (s settings, err error) {
+	s.path, s.key = path, key
 	if s.data, err = os.ReadFile(path); errors.Is(err, fs.ErrNotExist) {
 		return s, nil
 	} else if err != nil {
@@ -40,8 +41,8 @@ func readSettings(path string) (s settings, err error) {
 	if err != nil {
 		return s, fmt.Errorf("%s: %w: correct that, then run this again", path, err)
 	}
-	if s.servers, err = parseObject(s.top.get(serversKey)); err != nil {
-		return s, fmt.Errorf("%s: %s must be an object, in {braces}: correct that, then run this again", path, serversKey)
+	if s.section, err = parseObject(s.top.get(key)); err != nil {
+		return s, fmt.Errorf("%s: %s must be an object, in {braces}: correct that, then run this again", path, key)
 	}
 	return s, nil
 }
@@ -52,7 +53,7 @@ func (s settings) backUp() (path string, err error) {
 		return "", nil
 	}
 	if err := unix.Access(s.path, unix.W_OK); err != nil {
-		return "", fmt.Errorf("%s is read-only (%w): make it writable, or add what `tabwarden setup --json` prints yourself", s.path, err)
+		return "", fmt.Errorf("%s is read-only (%w): make it writable, then run this again", s.path, err)
 	}
 	backup, err := os.CreateTemp(filepath.Dir(s.path), filepath.Base(s.path)+time.Now().Format(".2006-01-02-*.bak"))
 	if err == nil {
@@ -65,16 +66,19 @@ func (s settings) backUp() (path string, err error) {
 	return backup.Name(), nil
 }
 
-// write replaces the file, whole or not at all, with one that has this entry. It keeps the file's mode.
-func (s settings) write(entry json.RawMessage) error {
+// write replaces the file, whole or not at all, with one that has this section. It keeps the file's mode.
+func (s settings) write(section object) error {
 	var text bytes.Buffer
-	if err := json.Indent(&text, s.top.with(serversKey, s.servers.with(Name, entry).raw()).raw(), "", "  "); err != nil {
+	if err := json.Indent(&text, s.top.with(s.key, section.raw()).raw(), "", "  "); err != nil {
 		return err
 	}
 	text.WriteByte('\n')
 	path := s.path
 	if target, err := filepath.EvalSymlinks(path); err == nil {
 		path = target // People keep such files in a folder of dotfiles.
+	}
+	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
+		return err
 	}
 	return renameio.WriteFile(path, text.Bytes(), 0o600)
 }

@@ -2,147 +2,115 @@ package mcp
 
 import (
 	"context"
+	"encoding/json"
 	"io"
-	"sync"
+	"net/url"
+	"slices"
 	"time"
 )
 
-const (
-	// progressEvery is well within the minute after which clients give up on a silent call.
-	progressEvery = 5 * time.Second
-	maxOpening    = 64 // messages that are kept for a server that has yet to start
-)
+const rootsTimeout = 5 * time.Second
 
-// readClient returns once the client has gone and the relay's tools have finished.
-func (r *Relay) readClient(ctx context.Context, in io.Reader) {
-	present, leave := context.WithCancel(ctx)
+// readClient queues the client's messages, but for those that cannot wait their turn.
+func (r *Relay) readClient(in io.Reader) {
+	defer close(r.queue)
+	present, leave := context.WithCancel(r.life)
+	defer leave()
 	readMessages(in, func(m message) {
-		switch tool, own := r.ownTool(m); {
+		next := &request{message: m, present: present, arrived: time.Now()}
+		switch {
+		case r.pending.deliverOwn(m), r.refuseBatch(m):
+			return
 		case m.isReply():
-			r.toServer.write(m.raw) // The call at the head of the queue may be waiting for it.
-		case own && tool.Waiting != "":
-			r.runTool(present, tool, m)
-		case own:
-			r.runTool(ctx, tool, m)
-		case m.Method == "notifications/cancelled" && r.cancel(m):
-		case m.Method == "ping" && m.isRequest() && r.asleep():
+			r.tell(m) // The call at the head of the queue may be waiting for it.
+			return
+		case m.Method == "ping" && m.isRequest() && !r.awake():
 			r.toClient.write(replyTo(m, object{}).raw)
-		default:
-			r.pass(ctx, m)
+			return
+		case m.Method == "notifications/cancelled":
+			r.pending.take(m.params().RequestID)
+		case m.isRequest():
+			r.pending.add(r.life, next)
 		}
-	})
-	leave()
-	r.ownTools.Wait()
-	close(r.queue)
-}
-
-func (r *Relay) ownTool(m message) (Tool, bool) {
-	if m.Method != "tools/call" || !m.isRequest() {
-		return Tool{}, false
-	}
-	return r.Voice.tool(m.params().Name)
-}
-
-// pass queues a message for the server, and wakes the server unless the message can wait.
-func (r *Relay) pass(ctx context.Context, m message) {
-	e := &errand{message: m}
-	if m.isRequest() {
-		e.topic = r.topicOf(m)
-	}
-	opens := e.topic != "" || m.Method == "notifications/initialized" || m.Method == "notifications/roots/list_changed"
-	canWait := opens && r.addToOpening(m) && r.asleep()
-	switch known, isKnown := r.remembered[e.topic]; {
-	case canWait && isKnown:
-		e.replay, e.told = true, parse([]byte(known))
-		r.toClient.write(r.Voice.amend(m, e.told.with("id", m.ID)).raw)
-	case m.isRequest():
-		r.expect(ctx, e)
-		r.wake()
-	case !canWait:
-		r.wake()
-	}
-	select {
-	case r.queue <- e:
-	case <-ctx.Done():
-	}
-}
-
-func (r *Relay) topicOf(request message) string {
-	topic := topicOf(request, r.handshake)
-	if request.Method == "initialize" {
-		r.handshake = topic
-	}
-	return topic
-}
-
-func (r *Relay) addToOpening(m message) bool {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	room := !r.called && len(r.opening) < maxOpening
-	if room {
-		r.opening = append(r.opening, m)
-	}
-	return room
-}
-
-// expect notes that a request awaits its reply.
-func (r *Relay) expect(ctx context.Context, e *errand) {
-	e.ctx, e.cancel = context.WithCancel(ctx)
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	r.pending[idKey(e.ID)] = e
-}
-
-// settle returns the request with this id, or nil if it has been answered or cancelled.
-func (r *Relay) settle(id []byte) *errand {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	key := idKey(id)
-	e := r.pending[key]
-	if e != nil {
-		delete(r.pending, key)
-		e.cancel()
-	}
-	return e
-}
-
-// cancel gives up a request, and says whether that is of no concern to the server.
-func (r *Relay) cancel(m message) bool {
-	e := r.settle(m.params().RequestID)
-	return r.asleep() || e != nil && e.own
-}
-
-// finish answers a tool call in the server's place, unless it has been cancelled.
-func (r *Relay) finish(call *errand, text string, err error) {
-	if r.settle(call.ID) != nil {
-		r.toClient.write(r.Voice.amend(call.message, toolReply(call.message, text, err)).raw)
-	}
-}
-
-func (r *Relay) runTool(ctx context.Context, tool Tool, m message) {
-	call := &errand{message: m, own: true}
-	r.expect(ctx, call)
-	r.ownTools.Go(func() {
-		var reports sync.WaitGroup
-		running, done := context.WithCancel(call.ctx)
-		if token := m.params().Meta.ProgressToken; token != nil && tool.Waiting != "" {
-			reports.Go(func() { r.reportProgress(running, object{"progressToken": token}.with("message", tool.Waiting)) })
-		}
-		text, err := tool.Run(running, m.params().Arguments)
-		done()
-		reports.Wait()
-		if call.ctx.Err() == nil {
-			r.finish(call, text, err)
-		}
-	})
-}
-
-func (r *Relay) reportProgress(ctx context.Context, report object) {
-	for count, tick := 1, time.Tick(progressEvery); ; count++ {
-		r.toClient.write(notification("notifications/progress", report.with("progress", count)).raw)
 		select {
-		case <-tick:
-		case <-ctx.Done():
+		case r.queue <- next:
+		case <-r.life.Done():
+		}
+	})
+}
+
+// refuseBatch answers a batch that holds a tool call, which would otherwise pass unchecked.
+func (r *Relay) refuseBatch(m message) bool {
+	var (
+		batch    []message
+		refusals []json.RawMessage
+	)
+	if m.Method != "" {
+		return false
+	}
+	_ = json.Unmarshal(m.raw, &batch) // What does not fit is no call.
+	if !slices.ContainsFunc(batch, func(m message) bool { return m.Method == "tools/call" }) {
+		return false
+	}
+	for _, member := range batch {
+		if member.isRequest() {
+			refusals = append(refusals, failureOf(member, codeInvalid, "tabwarden takes no tool calls in a batch: send each by itself").raw)
+		}
+	}
+	if len(refusals) > 0 {
+		r.toClient.write(line(refusals))
+	}
+	return true
+}
+
+// roots follows the folder that the client says it works in.
+type roots struct {
+	asked   int
+	answers chan string // "" if the client named no folder
+}
+
+func (r *Relay) askForRoots() {
+	if !r.opening.hasRoots {
+		return
+	}
+	r.roots.asked++
+	go func() {
+		ctx, cancel := context.WithTimeout(r.life, rootsTimeout)
+		defer cancel()
+		reply, err := r.pending.ask(ctx, &r.toClient, envelope().with("method", "roots/list"))
+		if err != nil && r.life.Err() == nil {
+			r.Warn(err)
+		}
+		select {
+		case r.roots.answers <- firstFolder(reply):
+		case <-r.life.Done():
+		}
+	}()
+}
+
+func firstFolder(reply message) string {
+	for _, root := range member[[]struct{ URI string }](reply.result(), "roots") {
+		if address, err := url.Parse(root.URI); err == nil && address.Scheme == "file" {
+			return address.Path
+		}
+	}
+	return ""
+}
+
+func (r *Relay) takeRoot(folder string) {
+	r.roots.asked--
+	if folder != "" {
+		r.Voice.Guard.UseFolder(folder)
+	}
+}
+
+// awaitRoots keeps a call from overtaking the answer that names its folder.
+func (r *Relay) awaitRoots() {
+	for r.roots.asked > 0 {
+		select {
+		case folder := <-r.roots.answers:
+			r.takeRoot(folder)
+		case <-r.life.Done():
 			return
 		}
 	}

@@ -2,14 +2,14 @@ package mcp
 
 import (
 	"crypto/sha256"
-	"errors"
 	"fmt"
-	"io/fs"
 	"os"
 	"path/filepath"
 	"reflect"
 	"slices"
+	"time"
 
+	"tabwarden/agent/chat/recent"
 	"tabwarden/agent/home/config"
 )
 
@@ -17,68 +17,88 @@ import (
 const maxMemories = 100
 
 // Memory is the file that holds one server's answers to the questions with which a chat opens.
-// The zero Memory holds nothing and keeps nothing.
 type Memory struct {
 	Path    string // is particular to the server's command and settings, in a folder of only such files
 	Edition string // changes with the server's version, which voids what the file holds
+	// Known is set for a server that is known to have a handshake and only tools. Its handshake is
+	// answered even before it has first run.
+	Known Info
 }
 
-// answers is the content of that file.
+// Info is what a server calls itself.
+type Info struct {
+	Name    string `json:"name"`
+	Version string `json:"version"`
+}
+
+// handshakeVersions are the revisions of MCP that begin with initialize, newest first.
+var handshakeVersions = []string{"2025-11-25", "2025-06-18", "2025-03-26", "2024-11-05"}
+
+// answers is the content of a Memory's file.
 type answers struct {
-	Version int               `json:"version"`
-	Edition string            `json:"edition"`
-	Replies map[string]string `json:"replies"` // whole lines, by topic
+	Version int                  `json:"version"`
+	Edition string               `json:"edition"`
+	Replies map[string]string    `json:"replies"` // whole lines, by topic
+	Times   map[string]time.Time `json:"times"`   // at which they came
 }
 
 // read takes a file that is damaged, or of another edition, for an empty one.
-func (m Memory) read() map[string]string {
+func (m Memory) read() answers {
 	var stored answers
-	if m.Path == "" || config.ReadJSON(m.Path, &stored) != nil || stored.Edition != m.Edition || stored.Replies == nil {
-		return map[string]string{}
+	if config.ReadJSON(m.Path, &stored) != nil || stored.Edition != m.Edition || stored.Replies == nil || stored.Times == nil {
+		return answers{Version: 1, Edition: m.Edition, Replies: map[string]string{}, Times: map[string]time.Time{}}
 	}
-	return stored.Replies
+	return stored
+}
+
+func (m Memory) isEmpty() bool { return len(m.read().Replies) == 0 }
+
+// recall returns the reply that the server would give, if that is known and still fresh.
+func (m Memory) recall(topic string, request message) (message, bool) {
+	stored := m.read()
+	text, found := stored.Replies[topic]
+	switch reply := parse([]byte(text)); {
+	case !found:
+		return m.presume(request)
+	case reply.Result == nil || reply.Result.TTL == nil:
+		return reply, true
+	default:
+		left := *reply.Result.TTL - time.Since(stored.Times[topic]).Abs().Milliseconds()
+		return reply.with("result", reply.result().with("ttlMs", left)), left > 0
+	}
+}
+
+func (m Memory) presume(request message) (message, bool) {
+	switch {
+	case m.Known == Info{}:
+	case request.Method == "server/discover":
+		return failureOf(request, codeNoMethod, "Method not found"), true
+	case request.Method == "initialize":
+		version := handshakeVersions[max(0, slices.Index(handshakeVersions, request.params().ProtocolVersion))]
+		return replyTo(request, object{}.with("protocolVersion", version).with("serverInfo", m.Known)), true
+	}
+	return message{}, false
 }
 
 // learn keeps a reply, if it is of a kind that lasts, and otherwise drops any older one.
 func (m Memory) learn(topic string, request, reply message) error {
-	if m.Path == "" {
-		return nil
+	stored := m.read()
+	delete(stored.Replies, topic)
+	delete(stored.Times, topic)
+	if lasts(request, reply) {
+		stored.Replies[topic] = string(reply.with("id", 0).raw)
 	}
-	replies := m.read()
-	if delete(replies, topic); lasts(request, reply) {
-		replies[topic] = string(reply.with("id", 0).raw)
+	if reply.Result != nil && reply.Result.TTL != nil {
+		stored.Times[topic] = time.Now()
 	}
-	if err := os.MkdirAll(filepath.Dir(m.Path), 0o700); err != nil {
+	folder := recent.Folder(filepath.Dir(m.Path))
+	if err := folder.MakeRoom(maxMemories); err != nil {
 		return err
 	}
-	if err := config.WriteJSON(m.Path, answers{Version: 1, Edition: m.Edition, Replies: replies}); err != nil {
-		return err
-	}
-	return prune(filepath.Dir(m.Path))
+	return config.WriteJSON(m.Path, stored)
 }
 
-// prune removes the oldest memories of a folder that has too many.
-func prune(dir string) error {
-	entries, err := os.ReadDir(dir)
-	var files []fs.FileInfo
-	for _, entry := range entries {
-		if info, err := entry.Info(); err == nil {
-			files = append(files, info)
-		}
-	}
-	slices.SortFunc(files, func(a, b fs.FileInfo) int { return b.ModTime().Compare(a.ModTime()) })
-	for _, old := range files[min(len(files), maxMemories):] {
-		err = errors.Join(err, Memory{Path: filepath.Join(dir, old.Name())}.forget())
-	}
-	return err
-}
-
-func (m Memory) forget() error {
-	if err := os.Remove(m.Path); !errors.Is(err, fs.ErrNotExist) {
-		return err
-	}
-	return nil
-}
+func (m Memory) forget() error { return os.RemoveAll(m.Path) }
 
 // topicOf names what a request asks, within the handshake that has this topic. It is "" for a
 // request that only a running server can answer.
@@ -108,6 +128,6 @@ func lasts(request, reply message) bool {
 	return reply.Error != nil && reply.Error.Code == codeNoMethod // Prompts and resources come and go.
 }
 
-func sameResult(a, b message) bool {
-	return reflect.DeepEqual(member[any](asObject(a.raw), "result"), member[any](asObject(b.raw), "result"))
+func sameTools(a, b message) bool {
+	return reflect.DeepEqual(member[any](a.result(), "tools"), member[any](b.result(), "tools"))
 }

@@ -5,8 +5,12 @@ import (
 	"encoding/json"
 )
 
-// codeNoMethod is JSON-RPC's error for a method that the server does not have.
-const codeNoMethod = -32601
+// JSON-RPC's errors.
+const (
+	codeInvalid  = -32600
+	codeNoMethod = -32601
+	codeInternal = -32603
+)
 
 // message is one line of MCP, read only as far as routing needs. A line that is no JSON-RPC
 // object has only its raw bytes.
@@ -27,6 +31,8 @@ type failure struct {
 type outcome struct {
 	IsError bool       `json:"isError"`
 	Content []struct{} `json:"content"` // only to know that there is some
+	Meta    object     `json:"_meta"`
+	TTL     *int64     `json:"ttlMs"`
 }
 
 func parse(line []byte) message {
@@ -37,7 +43,7 @@ func parse(line []byte) message {
 
 func (m message) isRequest() bool { return m.Method != "" && m.ID != nil }
 func (m message) isReply() bool   { return m.Method == "" && (m.Result != nil || m.Error != nil) }
-func (m message) failed() bool    { return m.Result == nil || m.Result.IsError }
+func (m message) isCall() bool    { return m.Method == "tools/call" && m.ID != nil }
 
 // params are the parts of any message's parameters that the relay reads.
 type params struct {
@@ -45,11 +51,15 @@ type params struct {
 	Arguments       json.RawMessage `json:"arguments"`
 	RequestID       json.RawMessage `json:"requestId"`
 	ProtocolVersion string          `json:"protocolVersion"`
-	Capabilities    any             `json:"capabilities"`
+	Capabilities    map[string]any  `json:"capabilities"`
+	Notifications   object          `json:"notifications"`
+	InputResponses  json.RawMessage `json:"inputResponses"`
+	RequestState    json.RawMessage `json:"requestState"`
 	Cursor          string          `json:"cursor"`
 	Level           string          `json:"level"`
 	Meta            struct {
 		ProgressToken json.RawMessage `json:"progressToken,omitempty"`
+		UseID         string          `json:"claudecode/toolUseId"`
 		stateless
 	} `json:"_meta"`
 }
@@ -125,4 +135,8 @@ func replyTo(request message, result object) message {
 		result = result.with("resultType", "complete")
 	}
 	return envelope().with("id", request.ID).with("result", result)
+}
+
+func failureOf(request message, code int, text string) message {
+	return envelope().with("id", request.ID).with("error", failure{code, text})
 }

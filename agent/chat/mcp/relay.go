@@ -1,16 +1,18 @@
 // Package mcp relays the Model Context Protocol between a client and a server on stdio. It adds a
-// Voice, answers a chat's opening from Memory so that the server need not start until it has work,
-// and passes on every other line as it came.
+// Voice, runs the server only while that has work, and passes on every other line as it came.
 //
-// client.go handles what the client sends, and server.go what goes to and comes from the server.
+// One goroutine takes the client's messages in order, and starts and stops the server.
 package mcp
 
 import (
 	"bufio"
 	"context"
+	"crypto/rand"
 	"io"
 	"os"
 	"sync"
+	"sync/atomic"
+	"time"
 )
 
 // maxQueue is how many messages may wait for the server before the client has to wait too.
@@ -24,91 +26,102 @@ type Relay struct {
 	Server Server
 	Memory Memory
 	Voice  Voice
-	Warn   func(error) // gets what goes wrong without ending the chat
+	Idle   time.Duration // after which a server is ended, unless it holds something
+	Warn   func(error)   // gets what goes wrong without ending the chat
 
-	toClient, toServer lineWriter
-	queue              chan *errand
-	awake              chan struct{} // closed once the server is needed
-	wake               func()
-	ownTools           sync.WaitGroup
-
-	// Only the reader of the client uses these two.
-	remembered map[string]string
-	handshake  string
-
-	mu      sync.Mutex
-	pending map[string]*errand // requests that await a reply, by idKey
-	opening []message
-	lastID  int
-	called  bool // a tool of the server's has been used, which may have changed its answers
-	heard   bool // the server has replied to something
+	life     context.Context
+	toClient lineWriter
+	queue    chan *request
+	pending  requests
+	opening  opening
+	roots    roots
+	process  atomic.Pointer[process] // nil while there is none
+	idle     *time.Timer
+	answers  sync.WaitGroup // that the guard gives in the server's place
 }
 
-// errand is a message for the server, or a call of one of the relay's tools.
-type errand struct {
-	message
-	ctx    context.Context
-	cancel context.CancelFunc
-	own    bool
-	topic  string       // if the reply is worth remembering
-	replay bool         // the client needs no reply
-	told   message      // what the client got from memory instead
-	reply  chan message // if the relay itself asks
-}
-
-// Run relays until the server ends, or until the client goes without having needed it. It returns
-// the server's exit code. A read from in may still be under way.
+// Run relays until the client goes or the server ends by itself, and returns the server's exit code.
+// A read from in may still be under way.
 func (r *Relay) Run(ctx context.Context, in io.Reader, out io.Writer) (int, error) {
 	ctx, cancel := context.WithCancel(ctx)
+	defer r.answers.Wait()
 	defer cancel()
-	stdin, err := r.prepare(out)
-	if err != nil {
-		return 0, err
+	r.life, r.toClient.to, r.queue, r.idle = ctx, out, make(chan *request, maxQueue), time.NewTimer(r.Idle)
+	r.pending.ownPrefix = "tabwarden-" + rand.Text()[:6]
+	r.roots.answers = make(chan string)
+	if r.Memory.isEmpty() { // It may be no MCP server, or one that is only to print its help.
+		if _, err := r.launch(); err != nil {
+			return 0, err
+		}
 	}
-	defer stdin.Close()
-	defer r.toServer.Close()
-	if r.remembered = r.Memory.read(); len(r.remembered) == 0 {
-		r.wake() // It may be no MCP server, or one that is only to print its help.
+	go r.readClient(in)
+	for {
+		var ended <-chan struct{}
+		if p := r.process.Load(); p != nil {
+			ended = p.ended
+		}
+		select {
+		case next, open := <-r.queue:
+			if !open {
+				r.answers.Wait()
+				return r.awaitExit()
+			}
+			r.dispatch(next)
+		case folder := <-r.roots.answers:
+			r.takeRoot(folder)
+		case <-r.idle.C:
+			r.stopIfIdle()
+		case <-ended:
+			return r.awaitExit()
+		case <-ctx.Done():
+			return r.awaitExit()
+		}
 	}
-	gone := make(chan struct{})
-	go func() {
-		defer close(gone)
-		r.readClient(ctx, in)
-	}()
-	select {
-	case <-r.awake:
-	case <-gone:
-	case <-ctx.Done():
-	}
-	if r.asleep() {
-		return 0, nil
-	}
-	return r.serve(ctx, stdin)
 }
 
-// prepare returns the server's end of its stdin.
-func (r *Relay) prepare(out io.Writer) (*os.File, error) {
-	stdin, toServer, err := os.Pipe()
-	r.toClient.to, r.toServer.to = out, toServer
-	r.queue, r.awake, r.pending = make(chan *errand, maxQueue), make(chan struct{}), map[string]*errand{}
-	r.wake = sync.OnceFunc(func() { close(r.awake) })
-	return stdin, err
-}
-
-func (r *Relay) asleep() bool {
-	select {
-	case <-r.awake:
-		return false
+// dispatch handles one message from the client.
+func (r *Relay) dispatch(m *request) {
+	switch {
+	case m.isCall():
+		r.call(m)
+	case m.Method == "subscriptions/listen" && m.isRequest():
+		r.subscribe(m.message)
+	case m.Method == "notifications/initialized":
+		r.opening.keep(m.Method, m.message, message{})
+		r.tell(m.message)
+		r.askForRoots()
+	case m.Method == "notifications/roots/list_changed":
+		r.tell(m.message)
+		r.askForRoots()
+	case m.Method == "notifications/cancelled":
+		r.opening.drop(subscriptionKey(m.params().RequestID))
+		r.tell(m.message)
+	case m.isRequest():
+		r.request(m)
 	default:
-		return true
+		r.send(m)
 	}
 }
 
-// Heard says whether the server has replied to anything.
-func (r *Relay) Heard() bool {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	return r.heard
+// request answers from memory if the server is not at work, and otherwise asks the server.
+func (r *Relay) request(m *request) {
+	m.topic = r.opening.topicOf(m.message)
+	if m.topic == "" {
+		r.send(m)
+		return
+	}
+	if reply, known := r.Memory.recall(m.topic, m.message); known && !r.awake() {
+		r.opening.keep(m.topic, m.message, reply)
+		r.pending.take(m.ID)
+		r.toClient.write(r.Voice.amend(m.message, reply.with("id", m.ID)).raw)
+		return
+	}
+	if _, err := r.Start(); err != nil { // first, or it would get this request twice
+		r.fail(m, err)
+		return
+	}
+	r.opening.keep(m.topic, m.message, message{})
+	r.send(m)
 }
 
 // lineWriter keeps the lines of several writers apart. A reader that has gone is noticed elsewhere.
@@ -122,8 +135,6 @@ func (w *lineWriter) write(line []byte) {
 	defer w.mu.Unlock()
 	_, _ = w.to.Write(line)
 }
-
-func (w *lineWriter) Close() error { return w.to.(io.Closer).Close() }
 
 func readMessages(from io.Reader, handle func(message)) {
 	for lines := bufio.NewReader(from); ; {

@@ -64,60 +64,68 @@ func await[T any](t *testing.T, from <-chan T) (value T) {
 	return value
 }
 
-// script is a running relay, between two ends.
+// script is a running relay and its client.
 type script struct {
-	client, server *end
-	relay          *Relay
-	hangUp         func() error
-	started        chan struct{}
-	exit, ended    chan int // to the server, and from the relay
+	client  *end
+	relay   *Relay
+	hangUp  func() error
+	servers chan *end // each, as it starts
+	latest  *end
+	exit    chan int // to the server
+	ended   chan int // from the relay
 }
 
+// server is the one that runs.
+func (s *script) server() *end {
+	if s.latest == nil {
+		s.latest = await(s.client.t, s.servers)
+	}
+	return s.latest
+}
+
+// guard answers the tool "greet" itself.
 type guard struct {
-	before func(ctx context.Context, call Call, use func(Call) error) error
-	after  func(call Call, failed bool) string
+	admit   func(ctx context.Context, call Call, server Control) Plan
+	holds   func(ctx context.Context, server Control) bool
+	folders chan string
 }
 
-func (g guard) Before(ctx context.Context, call Call, use func(Call) error) error {
-	if g.before == nil {
-		return nil
+func (g guard) Admit(ctx context.Context, call Call, server Control) (plan Plan) {
+	if g.admit != nil {
+		plan = g.admit(ctx, call, server)
 	}
-	return g.before(ctx, call, use)
-}
-
-func (g guard) After(call Call, failed bool) string {
-	if g.after == nil {
-		return ""
+	if call.Name == "greet" {
+		plan.Answer = func(context.Context) (string, error) { return "hello " + string(call.Arguments), nil }
 	}
-	return g.after(call, failed)
+	return plan
 }
 
-var greet = Tool{Name: "greet", InputSchema: json.RawMessage(`{}`), Run: func(_ context.Context, arguments json.RawMessage) (string, error) {
-	return "hello " + string(arguments), nil
-}}
+func (g guard) Holds(ctx context.Context, server Control) bool {
+	return g.holds != nil && g.holds(ctx, server)
+}
+func (g guard) UseFolder(folder string) { g.folders <- folder }
 
 func newMemory(t *testing.T) Memory {
 	return Memory{Path: filepath.Join(t.TempDir(), "answers", "server.json"), Edition: "1"}
 }
 
-func play(t *testing.T, memory Memory, g guard, tools ...Tool) *script {
+func play(t *testing.T, memory Memory, g guard) *script {
 	in, toRelay := io.Pipe()
 	fromRelay, out := io.Pipe()
 	s := &script{
-		client: &end{t, toRelay, make(chan string, 100)}, server: &end{t: t, lines: make(chan string, 100)},
-		hangUp: toRelay.Close, started: make(chan struct{}), exit: make(chan int, 1), ended: make(chan int, 1),
+		client: &end{t, toRelay, make(chan string, 100)},
+		hangUp: toRelay.Close, servers: make(chan *end, 10), exit: make(chan int, 1), ended: make(chan int, 1),
 	}
-	fromServer, serverOut := io.Pipe()
-	s.server.to = serverOut
+	parameters := func(tool string) map[string]json.RawMessage {
+		return map[string]map[string]json.RawMessage{"type": {"tab": json.RawMessage(`{}`)}}[tool]
+	}
 	s.relay = &Relay{
-		Memory: memory, Warn: func(err error) { t.Error(err) },
-		Voice: Voice{Instructions: "Ours.", Tools: append(tools, greet), Guard: g},
+		Memory: memory, Idle: time.Hour, Warn: func(err error) { t.Error(err) },
+		Voice: Voice{Instructions: "Ours.", Tools: []Tool{{Name: "greet", InputSchema: json.RawMessage(`{}`)}}, Parameters: parameters, Guard: g},
 		Server: func(ctx context.Context, stdin *os.File, stdout io.Writer) (int, error) {
-			close(s.started)
-			defer fromServer.Close()
-			deaf := make(chan struct{})
-			go func() { s.server.listen(stdin); close(deaf) }()
-			go func() { _, _ = io.Copy(stdout, fromServer) }()
+			server, deaf := &end{t, stdout, make(chan string, 100)}, make(chan struct{})
+			s.servers <- server
+			go func() { server.listen(stdin); close(deaf) }()
 			select {
 			case code := <-s.exit:
 				return code, nil
@@ -141,23 +149,20 @@ func play(t *testing.T, memory Memory, g guard, tools ...Tool) *script {
 	return s
 }
 
-// stop ends the chat, and says whether its server ever ran.
+// stop ends the chat, and says whether a server ever ran.
 func (s *script) stop() (ran bool) {
 	_ = s.hangUp()
 	await(s.client.t, s.ended)
-	select {
-	case <-s.started:
-		return true
-	default:
-		return false
-	}
+	return s.latest != nil || len(s.servers) > 0
 }
 
 const (
-	initialize  = `{"jsonrpc":"2.0","id":1,"method":"initialize","params":{"protocolVersion":"2025-11-25","capabilities":{"roots":{}},"clientInfo":{"name":"a"}}}`
+	initialize  = `{"jsonrpc":"2.0","id":1,"method":"initialize","params":{"protocolVersion":"2025-11-25","capabilities":{"elicitation":{}},"clientInfo":{"name":"a"}}}`
 	initialized = `{"jsonrpc":"2.0","method":"notifications/initialized"}`
 	listTools   = `{"jsonrpc":"2.0","id":2,"method":"tools/list"}`
 	click       = `{"jsonrpc":"2.0","id":3,"method":"tools/call","params":{"name":"click"}}`
+
+	modern = `"_meta":{"io.modelcontextprotocol/protocolVersion":"2026-07-28","io.modelcontextprotocol/clientCapabilities":{}}`
 
 	welcome   = `"result":{"protocolVersion":"2025-11-25","capabilities":{"logging":{}},"instructions":"Theirs."}`
 	someTools = `"result":{"tools":[{"name":"click","x-own":1.50}]}`
@@ -169,12 +174,12 @@ const (
 func (s *script) open() *script {
 	s.client.t.Helper()
 	s.client.says(initialize)
-	s.server.answers("initialize", welcome)
+	s.server().answers("initialize", welcome)
 	s.client.hears(`"id":1`)
 	s.client.says(initialized)
-	s.server.hears(initialized)
+	s.server().hears(initialized)
 	s.client.says(listTools)
-	s.server.answers("tools/list", someTools)
+	s.server().answers("tools/list", someTools)
 	s.client.hears(`"id":2`)
 	return s
 }

@@ -6,159 +6,203 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"maps"
 	"os"
-	"slices"
+	"runtime/debug"
 	"sync"
+	"sync/atomic"
 	"time"
 )
 
-// askPatience covers a server that npx has first to download.
-const askPatience = 3 * time.Minute
+// holdsTimeout bounds the question to an idle server, since calls wait behind it.
+const holdsTimeout = 10 * time.Second
 
-// serve runs the server and feeds it the queue.
-func (r *Relay) serve(ctx context.Context, stdin *os.File) (int, error) {
-	running, stop := context.WithCancel(ctx)
-	var feeder sync.WaitGroup
-	feeder.Go(func() { r.feed(running) })
-	code, err := r.runServer(ctx, stdin)
-	stop()
-	_ = stdin.Close() // The feeder may be blocked in a write.
-	feeder.Wait()
-	if ctx.Err() == nil && (code != 0 || err != nil) {
-		r.mourn(cmp.Or(err, fmt.Errorf("it ended with code %d", code)))
-	}
-	return code, err
+// process is one run of the server.
+type process struct {
+	in      lineWriter
+	closeIn func() error
+	ctx     context.Context // ends with it, or to end it
+	cancel  context.CancelFunc
+	ended   chan struct{}
+	code    int
+	err     error
+	remarks sync.WaitGroup // A slow one delays only its own result.
+
+	opened   atomic.Bool // it has had the client's opening
+	used     atomic.Bool // it has had more than that, which may have changed its answers
+	replied  atomic.Bool
+	extended atomic.Bool
 }
 
-// mourn tells the calls that a failed server has left behind.
-func (r *Relay) mourn(cause error) {
-	if !r.Heard() {
-		r.warn(r.Memory.forget()) // The next chat then fails at its start, where the person looks.
+// launch returns the running server, or else starts one.
+func (r *Relay) launch() (*process, error) {
+	if p := r.process.Load(); p != nil {
+		return p, nil
 	}
-	r.mu.Lock()
-	left := slices.Collect(maps.Values(r.pending))
-	r.mu.Unlock()
-	for _, e := range left {
-		if e.Method == "tools/call" && e.reply == nil {
-			r.finish(e, "", fmt.Errorf("tabwarden: the MCP server failed: %w. Ask the person to read the server's log and reconnect it", cause))
-		}
+	stdin, in, err := os.Pipe()
+	if err != nil {
+		return nil, err
 	}
+	p := &process{in: lineWriter{to: in}, closeIn: in.Close, ended: make(chan struct{})}
+	p.ctx, p.cancel = context.WithCancel(r.life)
+	go func() {
+		defer close(p.ended)
+		defer p.remarks.Wait()
+		defer p.cancel()
+		defer stdin.Close() // A write to it may be blocked.
+		out, stdout := io.Pipe()
+		var reader sync.WaitGroup
+		reader.Go(func() { readMessages(out, func(m message) { r.fromServer(p, m) }) })
+		defer reader.Wait()
+		defer stdout.Close()
+		p.code, p.err = r.Server(p.ctx, stdin, stdout)
+	}()
+	r.process.Store(p)
+	r.idle.Reset(r.Idle)
+	return p, nil
 }
 
-func (r *Relay) runServer(ctx context.Context, stdin *os.File) (int, error) {
-	from, stdout := io.Pipe()
-	var reader sync.WaitGroup
-	reader.Go(func() { readMessages(from, r.hear) })
-	defer reader.Wait()
-	defer stdout.Close()
-	return r.Server(ctx, stdin, stdout)
+// Start is part of Control.
+func (r *Relay) Start() (extended bool, err error) {
+	p, err := r.launch()
+	if err != nil {
+		return false, err
+	}
+	if !p.opened.Swap(true) {
+		r.replay(p)
+	}
+	if p.ctx.Err() != nil {
+		<-p.ended
+		return false, p.failure()
+	}
+	return p.extended.Load(), nil
 }
 
-// feed sends the queue in order, and then closes the server's stdin.
-func (r *Relay) feed(ctx context.Context) {
-	defer r.toServer.Close()
-	for {
-		select {
-		case <-ctx.Done():
-			return
-		case e, open := <-r.queue:
-			switch {
-			case !open:
-				return
-			case e.replay:
-				r.replay(ctx, e)
-			case e.Method == "tools/call" && e.isRequest():
-				r.call(ctx, e)
-			default:
-				r.toServer.write(e.raw)
-			}
-		}
-	}
+func (p *process) failure() error {
+	cause := cmp.Or(p.err, fmt.Errorf("it ended with code %d", p.code))
+	return fmt.Errorf("tabwarden: the MCP server failed: %w. Ask the person to read the server's log and reconnect it", cause)
 }
 
-// replay asks the server what the client was answered from memory.
-func (r *Relay) replay(ctx context.Context, e *errand) {
-	reply, err := r.ask(ctx, e)
-	switch {
-	case ctx.Err() != nil:
-	case err != nil:
-		r.warn(err)
-	case e.Method == "tools/list" && !sameResult(e.told, reply):
-		r.toClient.write(notification("notifications/tools/list_changed", object{}).raw)
-	}
+func (r *Relay) awake() bool {
+	p := r.process.Load()
+	return p != nil && p.opened.Load()
 }
 
-// call sends a tool call, if the guard agrees and the client still wants it.
-func (r *Relay) call(server context.Context, e *errand) {
-	r.mu.Lock()
-	r.called = true
-	r.mu.Unlock()
-	ctx, cancel := context.WithCancel(e.ctx)
-	defer cancel()
-	defer context.AfterFunc(server, cancel)()
-	err := r.Voice.Guard.Before(ctx, e.call(), func(first Call) error {
-		params := asObject(encode(first)).with("_meta", e.params().Meta.stateless)
-		reply, err := r.ask(ctx, &errand{message: e.with("params", params)})
-		if err == nil && reply.failed() {
-			return errors.New(reply.complaint())
-		}
-		return err
-	})
-	switch {
-	case ctx.Err() != nil:
-	case err != nil:
-		r.finish(e, "", err)
-	default:
-		r.toServer.write(e.raw)
-	}
-}
-
-// ask sends a request under an id of the relay's own, and waits for the reply.
-func (r *Relay) ask(ctx context.Context, e *errand) (message, error) {
-	r.mu.Lock()
-	r.lastID++
-	id := fmt.Sprint("tabwarden-", r.lastID)
-	r.mu.Unlock()
-	e.message, e.reply = e.with("id", id), make(chan message, 1)
-	r.expect(ctx, e) // It stays pending after we stop waiting, so that a late reply is still ours.
-	r.toServer.write(e.raw)
-	select {
-	case reply := <-e.reply:
-		return reply, nil
-	case <-ctx.Done():
-		return message{}, ctx.Err()
-	case <-time.After(askPatience):
-		return message{}, fmt.Errorf("the MCP server did not answer %s within %s", e.Method, askPatience)
-	}
-}
-
-// hear handles a line from the server.
-func (r *Relay) hear(m message) {
-	var e *errand
-	if m.isReply() {
-		e = r.settle(m.ID)
-	}
-	if e == nil {
-		r.toClient.write(m.raw)
+// send passes a message to the server, which it starts if need be.
+func (r *Relay) send(m *request) {
+	if _, err := r.Start(); err != nil {
+		r.fail(m, err)
 		return
 	}
-	r.mu.Lock()
-	r.heard = true
-	pristine := !r.called
-	r.mu.Unlock()
-	if e.topic != "" && pristine {
-		r.warn(r.Memory.learn(e.topic, e.message, m))
+	p := r.process.Load()
+	if m.Method != "ping" && m.topic == "" {
+		p.used.Store(true)
+		r.idle.Reset(r.Idle)
 	}
-	if e.reply != nil {
-		e.reply <- m
-	} else {
-		r.toClient.write(r.Voice.amend(e.message, m).raw)
+	m.sent.Store(true)
+	p.in.write(m.raw)
+}
+
+// tell passes on a message that is nothing to a server that is not at work.
+func (r *Relay) tell(m message) {
+	if p := r.process.Load(); p != nil && p.opened.Load() {
+		p.in.write(m.raw)
 	}
 }
 
-func (r *Relay) warn(err error) {
-	if err != nil {
+func (r *Relay) fromServer(p *process, m message) {
+	if m.isReply() {
+		p.replied.Store(true)
+	}
+	switch {
+	case m.Method == Extended:
+		p.extended.Store(true)
+	case r.pending.deliverOwn(m), r.opening.aboutSubscription(m):
+	case m.isReply():
+		r.passReply(p, m)
+	default:
+		r.toClient.write(m.raw)
+	}
+}
+
+func (r *Relay) passReply(p *process, reply message) {
+	switch asked := r.pending.take(reply.ID); {
+	case asked == nil || !asked.sent.Load():
+		r.toClient.write(reply.raw)
+	case asked.isCall():
+		r.idle.Reset(r.Idle)
+		p.remarks.Go(func() { r.conclude(asked, reply) })
+	default:
+		if asked.topic != "" && !p.used.Load() {
+			r.learn(asked.topic, asked.message, reply)
+		}
+		r.opening.noteReply(asked.topic, reply)
+		r.toClient.write(r.Voice.amend(asked.message, reply).raw)
+	}
+}
+
+func (r *Relay) learn(topic string, request, reply message) {
+	if err := r.Memory.learn(topic, request, reply); err != nil {
 		r.Warn(err)
 	}
+}
+
+// fail answers a request that the server will not.
+func (r *Relay) fail(m *request, cause error) {
+	switch {
+	case !m.isRequest() || r.pending.take(m.ID) == nil:
+	case m.isCall():
+		r.conclude(m, toolReply(m.message, "", cause))
+	default:
+		r.toClient.write(failureOf(m.message, codeInternal, cause.Error()).raw)
+	}
+}
+
+func (r *Relay) failSent(cause error) {
+	for _, m := range r.pending.all() {
+		if m.sent.Load() {
+			r.fail(m, cause)
+		}
+	}
+}
+
+// Stop is part of Control.
+func (r *Relay) Stop() {
+	if p := r.process.Swap(nil); p != nil {
+		_ = p.closeIn()
+		p.cancel()
+		<-p.ended
+		r.failSent(errors.New("tabwarden restarted the MCP server during this call: look at the page before you repeat it"))
+	}
+}
+
+func (r *Relay) stopIfIdle() {
+	p := r.process.Load()
+	if p == nil {
+		return
+	}
+	ctx, cancel := context.WithTimeout(p.ctx, holdsTimeout)
+	defer cancel()
+	if len(r.pending.all()) > 0 || p.used.Load() && r.Voice.Guard.Holds(ctx, r) {
+		r.idle.Reset(r.Idle)
+		return
+	}
+	r.Stop()
+	debug.FreeOSMemory() // The relay's own share, such as the buffers of a screenshot.
+}
+
+// awaitExit closes the server's stdin, and waits for it to end.
+func (r *Relay) awaitExit() (int, error) {
+	p := r.process.Load()
+	if p == nil {
+		return 0, nil
+	}
+	_ = p.closeIn()
+	<-p.ended
+	if r.life.Err() == nil && (p.code != 0 || p.err != nil) {
+		r.failSent(p.failure())
+		if !p.replied.Load() { // The next chat then fails at its start, where the person looks.
+			return p.code, errors.Join(p.err, r.Memory.forget())
+		}
+	}
+	return p.code, p.err
 }

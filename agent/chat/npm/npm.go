@@ -1,5 +1,5 @@
-// Package npm keeps a working copy of one npm package's program, so that running it needs neither
-// npm nor a network.
+// Package npm keeps a copy of one version of an npm package, so that running its program needs
+// neither npm nor a network.
 package npm
 
 import (
@@ -15,64 +15,111 @@ import (
 	"syscall"
 	"time"
 
+	"github.com/gofrs/flock"
+
 	"tabwarden/agent/model/plain"
 )
 
-const installPatience = 3 * time.Minute
+const installTimeout = 3 * time.Minute
 
 // NoRetries is a variable for npm and npx, which otherwise take over a minute to see that there is no network.
 const NoRetries = "npm_config_fetch_retries=0"
 
-// Copy is one installation of the package.
-type Copy struct {
-	Version string `json:"version"`
-	Folder  string `json:"folder"`  // within the store
-	Program string `json:"program"` // within the folder
+// Package is a version of a package, and the folder that keeps its copies. Any number of processes may share that.
+type Package struct {
+	Name, Version, Dir string
 }
 
-// Path is where a copy's program is.
-func (s Store) Path(c Copy) string { return filepath.Join(s.Dir, c.Folder, c.Program) }
+func (p Package) String() string { return p.Name + "@" + p.Version }
 
-// install puts the latest version in a new folder. Whatever a failure leaves there is pruned.
-func (s Store) install(ctx context.Context) (Copy, error) {
-	dir, err := os.MkdirTemp(s.Dir, folderPrefix)
-	if err != nil {
-		return Copy{}, err
+// Program returns the path of the package's program, which it installs if need be.
+func (p Package) Program(ctx context.Context) (string, error) {
+	if program, err := p.programIn(filepath.Join(p.Dir, p.Version)); err == nil {
+		return program, nil
 	}
-	ctx, cancel := context.WithTimeout(ctx, installPatience)
+	program, _, err := p.Install(ctx)
+	return program, err
+}
+
+// Install installs the package, unless there is a copy that works.
+func (p Package) Install(ctx context.Context) (program string, installed bool, err error) {
+	ctx, cancel := context.WithTimeout(ctx, installTimeout)
 	defer cancel()
-	cmd := exec.CommandContext(ctx, "npm", "install", "--prefix", dir, "--global=false",
-		"--ignore-scripts", "--no-audit", "--no-fund", "--no-update-notifier", "--loglevel=error", s.Package+"@latest")
+	if err := os.MkdirAll(p.Dir, 0o700); err != nil {
+		return "", false, err
+	}
+	turn := flock.New(filepath.Join(p.Dir, "turn.lock"))
+	defer turn.Close()
+	if _, err := turn.TryLockContext(ctx, 50*time.Millisecond); err != nil {
+		return "", false, fmt.Errorf("another process is still installing %s: %w", p, err)
+	}
+	folder := filepath.Join(p.Dir, p.Version)
+	if p.try(ctx, folder) != nil {
+		if err := p.replace(ctx, folder); err != nil {
+			return "", false, err
+		}
+		installed = true
+	}
+	program, err = p.programIn(folder)
+	return program, installed, err
+}
+
+// replace leaves the folder alone unless the new copy works, since the fault may lie elsewhere.
+func (p Package) replace(ctx context.Context, folder string) error {
+	fresh := filepath.Join(p.Dir, "installing")
+	if err := os.RemoveAll(fresh); err != nil {
+		return err
+	}
+	if err := os.Mkdir(fresh, 0o700); err != nil {
+		return err
+	}
+	defer os.RemoveAll(fresh)
+	err := run(ctx, fresh, "npm", "install", "--prefix", fresh, "--global=false",
+		"--ignore-scripts", "--no-audit", "--no-fund", "--no-update-notifier", "--loglevel=error", p.String())
+	if err != nil {
+		return fmt.Errorf("npm did not install %s: %w", p, err)
+	}
+	if err := p.try(ctx, fresh); err != nil {
+		return fmt.Errorf("%s does not work: %w", p, err)
+	}
+	if err := os.RemoveAll(folder); err != nil {
+		return err
+	}
+	return os.Rename(fresh, folder)
+}
+
+func (p Package) try(ctx context.Context, folder string) error {
+	program, err := p.programIn(folder)
+	if err != nil {
+		return err
+	}
+	return run(ctx, folder, program, "--version")
+}
+
+func run(ctx context.Context, dir, program string, args ...string) error {
+	cmd := exec.CommandContext(ctx, program, args...)
 	cmd.Env = append(os.Environ(), NoRetries)
 	cmd.Dir = dir // Every chat runs this copy, so one project's .npmrc must not choose where it comes from.
 	cmd.Cancel = func() error { return cmd.Process.Signal(syscall.SIGTERM) }
 	cmd.WaitDelay = time.Second
 	if output, err := cmd.CombinedOutput(); err != nil {
-		return Copy{}, fmt.Errorf("npm did not install %s: %w: %s", s.Package, err, plain.Line(string(bytes.TrimSpace(output)), 400))
+		return fmt.Errorf("%w: %s", err, plain.Line(string(bytes.TrimSpace(output)), 400))
 	}
-	return s.describe(filepath.Base(dir))
+	return nil
 }
 
-// describe reads the manifest of a package that npm has installed.
-func (s Store) describe(folder string) (Copy, error) {
-	root := filepath.Join("node_modules", s.Package)
-	data, err := os.ReadFile(filepath.Join(s.Dir, folder, root, "package.json"))
+// programIn reads the manifest of a package that npm has installed.
+func (p Package) programIn(folder string) (string, error) {
+	root := filepath.Join(folder, "node_modules", p.Name)
+	data, err := os.ReadFile(filepath.Join(root, "package.json"))
 	if err != nil {
-		return Copy{}, fmt.Errorf("npm did not install %s: %w", s.Package, err)
+		return "", err
 	}
-	var manifest struct {
-		Version string
-		Bin     json.RawMessage // one path, or paths by name
+	var manifest struct{ Bin map[string]string }
+	if json.Unmarshal(data, &manifest) != nil || len(manifest.Bin) == 0 {
+		return "", fmt.Errorf("the package.json in %s names no program", root)
 	}
-	var (
-		program string
-		named   map[string]string
-	)
-	if json.Unmarshal(data, &manifest) == nil && json.Unmarshal(manifest.Bin, &program) != nil && json.Unmarshal(manifest.Bin, &named) == nil && len(named) > 0 {
-		program = named[slices.Min(slices.Collect(maps.Keys(named)))]
-	}
-	if manifest.Version == "" || !filepath.IsLocal(program) {
-		return Copy{}, fmt.Errorf("the package.json of %s names no version or no program", s.Package)
-	}
-	return Copy{Version: manifest.Version, Folder: folder, Program: filepath.Join(root, program)}, nil
+	program := filepath.Join(root, manifest.Bin[slices.Min(slices.Collect(maps.Keys(manifest.Bin)))])
+	_, err = os.Stat(program)
+	return program, err
 }

@@ -7,6 +7,7 @@ ignore ./node_modules
 require (
 	fyne.io/systray v1.12.2
 	github.com/VictoriaMetrics/metrics v1.45.1
+	github.com/andybalholm/brotli v1.3.0
 	github.com/atotto/clipboard v0.1.4
 	github.com/coder/websocket v1.8.15
 	github.com/ebitengine/purego v0.11.2

@@ -3,35 +3,21 @@ package agent
 import (
 	"context"
 	"log/slog"
-	"os"
 	"path/filepath"
-	"sync"
 
 	"tabwarden/agent/browser/private"
 	"tabwarden/agent/record/activity"
-	"tabwarden/agent/sites/fence"
 	"tabwarden/agent/sites/mover"
 	"tabwarden/chrome"
 )
 
-// usePrivateChromes lets sessions have private Chromes, of the same program as the shared one.
+// usePrivateChromes lets sessions have private Chromes.
 func (a *agent) usePrivateChromes(life context.Context) {
-	var programs sync.Map // by the setting that led to each, since finding one takes a process
-	pool := &a.gateway.Private
-	pool.Command = func(ctx context.Context) ([]string, error) {
+	pool, finder := &a.gateway.Private, &private.Finder{}
+	pool.Command = func(ctx context.Context, session string) ([]string, error) {
 		now := a.settings.Current.Get()
-		settings := now.Config.Chrome
-		known, _ := programs.Load(settings.Path)
-		program, _ := known.(string)
-		if _, err := os.Stat(program); err != nil {
-			install, err := chrome.Find(ctx, settings.Path)
-			if err != nil {
-				return nil, err
-			}
-			program = install.Program
-			programs.Store(settings.Path, program)
-		}
-		return append([]string{program}, fence.WithoutDashboard(settings.Args, now.DashboardPort())...), nil
+		program, err := finder.Find(ctx, now.Config.Chrome, !a.rules.Get().SitesOf(session).Empty())
+		return append([]string{program}, chrome.WithoutPorts(now.Config.Chrome.Args, now.DashboardPort(), now.Config.Chrome.DebugPort)...), err
 	}
 	pool.OnChange = func(string) { a.feed.Changed() }
 	pool.OnVisit = func(session, address string) bool { return a.gateway.NoteVisit(session, 0, address) }

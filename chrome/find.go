@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io/fs"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -18,7 +19,7 @@ import (
 	"howett.net/plist"
 )
 
-// minVersion is the first Chrome that installs an extension through its debugging port.
+// minVersion is the first Chrome that installs an extension over DevTools with no further flag.
 const minVersion = 149
 
 // ErrTooOld is wrapped by the error about a Chrome that is too old.
@@ -39,6 +40,37 @@ func Find(ctx context.Context, path string) (Install, error) {
 	}
 	home, _ := os.UserHomeDir()
 	return firstUsable(ctx, candidates(runtime.GOOS, home))
+}
+
+// FindPrivate returns a Chrome that macOS does not take for the person's own, which would show in the Dock
+// and get other apps' links. A headless shell runs no extension.
+func FindPrivate(ctx context.Context, withExtensions bool) (Install, error) {
+	home, _ := os.UserHomeDir()
+	return firstUsable(ctx, privateCandidates(runtime.GOOS, home, withExtensions))
+}
+
+// IsShell says whether it is a headless shell.
+func (i Install) IsShell() bool { return strings.Contains(filepath.Base(i.Program), "headless") }
+
+// privateCandidates also has the copies that Playwright and Puppeteer keep, the newest first.
+func privateCandidates(goos, home string, withExtensions bool) (paths []string) {
+	if goos != "darwin" {
+		return nil
+	}
+	names := []string{"Google Chrome for Testing.app"}
+	if !withExtensions {
+		names = append(names, "chrome-headless-shell")
+	}
+	for _, name := range names {
+		paths = append(paths, "/Applications/"+name, filepath.Join(home, "Applications", name), name)
+		for _, cache := range []string{"Library/Caches/ms-playwright/*/*", ".cache/puppeteer/*/*/*"} {
+			found, _ := fs.Glob(os.DirFS(home), cache+"/"+name) // The pattern is good.
+			for _, path := range slices.Backward(found) {
+				paths = append(paths, filepath.Join(home, path))
+			}
+		}
+	}
+	return paths
 }
 
 func firstUsable(ctx context.Context, paths []string) (Install, error) {

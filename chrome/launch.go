@@ -2,19 +2,24 @@ package chrome
 
 import (
 	"bytes"
+	"context"
 	"fmt"
 	"io"
 	"os"
 	"os/exec"
+	"slices"
 	"strconv"
 	"syscall"
+	"time"
 
 	"tabwarden/chrome/profile"
+	"tabwarden/launchd"
 )
 
 const (
 	profileFlag = "--user-data-dir="
 	portFlag    = "--remote-debugging-port="
+	pipeFlag    = "--remote-debugging-pipe"
 	noSandbox   = "--no-sandbox" // Chrome refuses to run as root without it.
 )
 
@@ -24,9 +29,9 @@ type Launch struct {
 	Profile  string
 	Pinned   string // the folder inside Profile to open, or "" for the one that was used last
 	Keychain profile.Keychain
-	Port     int // 0 for none. Chrome's own port 0, like a pipe, would set navigator.webdriver.
+	Pipe     Pipe // or "" for a Chrome that nothing can drive
+	Port     int  // of Chrome's own, beside the pipe; 0 for none
 	Headless bool
-	Exec     bool // even on macOS, where the default is to go through LaunchServices
 	Args     []string
 	Log      string
 }
@@ -40,6 +45,13 @@ func (l Launch) command(root bool) []string {
 	if l.Pinned != "" {
 		args = append(args, "--"+pinnedSwitch+"="+l.Pinned)
 	}
+	// On a Mac Chrome outlives its last window, and would unload the profile and the extension with it.
+	theirs := mergeList(mergeList(l.Args, "disable-features", "DestroyProfileOnBrowserClose"), "enable-features")
+	if l.Pipe != "" {
+		// A pipe sets navigator.webdriver. The second flag undoes that, and the third hides Chrome's warning about the second.
+		args = append(args, pipeFlag, "--test-type")
+		theirs = mergeList(theirs, "disable-blink-features", "AutomationControlled")
+	}
 	if l.Port != 0 {
 		args = append(args, portFlag+strconv.Itoa(l.Port))
 	}
@@ -52,33 +64,43 @@ func (l Launch) command(root bool) []string {
 	if root {
 		args = append(args, noSandbox)
 	}
-	// On a Mac Chrome outlives its last window, and would unload the profile and the extension with it.
-	args = append(args, mergeFeatures(l.Args, "DestroyProfileOnBrowserClose")...)
-	if l.Install.Bundle == "" || l.Exec || l.Headless {
-		return append([]string{l.Install.Program}, args...)
+	command := slices.Concat([]string{l.Install.Program}, args, theirs)
+	if l.Pipe == "" {
+		return command
 	}
-	// A child would share our coalition, so macOS could end it with us, and would charge its
-	// camera and network permissions to us.
-	return append([]string{"/usr/bin/open", "-n", "-g", "-a", l.Install.Bundle, "--stdout", l.Log, "--stderr", l.Log, "--args"}, args...)
+	return l.Pipe.around(command)
 }
 
-// Start launches Chrome so that it outlives us. The channel is closed when the command that we ran
-// has ended, which may be long before Chrome does: find Chrome itself with Holder.
-func (l Launch) Start() (<-chan struct{}, error) {
+// jobStartsWithin is how long a launchd job may take to show as a Chrome.
+const jobStartsWithin = 5 * time.Second
+
+// Start launches Chrome so that it outlives us. The channel is closed once the launch can no longer
+// come to anything that Holder does not find.
+func (l Launch) Start(ctx context.Context) (<-chan struct{}, error) {
+	if l.Pipe != "" {
+		if err := l.Pipe.create(); err != nil {
+			return nil, err
+		}
+	}
 	_ = os.Rename(l.Log, l.Log+".1")
 	log, err := os.OpenFile(l.Log, os.O_CREATE|os.O_WRONLY|os.O_APPEND, 0o600)
 	if err != nil {
 		return nil, err
 	}
 	defer log.Close()
-	return detach(l.command(os.Geteuid() == 0), log)
+	command := l.command(os.Geteuid() == 0)
+	if l.Install.Bundle == "" || l.Headless {
+		return detach(command, log)
+	}
+	started := make(chan struct{})
+	time.AfterFunc(jobStartsWithin, func() { close(started) })
+	return started, launchd.App{Key: l.Profile, Command: command, Env: environment(), Log: l.Log, Plist: l.Log + ".plist"}.Start(ctx)
 }
 
 // OpenWindow has the Chrome that already runs on the profile open a blank window of the pinned one.
 // Make sure that it answers first, since a second launch kills a Chrome that stays silent.
 func (l Launch) OpenWindow() error {
-	// Should that Chrome have just ended, this takes its place, so it needs every flag.
-	l.Exec = true
+	l.Pipe, l.Port = "", 0
 	_, err := detach(append(l.command(os.Geteuid() == 0), "--new-window", "about:blank"), nil)
 	return err
 }
@@ -102,7 +124,7 @@ func detach(argv []string, log *os.File) (<-chan struct{}, error) {
 	return ended, nil
 }
 
-// ForbidsDebugging says whether the Chrome that wrote a log kept its port shut because of a policy.
+// ForbidsDebugging says whether the Chrome that wrote a log ignores its pipe because of a policy.
 func ForbidsDebugging(log string) bool {
 	file, err := os.Open(log)
 	if err != nil {

@@ -1,6 +1,8 @@
 package chrome
 
 import (
+	"os"
+	"slices"
 	"strings"
 	"testing"
 
@@ -18,11 +20,11 @@ func TestLaunchCommand(t *testing.T) {
 		want   string
 	}{
 		{Launch{Install: program, Port: 9333, Args: []string{"--lang=en"}}, false, "chromium … --remote-debugging-port=9333 --lang=en"},
+		{Launch{Install: program, Pipe: "/h/pipe", Args: []string{"--disable-blink-features=A"}}, false,
+			`/bin/sh -c pipe=$1; shift; exec "$@" 3<>"$pipe/in" 4<>"$pipe/out" tabwarden-chrome /h/pipe chromium … --remote-debugging-pipe --test-type --disable-blink-features=AutomationControlled,A`},
 		{Launch{Install: program, Keychain: profile.SystemKeychain}, false, "chromium …"},
 		{Launch{Install: program, Keychain: profile.MockKeychain}, false, "chromium … --use-mock-keychain --password-store=basic"},
 		{Launch{Install: program}, true, "chromium … --no-sandbox"},
-		{Launch{Install: app, Log: "log"}, false, "/usr/bin/open -n -g -a C.app --stdout log --stderr log --args …"},
-		{Launch{Install: app, Exec: true}, false, "C.app/chrome …"},
 		{Launch{Install: app, Headless: true}, false, "C.app/chrome … --headless"},
 		{Launch{Install: program, Pinned: "Profile 1"}, false, "chromium … --profile-directory=Profile 1"},
 	} {
@@ -42,7 +44,7 @@ func TestFeaturesAreMergedWithThePersons(t *testing.T) {
 		"--enable-features=A:x/y=z --enable-features=B":                "--disable-features=Ours --enable-features=A:x/y=z,B",
 		"--disable-features --disable-features-x=A disable-features=B": "--disable-features=Ours --disable-features-x=A disable-features=B",
 	} {
-		if got := strings.Join(mergeFeatures(strings.Fields(args), "Ours"), " "); got != want {
+		if got := strings.Join(mergeList(mergeList(strings.Fields(args), "enable-features"), "disable-features", "Ours"), " "); got != want {
 			t.Errorf("%q: got %q", args, got)
 		}
 	}
@@ -83,5 +85,31 @@ func TestNewer(t *testing.T) {
 		if Newer(pair[0], pair[1]) != want {
 			t.Errorf("%q: want %v", pair, want)
 		}
+	}
+}
+
+func TestAPrivateChromeOnAMacIsNotThePersonsApp(t *testing.T) {
+	home := t.TempDir()
+	older := versionBundle(t, home+"/Library/Caches/ms-playwright/chromium-1300/chrome-mac-arm64/Google Chrome for Testing.app", "150.0.1.2")
+	newer := versionBundle(t, home+"/Library/Caches/ms-playwright/chromium-1310/chrome-mac-arm64/Google Chrome for Testing.app", "156.0.1.2")
+	shell := home + "/.cache/puppeteer/chrome-headless-shell/mac_arm-156/shell/chrome-headless-shell"
+	if err := os.MkdirAll(shell, 0o700); err != nil {
+		t.Fatal(err)
+	}
+	cached := func(goos string, withExtensions bool) []string {
+		return slices.DeleteFunc(privateCandidates(goos, home, withExtensions), func(path string) bool { return !strings.Contains(path, "ache") })
+	}
+	if got := cached("darwin", false); !slices.Equal(got, []string{newer, older, shell}) {
+		t.Errorf("got %q", got)
+	}
+	if got := cached("darwin", true); !slices.Equal(got, []string{newer, older}) || len(cached("linux", false)) > 0 {
+		t.Errorf("where site rules are needed: got %q", got)
+	}
+}
+
+func TestWithoutPortsKeepsThePersonsResolverRules(t *testing.T) {
+	got := WithoutPorts([]string{"--lang=en", "--host-resolver-rules=MAP * 10.0.0.1"}, 0, 9333)
+	if len(got) != 2 || !strings.HasPrefix(got[0], "--host-resolver-rules=MAP localhost:9333 ~NOTFOUND,") || !strings.HasSuffix(got[0], ",MAP * 10.0.0.1") || strings.Contains(got[0], ":0 ") {
+		t.Errorf("got %q", got)
 	}
 }

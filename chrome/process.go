@@ -20,6 +20,7 @@ type Process struct {
 	PID     int
 	Started time.Time
 	Port    int  // the debugging port that it was asked for, or 0
+	Piped   bool // it was asked to use a pipe
 	Proven  bool // it both holds the profile's lock and was started on the profile
 
 	line string
@@ -60,6 +61,7 @@ func describe(pid int) *Process {
 	}
 	if p.flag(profileFlag) != "" {
 		p.Port, _ = strconv.Atoi(strings.Split(p.flag(portFlag), " ")[0])
+		p.Piped = strings.Contains(p.line, " "+pipeFlag)
 		started, _ := p.handle().CreateTime()
 		p.Started = time.UnixMilli(started)
 	}
@@ -112,8 +114,8 @@ func (p *Process) Alive() bool {
 }
 
 // Await waits for the process to end, and says whether it did.
-func (p *Process) Await(ctx context.Context, patience time.Duration) bool {
-	ctx, cancel := context.WithTimeout(ctx, patience)
+func (p *Process) Await(ctx context.Context, timeout time.Duration) bool {
+	ctx, cancel := context.WithTimeout(ctx, timeout)
 	defer cancel()
 	for p.Alive() {
 		select {

@@ -1,6 +1,7 @@
 package chrome
 
 import (
+	"fmt"
 	"slices"
 	"strings"
 )
@@ -27,27 +28,43 @@ func PinnedBy(args []string) (folder string) {
 	return folder
 }
 
-// mergeFeatures returns the arguments with one list of features to disable, ours among them, and at
-// most one to enable. Of several lists, Chrome heeds only the last.
-func mergeFeatures(args []string, disable ...string) []string {
-	lists := map[string][]string{"enable-features": nil, "disable-features": disable}
-	var merged, others []string
+// mergeList returns the arguments with one switch of this name, which lists ours and then all of theirs.
+// Of several, Chrome heeds only the last.
+func mergeList(args []string, name string, ours ...string) []string {
+	var others []string
 	for _, arg := range args {
-		name, value := cutSwitch(arg)
-		if _, isList := lists[name]; !isList {
+		switch named, value := cutSwitch(arg); named {
+		case name:
+			for item := range strings.SplitSeq(value, ",") {
+				if item = strings.TrimSpace(item); item != "" && !slices.Contains(ours, item) {
+					ours = append(ours, item)
+				}
+			}
+		default:
 			others = append(others, arg)
-			continue
 		}
-		for feature := range strings.SplitSeq(value, ",") {
-			if feature = strings.TrimSpace(feature); feature != "" && !slices.Contains(lists[name], feature) {
-				lists[name] = append(lists[name], feature)
+	}
+	if len(ours) == 0 {
+		return others
+	}
+	return append([]string{"--" + name + "=" + strings.Join(ours, ",")}, others...)
+}
+
+// Throwaway adds to the flags of a Chrome that may be killed. On a Mac each would leave a clone of the app on disk.
+func Throwaway(args []string) []string {
+	return mergeList(args, "disable-features", "MacAppCodeSignClone")
+}
+
+// WithoutPorts adds to Chrome's flags, so that no request of any page or worker can reach these ports
+// of this machine. A port of 0 is left out.
+func WithoutPorts(args []string, ports ...int) []string {
+	var rules []string
+	for _, port := range slices.Compact(slices.Sorted(slices.Values(ports))) {
+		for host := range strings.FieldsSeq("localhost localhost. *.localhost *.localhost. 127.* 0.0.0.0 [::*]") {
+			if port != 0 {
+				rules = append(rules, fmt.Sprintf("MAP %s:%d ~NOTFOUND", host, port))
 			}
 		}
 	}
-	for _, name := range []string{"disable-features", "enable-features"} {
-		if len(lists[name]) > 0 {
-			merged = append(merged, "--"+name+"="+strings.Join(lists[name], ","))
-		}
-	}
-	return append(merged, others...)
+	return mergeList(args, "host-resolver-rules", rules...)
 }

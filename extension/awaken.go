@@ -13,8 +13,8 @@ import (
 const startLooks = 80
 
 // awaken returns the target of the worker in a browser context, or in any if that is "".
-func awaken(ctx context.Context, address, browserContext string) (target string, err error) {
-	chrome, err := cdp.Dial(ctx, address, nil)
+func awaken(ctx context.Context, parent *cdp.Conn, browserContext string) (target string, err error) {
+	chrome, err := parent.Open(ctx, nil)
 	if err != nil {
 		return "", err
 	}
@@ -24,13 +24,14 @@ func awaken(ctx context.Context, address, browserContext string) (target string,
 	err = poll(ctx, func() (bool, error) {
 		workers, err := targetsIn(ctx, chrome, browserContext, "service_worker")
 		for _, worker := range workers {
-			if strings.HasPrefix(worker.URL, origin) {
+			if strings.HasPrefix(worker.URL, Origin) {
 				target = worker.ID
 				return true, nil
 			}
 		}
 		// A worker that has just been loaded starts by itself.
-		if looks++; err != nil || looks%10 != 0 {
+		looks++
+		if err != nil || looks%10 != 0 {
 			return false, err
 		}
 		if page == "" {
@@ -39,7 +40,7 @@ func awaken(ctx context.Context, address, browserContext string) (target string,
 			}
 		}
 		chrome.Send(page, "ServiceWorker.enable", nil)
-		chrome.Send(page, "ServiceWorker.startWorker", cdp.Object{"scopeURL": origin})
+		chrome.Send(page, "ServiceWorker.startWorker", cdp.Object{"scopeURL": Origin})
 		return false, err
 	})
 	return target, err

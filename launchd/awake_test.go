@@ -3,6 +3,7 @@ package launchd
 import (
 	"bufio"
 	"context"
+	"errors"
 	"io"
 	"os"
 	"os/exec"
@@ -50,7 +51,7 @@ func TestAwakeEndsWithItsContext(t *testing.T) {
 	held, released := inhibitor(t)
 	ctx, cancel := context.WithCancel(t.Context())
 	done := make(chan error, 1)
-	go func() { done <- hold(ctx, awakeCommand("linux", 0)) }()
+	go func() { done <- hold(ctx, awakeCommand("linux")) }()
 	held()
 	cancel()
 	released()
@@ -59,7 +60,7 @@ func TestAwakeEndsWithItsContext(t *testing.T) {
 
 func TestAwakeEndsWhenWeAreKilled(t *testing.T) {
 	if os.Getenv("INHIBITOR_LOCK") != "" {
-		t.Fatal(hold(t.Context(), awakeCommand("linux", 0))) // the child, which is killed here
+		t.Fatal(hold(t.Context(), awakeCommand("linux"))) // the child, which is killed here
 	}
 	held, released := inhibitor(t)
 	child := exec.CommandContext(t.Context(), os.Args[0], "-test.run=^"+t.Name()+"$")
@@ -70,9 +71,24 @@ func TestAwakeEndsWhenWeAreKilled(t *testing.T) {
 	released()
 }
 
+func TestAwakeEndsWhenWeStartAfreshUnderTheSamePid(t *testing.T) {
+	if os.Getenv("INHIBITOR_LOCK") != "" {
+		go func() { _ = hold(t.Context(), awakeCommand("linux")) }()
+		_, _ = os.Stdin.Read(make([]byte, 1))
+		t.Fatal(syscall.Exec("/bin/sleep", []string{"sleep", "60"}, nil))
+	}
+	held, released := inhibitor(t)
+	child := exec.CommandContext(t.Context(), os.Args[0], "-test.run=^"+t.Name()+"$")
+	restart, err := child.StdinPipe()
+	check(t, errors.Join(err, child.Start()))
+	held()
+	check(t, restart.Close())
+	released()
+}
+
 func TestAwakeReportsARefusal(t *testing.T) {
 	script(t, "caffeinate", `echo "refused $*" >&2; exit 1`)
-	wantError(t, hold(t.Context(), awakeCommand("darwin", 42)), "refused -i -w 42", "keep_awake")
+	wantError(t, hold(t.Context(), awakeCommand("darwin")), "refused -i", "keep_awake")
 
 	t.Setenv("PATH", t.TempDir())
 	wantError(t, KeepAwake(t.Context()), "not found", "keep_awake")

@@ -58,6 +58,8 @@ func (a launchAgent) protectedFolder(path string) string {
 	return ""
 }
 
+func usage(what string) string { return "A page in an agent's Chrome wants to use " + what + "." }
+
 func bundleInfo(s Service) map[string]any {
 	return map[string]any{
 		"CFBundleExecutable":            "tabwarden",
@@ -69,6 +71,12 @@ func bundleInfo(s Service) map[string]any {
 		"CFBundleShortVersionString":    strings.TrimPrefix(s.Version, "v"),
 		"LSUIElement":                   true, // no Dock icon
 		"NSHighResolutionCapable":       true,
+		// A private Chrome is our child, and asks in our name. With no text for a request, macOS may kill it.
+		"NSBluetoothAlwaysUsageDescription": usage("Bluetooth"),
+		"NSCameraUsageDescription":          usage("the camera"),
+		"NSLocalNetworkUsageDescription":    usage("your local network"),
+		"NSLocationUsageDescription":        usage("your location"),
+		"NSMicrophoneUsageDescription":      usage("the microphone"),
 	}
 }
 
@@ -85,7 +93,7 @@ func jobInfo(s Service, label, binary string) map[string]any {
 		"KeepAlive":                   map[string]bool{"SuccessfulExit": false}, // Quit exits 0
 		"ThrottleInterval":            int(restartDelay.Seconds()),
 		"ExitTimeOut":                 int(exitTimeout.Seconds()),
-		"AbandonProcessGroup":         true,          // or a Chrome that we exec dies with us
+		"AbandonProcessGroup":         true,          // or a headless Chrome dies with us
 		"ProcessType":                 "Interactive", // or CPU and I/O are throttled
 	}
 }

@@ -18,6 +18,7 @@ import (
 	"tabwarden/agent/model"
 	"tabwarden/agent/model/health"
 	"tabwarden/agent/model/latest"
+	"tabwarden/chrome"
 	"tabwarden/chrome/profile"
 	"tabwarden/extension"
 )
@@ -26,7 +27,7 @@ const (
 	checkEvery    = 10 * time.Second // when all is well; events and hints hasten it
 	retryEvery    = time.Second
 	startingEvery = 50 * time.Millisecond
-	probePatience = 5 * time.Second
+	probeTimeout  = 5 * time.Second
 )
 
 // Snapshot is what the supervisor has last seen.
@@ -38,8 +39,9 @@ type Snapshot struct {
 	Extension model.Extension
 	Problems  []health.Problem
 	Restarts  model.Restarts
-	Tabs      *Tabs       // nil while the extension is out of reach
-	Strip     model.Strip // as of the last change of ownership
+	Conn      *chrome.Browser // nil unless Chrome is proven to be ours
+	Tabs      *Tabs           // nil while the extension is out of reach
+	Strip     model.Strip     // as of the last change of ownership
 }
 
 // Mode says how much a supervisor does unasked.
@@ -85,7 +87,7 @@ type Browser struct {
 
 // Gateway is what lets clients in.
 type Gateway interface {
-	SetChrome(ctx context.Context, address string) error
+	SetChrome(ctx context.Context, chrome *chrome.Browser) error
 	SetStrip(strip model.Strip, extension targets.Extension)
 	ForgetStrip()
 	HasSiteRules() bool
@@ -202,7 +204,7 @@ func (s *Browser) check(ctx context.Context) {
 		s.checkChrome(ctx, f)
 		s.checkExtension(ctx, f)
 	}
-	if ending := s.last != nil && s.link == nil; !ending && !f.chrome.Is(model.ChromeStarting) {
+	if !f.chrome.Is(model.ChromeStarting) {
 		s.releaseRestore()
 	}
 	for _, path := range f.corrupt {

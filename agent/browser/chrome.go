@@ -1,10 +1,9 @@
 package browser
 
 import (
-	"cmp"
 	"context"
+	"errors"
 	"log/slog"
-	"reflect"
 	"time"
 
 	"tabwarden/agent/home/config"
@@ -19,7 +18,7 @@ import (
 const (
 	missesUntilFrozen  = 3
 	missesUntilRestart = 24
-	startPatience      = 30 * time.Second // for a new Chrome to open its port
+	startTimeout       = 30 * time.Second // for a new Chrome to answer
 )
 
 // link is our hold on one Chrome process that is proven to be ours.
@@ -39,8 +38,6 @@ type link struct {
 	refusal  error // why the last try failed
 	tabs     *Tabs
 }
-
-func (f *findings) debugPort() int { return cmp.Or(f.config.Chrome.DebugPort, f.state.DebugPort) }
 
 func (s *Browser) checkChrome(ctx context.Context, f *findings) {
 	f.lock = profile.ReadLock(f.config.Chrome.Profile)
@@ -103,36 +100,34 @@ func describe(state model.ChromeState, p *chrome.Process) model.Chrome {
 	return model.Chrome{PID: p.PID, Since: p.Started}.In(state)
 }
 
+func (s *Browser) pipe() chrome.Pipe { return chrome.Pipe(s.Home.Path(config.PipeDir)) }
+
 // adopt links to the Chrome that holds the profile, whoever started it.
 func (s *Browser) adopt(ctx context.Context, f *findings, holder *chrome.Process) {
-	port := f.debugPort()
 	f.chrome = describe(model.ChromeBlocked, holder)
 	f.recheckIn(retryEvery)
-	switch {
-	case holder.Port == 0 && f.state.SigningIn:
+	if !holder.Piped && f.state.SigningIn {
 		f.chrome, s.launches.signingIn = f.chrome.In(model.ChromeSigningIn), true
 		return
-	case holder.Port != port:
-		f.report(restartProblem(health.ChromeNoPort, holder))
-		return
 	}
-	probe, cancel := context.WithTimeout(ctx, probePatience)
-	defer cancel()
-	browser, err := chrome.Connect(probe, port)
-	young := time.Since(holder.Started) < startPatience
+	browser, err := s.connect(ctx, holder)
+	young := time.Since(holder.Started) < startTimeout
 	switch {
-	case err == nil && browser.PID == holder.PID && holder.Proven:
-		if s.linkTo(f, browser, holder); s.link != nil {
-			s.dawn(ctx)
-		}
+	case err == nil && holder.Proven:
+		s.linkTo(f, browser, holder)
+		s.restoreTabs(ctx)
 		return
-	case err == nil && browser.PID != holder.PID && holder.Proven:
-		f.report(health.PortTaken.OfPort(f.config.Chrome.DebugPort, "debug_port under [chrome]").With(port))
-	case err == nil && !young:
+	case !holder.Proven && young || !holder.Alive():
+		f.stillStarting()
+	case errors.Is(err, chrome.ErrNoPipe):
+		s.replacePipeless(ctx, f, holder)
+	case err == nil:
 		f.report(health.ProfileReplaced.Manual(quitYourself).With(f.config.Chrome.Profile))
-	case err != nil && chrome.ForbidsDebugging(s.Home.Path(config.ChromeLog)) && chrome.Shut(port):
+	case errors.Is(err, chrome.ErrPipeBusy) && s.Mode != Supervising:
+		f.chrome = f.chrome.In(model.ChromeUnknown) // A frozen agent has it.
+	case chrome.ForbidsDebugging(s.Home.Path(config.ChromeLog)):
 		f.report(health.DebuggingForbidden.With())
-	case young || !holder.Alive():
+	case young:
 		f.stillStarting()
 	default:
 		s.noteSilence(ctx, f, holder)
@@ -142,22 +137,45 @@ func (s *Browser) adopt(ctx context.Context, f *findings, holder *chrome.Process
 	}
 }
 
+// connect reaches a process over the pipe, or fails with chrome.ErrNoPipe if it is not the one that has that.
+func (s *Browser) connect(ctx context.Context, holder *chrome.Process) (*chrome.Browser, error) {
+	if !holder.Piped {
+		return nil, chrome.ErrNoPipe
+	}
+	ctx, cancel := context.WithTimeout(ctx, probeTimeout)
+	defer cancel()
+	browser, err := s.pipe().Connect(ctx)
+	if err == nil && browser.PID != holder.PID {
+		browser.Close()
+		return nil, chrome.ErrNoPipe
+	}
+	return browser, err
+}
+
+// replacePipeless restarts a Chrome that nothing can drive, unless we have just started it ourselves.
+func (s *Browser) replacePipeless(ctx context.Context, f *findings, holder *chrome.Process) {
+	if s.Mode != Supervising || !holder.Proven || !s.launches.started.IsZero() {
+		f.report(restartProblem(health.ChromeNoPipe, holder))
+		return
+	}
+	slog.Info("restarting a Chrome that was started without our pipe", "pid", holder.PID)
+	if err := holder.Stop(ctx); err != nil {
+		slog.Warn("that Chrome has not ended", "error", err)
+	}
+	s.launches.startOver()
+	f.stillStarting()
+}
+
 // noteSilence deals with a Chrome that should have answered by now, and never has.
 func (s *Browser) noteSilence(ctx context.Context, f *findings, holder *chrome.Process) {
-	if s.launches.unanswered++; s.launches.unanswered < missesUntilFrozen {
+	s.launches.unanswered++
+	if s.launches.unanswered < missesUntilFrozen {
 		f.stillStarting()
 		return
 	}
-	kind, shut := health.ChromeFrozen, chrome.Shut(holder.Port)
-	if shut {
-		kind = health.ChromeNoPort
-		kind.Message = "Chrome (process %d) has not opened its debugging port. `tabwarden logs --chrome` may say why."
-	} else {
-		f.chrome = f.chrome.In(model.ChromeNotAnswering)
-	}
-	f.report(restartProblem(kind, holder))
-	// One that we started with no port to show for it would do the same again, and the person may be using it.
-	if s.launches.unanswered >= missesUntilRestart && holder.Proven && (!shut || s.launches.started.IsZero()) {
+	f.chrome = f.chrome.In(model.ChromeNotAnswering)
+	f.report(restartProblem(health.ChromeFrozen, holder))
+	if s.launches.unanswered >= missesUntilRestart && holder.Proven {
 		s.restartFrozen(ctx, f)
 	}
 }
@@ -184,14 +202,14 @@ func (s *Browser) linkTo(f *findings, browser *chrome.Browser, process *chrome.P
 		f.report(health.ChromeTooOld.With(err))
 		return
 	}
-	pin, err := s.recallPin(browser, f.config.Chrome)
+	pin, err := s.recallPin(process, f.config.Chrome)
 	if err != nil {
 		browser.Close()
 		f.report(health.OfFile(err))
 		return
 	}
 	ctx, cancel := context.WithCancel(s.life)
-	if err := s.Gateway.SetChrome(ctx, browser.Address); err != nil {
+	if err := s.Gateway.SetChrome(ctx, browser); err != nil {
 		cancel()
 		browser.Close()
 		f.report(health.GatewayUnlinked.With(err))
@@ -204,7 +222,7 @@ func (s *Browser) linkTo(f *findings, browser *chrome.Browser, process *chrome.P
 		s.Hint()
 	}()
 	s.link = &link{browser: browser, process: process, settings: f.config.Chrome, close: cancel, since: time.Now(), pin: pin, installs: freeInstalls}
-	s.Snapshot.Update(func(snapshot *Snapshot) { snapshot.Strip = model.Strip{} })
+	s.Snapshot.Update(func(snapshot *Snapshot) { snapshot.Conn, snapshot.Strip = browser, model.Strip{} })
 	f.chrome = f.chrome.In(model.ChromeRunning)
 	f.chrome.Version = browser.Version
 	if s.Mode == Supervising {
@@ -218,21 +236,21 @@ func (s *Browser) unlink() {
 	if s.link != nil {
 		s.dropTabs()
 		s.link.close()
+		s.link.browser.Close()
 		s.link, s.last = nil, s.link
-		s.Snapshot.Update(func(snapshot *Snapshot) { snapshot.Strip = model.Strip{} })
+		s.Snapshot.Update(func(snapshot *Snapshot) { snapshot.Conn, snapshot.Strip = nil, model.Strip{} })
 	}
 }
 
 // checkLink probes the Chrome that we have adopted, and says whether we still have it.
 func (s *Browser) checkLink(ctx context.Context, f *findings) bool {
 	l := s.link
-	probe, cancel := context.WithTimeout(ctx, probePatience)
+	probe, cancel := context.WithTimeout(ctx, probeTimeout)
 	defer cancel()
 	err := l.browser.Call(probe, "", "Browser.getVersion", nil, nil)
 	locked := profile.ReadLock(l.settings.Profile).PID == l.process.PID
-	// A Chrome that is quitting drops its lock and its port some time before it ends.
+	// A Chrome that is quitting drops its lock some time before it ends.
 	if err != nil && probe.Err() == nil || !locked && s.seen.lock != f.lock && l.process.Await(ctx, 500*time.Millisecond) {
-		s.holdRestore(l.settings) // It may start itself again, as after an update.
 		s.unlink()
 		s.Snapshot.Update(func(snapshot *Snapshot) {
 			snapshot.Chrome = model.Chrome{KeepRunning: !f.state.Stopped}.In(model.ChromeStarting)
@@ -247,12 +265,15 @@ func (s *Browser) checkLink(ctx context.Context, f *findings) bool {
 	}
 	l.misses = 0
 	s.launches.sawHealthy()
+	port := f.config.Chrome.DebugPort
 	switch folder, err := pinned(l.settings); {
 	case !locked && profile.Used(l.settings.Profile):
 		f.report(health.ProfileReplaced.With(l.settings.Profile))
 	case !locked:
 		f.report(health.ProfileMissing.With(l.settings.Profile))
-	case !reflect.DeepEqual(l.settings, f.config.Chrome) || l.process.Port != f.debugPort() || err == nil && folder != l.pin.Folder:
+	case l.process.Port != port && port != 0 && chrome.Listening(port):
+		f.report(health.PortTaken.With(port))
+	case !l.settings.StartsLike(f.config.Chrome) || l.process.Port != port || err == nil && folder != l.pin.Folder:
 		f.report(health.ChromeOutdated.With())
 	}
 	return true

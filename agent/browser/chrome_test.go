@@ -2,7 +2,6 @@ package browser
 
 import (
 	"fmt"
-	"net"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -30,14 +29,9 @@ func write(t *testing.T, path, text string) string {
 	return path
 }
 
-// silentHolder starts a process that holds a profile, and has a port on which nothing answers.
-func silentHolder(t *testing.T, dir string, listening bool) *chrome.Process {
-	port, err := net.Listen("tcp", "127.0.0.1:0")
-	must(t, err)
-	if t.Cleanup(func() { _ = port.Close() }); !listening {
-		_ = port.Close()
-	}
-	cmd := exec.Command("sh", "-c", "echo; read x", "chrome", "--user-data-dir="+dir, fmt.Sprint("--remote-debugging-port=", port.Addr().(*net.TCPAddr).Port))
+// silentHolder starts a process that holds a profile, and never answers.
+func silentHolder(t *testing.T, dir string) *chrome.Process {
+	cmd := exec.Command("sh", "-c", "echo; read x", "chrome", "--user-data-dir="+dir)
 	stdin, _ := cmd.StdinPipe()
 	stdout, _ := cmd.StdoutPipe()
 	must(t, cmd.Start())
@@ -51,16 +45,14 @@ func silentHolder(t *testing.T, dir string, listening bool) *chrome.Process {
 
 func TestAChromeThatHasNeverAnsweredIsNamedAndThenRestarted(t *testing.T) {
 	for name, c := range map[string]struct {
-		mode                           Mode
-		listening, ours, keepOff, ends bool
-		code                           string
+		mode                Mode
+		ours, keepOff, ends bool
+		code                string
 	}{
-		"frozen":                    {mode: Supervising, listening: true, ends: true, code: "chrome_frozen"},
-		"frozen, and our own":       {mode: Supervising, listening: true, ours: true, ends: true, code: "chrome_frozen"},
-		"frozen, but not kept":      {mode: Supervising, listening: true, keepOff: true, code: "chrome_frozen"},
-		"frozen, and only examined": {mode: Observing, listening: true, code: "chrome_frozen"},
-		"with no port":              {mode: Supervising, ends: true, code: "chrome_no_port"},
-		"with no port, and our own": {mode: Supervising, ours: true, code: "chrome_no_port"},
+		"frozen":                    {mode: Supervising, ends: true, code: "chrome_frozen"},
+		"frozen, and our own":       {mode: Supervising, ours: true, ends: true, code: "chrome_frozen"},
+		"frozen, but not kept":      {mode: Supervising, keepOff: true, code: "chrome_frozen"},
+		"frozen, and only examined": {mode: Observing, code: "chrome_frozen"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			s, f := &Browser{Mode: c.mode}, &findings{state: config.State{Stopped: c.keepOff}}
@@ -68,7 +60,7 @@ func TestAChromeThatHasNeverAnsweredIsNamedAndThenRestarted(t *testing.T) {
 			if c.ours {
 				s.launches.started = time.Now()
 			}
-			holder := silentHolder(t, s.seen.config.Chrome.Profile, c.listening)
+			holder := silentHolder(t, s.seen.config.Chrome.Profile)
 			for range missesUntilRestart - 1 {
 				s.noteSilence(t.Context(), f, holder)
 			}
@@ -82,7 +74,7 @@ func TestAChromeThatHasNeverAnsweredIsNamedAndThenRestarted(t *testing.T) {
 	}
 }
 
-func TestChromeIsNotStartedDuringALogoutOrItsOwnRelaunch(t *testing.T) {
+func TestChromeIsStartedAgainButNotDuringALogout(t *testing.T) {
 	for name, c := range map[string]struct {
 		loggingOut, relaunching, crashed, requested bool
 		starts                                      bool
@@ -91,7 +83,7 @@ func TestChromeIsNotStartedDuringALogoutOrItsOwnRelaunch(t *testing.T) {
 		"a quit":                    {starts: true, state: model.ChromeStarting},
 		"a logout":                  {loggingOut: true, state: model.ChromeStopped},
 		"a request during a logout": {loggingOut: true, requested: true, starts: true, state: model.ChromeStarting},
-		"an update":                 {relaunching: true, state: model.ChromeStarting},
+		"an update":                 {relaunching: true, starts: true, state: model.ChromeStarting},
 		"a crash after an update":   {relaunching: true, crashed: true, starts: true, state: model.ChromeStarting},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -108,12 +100,29 @@ func TestChromeIsNotStartedDuringALogoutOrItsOwnRelaunch(t *testing.T) {
 			}
 			s.checkAbsence(t.Context(), f)
 			if s.launches.started.IsZero() {
-				s.launches.notBefore = s.launches.notBefore.Add(-2 * relaunchGrace) // The usual wait has passed.
+				s.launches.notBefore = s.launches.notBefore.Add(-2 * quitGrace) // The usual wait has passed.
 				s.checkAbsence(t.Context(), f)
 			}
 			if started := !s.launches.started.IsZero(); started != c.starts || !f.chrome.Is(c.state) || f.problems != nil {
 				t.Errorf("started: %v, with %+v and %+v", started, f.chrome, f.problems)
 			}
 		})
+	}
+}
+
+func TestAChromeWithNoPipeIsRestartedOnlyByAnAgentThatDidNotStartIt(t *testing.T) {
+	for _, c := range []struct {
+		mode       Mode
+		ours, ends bool
+	}{{Supervising, false, true}, {Supervising, true, false}, {Observing, false, false}} {
+		s, f := &Browser{Mode: c.mode}, &findings{}
+		if c.ours {
+			s.launches.started = time.Now()
+		}
+		holder := silentHolder(t, t.TempDir())
+		s.replacePipeless(t.Context(), f, holder)
+		if named := len(f.problems) == 1 && f.problems[0].Code == "chrome_no_port"; holder.Alive() == c.ends || named == c.ends {
+			t.Errorf("%+v: alive: %v, with %+v", c, holder.Alive(), f.problems)
+		}
 	}
 }

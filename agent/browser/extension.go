@@ -92,16 +92,16 @@ func judgeCopy(live extension.Copy, record profile.Record, dir string) (state st
 func (s *Browser) reachExtension(ctx context.Context, record profile.Record, dir string) (string, health.Problem) {
 	l := s.link
 	if l.tabs != nil {
-		probe, cancel := context.WithTimeout(ctx, probePatience)
+		probe, cancel := context.WithTimeout(ctx, probeTimeout)
 		defer cancel()
-		if l.tabs.worker.Ping(probe) != nil && ctx.Err() == nil {
+		if l.tabs.Ping(probe) != nil && ctx.Err() == nil {
 			s.dropTabs()
 			if l.windowless(probe) {
 				l.installs = freeInstalls // No page is left to start the worker from, and loading it does.
 			}
 		}
 	}
-	ctx, cancel := context.WithTimeout(ctx, probePatience)
+	ctx, cancel := context.WithTimeout(ctx, probeTimeout)
 	defer cancel()
 	live, err := s.findCopy(ctx, record, dir)
 	if errors.Is(err, ErrWrongProfile) {
@@ -155,7 +155,7 @@ func (s *Browser) reloadExtension(ctx context.Context) error {
 		return extension.Write(dir)
 	}
 	s.dropTabs()
-	ctx, cancel := context.WithTimeout(ctx, startPatience)
+	ctx, cancel := context.WithTimeout(ctx, startTimeout)
 	defer cancel()
 	return s.withPinnedLastUsed(ctx, func() error {
 		err := extension.Load(ctx, s.link.browser.Conn, dir)
@@ -169,15 +169,15 @@ func (s *Browser) reloadExtension(ctx context.Context) error {
 
 func (s *Browser) connectTabs(ctx context.Context) (err error) {
 	tabs := &Tabs{chrome: s.link.browser, profile: s.link.settings.Profile, pin: s.link.pin, forgotten: make(chan struct{})}
-	tabs.worker, err = extension.ConnectIn[model.Strip](ctx, s.link.browser.Address, tabs.pin.Context)
+	tabs.Worker, err = extension.Connect(ctx, s.link.browser.Conn, tabs.pin.Context)
 	if err != nil {
 		return err
 	}
+	tabs.Listen("strip", tabs.hearStrip)
 	s.link.tabs = tabs
 	go func() {
 		defer close(tabs.forgotten)
-		<-tabs.worker.Done()
-		tabs.worker.Close()
+		<-tabs.Done()
 		s.Gateway.ForgetStrip()
 		if s.Snapshot.Get().Tabs != nil {
 			s.Snapshot.Update(func(snapshot *Snapshot) { snapshot.Tabs, snapshot.Ready = nil, false })
@@ -187,14 +187,14 @@ func (s *Browser) connectTabs(ctx context.Context) (err error) {
 	if s.Mode != Supervising {
 		return nil
 	}
-	ctx, cancel := context.WithTimeout(s.life, startPatience) // There may be many tabs to put right.
+	ctx, cancel := context.WithTimeout(s.life, startTimeout) // There may be many tabs to put right.
 	defer cancel()
 	// After a crash, owners are put right before any client sees the strip.
 	if err := s.journal.Reconcile(ctx, tabs.Profile(), tabs.BrowserContext(), tabs); err != nil {
 		s.dropTabs()
 		return err
 	}
-	err = tabs.worker.Follow(ctx, func(strip model.Strip) {
+	err = tabs.follow(ctx, func(strip model.Strip) {
 		if s.BeforeStrip != nil {
 			s.BeforeStrip(s.Snapshot.Get().Strip, strip)
 		}
@@ -212,7 +212,7 @@ func (s *Browser) connectTabs(ctx context.Context) (err error) {
 
 func (s *Browser) dropTabs() {
 	if tabs := s.link.tabs; tabs != nil {
-		tabs.worker.Close()
+		tabs.Worker.Close()
 		<-tabs.forgotten
 		s.link.tabs = nil
 	}

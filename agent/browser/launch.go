@@ -16,12 +16,11 @@ import (
 )
 
 const (
-	shortLife     = 20 * time.Second // a Chrome that crashes sooner has failed to start
-	freeFailures  = 4                // in a row, before backing off
-	longestWait   = time.Minute
-	relaunchGrace = 1500 * time.Millisecond // for a Chrome that has quit to start itself again
-	updateGrace   = 30 * time.Second        // for one that has said that it will, as after an update
-	portLinger    = 3 * time.Second         // for the port of a Chrome that was killed to close
+	shortLife    = 20 * time.Second // a Chrome that crashes sooner has failed to start
+	freeFailures = 4                // in a row, before backing off
+	longestWait  = time.Minute
+	quitGrace    = 1500 * time.Millisecond // for a logout that has quit Chrome to make itself known
+	portLinger   = 3 * time.Second         // for the port of a Chrome that was killed to close
 )
 
 // launches is the history that decides when Chrome is next started.
@@ -52,7 +51,7 @@ func (l *launches) sawNone(crashed bool) {
 	if !l.present {
 		return
 	}
-	wait := relaunchGrace
+	wait := quitGrace
 	if crashed {
 		wait = 0
 	}
@@ -65,9 +64,6 @@ func (l *launches) sawNone(crashed bool) {
 	*l = launches{failures: l.failures, gone: time.Now(), notBefore: time.Now().Add(wait)}
 }
 
-// awaitRelaunch leaves the start to the Chrome that has just quit. Two that start at once can kill each other.
-func (l *launches) awaitRelaunch() { l.notBefore = l.gone.Add(updateGrace) }
-
 func (l *launches) looping() bool { return l.failures >= freeFailures }
 
 func (l *launches) startOver() { *l = launches{requested: true, gone: time.Now()} }
@@ -78,7 +74,7 @@ func (l *launches) underWay() bool {
 	case <-l.command:
 		return false
 	default:
-		return l.command != nil && time.Since(l.started) < startPatience
+		return l.command != nil && time.Since(l.started) < startTimeout
 	}
 }
 
@@ -92,15 +88,17 @@ func (s *Browser) checkAbsence(ctx context.Context, f *findings) {
 		f.state.SigningIn = s.Settings.EditState(func(state *config.State) { state.SigningIn = false }) != nil
 	}
 	quit := s.launches.present && s.launches.answered && f.lock.PID == 0
-	if s.launches.sawNone(f.lock.PID != 0); quit && profile.Relaunching(f.config.Chrome.Profile) {
-		s.launches.awaitRelaunch()
+	s.launches.sawNone(f.lock.PID != 0)
+	if quit && profile.Relaunching(f.config.Chrome.Profile) {
+		s.launches.notBefore = time.Now() // The Chrome that it starts by itself has no pipe, and ends at once.
 	}
-	if time.Since(s.launches.gone) < portLinger && chrome.Listening(f.debugPort()) {
+	if port := f.config.Chrome.DebugPort; port != 0 && time.Since(s.launches.gone) < portLinger && chrome.Listening(port) {
 		f.stillStarting()
 		return
 	}
-	if problem, blocked := obstacle(f); blocked {
-		f.report(problem)
+	// A Mac's name changes with its network, and there Chrome itself pays the name no heed.
+	if host, _ := os.Hostname(); f.lock.PID != 0 && f.lock.Host != host && runtime.GOOS != "darwin" {
+		f.report(health.ProfileLocked.With(f.lock.Host))
 		f.recheckIn(retryEvery)
 		return
 	}
@@ -123,37 +121,22 @@ func (s *Browser) checkAbsence(ctx context.Context, f *findings) {
 	case err != nil:
 		f.report(health.ChromeNotFound.With(err))
 	case wanted:
-		s.launch(f, install)
+		s.launch(ctx, f, install)
 	default:
 		f.chrome = f.chrome.In(model.ChromeStopped)
 	}
 }
 
-// obstacle names what makes it unsafe to start Chrome, if anything does.
-func obstacle(f *findings) (health.Problem, bool) {
-	// A Mac's name changes with its network, and there Chrome itself pays the name no heed.
-	if host, _ := os.Hostname(); f.lock.PID != 0 && f.lock.Host != host && runtime.GOOS != "darwin" {
-		return health.ProfileLocked.With(f.lock.Host), true
-	}
-	if !f.state.SigningIn && chrome.Listening(f.debugPort()) {
-		return health.PortTaken.OfPort(f.config.Chrome.DebugPort, "debug_port under [chrome]").With(f.debugPort()), true
-	}
-	return health.Problem{}, false
-}
-
-func (s *Browser) launch(f *findings, install chrome.Install) {
-	if err := s.start(f, install); err != nil {
+func (s *Browser) launch(ctx context.Context, f *findings, install chrome.Install) {
+	if err := s.start(ctx, f, install); err != nil {
 		f.report(health.OfFile(err))
 		return
 	}
 	f.stillStarting()
 }
 
-func (s *Browser) start(f *findings, install chrome.Install) error {
-	settings, port := f.config.Chrome, f.debugPort()
-	if f.state.SigningIn {
-		port = 0
-	}
+func (s *Browser) start(ctx context.Context, f *findings, install chrome.Install) error {
+	settings := f.config.Chrome
 	// Finding Chrome took a while, and a second launch can kill the first.
 	if holder, err := chrome.Holder(settings.Profile); err != nil || holder != nil {
 		return err
@@ -165,22 +148,28 @@ func (s *Browser) start(f *findings, install chrome.Install) error {
 	if err := prepare(settings.Profile, folder); err != nil {
 		return err
 	}
-	launch, err := s.launchOf(install, settings, folder, port)
+	launch, err := s.launchOf(install, settings, folder)
 	if err != nil {
 		return err
 	}
+	if !f.state.SigningIn {
+		launch.Pipe, launch.Args = s.pipe(), chrome.WithoutPorts(launch.Args, settings.DebugPort)
+		if settings.DebugPort != 0 && !chrome.Listening(settings.DebugPort) { // Chrome would take it on another address.
+			launch.Port = settings.DebugPort
+		}
+	}
 	s.holdRestore(settings)
-	s.launches.command, err = launch.Start()
+	s.launches.command, err = launch.Start(ctx)
 	s.launches.started, s.launches.present, s.launches.requested = time.Now(), err == nil, false
 	slog.Info("starting Chrome", "program", install.Program, "profile", settings.Profile, "pinned", folder)
 	return err
 }
 
-func (s *Browser) launchOf(install chrome.Install, settings config.Chrome, folder string, port int) (chrome.Launch, error) {
+func (s *Browser) launchOf(install chrome.Install, settings config.Chrome, folder string) (chrome.Launch, error) {
 	keychain, err := profile.ReadKeychain(settings.Profile)
 	return chrome.Launch{
-		Install: install, Profile: settings.Profile, Pinned: folder, Keychain: keychain, Port: port, Args: settings.Args,
-		Headless: s.Headless, Exec: settings.Launch == "exec", Log: s.Home.Path(config.ChromeLog),
+		Install: install, Profile: settings.Profile, Pinned: folder, Keychain: keychain, Args: settings.Args,
+		Headless: s.Headless, Log: s.Home.Path(config.ChromeLog),
 	}, err
 }
 

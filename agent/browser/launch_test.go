@@ -47,9 +47,9 @@ func TestWhatCountsAsAFailedStart(t *testing.T) {
 	}{
 		"an early crash":        {life: time.Second, answers: true, crashes: true, failures: 1},
 		"a late crash":          {life: time.Hour, answers: true, crashes: true},
-		"an exit with no word":  {life: time.Second, failures: 1, wait: relaunchGrace},
-		"the person quits":      {life: time.Second, answers: true, wait: relaunchGrace},
-		"the end of signing in": {life: time.Second, signingIn: true, wait: relaunchGrace},
+		"an exit with no word":  {life: time.Second, failures: 1, wait: quitGrace},
+		"the person quits":      {life: time.Second, answers: true, wait: quitGrace},
+		"the end of signing in": {life: time.Second, signingIn: true, wait: quitGrace},
 	} {
 		synctest.Test(t, func(t *testing.T) {
 			l := launches{signingIn: c.signingIn}
@@ -71,7 +71,7 @@ func TestLaunchIsUnderWayOnlyForAWhile(t *testing.T) {
 			want bool
 		}{
 			"running": {launches{command: running, started: time.Now()}, true},
-			"stuck":   {launches{command: running, started: time.Now().Add(-startPatience)}, false},
+			"stuck":   {launches{command: running, started: time.Now().Add(-startTimeout)}, false},
 			"ended":   {launches{command: ended, started: time.Now()}, false},
 			"none":    {},
 		} {

@@ -16,8 +16,8 @@ import (
 )
 
 const (
-	profileGrace   = 2 * time.Second // for a Chrome that has just answered to open the profile by itself
-	windowPatience = 10 * time.Second
+	profileGrace  = 2 * time.Second // for a Chrome that has just answered to open the profile by itself
+	windowTimeout = 10 * time.Second
 )
 
 // ErrWrongProfile is wrapped by the error about something that is not in the pinned profile.
@@ -27,7 +27,7 @@ var ErrWrongProfile = errors.New("not in the shared profile")
 // Chrome says which profile a context is only while that profile is the last used.
 type pin struct {
 	Version int    `json:"version"`
-	Chrome  string `json:"chrome"` // its address, which no other Chrome has
+	Chrome  string `json:"chrome"` // its process and when that began
 	Folder  string `json:"folder"`
 	Context string `json:"context"` // "" until it is proven
 }
@@ -41,13 +41,14 @@ func pinned(settings config.Chrome) (string, error) {
 }
 
 // recallPin returns what is known of a Chrome that has just been adopted.
-func (s *Browser) recallPin(browser *chrome.Browser, settings config.Chrome) (pin, error) {
+func (s *Browser) recallPin(process *chrome.Process, settings config.Chrome) (pin, error) {
 	var known pin
-	if config.ReadJSON(s.Home.Path(config.ChromeFile), &known) == nil && known.Chrome == browser.Address {
+	id := fmt.Sprint(process.PID, " ", process.Started.UTC().Format("2006-01-02 15:04")) // Linux does not keep the seconds steady.
+	if config.ReadJSON(s.Home.Path(config.ChromeFile), &known) == nil && known.Chrome == id {
 		return known, nil
 	}
 	folder, err := pinned(settings)
-	return pin{Version: 1, Chrome: browser.Address, Folder: folder}, err
+	return pin{Version: 1, Chrome: id, Folder: folder}, err
 }
 
 // pinnedIsLastUsed says whether browser-level calls now reach the pinned profile, and learns its context if so.
@@ -135,7 +136,7 @@ func (s *Browser) withPinnedLastUsed(ctx context.Context, do func() error) error
 	if err != nil {
 		return err
 	}
-	launch, err := s.launchOf(install, l.settings, l.pin.Folder, l.process.Port)
+	launch, err := s.launchOf(install, l.settings, l.pin.Folder)
 	if err == nil {
 		err = launch.OpenWindow()
 	}
@@ -143,7 +144,7 @@ func (s *Browser) withPinnedLastUsed(ctx context.Context, do func() error) error
 		return err
 	}
 	defer l.closeBlankWindow(ctx, before)
-	wait, cancel := context.WithTimeout(ctx, windowPatience)
+	wait, cancel := context.WithTimeout(ctx, windowTimeout)
 	defer cancel()
 	for tick := time.Tick(startingEvery); wait.Err() == nil; <-tick {
 		if ready, _ := s.pinnedIsLastUsed(wait); ready {
@@ -172,7 +173,7 @@ func (t *Tabs) BrowserContext() string { return t.pin.Context }
 
 // ProveProfile asks Chrome whether the extension's worker and some other targets are in the pinned profile.
 func (t *Tabs) ProveProfile(ctx context.Context, targets ...string) error {
-	for i, target := range append([]string{t.worker.Target()}, targets...) {
+	for i, target := range append([]string{t.Target()}, targets...) {
 		switch in, err := t.chrome.ContextOf(ctx, target); {
 		case err != nil:
 			return err

@@ -5,20 +5,13 @@ import (
 	"testing"
 
 	"tabwarden/agent/browser/scripted"
-	"tabwarden/agent/model"
-	"tabwarden/chrome"
 	"tabwarden/chrome/cdp"
 	"tabwarden/extension"
 )
 
 func TestProofOfTheProfile(t *testing.T) {
 	stand := scripted.New(t)
-	conn, err := cdp.Dial(t.Context(), stand.Address, func(cdp.Message) {})
-	if err != nil {
-		t.Fatal(err)
-	}
-	defer conn.Close()
-	tabs := &Tabs{chrome: &chrome.Browser{Conn: conn}, pin: pin{Folder: "Default", Context: "OURS"}, worker: &extension.Worker[model.Strip]{}}
+	tabs := &Tabs{chrome: stand.Browser(), pin: pin{Folder: "Default", Context: "OURS"}, Worker: &extension.Worker{}}
 	prove := func(workerIn string) error {
 		stand.On("Target.getTargetInfo", func(call *scripted.Call) {
 			call.Reply(cdp.Object{"targetInfo": cdp.Target{Context: workerIn}})

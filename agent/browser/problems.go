@@ -58,6 +58,10 @@ func Advice(settings config.Config, chrome model.Chrome) (advice []string) {
 		advice = append(advice, fmt.Sprintf("Chrome %s is installed, but %s still runs. Run `tabwarden chrome restart`, or set restart_when_updated under [agent].",
 			chrome.Update, chrome.Version))
 	}
+	if port := settings.Chrome.DebugPort; port != 0 {
+		advice = append(advice, fmt.Sprintf("debug_port opens port %d with no password: any program of any user on this machine can read your tabs and use your logins. "+
+			"Delete it from config.toml, and give clients `tabwarden exec -- COMMAND {port}`.", port))
+	}
 	if settings.Chrome.Profile != "" && profile.Plain(settings.Chrome.Profile) {
 		advice = append(advice, "The shared Chrome looks like any other. Give it a colour: open a new tab in it and choose Customize Chrome.")
 	}

@@ -44,11 +44,6 @@ func (s *Browser) repair(ctx context.Context, code string) (outcome string, err 
 	switch code {
 	case health.FileCorrupt.Code:
 		return s.moveCorruptAside(ctx)
-	case health.PortTaken.Code:
-		if err := s.Settings.EditState(func(state *config.State) { state.DebugPort = 0 }); err != nil {
-			return "", err
-		}
-		return "chose another port", s.stopChrome(ctx)
 	case health.ChromeCrashLoop.Code:
 		s.launches.startOver()
 		return "tried again", nil
@@ -56,7 +51,7 @@ func (s *Browser) repair(ctx context.Context, code string) (outcome string, err 
 		return "cleared the lock", clearLock(s.seen.config.Chrome.Profile)
 	case health.ProfileMissing.Code:
 		return "recreated the profile", s.recreateProfile(ctx)
-	case health.ChromeNoPort.Code, health.ChromeFrozen.Code, health.ChromeOutdated.Code, health.ProfileReplaced.Code:
+	case health.ChromeNoPipe.Code, health.ChromeFrozen.Code, health.ChromeOutdated.Code, health.ProfileReplaced.Code:
 		return "restarted Chrome", s.stopChrome(ctx)
 	}
 	if strings.HasPrefix(code, "extension_") || code == health.WrongProfile.Code {
@@ -101,7 +96,7 @@ func (s *Browser) RestartChrome(ctx context.Context) error {
 	return s.act(ctx, func() error { return s.stopChrome(ctx) })
 }
 
-// SignIn restarts Chrome without its debugging port, or with it again.
+// SignIn restarts Chrome with nothing that can drive it, or gives it back to the sessions.
 func (s *Browser) SignIn(ctx context.Context, on bool) error {
 	if on && s.Headless {
 		return errors.New("there is no display to sign in on: start the agent in a desktop session")

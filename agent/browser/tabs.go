@@ -2,11 +2,14 @@ package browser
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
+	"sync/atomic"
 	"time"
 
 	"tabwarden/agent/browser/targets"
 	"tabwarden/agent/model"
+	"tabwarden/agent/model/latest"
 	"tabwarden/chrome"
 	"tabwarden/chrome/cdp"
 	"tabwarden/extension"
@@ -14,40 +17,55 @@ import (
 
 // Tabs reads and edits the tab strip of a running Chrome, through the extension.
 type Tabs struct {
+	*extension.Worker
 	chrome    *chrome.Browser
 	profile   string
 	pin       pin
-	worker    *extension.Worker[model.Strip]
 	forgotten chan struct{}
+
+	last    latest.Value[reading]
+	onStrip atomic.Pointer[func(model.Strip)]
+}
+
+// reading is the strip, with its place among the worker's readings.
+type reading struct {
+	model.Strip
+	Serial int
 }
 
 var _ targets.Extension = (*Tabs)(nil)
 
-// Address is that of the Chrome that the extension runs in.
-func (t *Tabs) Address() string { return t.chrome.Address }
+// hearStrip takes in a reading, unless a later one has overtaken it.
+func (t *Tabs) hearStrip(told json.RawMessage) {
+	var now reading
+	if err := json.Unmarshal(told, &now); err != nil {
+		t.Doubt(err)
+	} else if now.Serial > t.last.Get().Serial {
+		t.last.Set(now)
+		if onStrip := t.onStrip.Load(); onStrip != nil {
+			(*onStrip)(now.Strip)
+		}
+	}
+}
 
-// Memory is about how many bytes that Chrome holds.
-func (t *Tabs) Memory(ctx context.Context) (uint64, error) { return t.chrome.Memory(ctx) }
-
-// Do runs one of the extension's commands, and decodes its value unless that is nil.
-func (t *Tabs) Do(ctx context.Context, value any, command string, args ...any) error {
-	_, err := t.worker.Call(ctx, value, command, args...)
-	return err
+// follow calls onStrip with the strip before it returns, and then with each newer one, in order.
+func (t *Tabs) follow(ctx context.Context, onStrip func(model.Strip)) error {
+	t.onStrip.Store(&onStrip)
+	return t.do(ctx, "strip")
 }
 
 func (t *Tabs) do(ctx context.Context, command string, args ...any) error {
 	return t.Do(ctx, nil, command, args...)
 }
 
-// Call is Do, and returns the strip as the command left it.
+// Call is Do for a command that edits the strip, and returns the strip as it is afterwards.
 func (t *Tabs) Call(ctx context.Context, value any, command string, args ...any) (model.Strip, error) {
-	return t.worker.Call(ctx, value, command, args...)
+	err := t.Do(ctx, value, command, args...)
+	return t.last.Get().Strip, err
 }
 
 // Strip reads the strip as it is now.
-func (t *Tabs) Strip(ctx context.Context) (model.Strip, error) {
-	return t.worker.Call(ctx, nil, "strip")
-}
+func (t *Tabs) Strip(ctx context.Context) (model.Strip, error) { return t.Call(ctx, nil, "strip") }
 
 // Open opens a background tab in a session's group.
 func (t *Tabs) Open(ctx context.Context, session, url string) (model.Tab, error) {
@@ -57,7 +75,7 @@ func (t *Tabs) Open(ctx context.Context, session, url string) (model.Tab, error)
 // OpenOnce is Open for a caller that may ask again. A ticket gets one tab, however often it is shown.
 func (t *Tabs) OpenOnce(ctx context.Context, ticket, session, url string) (model.Tab, error) {
 	var id int
-	strip, err := t.worker.Call(ctx, &id, "open", session, url, ticket)
+	strip, err := t.Call(ctx, &id, "open", session, url, ticket)
 	tab, ok := strip.Tab(id)
 	if err == nil && (!ok || tab.Session() != session) {
 		err = errors.New("the new tab was closed or taken back at once")

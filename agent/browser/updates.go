@@ -38,7 +38,7 @@ func (s *Browser) Gauge(ctx context.Context, onDisk bool) {
 	ctx, cancel := context.WithTimeout(ctx, 5*time.Second)
 	defer cancel()
 	now := gauges{pid: seen.Chrome.PID, update: s.Gauged(seen.Chrome).Update}
-	now.memory, _ = seen.Tabs.Memory(ctx)
+	now.memory, _ = seen.Tabs.chrome.Memory(ctx)
 	if onDisk {
 		now.update = updateOf(ctx, seen.Config.Chrome.Path, seen.Chrome.Version)
 	}

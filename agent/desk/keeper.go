@@ -7,6 +7,7 @@ import (
 	"tabwarden/agent/browser/link"
 	"tabwarden/agent/browser/targets"
 	"tabwarden/agent/desk/guard"
+	"tabwarden/chrome/cdp"
 )
 
 // Keeper looks after the sessions' tabs of one Chrome, over connections that no client shares.
@@ -19,11 +20,11 @@ type Keeper struct {
 	awake awakeTabs
 }
 
-// New returns the keeper of the Chrome at an address, which lasts until life ends.
-func New(life context.Context, address string, index *targets.Index, host guard.Host) *Keeper {
-	k := &Keeper{index: index, link: &link.Link{Name: "keeping tabs", Address: address}, awake: awakeTabs{life: life, byID: map[int]*awakeTab{}}}
+// New returns the keeper of a Chrome, which lasts until life ends.
+func New(life context.Context, chrome *cdp.Conn, index *targets.Index, host guard.Host) *Keeper {
+	k := &Keeper{index: index, link: &link.Link{Name: "keeping tabs", Chrome: chrome}, awake: awakeTabs{life: life, byID: map[int]*awakeTab{}}}
 	k.Guard = guard.New(k.link, index, host)
-	k.Popups = newPopups(address, index, k.Guard, func(session string) bool { return host.Clients()[session] > 0 })
+	k.Popups = newPopups(chrome, index, k.Guard, func(session string) bool { return host.Clients()[session] > 0 })
 	k.Guard.AwaitSetUp = k.Popups.awaitSetUp
 	return k
 }

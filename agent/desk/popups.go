@@ -36,9 +36,9 @@ type Popups struct {
 	held       sync.Map // of *Hold, by page target
 }
 
-func newPopups(address string, index *targets.Index, g *guard.Guard, hasClients func(string) bool) *Popups {
+func newPopups(chrome *cdp.Conn, index *targets.Index, g *guard.Guard, hasClients func(string) bool) *Popups {
 	p := &Popups{index: index, guard: g, hasClients: hasClients}
-	p.link = &link.Link{Name: p.String(), Address: address, OnEvent: p.hear, Prepare: func(ctx context.Context, conn *cdp.Conn) error {
+	p.link = &link.Link{Name: p.String(), Chrome: chrome, OnEvent: p.hear, Prepare: func(ctx context.Context, conn *cdp.Conn) error {
 		return conn.Call(ctx, "", "Target.setAutoAttach", cdp.Object{"autoAttach": true, "waitForDebuggerOnStart": true, "flatten": true, "filter": targets.Only("page")}, nil)
 	}}
 	return p

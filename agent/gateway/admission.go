@@ -44,5 +44,9 @@ func admit(r *http.Request, port, secret string) (string, error) {
 	if !named || !proven || secret == "" || model.CheckName(session) != nil {
 		return "", errors.New("missing or wrong token: use the address that `tabwarden endpoint` prints")
 	}
+	// Anyone can read a token in a command line. Where the system does not name the user, the token must do.
+	if err := handshake.CheckUser(r); errors.Is(err, handshake.ErrOtherUser) {
+		return "", err
+	}
 	return session, nil
 }

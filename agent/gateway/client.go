@@ -13,7 +13,7 @@ import (
 	"tabwarden/chrome/cdp"
 )
 
-// client joins a peer to a connection of its own to the shared Chrome.
+// client joins a peer to a browser session of its own in the shared Chrome.
 type client struct {
 	*peer
 	*sharedChrome
@@ -66,7 +66,7 @@ func (c *client) dial(ctx context.Context) (err error) {
 	if !c.index.Known(ctx).Known() {
 		return ctx.Err()
 	}
-	c.chrome, err = cdp.Dial(ctx, c.address, c.fromChrome)
+	c.chrome, err = c.browser.Open(ctx, c.fromChrome)
 	return err
 }
 

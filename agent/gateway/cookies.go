@@ -85,7 +85,7 @@ func (r *request) noteCookies(use string, cookies []cookie) {
 func (r *request) askJar(method string, params fields) (result json.RawMessage, err error) {
 	switch {
 	case r.twin != nil:
-		err = r.twin.CallIn(r.c.ctx, r.twin.sessionOf(r.on), method, params, &result)
+		err = r.twin.Call(r.c.ctx, r.twin.sessionOf(r.on), method, params, &result)
 	case inPage[method] != "":
 		return r.inProfileOrPage(method, params)
 	default:

@@ -125,7 +125,7 @@ func TestSetChromeSaysWhyItFailed(t *testing.T) {
 			cancel()
 		}
 	})
-	if err := new(Gateway).SetChrome(ctx, chrome.Address); !strings.Contains(fmt.Sprint(err), "not allowed") {
+	if err := new(Gateway).SetChrome(ctx, chrome.Browser()); !strings.Contains(fmt.Sprint(err), "not allowed") {
 		t.Errorf("got %v", err)
 	}
 }

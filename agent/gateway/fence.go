@@ -13,8 +13,10 @@ import (
 	"tabwarden/agent/gateway/policy"
 	"tabwarden/agent/model"
 	"tabwarden/agent/model/web"
+	"tabwarden/agent/record/activity"
 	"tabwarden/agent/sites/access"
 	"tabwarden/agent/sites/fence"
+	"tabwarden/agent/sites/hidden"
 	"tabwarden/chrome/cdp"
 )
 
@@ -85,21 +87,27 @@ func (g *Gateway) isGate(address string) bool {
 	g.privateFences.mu.Lock()
 	defer g.privateFences.mu.Unlock()
 	for _, f := range g.privateFences.of {
-		if f.IsGate(address) {
+		if f.fence.IsGate(address) {
 			return true
 		}
 	}
 	return false
 }
 
+type privateChrome struct {
+	chrome *private.Chrome
+	fence  *fence.Private
+	files  *hidden.PrivateGuard
+}
+
 // privateFences has the fence of each private Chrome that runs.
 type privateFences struct {
 	mu sync.Mutex
-	of map[private.Instance]*fence.Private
+	of map[*private.Chrome]*privateChrome
 }
 
 // fenceIn returns the fence of a session's private Chrome, which lasts as long as that does.
-func (g *Gateway) fenceIn(session string, chrome private.Instance) (*fence.Private, error) {
+func (g *Gateway) fenceIn(session string, chrome *private.Chrome) (*privateChrome, error) {
 	fences := &g.privateFences
 	fences.mu.Lock()
 	defer fences.mu.Unlock()
@@ -111,19 +119,26 @@ func (g *Gateway) fenceIn(session string, chrome private.Instance) (*fence.Priva
 		return nil, err
 	}
 	if fences.of == nil {
-		fences.of = map[private.Instance]*fence.Private{}
+		fences.of = map[*private.Chrome]*privateChrome{}
 	}
-	fences.of[chrome] = f
+	fenced := &privateChrome{chrome: chrome, fence: f, files: &hidden.PrivateGuard{Chrome: chrome.Conn, Admit: func(address string) error {
+		err := g.checkAddress(address)
+		if err != nil {
+			g.record(inPrivate(activity.Blocked(session, 0, address, err.Error())))
+		}
+		return err
+	}}}
+	fences.of[chrome] = fenced
 	life, end := context.WithCancel(context.Background())
 	go f.Serve(life)
 	go func() {
-		<-chrome.Ended()
+		<-chrome.Done()
 		end()
 		fences.mu.Lock()
 		defer fences.mu.Unlock()
 		delete(fences.of, chrome)
 	}()
-	return f, nil
+	return fenced, nil
 }
 
 // fence is that of the Chrome that a call is for.

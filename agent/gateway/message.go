@@ -97,18 +97,7 @@ func (c *call) read(wanted cdp.Object) (fields, error) {
 	return params, nil
 }
 
-func (c *call) encode() []byte {
-	raw := append(make([]byte, 0, len(c.params)+160), `{"id":`...)
-	raw = strconv.AppendInt(raw, int64(c.id), 10)
-	raw = gjson.AppendJSONString(append(raw, `,"method":`...), c.method)
-	if c.session != "" {
-		raw = gjson.AppendJSONString(append(raw, `,"sessionId":`...), c.session)
-	}
-	if c.params != nil {
-		raw = append(append(raw, `,"params":`...), c.params...)
-	}
-	return append(raw, '}')
-}
+func (c *call) encode() []byte { return cdp.Encode(int(c.id), c.session, c.method, c.params) }
 
 // encode is json.Marshal for values that always have a JSON form.
 func encode(value any) []byte {

@@ -14,7 +14,7 @@ func TestLinkThatKeepsFailingIsAProblem(t *testing.T) {
 	chrome, u := scripted.New(t), new(link.Monitor)
 	life, end := context.WithCancel(u.Over(t.Context()))
 	defer end()
-	if err := new(Gateway).SetChrome(life, chrome.Address); err != nil {
+	if err := new(Gateway).SetChrome(life, chrome.Browser()); err != nil {
 		t.Fatal(err)
 	}
 	chrome.On("Target.setDiscoverTargets", func(call *scripted.Call) { call.Fail("Not allowed") })

@@ -135,17 +135,10 @@ func (r *request) checkData(key string) error {
 
 // guardFiles returns once the pages of the request's Chrome are kept from hidden files.
 func (r *request) guardFiles() error {
-	g, session := r.c.gateway, r.c.session
 	if r.twin == nil {
-		return r.c.files.Expect(r.c.ctx, session)
+		return r.c.files.Expect(r.c.ctx, r.c.session)
 	}
-	return r.twin.Screen(r.c.ctx, hidden.HoldFiles, func(address string) (passes bool) {
-		err := g.checkAddress(address)
-		if err != nil {
-			g.record(inPrivate(activity.Blocked(session, 0, address, err.Error())))
-		}
-		return err == nil
-	})
+	return r.twin.files.Expect(r.c.ctx)
 }
 
 // names returns the texts that some of a call's parameters hold, and rewrites those so that Chrome gets the same.
@@ -200,7 +193,7 @@ func (r *request) noteUploads(paths []string) {
 	target := cdp.Object{"targetId": r.on.target}
 	// With no address, the upload is still recorded.
 	if r.twin != nil {
-		_ = r.twin.Call(r.c.ctx, "Target.getTargetInfo", target, &page)
+		_ = r.twin.Call(r.c.ctx, "", "Target.getTargetInfo", target, &page)
 	} else {
 		_ = r.c.index.Link().Call(r.c.ctx, "Target.getTargetInfo", target, &page)
 	}

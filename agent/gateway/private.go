@@ -57,7 +57,7 @@ func (ps *privateSide) wants(r *request) bool {
 	ps.mu.Lock()
 	defer ps.mu.Unlock()
 	for _, t := range ps.twins {
-		context = cmp.Or(context, t.ContextOf(target))
+		context = cmp.Or(context, t.chrome.ContextOf(target))
 	}
 	return ps.contexts[context] != nil || ps.sessions[session] != nil
 }
@@ -114,23 +114,25 @@ func (ps *privateSide) twinOf(ctx context.Context, on *attachment) (*twin, error
 	if t := ps.twinIfAny(on); t != nil {
 		return t, nil
 	}
-	channel, err := ps.c.gateway.Private.Connect(ctx, ps.c.session)
+	chrome, release, err := ps.c.gateway.Private.Take(ctx, ps.c.session)
 	if err != nil {
 		return nil, err
 	}
-	fenced, err := ps.c.gateway.fenceIn(ps.c.session, channel.Instance())
+	t := &twin{side: ps, of: on, release: release, shown: map[string]bool{}}
+	if t.privateChrome, err = ps.c.gateway.fenceIn(ps.c.session, chrome); err == nil {
+		err = t.fence.Await(ctx)
+	}
 	if err == nil {
-		err = fenced.Await(ctx)
+		t.Conn, err = chrome.Open(ctx, t.fromChrome)
 	}
 	if err != nil {
-		channel.Close()
+		release()
 		return nil, err
 	}
-	t := &twin{Channel: channel, side: ps, of: on, fence: fenced, shown: map[string]bool{}}
 	ps.mu.Lock()
 	ps.twins[on] = t
 	for method, params := range ps.wishes[on] {
-		t.Send(t.Root, method, params)
+		t.Send("", method, params)
 	}
 	ps.mu.Unlock()
 	ps.c.tasks.Go(t.serve)
@@ -150,7 +152,7 @@ func (ps *privateSide) mirror(r *request) {
 	}
 	ps.wishes[r.on][r.method] = params
 	if t := ps.twins[r.on]; t != nil {
-		t.Send(t.Root, r.method, params)
+		t.Send("", r.method, params)
 	}
 }
 
@@ -189,7 +191,7 @@ func (ps *privateSide) list(on *attachment, filter targets.Filter) ([]targets.In
 		return nil, err
 	}
 	var all struct{ TargetInfos []targets.Info }
-	err = t.Call(ps.c.ctx, "Target.getTargets", cdp.Object{"filter": filter.OrDefault()}, &all)
+	err = t.Call(ps.c.ctx, "", "Target.getTargets", cdp.Object{"filter": filter.OrDefault()}, &all)
 	return slices.DeleteFunc(all.TargetInfos, func(info targets.Info) bool { return !ps.shows(info.Target) }), err
 }
 
@@ -206,7 +208,7 @@ func newContext(r *request) (any, error) {
 			return nil, r.refusal(err.Error())
 		}
 		var made struct{ BrowserContextID string }
-		if err := t.Call(r.c.ctx, r.method, params, &made); err != nil {
+		if err := t.Call(r.c.ctx, "", r.method, params, &made); err != nil {
 			return nil, err
 		}
 		ps.mu.Lock()

@@ -63,6 +63,7 @@ func newRelay(t testing.TB, rules access.Rules) relay {
 			"foreign": {caller: policy.Page, place: targets.InTab(foreignTab.ID)},
 		} {
 			a.id, a.parent, c.attachments.byID[id] = id, root, a
+			r.chrome.Invent(c.chrome, id, id)
 		}
 		c.attachments.mu.Unlock()
 		r.chrome.Forget()
@@ -74,7 +75,7 @@ func newRelay(t testing.TB, rules access.Rules) relay {
 		flush := r.chrome.Calls("Test.flush")[0]
 		for _, call := range r.chrome.Calls("") {
 			if call.Conn == flush.Conn && call != flush {
-				sent = append(sent, call.Raw)
+				sent = append(sent, bytes.Replace(call.Raw, encode(c.chrome.Session()), encode("browser"), 1))
 			}
 		}
 		return sent, opened

@@ -191,7 +191,7 @@ func forward(r *request) (any, error) {
 	case r.stale && !r.c.mayUse(r.c.view(), r.on):
 		return nil, errTakenBack
 	}
-	return nil, cmp.Or(r.c.chrome.Write(r.encode()), errLater)
+	return nil, cmp.Or(r.c.chrome.Relay(r.c.ctx, int(r.id), r.session, r.method, r.params), errLater)
 }
 
 func hangUp(r *request) (any, error) {

@@ -2,6 +2,7 @@ package gateway
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"net"
 	"slices"
@@ -45,11 +46,14 @@ func newRig(t testing.TB, prepare ...func(*Gateway)) *rig {
 		cdp.Target{ID: "FOREIGN-FRAME", Type: "iframe", Parent: "FOREIGN"},
 		cdp.Target{ID: "PERSON", Type: "page"},
 	)}
+	r.Private.Command = func(context.Context, string) ([]string, error) {
+		return nil, errors.New("this test has no private Chrome")
+	}
 	for _, change := range prepare {
 		change(r.Gateway)
 	}
 	r.SetRules(access.Rules{Secret: "secret"})
-	r.must(r.SetChrome(t.Context(), r.chrome.Address))
+	r.must(r.SetChrome(t.Context(), r.chrome.Browser()))
 	r.strip(ownTab, foreignTab, personTab)
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
 	r.must(err)

@@ -2,13 +2,9 @@ package gateway
 
 import (
 	"context"
-	"fmt"
-	"io"
-	"log/slog"
 	"net/http"
-	"net/url"
 
-	"tabwarden/chrome/cdp"
+	"tabwarden/chrome"
 )
 
 // wantsSchema says whether a request to an endpoint is for Chrome's /json/protocol, which no call
@@ -22,33 +18,14 @@ func (g *Gateway) serveSchema(w http.ResponseWriter, r *http.Request) {
 		if shared == nil || shared.life.Err() != nil {
 			continue
 		}
-		schema, err := shared.schema(ctx)
-		if err == nil {
-			w.Header().Set("Content-Type", "application/json")
-			_, _ = w.Write(schema)
+		schema, err := chrome.Protocol(shared.browser.PID)
+		if err != nil {
+			http.Error(w, "tabwarden: cannot read Chrome's description of the protocol: "+err.Error(), http.StatusInternalServerError)
 			return
 		}
-		slog.Warn("cannot read Chrome's description of the protocol", "error", err)
+		w.Header().Set("Content-Type", "application/json")
+		_, _ = w.Write(schema)
+		return
 	}
 	http.Error(w, "tabwarden: Chrome is not ready: see `tabwarden status`", http.StatusServiceUnavailable)
-}
-
-func (s *sharedChrome) schema(ctx context.Context) ([]byte, error) {
-	address, err := url.Parse(s.address)
-	if err != nil {
-		return nil, err
-	}
-	request, err := http.NewRequestWithContext(ctx, http.MethodGet, "http://"+address.Host+"/json/protocol", nil)
-	if err != nil {
-		return nil, err
-	}
-	response, err := cdp.Loopback.Do(request)
-	if err != nil {
-		return nil, err
-	}
-	defer response.Body.Close()
-	if response.StatusCode != http.StatusOK {
-		return nil, fmt.Errorf("/json/protocol answered %s", response.Status)
-	}
-	return io.ReadAll(response.Body)
 }

@@ -11,6 +11,7 @@ import (
 	"tabwarden/agent/model"
 	"tabwarden/agent/sites/fence"
 	"tabwarden/agent/sites/hidden"
+	"tabwarden/chrome"
 )
 
 const linkPatience = 5 * time.Second
@@ -18,7 +19,7 @@ const linkPatience = 5 * time.Second
 // sharedChrome is one run of the shared Chrome, as all clients see it.
 type sharedChrome struct {
 	life    context.Context
-	address string
+	browser *chrome.Browser
 	index   *targets.Index
 	keeper  *desk.Keeper
 	files   *hidden.Guard
@@ -26,13 +27,13 @@ type sharedChrome struct {
 }
 
 // SetChrome points new clients at a Chrome, until ctx ends. Its clients are then disconnected.
-func (g *Gateway) SetChrome(ctx context.Context, address string) error {
+func (g *Gateway) SetChrome(ctx context.Context, browser *chrome.Browser) error {
 	life, end := context.WithCancel(ctx)
-	index := targets.NewIndex(address)
+	index := targets.NewIndex(browser.Conn)
 	index.OnVisit = g.NoteVisit
-	files := hidden.NewGuard(address, index, g.hiddenFolders, g.record)
-	keeper := desk.New(life, address, index, g.guardHost())
-	fenced, err := fence.NewShared(g.judge(), address, index)
+	files := hidden.NewGuard(browser.Conn, index, g.hiddenFolders, g.record)
+	keeper := desk.New(life, browser.Conn, index, g.guardHost())
+	fenced, err := fence.NewShared(g.judge(), browser.Conn, index)
 	if err != nil {
 		end()
 		return err
@@ -40,7 +41,7 @@ func (g *Gateway) SetChrome(ctx context.Context, address string) error {
 	keeper.Popups.SkipsWorkers = fenced.SkipsWorkers
 	go func() {
 		defer end()
-		_ = link.Keep(life, index, keeper, files, fenced, g.watchDownloads(address, index)) // It logs each failure, and returns only when life ends.
+		_ = link.Keep(life, index, keeper, files, fenced, g.watchDownloads(browser.Conn, index)) // It logs each failure, and returns only when life ends.
 	}()
 	patient, cancel := context.WithTimeout(life, linkPatience)
 	defer cancel()
@@ -48,7 +49,7 @@ func (g *Gateway) SetChrome(ctx context.Context, address string) error {
 		end()
 		return fmt.Errorf("listing Chrome's targets: %w", err)
 	}
-	g.shared.Set(&sharedChrome{life: life, address: address, index: index, keeper: keeper, files: files, fence: fenced})
+	g.shared.Set(&sharedChrome{life: life, browser: browser, index: index, keeper: keeper, files: files, fence: fenced})
 	return nil
 }
 

@@ -37,10 +37,10 @@ type downloadWatch struct {
 	underWay sync.Map // the event of each but for its path, by guid
 }
 
-func (g *Gateway) watchDownloads(address string, index *targets.Index) *link.Link {
+func (g *Gateway) watchDownloads(chrome *cdp.Conn, index *targets.Index) *link.Link {
 	w := &downloadWatch{gateway: g, index: index}
 	return &link.Link{
-		Name: "recording downloads", Address: address, OnEvent: w.hear, OnLoss: w.underWay.Clear,
+		Name: "recording downloads", Chrome: chrome, OnEvent: w.hear, OnLoss: w.underWay.Clear,
 		Prepare: func(ctx context.Context, conn *cdp.Conn) error {
 			return conn.Call(ctx, "", "Browser.setDownloadBehavior", reportDownloads, nil)
 		},

@@ -17,10 +17,11 @@ import (
 // twin is the browser session in a private Chrome that stands behind one of a client's own. To the
 // client the two are one, with one id.
 type twin struct {
-	*private.Channel
-	side  *privateSide
-	of    *attachment
-	fence *fence.Private
+	*cdp.Conn
+	*privateChrome
+	release func()
+	side    *privateSide
+	of      *attachment
 
 	shown map[string]bool // the targets that discovery has told the client of
 	asked sync.Map        // the callKey of each call in the browser session that awaits its reply
@@ -29,7 +30,7 @@ type twin struct {
 // sessionOf is the private Chrome's id for one of the client's DevTools sessions.
 func (t *twin) sessionOf(a *attachment) string {
 	if a == t.of {
-		return t.Root
+		return ""
 	}
 	return a.id
 }
@@ -51,14 +52,15 @@ func (t *twin) forward(r *request) error {
 			delete(t.side.contexts, context)
 		})
 	}
-	return t.Write(call.encode())
+	return t.Relay(r.c.ctx, int(call.id), call.session, call.method, call.params)
 }
 
 // serve relays until the client or the private Chrome has gone.
 func (t *twin) serve() {
 	c := t.side.c
 	defer context.AfterFunc(c.ctx, t.Close)()
-	t.Serve(t.fromChrome)
+	<-t.Done()
+	t.release()
 	if t.side.whole {
 		c.hangUp()
 	} else {
@@ -68,7 +70,7 @@ func (t *twin) serve() {
 
 func (t *twin) fromChrome(m cdp.Message) {
 	c, on := t.side.c, t.of
-	if m.Session != t.Root {
+	if m.Session != "" {
 		if on = t.side.find(m.Session); on == nil {
 			return
 		}
@@ -80,7 +82,7 @@ func (t *twin) fromChrome(m cdp.Message) {
 		return
 	}
 	if on == t.of {
-		m.Raw = m.In(on.id)
+		m = m.In(on.id)
 	}
 	c.pass(on, m)
 }
@@ -111,6 +113,8 @@ func (t *twin) screen(on *attachment, m cdp.Message) bool {
 			delete(t.shown, id)
 		}
 		return shown
+	case "Browser.downloadWillBegin", "Browser.downloadProgress":
+		t.chrome.Note(m)
 	case "Runtime.executionContextCreated", "Runtime.executionContextDestroyed", "Runtime.executionContextsCleared":
 		on.contexts.note(m)
 	}

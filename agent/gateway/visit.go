@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"tabwarden/agent/browser/link"
+	"tabwarden/agent/browser/private"
 	"tabwarden/agent/browser/targets"
 	"tabwarden/agent/desk/guard"
 	"tabwarden/agent/desk/viewer"
@@ -48,7 +49,11 @@ func (g *Gateway) Opener(tab model.Tab) viewer.Opener {
 // session's. With awake, the tab works as it does for a client.
 func (g *Gateway) visit(ctx context.Context, tab model.Tab, awake bool, listen func(cdp.Message)) (viewer.Page, error) {
 	if tab.Origin == model.Private {
-		return g.Private.Visit(ctx, tab.Session(), tab.Target, listen)
+		running := g.Private.Running(tab.Session())
+		if running == nil {
+			return nil, private.ErrEnded
+		}
+		return visitIn(ctx, running.Conn, tab.Target, listen)
 	}
 	shared := g.shared.Get()
 	owned := func(v targets.View) bool { return v.Admits(tab.Session(), targets.InTab(tab.ID)) }
@@ -60,16 +65,10 @@ func (g *Gateway) visit(ctx context.Context, tab model.Tab, awake bool, listen f
 		defer leave()
 		shared.index.View.Await(ctx, func(v targets.View) bool { return !owned(v) })
 	}()
-	// Pictures are large, so each visit has a connection of its own, and delays nothing else.
-	own := &link.Link{Address: shared.address}
-	go func() {
-		defer leave()
-		_ = own.Serve(ctx) // Visit reports a failure to connect.
-	}()
 	if awake {
 		shared.wake(ctx, tab)
 	}
-	visit, err := own.Visit(ctx, shared.index.View.Get().Tab(tab.ID).Target, func(event cdp.Message) {
+	visit, err := visitIn(ctx, shared.browser.Conn, shared.index.View.Get().Tab(tab.ID).Target, func(event cdp.Message) {
 		if owned(shared.index.View.Get()) {
 			listen(event)
 		}
@@ -80,6 +79,23 @@ func (g *Gateway) visit(ctx context.Context, tab model.Tab, awake bool, listen f
 	}
 	context.AfterFunc(visit.Context(), leave)
 	return guardedVisit{visit, shared.keeper.Guard, tab.ID}, nil
+}
+
+// visitIn gives each visit a browser session of its own, since pictures are large and must delay nothing else.
+func visitIn(ctx context.Context, chrome *cdp.Conn, target string, listen func(cdp.Message)) (*link.Visit, error) {
+	ctx, leave := context.WithCancel(ctx)
+	own := &link.Link{Chrome: chrome}
+	go func() {
+		defer leave()
+		_ = own.Serve(ctx) // Visit reports a failure to connect.
+	}()
+	visit, err := own.Visit(ctx, target, listen)
+	if err != nil {
+		leave()
+		return nil, err
+	}
+	context.AfterFunc(visit.Context(), leave)
+	return visit, nil
 }
 
 // wake keeps a tab drawing until ctx ends, and loads it first if Chrome has unloaded it.

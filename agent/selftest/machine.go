@@ -22,10 +22,11 @@ type machine interface {
 
 	// chromePID is the process that is proven to hold the throwaway profile, or 0.
 	chromePID() int
+	chromePorts(ctx context.Context) ([]int, error)
 	killChrome(ctx context.Context) error
 	quitChrome(ctx context.Context) error
 
-	// client connects through the gateway, and person through Chrome's own port, until ctx ends.
+	// client connects as a session, and person with the run of every tab, until ctx ends.
 	client(ctx context.Context, session string) (browser, error)
 	person(ctx context.Context) (browser, error)
 

@@ -98,6 +98,13 @@ func (m *machineModel) chromePID() int {
 	return m.chrome
 }
 
+func (m *machineModel) chromePorts(context.Context) ([]int, error) {
+	if m.has("Chrome has a port") {
+		return []int{9222}, nil
+	}
+	return nil, nil
+}
+
 func (m *machineModel) killChrome(context.Context) error {
 	switch m.fault {
 	case "Chrome is not replaced":

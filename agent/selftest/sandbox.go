@@ -19,6 +19,8 @@ import (
 
 	"github.com/pelletier/go-toml/v2"
 
+	psnet "github.com/shirou/gopsutil/v4/net"
+
 	"tabwarden/agent/api"
 	"tabwarden/agent/home/config"
 	"tabwarden/chrome"
@@ -77,7 +79,7 @@ func (s *sandbox) writeConfig(theirs config.Chrome) error {
 	args := slices.DeleteFunc(slices.Clone(theirs.Args), func(arg string) bool { return !strings.HasPrefix(arg, "-") })
 	args = append(args, "--use-mock-keychain", "--password-store=basic", "--disable-background-networking", "--disable-component-update")
 	text, err := toml.Marshal(map[string]any{"chrome": map[string]any{
-		"path": theirs.Path, "launch": cmp.Or(theirs.Launch, "open"), "args": args, "profile": s.profile,
+		"path": theirs.Path, "args": chrome.Throwaway(args), "profile": s.profile,
 	}})
 	if err != nil {
 		return err
@@ -133,6 +135,10 @@ func (s *sandbox) command(ctx context.Context, result any, args ...string) error
 }
 
 func (s *sandbox) client(ctx context.Context, session string) (browser, error) {
+	return s.dial(ctx, session)
+}
+
+func (s *sandbox) dial(ctx context.Context, session string) (*devtools, error) {
 	var printed struct{ Endpoint string }
 	if err := s.command(ctx, &printed, "endpoint", "--session", session); err != nil {
 		return nil, err
@@ -141,20 +147,22 @@ func (s *sandbox) client(ctx context.Context, session string) (browser, error) {
 }
 
 func (s *sandbox) person(ctx context.Context) (browser, error) {
+	lent, err := s.dial(ctx, lentSession)
+	return person{lent, s.socket}, err
+}
+
+func (s *sandbox) chromePorts(ctx context.Context) (ports []int, err error) {
 	holder, err := s.chrome()
 	if err != nil {
 		return nil, err
 	}
-	b, err := chrome.Connect(ctx, holder.Port)
-	if err != nil {
-		return nil, err
+	sockets, err := psnet.ConnectionsPidWithContext(ctx, "tcp", int32(holder.PID))
+	for _, socket := range sockets {
+		if socket.Status == "LISTEN" {
+			ports = append(ports, int(socket.Laddr.Port))
+		}
 	}
-	defer b.Close()
-	// The checks close every tab, so this must be no other Chrome.
-	if b.PID != holder.PID {
-		return nil, fmt.Errorf("another Chrome answers on port %d", holder.Port)
-	}
-	return dial(ctx, b.Address, s.site)
+	return ports, err
 }
 
 func (s *sandbox) job() job { return &s.trial }
@@ -191,6 +199,9 @@ func (s *sandbox) cleanUp(ctx context.Context) error {
 	err := errors.Join(s.trial.remove(ctx), s.quitAgent(ctx), s.quitChrome(ctx))
 	if err != nil {
 		return fmt.Errorf("%w: end what is left, then delete %s", err, s.dir)
+	}
+	if onMac {
+		_ = launchd.App{Key: s.profile}.Remove(ctx) // Failing that, it goes at logout.
 	}
 	_ = os.Remove(string(s.socket)) // In a deep folder, it lies elsewhere.
 	return eventually(ctx, func() error { return os.RemoveAll(s.dir) })

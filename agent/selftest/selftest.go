@@ -54,6 +54,7 @@ type check struct {
 
 var checks = []check{
 	{"launch", "", (*trial).launch},
+	{"no_port", "launch", (*trial).noPort},
 	{"extension", "launch", (*trial).extension},
 	{"isolation", "extension", (*trial).isolation},
 	{"background_click", "extension", (*trial).backgroundClick},

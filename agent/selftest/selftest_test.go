@@ -52,6 +52,7 @@ var faults = map[string]struct{ check, says string }{
 	"no Chrome is installed":                    {"launch", "chrome_not_found"},
 	"the agent crashes":                         {"launch", "the agent crashes"},
 	"the agent drives another Chrome":           {"launch", "not the one on the throwaway profile"},
+	"Chrome has a port":                         {"no_port", "listens on the ports [9222]"},
 	"the extension will not load":               {"extension", "extension_missing"},
 	"tabs are not grouped":                      {"extension", "belongs to the person"},
 	"clients may list tabs of the person":       {"isolation", "can list a tab of the person"},

@@ -27,6 +27,14 @@ func (t *trial) launch(ctx context.Context) (string, error) {
 	return "the agent started Chrome on the throwaway profile", nil
 }
 
+func (t *trial) noPort(ctx context.Context) (string, error) {
+	ports, err := t.chromePorts(ctx)
+	if len(ports) > 0 {
+		return "", fmt.Errorf("any program on this machine may be able to drive Chrome, which listens on the ports %v", ports)
+	}
+	return "Chrome listens on no port", err
+}
+
 func (t *trial) extension(ctx context.Context) (string, error) {
 	if _, err := t.await(ctx, isReady); err != nil {
 		return "", err

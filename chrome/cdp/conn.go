@@ -1,173 +1,156 @@
 package cdp
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
-	"log/slog"
-	"math"
-	"sync"
-
-	"github.com/coder/websocket"
+	"io"
+	"sync/atomic"
 )
 
-// ReservedID and the ids below it are for a Conn's own calls. Messages sent with Write use others.
-const ReservedID = -1_000_000_000
-
-// maxMessage is the size of Chrome's own send buffer.
-const maxMessage = 256 << 20
+// large is the size from which a message's sender waits until it has been written. So no sender has
+// more than one of those ahead of another's.
+const large = 64 << 10
 
 // ErrClosed is the result of a call on a connection that has ended.
 var ErrClosed = errors.New("the connection to Chrome has closed")
 
-// Object is a JSON object, such as a call's parameters.
-type Object = map[string]any
-
-// Error is a call's failure, in the protocol's form.
-type Error struct {
-	Code    int    `json:"code"`
-	Message string `json:"message"`
-}
-
-func (e *Error) Error() string { return e.Message }
-
-// Target describes a page, frame, worker or other thing that a session can attach to.
-type Target struct {
-	ID              string `json:"targetId"`
-	Type            string `json:"type"`
-	URL             string `json:"url"`
-	Subtype         string `json:"subtype"`
-	Opener          string `json:"openerId"`
-	CanAccessOpener bool   `json:"canAccessOpener"`
-	Parent          string `json:"parentId"`
-	ParentFrame     string `json:"parentFrameId"`
-	Context         string `json:"browserContextId"` // its profile, or other browser context
-}
-
-// Params decodes an event's parameters. Fields that do not fit keep their zero values.
-func Params[T any](m Message) T {
-	var event struct{ Params T }
-	_ = json.Unmarshal(m.Raw, &event)
-	return event.Params
-}
-
-// Conn is a connection to Chrome.
+// Conn is a browser session, with every DevTools session that is started in it. To its user it is a whole
+// connection, whose own session is "". Many share one pipe, and none waits for another's reader.
 type Conn struct {
-	socket *websocket.Conn
-	done   chan struct{}
-	err    error // set before done is closed
-
-	mu      sync.Mutex
-	calls   int
-	waiting map[int]chan<- reply
+	line    *line
+	parent  *Conn
+	session string
+	inbox   *queue[Message]
+	closed  atomic.Bool
+	cause   atomic.Pointer[error]
+	done    chan struct{}
 }
 
-type reply struct {
-	Result json.RawMessage
-	Error  *Error
+func (l *line) newConn(parent *Conn, session string, handle func(Message)) *Conn {
+	c := &Conn{line: l, parent: parent, session: session, inbox: newQueue[Message](), done: make(chan struct{})}
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if parent == nil {
+		l.sessions[session] = route{conn: c}
+	} else if r, alive := l.sessions[session]; alive {
+		l.sessions[session] = route{c, r.parent}
+	} else {
+		c.inbox.close()
+	}
+	go c.deliver(handle)
+	return c
 }
 
-// Dial connects to a DevTools address. Events, and replies to what was sent with Write, go to
-// handle one at a time, in order. It must not keep Raw or wait for a Call on this connection.
-func Dial(ctx context.Context, address string, handle func(Message)) (*Conn, error) {
-	socket, _, err := websocket.Dial(ctx, address, &websocket.DialOptions{HTTPClient: Loopback}) //nolint:bodyclose // The library owns the body.
-	if err != nil {
+// Open starts a browser session within this one. Events, and replies to what is relayed, go to handle one
+// at a time, in order. It may be nil, and must not wait for a Call on the new Conn.
+func (c *Conn) Open(ctx context.Context, handle func(Message)) (*Conn, error) {
+	var attached struct{ SessionID string }
+	if err := c.Call(ctx, "", "Target.attachToBrowserTarget", nil, &attached); err != nil {
 		return nil, fmt.Errorf("connecting to Chrome: %w", err)
 	}
-	socket.SetReadLimit(maxMessage)
-	c := &Conn{socket: socket, done: make(chan struct{}), waiting: map[int]chan<- reply{}}
-	go func() {
-		defer close(c.done)
-		defer c.Close()
-		c.err = ReadEach(socket, func(raw []byte) {
-			switch m, err := Read(raw); {
-			case err != nil:
-				slog.Warn("dropped a message from Chrome", "because", err, "bytes", len(raw))
-			case m.ID <= ReservedID:
-				c.deliver(m)
-			case handle != nil:
-				handle(m)
+	return c.line.newConn(c, attached.SessionID, handle), nil
+}
+
+// Session is Chrome's id for the browser session.
+func (c *Conn) Session() string { return c.session }
+
+// deliver answers calls in order with the events, so that a caller has heard all that came before its answer.
+func (c *Conn) deliver(handle func(Message)) {
+	defer close(c.done)
+	defer c.closed.Store(true)
+	for m := range c.inbox.all {
+		switch {
+		case c.closed.Load():
+			return
+		case m.Method == "" && c.line.isOwn(m.ID):
+			if answer := c.line.takeWaiter(m.ID); answer != nil {
+				answer <- m.Raw
 			}
-		})
-	}()
-	return c, nil
+		case handle == nil:
+		case m.Session == c.session && c.session != "":
+			handle(m.In(""))
+		default:
+			handle(m)
+		}
+	}
 }
 
-func (c *Conn) deliver(m Message) {
-	c.mu.Lock()
-	waiter := c.waiting[m.ID]
-	delete(c.waiting, m.ID)
-	c.mu.Unlock()
-	if waiter == nil {
-		return
-	}
-	var r reply
-	if err := json.Unmarshal(m.Raw, &r); err != nil {
-		r.Error = &Error{Message: err.Error()}
-	}
-	waiter <- r
-}
-
-// Call makes a call and decodes its result, unless result is nil. The root session is "".
+// Call makes a call and decodes its result, unless result is nil.
 func (c *Conn) Call(ctx context.Context, session, method string, params, result any) error {
-	answer := make(chan reply, 1)
-	id, err := c.send(session, method, params, answer)
-	defer func() {
-		c.mu.Lock()
-		delete(c.waiting, id)
-		c.mu.Unlock()
-	}()
-	if err != nil {
+	answer := make(chan []byte, 1)
+	id := c.line.nextID(waiter{c, answer})
+	defer c.line.takeWaiter(id)
+	if err := c.send(ctx, id, session, method, params); err != nil {
 		return err
 	}
 	select {
-	case r := <-answer:
-		if r.Error != nil {
-			return r.Error
-		}
-		if result == nil {
-			return nil
-		}
-		return json.Unmarshal(r.Result, result)
+	case raw := <-answer:
+		return decodeReply(raw, result)
 	case <-c.done:
+		if len(answer) > 0 {
+			return decodeReply(<-answer, result)
+		}
 		return ErrClosed
 	case <-ctx.Done():
 		return fmt.Errorf("%s: %w", method, ctx.Err())
 	}
 }
 
+func decodeReply(raw []byte, result any) error {
+	reply := struct {
+		Result any
+		Error  *Error
+	}{Result: result}
+	if err := json.Unmarshal(raw, &reply); err != nil || reply.Error == nil {
+		return err
+	}
+	return reply.Error
+}
+
 // Send makes a call whose outcome does not matter.
 func (c *Conn) Send(session, method string, params any) {
-	_, _ = c.send(session, method, params, nil)
+	_ = c.send(context.Background(), c.line.nextID(waiter{}), session, method, params)
 }
 
-func (c *Conn) send(session, method string, params any, answer chan<- reply) (int, error) {
-	c.mu.Lock()
-	c.calls = (c.calls + 1) % (ReservedID - math.MinInt32) // Chrome's ids have 32 bits.
-	id := ReservedID - c.calls
-	if answer != nil {
-		c.waiting[id] = answer
+func (c *Conn) send(ctx context.Context, id int, session, method string, params any) (err error) {
+	var raw []byte
+	if params != nil {
+		if raw, err = json.Marshal(params); err != nil {
+			return err
+		}
 	}
-	c.mu.Unlock()
-	raw, err := json.Marshal(struct {
-		ID      int    `json:"id"`
-		Method  string `json:"method"`
-		Session string `json:"sessionId,omitempty"`
-		Params  any    `json:"params,omitempty"`
-	}{id, method, session, params})
-	if err != nil {
-		return id, err
+	if string(raw) == "null" {
+		raw = nil
 	}
-	return id, c.Write(raw)
+	return c.Relay(ctx, id, session, method, raw)
 }
 
-// Write sends a message as it is.
-func (c *Conn) Write(raw []byte) error {
-	if err := c.socket.Write(context.Background(), websocket.MessageText, raw); err != nil {
+// Relay sends another's call, whose reply goes to the Conn's handler. Its parameters must be valid JSON.
+func (c *Conn) Relay(ctx context.Context, id int, session, method string, params json.RawMessage) error {
+	message := outgoing{raw: Encode(id, cmp.Or(session, c.session), method, params)}
+	size := len(message.raw)
+	if size > MaxMessage {
+		return errTooLarge
+	} else if size >= large {
+		message.written = make(chan struct{})
+	}
+	if c.closed.Load() || !c.line.outbox.add(message, size) {
 		return ErrClosed
 	}
-	return nil
+	if message.written == nil {
+		return nil
+	}
+	select {
+	case <-message.written:
+		return nil
+	case <-c.done:
+		return ErrClosed
+	case <-ctx.Done():
+		return ctx.Err()
+	}
 }
 
 // Attach starts a session with a target, and returns the session's id.
@@ -212,11 +195,32 @@ func (c *Conn) Done() <-chan struct{} { return c.done }
 func (c *Conn) Err() error {
 	select {
 	case <-c.done:
-		return fmt.Errorf("%w: %w", ErrClosed, c.err)
 	default:
 		return nil
 	}
+	if cause := c.line.root.cause.Load(); cause != nil {
+		return fmt.Errorf("%w: %w", ErrClosed, *cause)
+	}
+	return ErrClosed
 }
 
-// Close ends the connection. Chrome then undoes all that its sessions had set up.
-func (c *Conn) Close() { _ = c.socket.CloseNow() }
+// Close ends the session, and those that were opened in it. Chrome then undoes all that they had set up.
+func (c *Conn) Close() {
+	switch {
+	case c.parent == nil:
+		c.closed.Store(true)
+		c.end(io.ErrClosedPipe)
+	case !c.closed.Swap(true):
+		c.line.forget(c.session)
+		c.parent.Detach(c.session)
+	}
+}
+
+// end is for the pipe's own session, when the pipe has ended.
+func (c *Conn) end(cause error) {
+	if c.cause.CompareAndSwap(nil, &cause) {
+		c.line.outbox.close()
+		c.line.forget("")
+		c.line.hangUp()
+	}
+}

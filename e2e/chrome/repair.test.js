@@ -1,5 +1,6 @@
 // Each fault is caused for real, noticed, and repaired with tabs, owners and logins kept.
 import assert from 'node:assert/strict';
+import { execFileSync } from 'node:child_process';
 import fs from 'node:fs';
 import path from 'node:path';
 import { test } from 'node:test';
@@ -106,7 +107,7 @@ test('a profile that is replaced under Chrome is noticed, and Chrome restarts on
   assert.ok(world.chromePid() && fs.existsSync(path.join(world.profile, 'marker')));
 });
 
-test('a Chrome that was started without us is left alone until a repair restarts it gently', async (t) => {
+test('a Chrome that was started without us is restarted once, gently', async (t) => {
   const world = await workingWorld(t);
   await world.stopAgent();
   await world.person.wire.call('Browser.close');
@@ -116,10 +117,8 @@ test('a Chrome that was started without us is left alone until a repair restarts
   await eventually(() => world.site.requests.some(({ name }) => name === 'signed-in'));
   world.site.url('sign-in', '');
   world.spawnAgent();
-  await world.problem('chrome_no_port');
-  assert.equal(world.chromePid(), byHand.pid);
-  await world.ok('repair');
   assert.equal(await byHand.ended, 0);
+  assert.equal((await world.ready()).unplanned_restarts.chrome, 0);
   await world.meetChrome();
   await assertKept(world, 'login=fresh');
 });
@@ -183,7 +182,7 @@ test("adopt copies Playwright's profile with its logins and its keychain mode", 
   assert.ok(!fs.existsSync(path.join(source, 'tabwarden.json')));
 });
 
-test('signin takes the debugging port away until the person has finished', async (t) => {
+test('signin takes the pipe and the port away until the person has finished', async (t) => {
   const world = await workingWorld(t);
   await world.person.inside('mine', () => (document.cookie = 'login=kept; max-age=9999'));
   const signingIn = () => eventually(async () => (await world.json('status')).chrome.state === 'signin');
@@ -193,7 +192,7 @@ test('signin takes the debugging port away until the person has finished', async
     const command = world.cli('signin');
     await signingIn();
     await eventually(() => loads() > before);
-    await assert.rejects(fetch(`http://127.0.0.1:${world.port}/json/version`));
+    assert.doesNotMatch(execFileSync('ps', ['-ww', '-o', 'args=', '-p', String(world.chromePid())]).toString(), /remote-debugging|test-type/);
     await finish();
     assert.equal((await command).code, 0);
     await world.ready();

@@ -110,43 +110,29 @@ test('a Chrome that is slow once is left alone, and one that stays frozen is nam
   await assertRestored(world);
 });
 
-test('another program on the port is named, and Chrome starts once it has gone', async (t) => {
-  const world = await ownWorld(t);
-  const squatter = createServer((_, response) => response.end('hello')).unref();
-  await once(squatter.listen(world.port, '127.0.0.1'), 'listening');
-  world.spawnAgent();
-  await world.problem('port_taken');
-  assert.deepEqual([(await world.cli('repair')).code, world.chromePid()], [1, undefined]);
-  assert.equal((await world.json('gate0')).reason, 'wrong_chrome');
-  squatter.close();
-  await world.ready();
-});
-
-test('another Chrome on the port is never adopted or ended', async (t) => {
+test('another Chrome on debug_port is named, and is never adopted or ended', async (t) => {
   const world = await ownWorld(t);
   const stranger = world.spawnChrome(path.join(world.dir, 'stranger'), `--remote-debugging-port=${world.port}`);
   await world.meetChrome();
   await world.person.groups(await world.person.front(), 'Claude');
-  world.spawnAgent();
+  await world.startAgent();
   await world.problem('port_taken');
-  await world.cli('repair');
-  await world.cli('chrome', 'restart');
-  assert.equal((await world.json('gate0')).reason, 'wrong_chrome');
+  assert.equal((await world.cli('repair')).code, 1);
+  assert.equal((await world.json('gate0')).reason, 'front_tab_not_owned');
+  await world.page('one', world.site.url('work'));
   assert.deepEqual([stranger.exitCode, (await world.person.wire.call('Extensions.getExtensions')).extensions.length], [null, 1]);
 });
 
-test('ports that tabwarden chose are remembered, and chosen again by a repair if they are taken', async (t) => {
+test("the gateway's port is remembered, and chosen again by a repair if it is taken", async (t) => {
   const world = await ownWorld(t);
   world.configure('', { debug_port: 0 });
   const endpoint = await world.endpoint('one');
   const state = JSON.parse(fs.readFileSync(path.join(world.home, 'state.json')));
-  for (const port of [state.debug_port, state.gateway_port]) {
-    const squatter = createServer().listen(port, '127.0.0.1');
-    t.after(() => squatter.close());
-    await once(squatter, 'listening');
-  }
+  const squatter = createServer().listen(state.gateway_port, '127.0.0.1');
+  t.after(() => squatter.close());
+  await once(squatter, 'listening');
   world.spawnAgent();
-  await Promise.all([world.problem('port_taken'), world.problem('gateway_port_taken')]);
+  await world.problem('gateway_port_taken');
   await world.ok('repair');
   assert.notEqual(await world.endpoint('one'), endpoint);
   await world.page('one', world.site.url('work'));

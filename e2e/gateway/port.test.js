@@ -1,7 +1,9 @@
 // The port that `tabwarden exec` opens looks like Chrome's own, and shows one session.
 import assert from 'node:assert/strict';
+import { execFile } from 'node:child_process';
 import { once } from 'node:events';
 import { test } from 'node:test';
+import { promisify } from 'node:util';
 import { chromium } from 'playwright-core';
 import puppeteer from 'puppeteer-core';
 import { eventually, soon } from '../world/wait.js';
@@ -87,7 +89,18 @@ test('a web page can neither show it nor connect to it', async () => {
   const connect = (address) => new Promise((resolve) => Object.assign(new WebSocket(address), { onopen: () => resolve('open'), onerror: () => resolve('refused') }));
   const [{ webSocketDebuggerUrl }] = await port.json('/json/list');
   assert.equal(await page.evaluate(connect, webSocketDebuggerUrl), 'refused');
+  const tools = await page.context().newCDPSession(page);
+  const { frameTree } = await tools.send('Page.getFrameTree');
+  const options = { disableCache: true, includeCredentials: false };
+  const { resource } = await tools.send('Network.loadNetworkResource', { frameId: frameTree.frame.id, url: `${port.address}/json/list`, options });
+  assert.equal(resource.httpStatusCode, 403);
   await (await Wire.open(webSocketDebuggerUrl)).close();
+});
+
+test('it, and the endpoint, answer no other user', { skip: process.getuid() !== 0 && 'only root can be another user' }, async () => {
+  const addresses = [`${(await openPort('one')).address}/json/version`, `${(await world.endpoint('one')).replace('ws:', 'http:')}&json=protocol`];
+  const statusFor = async (uid, address) => (await promisify(execFile)('curl', ['-s', '--noproxy', '*', '-o', '/dev/null', '-w', '%{http_code}', address], { uid, cwd: '/' })).stdout;
+  for (const address of addresses) assert.deepEqual([await statusFor(0, address), await statusFor(65534, address)], ['200', '403']);
 });
 
 test("chrome-devtools-mcp connects by port, and its resize_page sizes one tab's viewport", async () => {

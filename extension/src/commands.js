@@ -1,22 +1,49 @@
-// What the agent may ask of the worker, by name. See extension/worker.go.
+// The channel to the agent, which is attached to this worker over DevTools. The agent calls commands by
+// name, and the worker tells it things by kind. See extension/worker.go.
 
 /** @typedef {(...args: any[]) => unknown} Command */
 
-/** @type {Map<string, {run: Command, editsStrip: boolean}>} */
-export const commands = new Map();
+/** @type {{tabwarden?: unknown, tabwardenHears?: (json: string) => void}} */
+const scope = /** @type {object} */ (globalThis);
 
-/**
- * Offers commands whose answers bring the strip as they left it, so the agent never acts on an older one.
- * @param {Record<string, Command>} named
- */
-export function offerEdits(named) {
-  for (const [name, run] of Object.entries(named)) commands.set(name, { run, editsStrip: true });
-}
+/** @type {Map<string, Command>} */
+const commands = new Map();
+
+let afterEdit = async () => {};
+
+export const describe = (/** @type {unknown} */ error) => (error instanceof Error ? error.message : String(error));
+
+/** Whether an agent has ever attached. It may have gone since: see presence.js. */
+export const heard = () => Boolean(scope.tabwardenHears);
+
+/** @type {(kind: 'strip' | 'doubt' | 'arrivals' | 'block' | 'request', value: unknown) => void} */
+export const tell = (kind, value) => scope.tabwardenHears?.(JSON.stringify({ kind, value }));
 
 /**
  * Offers commands that leave the strip alone, and so are as quick with a long one as with a short one.
  * @param {Record<string, Command>} named
  */
 export function offer(named) {
-  for (const [name, run] of Object.entries(named)) commands.set(name, { run, editsStrip: false });
+  for (const [name, run] of Object.entries(named)) commands.set(name, run);
 }
+
+/**
+ * Offers commands that answer only once the agent has been told the strip as they left it.
+ * @param {Record<string, Command>} named
+ */
+export function offerEdits(named) {
+  for (const [name, run] of Object.entries(named)) commands.set(name, (...args) => Promise.try(run, ...args).finally(afterEdit));
+}
+
+/** @param {typeof afterEdit} step tells the agent the strip */
+export const followEditsWith = (step) => void (afterEdit = step);
+
+scope.tabwarden = async (/** @type {string} */ name, /** @type {unknown[]} */ args) => {
+  try {
+    const command = commands.get(name);
+    if (!command) throw new Error(`the extension has no command named ${name}`);
+    return JSON.stringify({ value: await command(...args) });
+  } catch (error) {
+    return JSON.stringify({ error: describe(error) });
+  }
+};

@@ -1,7 +1,5 @@
 // The whole worker in a private Chrome, where every request is one session's. See agent/sites/fence.
-import { commands, offer } from './commands.js';
+import { offer } from './commands.js';
 import { dashboardRules, enforce, siteRules } from './sites/netrules.js';
 
 offer({ fence: (plan, session) => enforce(plan, [...siteRules(plan, session, {}), ...dashboardRules(plan, session, {})]) });
-
-Object.assign(globalThis, { tabwarden: (/** @type {string} */ name, /** @type {unknown[]} */ args) => commands.get(name)?.run(...args) });

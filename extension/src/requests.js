@@ -1,59 +1,31 @@
-// What the worker asks of the agent. A worker cannot call the agent, so the agent always keeps one
-// call of its own waiting here. See agent/extension.go.
-import { offer } from './commands.js';
+// What the worker asks of the agent. Each request is answered by itself, so none waits behind another.
+// See agent/api/server/extension.go.
+import { offer, tell } from './commands.js';
+import { agentAnswers } from './presence.js';
 
-/**
- * @typedef {'pause' | 'resume' | 'done' | 'show' | 'open-dashboard' | 'keep-off' | 'guard-keyboard' | 'question' | 'await-fence'} Verb
- * @typedef {{verb: Verb, session?: string, ask?: number, no?: boolean, site?: string, url?: string, on?: boolean, tab?: number, question?: string}} Action
- * @typedef {{action: Action, finish: (error: string) => void}} Request
- */
+/** @typedef {{verb: string} & Record<string, unknown>} Action */
 
-const PATIENCE_MS = 3000;
+const TIMEOUT_MS = 5000;
 const NO_AGENT = 'The agent does not answer. Start it with `tabwarden start`.';
 
-/** @type {Set<Request>} */
-const waiting = new Set();
-/** @type {Request | undefined} the one that the agent is carrying out */
-let taken;
-/** @type {((action: Action) => void) | undefined} */
-let agent;
-
-function handOn() {
-  const [next] = waiting;
-  if (!agent || !next) return;
-  waiting.delete(next);
-  agent(next.action);
-  [taken, agent] = [next, undefined];
-}
+/** @type {Map<number, (error: string) => void>} */
+const waiting = new Map();
+let lastId = 0;
 
 /**
  * @param {Action} action
  * @returns {Promise<void>} once the agent has carried it out
  */
-export const request = (action) =>
-  new Promise((resolve, reject) => {
-    if (!agent && !taken) return reject(new Error(NO_AGENT));
-    /** @type {Request} */
-    const mine = {
-      action,
-      finish(error) {
-        clearTimeout(overdue);
-        waiting.delete(mine);
-        if (taken === mine) taken = undefined;
-        return error ? reject(new Error(error)) : resolve();
-      },
-    };
-    const overdue = setTimeout(mine.finish, PATIENCE_MS, NO_AGENT);
-    waiting.add(mine);
-    handOn();
+export async function request(action) {
+  if (!agentAnswers()) throw new Error(NO_AGENT);
+  const id = ++lastId;
+  const error = await new Promise((answered) => {
+    waiting.set(id, answered);
+    setTimeout(answered, TIMEOUT_MS, NO_AGENT);
+    tell('request', { id, action });
   });
+  waiting.delete(id);
+  if (error) throw new Error(error);
+}
 
-offer({
-  /** Takes what went wrong with the last request, or '', and waits for the next. */
-  nextRequest: (error) =>
-    new Promise((resolve) => {
-      taken?.finish(error);
-      agent = resolve;
-      handOn();
-    }),
-});
+offer({ answer: (id, error) => waiting.get(id)?.(error) });

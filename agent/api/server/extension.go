@@ -6,7 +6,6 @@ import (
 	"errors"
 	"log/slog"
 	"reflect"
-	"sync"
 	"time"
 
 	"tabwarden/agent/api"
@@ -77,11 +76,9 @@ func brief(status model.Status, now settings.Reading, rules access.Rules) briefi
 // Serve keeps each of the extension's workers up to date, and serves its requests.
 func (e *Extension) Serve(ctx context.Context) {
 	var (
-		worker  *browser.Tabs
-		told    briefing
-		serving sync.WaitGroup
+		worker *browser.Tabs
+		told   briefing
 	)
-	defer serving.Wait()
 	for range e.Board.Feed.Follow(ctx) {
 		tabs := e.Board.Browser.Snapshot.Get().Tabs
 		if tabs == nil {
@@ -89,7 +86,7 @@ func (e *Extension) Serve(ctx context.Context) {
 		}
 		if tabs != worker {
 			worker, told = tabs, briefing{}
-			serving.Go(func() { e.serveWorker(ctx, tabs) })
+			e.serveWorker(ctx, tabs)
 		}
 		if news := brief(e.Board.Now(), e.Board.Settings.Current.Get(), e.Rules.Get()); !reflect.DeepEqual(news, told) {
 			if err := tabs.Do(ctx, nil, "configure", news); err != nil {
@@ -138,16 +135,20 @@ func (e *Extension) serveWorker(ctx context.Context, worker *browser.Tabs) {
 		}
 		return nil
 	})
-	for failure := ""; ; {
-		var request api.Message
-		if worker.Do(ctx, &request, "nextRequest", failure) != nil {
-			return
+	worker.Listen("request", func(told json.RawMessage) {
+		var request struct {
+			ID     int
+			Action api.Message
 		}
-		failure = ""
-		if err := e.serveRequest(ctx, &own, request); err != nil {
-			failure = err.Error()
-		}
-	}
+		_ = json.Unmarshal(told, &request) // The mux refuses an empty one.
+		go func() {
+			failure := ""
+			if err := e.serveRequest(ctx, &own, request.Action); err != nil {
+				failure = err.Error()
+			}
+			_ = worker.Do(ctx, nil, "answer", request.ID, failure) // A worker that has gone needs none.
+		}()
+	})
 }
 
 func (e *Extension) serveRequest(ctx context.Context, mux *api.Mux, request api.Message) error {

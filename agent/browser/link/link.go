@@ -1,4 +1,4 @@
-// Package link is a connection of the agent's own to Chrome, which is made again when it dies.
+// Package link is a browser session of the agent's own on Chrome's pipe, which is opened again when it ends.
 package link
 
 import (
@@ -15,7 +15,7 @@ import (
 	"tabwarden/chrome/cdp"
 )
 
-const connectPatience = 10 * time.Second
+const connectTimeout = 10 * time.Second
 
 // Keep runs services until ctx ends, and starts each again when it fails.
 func Keep(ctx context.Context, services ...suture.Service) error {
@@ -43,8 +43,8 @@ func Keep(ctx context.Context, services ...suture.Service) error {
 
 // Link is the connection. Set its fields before use.
 type Link struct {
-	Name    string // for the log
-	Address string
+	Name   string    // for the log
+	Chrome *cdp.Conn // within which it is opened
 	// Prepare, if set, readies each new connection before anyone else gets it.
 	Prepare func(ctx context.Context, conn *cdp.Conn) error
 	// OnEvent, if set, gets the events that are for no Visit. It must not wait for a call.
@@ -69,11 +69,11 @@ func (l *Link) Serve(ctx context.Context) error {
 }
 
 func (l *Link) serve(ctx context.Context) error {
-	patient, cancel := context.WithTimeout(ctx, connectPatience)
+	brief, cancel := context.WithTimeout(ctx, connectTimeout)
 	defer cancel()
 	var conn *cdp.Conn
 	dialled := make(chan struct{})
-	conn, err := cdp.Dial(patient, l.Address, func(event cdp.Message) {
+	conn, err := l.Chrome.Open(brief, func(event cdp.Message) {
 		<-dialled
 		l.route(conn, event)
 	})
@@ -83,7 +83,7 @@ func (l *Link) serve(ctx context.Context) error {
 	}
 	defer l.hangUp(conn)
 	if l.Prepare != nil {
-		if err := l.Prepare(patient, conn); err != nil {
+		if err := l.Prepare(brief, conn); err != nil {
 			return err
 		}
 	}

@@ -14,7 +14,7 @@ import (
 const (
 	failingAfter = 5
 	failingFor   = 5 * time.Second
-	quietFor     = connectPatience + 5*time.Second
+	quietFor     = connectTimeout + 5*time.Second
 )
 
 // Monitor knows which services keep failing. Its zero value is ready.

@@ -24,9 +24,9 @@ func (l *Link) Visit(ctx context.Context, target string, listen func(cdp.Message
 		return nil, err
 	}
 	// Giving up on this call would leave a session that nobody knows of.
-	patient, cancel := context.WithTimeout(context.WithoutCancel(ctx), connectPatience)
+	brief, cancel := context.WithTimeout(context.WithoutCancel(ctx), connectTimeout)
 	defer cancel()
-	session, err := conn.Attach(patient, target)
+	session, err := conn.Attach(brief, target)
 	if err != nil {
 		return nil, err
 	}

@@ -7,15 +7,16 @@ import (
 	"context"
 	"io"
 	"log/slog"
-	"os/exec"
 	"runtime"
 	"strings"
 	"sync/atomic"
 	"time"
+
+	"tabwarden/launchd"
 )
 
-// patience ends the wait for a logout that was given up with no word.
-const patience = 2 * time.Minute
+// givenUpAfter ends the wait for a logout that was given up with no word.
+const givenUpAfter = 2 * time.Minute
 
 // notices says of each of loginwindow's notify(3) keys whether it begins a logout or ends one. Apple's
 // power daemons listen for them, but they are no public interface, and have been spelt in two ways.
@@ -34,7 +35,7 @@ type Watch struct {
 // UnderWay says whether a logout has begun, and has not been cancelled.
 func (w *Watch) UnderWay() bool {
 	began := w.began.Load()
-	return began != nil && time.Since(*began) < patience
+	return began != nil && time.Since(*began) < givenUpAfter
 }
 
 // Serve listens until ctx ends. Anywhere but on a Mac it returns at once.
@@ -45,13 +46,17 @@ func (w *Watch) Serve(ctx context.Context) {
 }
 
 func (w *Watch) listen(ctx context.Context, notifyutil string) {
-	cmd := exec.CommandContext(ctx, notifyutil)
+	command := []string{notifyutil}
 	for name := range notices {
 		for _, prefix := range prefixes {
-			cmd.Args = append(cmd.Args, "-w", prefix+name)
+			command = append(command, "-w", prefix+name)
 		}
 	}
-	out, err := cmd.StdoutPipe()
+	var out io.Reader
+	cmd, err := launchd.Helper(ctx, command...)
+	if err == nil {
+		out, err = cmd.StdoutPipe()
+	}
 	if err == nil {
 		err = cmd.Start()
 	}

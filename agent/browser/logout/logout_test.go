@@ -17,11 +17,11 @@ func TestALogoutLastsUntilItIsCancelledOrGivenUp(t *testing.T) {
 			want bool
 		}{
 			{"com.apple.something.else", 0, false},
-			{"com.apple.system.loginwindow.logoutInitiated", patience / 2, true},
+			{"com.apple.system.loginwindow.logoutInitiated", givenUpAfter / 2, true},
 			{"\ncom.apple.something.else", 0, true},
 			{"com.apple.system.loginwindow.logoutcancelled", 0, false},
 			{"com.apple.loginwindow.restartinitiated", 0, true},
-			{"", patience, false},
+			{"", givenUpAfter, false},
 		} {
 			w.read(strings.NewReader(step.line + "\n"))
 			if time.Sleep(step.wait); w.UnderWay() != step.want {

@@ -30,14 +30,17 @@ type census struct {
 	mu      sync.Mutex
 	targets map[string]cdp.Target
 
-	// These belong to whoever calls note.
+	noting   sync.Mutex        // puts the events of several readers in order, and guards the rest
 	told     map[string]string // the last address that was taken, for each tab
 	finished []string
 	begun    []Download
 }
 
-func newCensus(folder string, changed func(), downloaded func(Download), visited func(string) bool) *census {
-	return &census{folder: folder, changed: changed, downloaded: downloaded, visited: visited, targets: map[string]cdp.Target{}, told: map[string]string{}}
+// Note takes in an event. Only those who ask hear of a download in a browser context, so they must pass it on.
+func (c *census) Note(m cdp.Message) {
+	c.noting.Lock()
+	defer c.noting.Unlock()
+	c.note(m)
 }
 
 func (c *census) note(m cdp.Message) {
@@ -80,7 +83,8 @@ func (c *census) note(m cdp.Message) {
 
 func isTab(t cdp.Target) bool { return t.Type == "page" && t.Subtype == "" }
 
-func (c *census) contextOf(id string) string {
+// ContextOf names the browser context that a target is in, or returns "".
+func (c *census) ContextOf(id string) string {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	return c.targets[id].Context

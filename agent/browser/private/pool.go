@@ -7,6 +7,8 @@ import (
 	"fmt"
 	"sync"
 	"time"
+
+	"tabwarden/chrome/cdp"
 )
 
 const (
@@ -18,8 +20,8 @@ const (
 
 // Pool is every session's private Chrome. Set its fields before use.
 type Pool struct {
-	// Command returns Chrome's program, and the person's own flags for it.
-	Command func(ctx context.Context) ([]string, error)
+	// Command returns the program of a session's Chrome, and the person's own flags for it.
+	Command func(ctx context.Context, session string) ([]string, error)
 	// OnChange, if set, is called when a session's private tabs have become more or fewer.
 	OnChange func(session string)
 	// OnDownload, if set, gets each finished download.
@@ -35,45 +37,45 @@ type Pool struct {
 // lease is one session's Chrome, with a count of those who use it.
 type lease struct {
 	started chan struct{}
-	chrome  *chrome // or nil, with err
+	chrome  *Chrome // or nil, with err
 	err     error
 	users   int
 	unused  *time.Timer
 }
 
-// Connect returns a browser session of a session's private Chrome, which it starts if need be.
-func (p *Pool) Connect(ctx context.Context, session string) (*Channel, error) {
+// Take returns a session's private Chrome, which it starts if need be, and keeps running until release is called.
+func (p *Pool) Take(ctx context.Context, session string) (chrome *Chrome, release func(), err error) {
 	l, err := p.take(session)
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
-	release := func() { p.release(session, l) }
+	release = sync.OnceFunc(func() { p.release(session, l) })
 	select {
 	case <-l.started:
 		err = l.err
 	case <-ctx.Done():
 		err = ctx.Err()
 	}
-	var channel *Channel
-	if err == nil {
-		channel, err = l.chrome.open(ctx, release)
-	}
 	if err != nil {
 		release()
-		return nil, fmt.Errorf("starting the session's private Chrome: %w", err)
+		return nil, nil, fmt.Errorf("starting the session's private Chrome: %w", err)
 	}
-	return channel, nil
+	return l.chrome, release, nil
 }
+
+// Running returns a session's private Chrome, or nil. It neither starts that nor keeps it running.
+func (p *Pool) Running(session string) *Chrome { return p.chromes()[session] }
 
 func (p *Pool) take(session string) (*lease, error) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	l := p.running[session]
-	if l == nil {
+	if l == nil || l.ended() {
 		if len(p.running) >= MaxChromes {
 			return nil, fmt.Errorf("%d sessions have a private Chrome, which is the limit: end the clients of one", MaxChromes)
 		}
-		if l = (&lease{started: make(chan struct{})}); p.running == nil {
+		l = &lease{started: make(chan struct{})}
+		if p.running == nil {
 			p.running = map[string]*lease{}
 		}
 		p.running[session] = l
@@ -103,19 +105,24 @@ func (p *Pool) run(session string, l *lease) {
 		p.mu.Unlock()
 		changed()
 	}
-	if l.chrome, l.err = start(p.Command, changed, downloaded, visited); l.err != nil {
+	command := func(ctx context.Context) ([]string, error) { return p.Command(ctx, session) }
+	l.chrome, l.err = start(command, &census{changed: changed, downloaded: downloaded, visited: visited, targets: map[string]cdp.Target{}, told: map[string]string{}})
+	if l.err != nil {
 		forget()
 		close(l.started)
 		return
 	}
 	close(l.started)
-	l.chrome.wait(forget)
+	<-l.chrome.Done()
+	forget()
+	l.chrome.process.end()
 }
 
 func (p *Pool) release(session string, l *lease) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	if l.users--; l.unused != nil {
+	l.users--
+	if l.unused != nil {
 		l.unused.Stop()
 	}
 	l.unused = time.AfterFunc(Linger, func() {
@@ -131,16 +138,26 @@ func (p *Pool) release(session string, l *lease) {
 	})
 }
 
-func (l *lease) stop() {
-	if <-l.started; l.chrome != nil {
-		l.chrome.stop()
+func (l *lease) ended() bool {
+	select {
+	case <-l.started:
+		return l.chrome == nil || l.chrome.Err() != nil
+	default:
+		return false
 	}
 }
 
-func (p *Pool) chromes() map[string]*chrome {
+func (l *lease) stop() {
+	<-l.started
+	if l.chrome != nil {
+		l.chrome.Close()
+	}
+}
+
+func (p *Pool) chromes() map[string]*Chrome {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	chromes := map[string]*chrome{}
+	chromes := map[string]*Chrome{}
 	for session, l := range p.running {
 		select {
 		case <-l.started:

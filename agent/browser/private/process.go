@@ -12,6 +12,7 @@ import (
 	"strings"
 	"syscall"
 
+	"tabwarden/chrome"
 	"tabwarden/chrome/cdp"
 )
 
@@ -32,7 +33,7 @@ var flags = strings.Fields(`--headless --remote-debugging-pipe --no-startup-wind
 // commandLine puts our flags after the person's, so that ours win, and leaves out any address of theirs to open.
 func commandLine(command []string, folder string, root bool) []string {
 	theirs := slices.DeleteFunc(slices.Clone(command[1:]), func(arg string) bool { return !strings.HasPrefix(arg, "-") })
-	line := slices.Concat(command[:1], theirs, flags, []string{"--user-data-dir=" + filepath.Join(folder, "profile"), "--profile-directory=Default"})
+	line := slices.Concat(command[:1], theirs, chrome.Throwaway(flags), []string{"--user-data-dir=" + filepath.Join(folder, "profile"), "--profile-directory=Default"})
 	if root {
 		line = append(line, "--no-sandbox") // Chrome refuses to run as root without it.
 	}
@@ -85,11 +86,9 @@ func (p *process) keepDownloads() error {
 	return errors.Join(err, os.Mkdir(p.downloads(), 0o700), os.MkdirAll(profile, 0o700), os.WriteFile(filepath.Join(profile, "Preferences"), preferences, 0o600))
 }
 
-// stop has the guard end Chrome.
-func (p *process) stop() { closeAll(p.lifeline, p.to, p.from) }
-
-// wait returns once Chrome and its folder have gone.
-func (p *process) wait() {
+// end has the guard end Chrome, and returns once that and its folder have gone.
+func (p *process) end() {
+	closeAll(p.lifeline)
 	_ = p.guard.Wait() // It ends by killing its own group.
 	if err := os.RemoveAll(p.folder); err != nil {
 		slog.Warn("cannot delete a private Chrome's folder", "error", err)

@@ -33,7 +33,7 @@ func (p *Pool) Tabs(ctx context.Context, session string) ([]Tab, error) {
 		return nil, nil
 	}
 	var all struct{ TargetInfos []Tab }
-	err := c.call(ctx, "", "Target.getTargets", nil, &all)
+	err := c.Call(ctx, "", "Target.getTargets", nil, &all)
 	tabs := slices.DeleteFunc(all.TargetInfos, func(tab Tab) bool { return !isTab(tab.Target) })
 	slices.SortFunc(tabs, func(a, b Tab) int { return strings.Compare(a.Title, b.Title) })
 	return tabs, err
@@ -44,7 +44,7 @@ func (p *Pool) CloseTabs(ctx context.Context, session string) error {
 	tabs, failures := p.Tabs(ctx, session)
 	if c := p.chromes()[session]; c != nil {
 		for _, tab := range tabs {
-			failures = errors.Join(failures, c.call(ctx, "", "Target.closeTarget", cdp.Object{"targetId": tab.ID}, nil))
+			failures = errors.Join(failures, c.Call(ctx, "", "Target.closeTarget", cdp.Object{"targetId": tab.ID}, nil))
 		}
 	}
 	return failures

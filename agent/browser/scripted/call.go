@@ -27,10 +27,8 @@ func (c *Call) Reply(result any) {
 }
 
 // Fail answers the call with an error.
-func (c *Call) Fail(message string) { c.fail(c.SessionID, -32000, message) }
-
-func (c *Call) fail(session string, code int, message string) {
-	c.Conn.write(session, fmt.Sprintf(`"id":%d,"error":%s`, c.ID, encode(cdp.Error{Code: code, Message: message})))
+func (c *Call) Fail(message string) {
+	c.Conn.write(c.SessionID, fmt.Sprintf(`"id":%d,"error":%s`, c.ID, encode(cdp.Error{Code: -32000, Message: message})))
 }
 
 // Pass answers as the scripted Chrome does when it has no script: it carries out the Target
@@ -46,7 +44,7 @@ func (c *Call) pass() {
 	_ = json.Unmarshal(c.Params, &params)
 	chrome, result := c.chrome, cdp.Object{}
 	if target, known := c.Conn.sessions[c.SessionID]; known && target == "" {
-		c.fail("", -32001, "Session with given id not found.")
+		chrome.write(fmt.Sprintf(`"id":%d,"error":{"code":-32001,"message":"Session with given id not found."}`, c.ID))
 		return
 	}
 	at := chrome.find(params.TargetID)
@@ -67,7 +65,15 @@ func (c *Call) pass() {
 		if at >= 0 {
 			result["sessionId"] = chrome.attach(c.Conn, c.SessionID, chrome.targets[at], false)
 		}
+	case "Target.attachToBrowserTarget":
+		chrome.sessions++
+		conn := &Conn{chrome: chrome, id: fmt.Sprint("B", chrome.sessions), parent: c.Conn, sessions: map[string]string{}}
+		chrome.conns, result["sessionId"] = append(chrome.conns, conn), conn.id
+		c.Conn.emit(c.SessionID, "Target.attachedToTarget", cdp.Object{"sessionId": conn.id, "targetInfo": cdp.Target{Type: "browser"}})
 	case "Target.detachFromTarget":
+		if at := slices.IndexFunc(chrome.conns, func(conn *Conn) bool { return conn.id == params.SessionID }); at > 0 {
+			chrome.conns[at].drop()
+		}
 		if c.Conn.sessions[params.SessionID] != "" {
 			c.Conn.detach(c.SessionID, params.SessionID)
 		}

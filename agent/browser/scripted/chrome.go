@@ -4,18 +4,17 @@
 package scripted
 
 import (
-	"context"
+	"bufio"
+	"cmp"
 	"encoding/json"
 	"fmt"
-	"net/http"
-	"net/http/httptest"
+	"io"
 	"slices"
 	"sync"
 	"testing"
 	"time"
 
-	"github.com/coder/websocket"
-
+	"tabwarden/chrome"
 	"tabwarden/chrome/cdp"
 )
 
@@ -27,7 +26,8 @@ const Profile = "PROFILE"
 
 // Chrome is the stand-in.
 type Chrome struct {
-	Address string
+	// Conn is the session of its pipe.
+	Conn *cdp.Conn
 
 	t        testing.TB
 	mu       sync.Mutex
@@ -36,11 +36,14 @@ type Chrome struct {
 	calls    []*Call
 	scripts  map[string]func(*Call)
 	sessions int
+	pipe     io.Writer
 }
 
-// Conn is one connection to it.
+// Conn is one browser session in it, whose own DevTools session is "" here.
 type Conn struct {
-	socket      *websocket.Conn
+	chrome      *Chrome
+	id          string
+	parent      *Conn
 	sessions    map[string]string // the target of each, or "" once it has ended
 	discovers   bool
 	holdsPopups bool
@@ -49,40 +52,69 @@ type Conn struct {
 // New starts a Chrome with some targets, until the test ends.
 func New(t testing.TB, targets ...cdp.Target) *Chrome {
 	c := &Chrome{t: t, scripts: map[string]func(*Call){}}
-	server := httptest.NewServer(http.HandlerFunc(c.serve))
-	t.Cleanup(server.Close)
-	c.Address = "ws://" + server.Listener.Addr().String()
+	from, out := io.Pipe()
+	in, to := io.Pipe()
+	c.pipe, c.conns = out, []*Conn{{chrome: c, sessions: map[string]string{}}}
+	c.Conn = cdp.Connect(from, to, nil)
+	t.Cleanup(c.Conn.Close)
+	go c.serve(bufio.NewReader(in))
 	for _, target := range targets {
 		c.Put(target)
 	}
 	return c
 }
 
-func (c *Chrome) serve(w http.ResponseWriter, r *http.Request) {
-	socket, err := websocket.Accept(w, r, nil)
-	if err != nil {
-		return
-	}
-	socket.SetReadLimit(-1)
-	conn := &Conn{socket: socket, sessions: map[string]string{}}
-	defer conn.Drop()
-	c.locked(func() { c.conns = append(c.conns, conn) })
-	defer c.locked(func() { c.conns = slices.DeleteFunc(c.conns, func(other *Conn) bool { return other == conn }) })
-	_ = cdp.ReadEach(socket, func(raw []byte) {
-		call := &Call{Conn: conn, Raw: slices.Clone(raw), chrome: c}
-		_ = json.Unmarshal(raw, call) // A test may look at what was sent, whatever it is.
+func (c *Chrome) serve(calls *bufio.Reader) {
+	for {
+		raw, err := calls.ReadBytes(0)
+		if err != nil {
+			return
+		}
+		call := &Call{Raw: raw[:len(raw)-1], chrome: c}
+		_ = json.Unmarshal(call.Raw, call) // A test may look at what was sent, whatever it is.
 		var script func(*Call)
-		c.locked(func() { // A test that finds a call with no script can count on its effect.
-			call.Target, c.calls = conn.sessions[call.SessionID], append(c.calls, call)
-			if script = c.scripts[call.Method]; script == nil {
-				call.pass()
-			}
-		})
+		c.locked(func() { script = c.take(call) }) // A test that finds a call with no script can count on its effect.
 		if script != nil {
 			script(call)
 		}
-	})
+	}
 }
+
+// take records a call, and carries it out unless it has a script, which it then returns.
+func (c *Chrome) take(call *Call) (script func(*Call)) {
+	at := slices.IndexFunc(c.conns, func(conn *Conn) bool {
+		_, within := conn.sessions[call.SessionID]
+		return within || conn.id == call.SessionID
+	})
+	if at < 0 || len(call.Raw) == 0 {
+		return nil
+	}
+	call.Conn = c.conns[at]
+	if call.SessionID == call.Conn.id {
+		call.SessionID = ""
+	}
+	call.Target, c.calls = call.Conn.sessions[call.SessionID], append(c.calls, call)
+	script = c.scripts[call.Method]
+	if script == nil {
+		call.pass()
+	}
+	return script
+}
+
+// Invent gives one of our Conns a DevTools session with a target, and tells nobody.
+func (c *Chrome) Invent(within *cdp.Conn, session, target string) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	for _, conn := range c.conns {
+		delete(conn.sessions, session)
+		if conn.id == within.Session() {
+			conn.sessions[session] = target
+		}
+	}
+}
+
+// Browser is the stand-in, as the agent has a real Chrome.
+func (c *Chrome) Browser() *chrome.Browser { return &chrome.Browser{Conn: c.Conn} }
 
 func (c *Chrome) locked(do func()) {
 	c.mu.Lock()
@@ -200,14 +232,21 @@ func (conn *Conn) emit(session, method string, params any) {
 
 // write puts the session last, as Chrome does.
 func (conn *Conn) write(session, fields string) {
-	if session != "" {
+	if session = cmp.Or(session, conn.id); session != "" {
 		fields += fmt.Sprintf(`,"sessionId":%q`, session)
 	}
-	_ = conn.socket.Write(context.Background(), websocket.MessageText, []byte("{"+fields+"}"))
+	conn.chrome.write(fields)
 }
 
-// Drop ends the connection.
-func (conn *Conn) Drop() { _ = conn.socket.CloseNow() }
+func (c *Chrome) write(fields string) { _, _ = io.WriteString(c.pipe, "{"+fields+"}\x00") }
+
+// Drop ends the browser session.
+func (conn *Conn) Drop() { conn.chrome.locked(conn.drop) }
+
+func (conn *Conn) drop() {
+	conn.chrome.conns = slices.DeleteFunc(conn.chrome.conns, func(other *Conn) bool { return other == conn })
+	conn.parent.emit("", "Target.detachedFromTarget", cdp.Object{"sessionId": conn.id})
+}
 
 func encode(value any) []byte {
 	raw, _ := json.Marshal(value)

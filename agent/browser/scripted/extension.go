@@ -2,6 +2,7 @@ package scripted
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 
 	"tabwarden/agent/model"
@@ -30,13 +31,11 @@ func (e *Extension) OpenOnce(_ context.Context, ticket, session, url string) (mo
 	return e.OnOpen(ticket, session, url)
 }
 
-// Do succeeds at once, except that no tab ever arrives anywhere, and nothing is blocked.
-func (*Extension) Do(ctx context.Context, _ any, command string, _ ...any) error {
-	if command == "arrivals" || command == "blocks" {
-		<-ctx.Done()
-	}
-	return ctx.Err()
-}
+// Do succeeds at once.
+func (*Extension) Do(ctx context.Context, _ any, _ string, _ ...any) error { return ctx.Err() }
+
+// Listen hears nothing.
+func (*Extension) Listen(string, func(json.RawMessage)) {}
 
 // BrowserContext is Profile.
 func (*Extension) BrowserContext() string { return Profile }

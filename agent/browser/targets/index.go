@@ -26,10 +26,10 @@ type Index struct {
 	visits visits
 }
 
-// NewIndex returns the index of the Chrome at an address. Ownership is unknown until SetStrip.
-func NewIndex(address string) *Index {
+// NewIndex returns the index of a Chrome. Ownership is unknown until SetStrip.
+func NewIndex(chrome *cdp.Conn) *Index {
 	x := &Index{census: census{targets: map[string]counted{}}, visits: visits{now: map[string]string{}}}
-	x.link = &link.Link{Name: "targets", Address: address, Prepare: x.startCensus, OnEvent: x.noteTarget, OnLoss: x.endCensus}
+	x.link = &link.Link{Name: "targets", Chrome: chrome, Prepare: x.startCensus, OnEvent: x.noteTarget, OnLoss: x.endCensus}
 	return x
 }
 

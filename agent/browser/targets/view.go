@@ -2,6 +2,7 @@ package targets
 
 import (
 	"context"
+	"encoding/json"
 	"iter"
 	"maps"
 	"slices"
@@ -38,6 +39,8 @@ type Extension interface {
 	OpenOnce(ctx context.Context, ticket, session, url string) (model.Tab, error)
 	// Do runs a command, and decodes its value unless that is nil.
 	Do(ctx context.Context, value any, command string, args ...any) error
+	// Listen has all that it tells of one kind passed to hear, which must not wait for a command.
+	Listen(kind string, hear func(json.RawMessage))
 	// BrowserContext is the id of the profile that it runs in.
 	BrowserContext() string
 }

@@ -3,6 +3,7 @@ package targets
 import (
 	"cmp"
 	"context"
+	"encoding/json"
 	"log/slog"
 	"maps"
 	"net"
@@ -149,19 +150,18 @@ func (x *Index) recount(edit func(*census) (matters bool)) {
 	}
 }
 
-// followArrivals keeps asking the extension which tabs are on their way to which sites.
+// followArrivals has each of the extension's workers tell which tabs are on their way to which sites.
 func (x *Index) followArrivals(ctx context.Context) {
-	for ctx.Err() == nil {
-		extension, arrivals := x.Known(ctx).Extension, []arrival{}
-		var err error
-		for extension != nil && err == nil {
-			var next []arrival
-			if err = extension.Do(ctx, &next, "arrivals", arrivals); err == nil {
-				arrivals = append([]arrival{}, next...)
-				x.recount(func(c *census) bool { c.arrivals = next; return true })
-			}
+	for extension := x.Known(ctx).Extension; ctx.Err() == nil; extension = x.Known(ctx).Extension {
+		extension.Listen("arrivals", func(told json.RawMessage) {
+			x.recount(func(c *census) bool {
+				c.arrivals = nil
+				return json.Unmarshal(told, &c.arrivals) == nil
+			})
+		})
+		if err := extension.Do(ctx, nil, "arrivals"); err != nil {
+			slog.Debug("the extension did not list the navigations under way", "because", err)
 		}
-		slog.Debug("no longer hearing of navigations", "because", err)
 		x.View.Await(ctx, func(v View) bool { return v.Extension != extension })
 	}
 }

@@ -2,13 +2,14 @@
 package facts
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"time"
 
+	"tabwarden/agent/browser"
 	"tabwarden/agent/gate0"
 	"tabwarden/agent/home/config"
+	"tabwarden/agent/model"
 	"tabwarden/agent/model/proof"
 	"tabwarden/chrome"
 	"tabwarden/chrome/profile"
@@ -16,23 +17,22 @@ import (
 
 // Extension is the running extension.
 type Extension interface {
-	Address() string        // of its Chrome
 	BrowserContext() string // of the pinned profile
 	Do(ctx context.Context, value any, command string, args ...any) error
 }
 
 // Gather reads each fact afresh, and never waits for a check or a repair. The extension is nil
 // while it is out of reach.
-func Gather(ctx context.Context, home config.Home, tabs Extension) gate0.Facts {
-	return gather(ctx, home, tabs, true)
+func Gather(ctx context.Context, home config.Home, seen browser.Snapshot, tabs Extension) gate0.Facts {
+	return gather(ctx, home, seen, tabs, true)
 }
 
 // Glance is Gather without a call for each grouped tab's page. They all count as pending.
-func Glance(ctx context.Context, home config.Home, tabs Extension) gate0.Facts {
-	return gather(ctx, home, tabs, false)
+func Glance(ctx context.Context, home config.Home, seen browser.Snapshot, tabs Extension) gate0.Facts {
+	return gather(ctx, home, seen, tabs, false)
 }
 
-func gather(ctx context.Context, home config.Home, tabs Extension, withPages bool) gate0.Facts {
+func gather(ctx context.Context, home config.Home, seen browser.Snapshot, tabs Extension, withPages bool) gate0.Facts {
 	fault := func(reason proof.Reason, format string, args ...any) gate0.Facts {
 		return gate0.Facts{Fault: reason, Detail: fmt.Sprintf(format, args...) + "; see `tabwarden doctor`"}
 	}
@@ -50,33 +50,35 @@ func gather(ctx context.Context, home config.Home, tabs Extension, withPages boo
 	if err != nil {
 		return fault(proof.BadConfig, "%v", err)
 	}
-	port := cmp.Or(settings.Chrome.DebugPort, state.DebugPort)
-	browser, err := chrome.Connect(ctx, port)
+	switch {
+	case seen.Conn == nil && seen.Chrome.Is(model.ChromeNotAnswering):
+		return fault(proof.ChromeFrozen, "Chrome does not answer")
+	case seen.Conn == nil:
+		return fault(proof.ChromeDown, "no Chrome answers on the pipe")
+	}
+	pid, err := seen.Conn.AskPID(ctx)
 	switch {
 	case err != nil && ctx.Err() != nil:
 		return fault(proof.ChromeFrozen, "Chrome does not answer")
-	case err != nil && chrome.Listening(port):
-		return fault(proof.WrongChrome, "the program on port %d is not this host's Chrome", port)
 	case err != nil:
-		return fault(proof.ChromeDown, "no Chrome listens on port %d", port)
+		return fault(proof.ChromeDown, "Chrome has gone")
 	}
-	defer browser.Close()
-	facts := gate0.Facts{AnsweringPID: browser.PID, LockPID: profile.ReadLock(settings.Chrome.Profile).PID, PinnedMachineID: state.MachineID}
+	facts := gate0.Facts{AnsweringPID: pid, LockPID: profile.ReadLock(settings.Chrome.Profile).PID, PinnedMachineID: state.MachineID}
 	facts.MachineID, _ = config.MachineID()
 	if facts.AnsweringPID != facts.LockPID {
 		return facts
 	}
-	// A pid means nothing by itself: the port may be forwarded from another machine, and the lock copied.
-	if holder, _ := chrome.Holder(settings.Chrome.Profile); holder == nil || holder.PID != browser.PID || !holder.Proven {
-		return fault(proof.WrongChrome, "process %d on this machine is not the profile's Chrome", browser.PID)
+	// A pid means nothing by itself: the lock may have been copied.
+	if holder, _ := chrome.Holder(settings.Chrome.Profile); holder == nil || holder.PID != pid || !holder.Proven {
+		return fault(proof.WrongChrome, "process %d on this machine is not the profile's Chrome", pid)
 	}
-	if tabs == nil || tabs.Address() != browser.Address {
+	if tabs == nil {
 		return fault(proof.ExtensionDown, "the extension is not running")
 	}
 	if err := readTabs(ctx, tabs, withPages, &facts); err != nil {
 		return fault(proof.ExtensionDown, "%v", err)
 	}
-	if facts.Covered, err = covered(ctx, browser.Conn, tabs.BrowserContext(), facts); err != nil {
+	if facts.Covered, err = covered(ctx, seen.Conn.Conn, tabs.BrowserContext(), facts); err != nil {
 		return fault(proof.ChromeFrozen, "Chrome does not list its windows: %v", err)
 	}
 	return facts

@@ -104,10 +104,10 @@ func (c liveChrome) Watch() func(context.Context) {
 
 func (s *Server) look(ctx context.Context, gather gatherer) gate0.Facts {
 	var found gate0.Facts
-	if tabs := s.Browser.Snapshot.Get().Tabs; tabs == nil {
-		found = gather(ctx, s.Browser.Home, nil)
+	if seen := s.Browser.Snapshot.Get(); seen.Tabs == nil {
+		found = gather(ctx, s.Browser.Home, seen, nil)
 	} else {
-		found = gatherProven(ctx, s.Browser.Home, tabs, gather)
+		found = gatherProven(ctx, s.Browser.Home, seen, seen.Tabs, gather)
 	}
 	if s.life.Err() != nil { // That cut the calls short, and Chrome is not to blame.
 		found.Fault, found.Detail = proof.AgentUnreachable, "the agent is stopping: start it again with `tabwarden start`"
@@ -118,7 +118,7 @@ func (s *Server) look(ctx context.Context, gather gatherer) gate0.Facts {
 	return found
 }
 
-type gatherer func(context.Context, config.Home, facts.Extension) gate0.Facts
+type gatherer func(context.Context, config.Home, browser.Snapshot, facts.Extension) gate0.Facts
 
 // A provable extension can have Chrome confirm which profile it runs in.
 type provable interface {
@@ -127,8 +127,8 @@ type provable interface {
 }
 
 // gatherProven's proof covers every tab of the strip, since the extension sees only its own profile's.
-func gatherProven(ctx context.Context, home config.Home, tabs provable, gather gatherer) gate0.Facts {
-	found := gather(ctx, home, tabs)
+func gatherProven(ctx context.Context, home config.Home, seen browser.Snapshot, tabs provable, gather gatherer) gate0.Facts {
+	found := gather(ctx, home, seen, tabs)
 	if found.Fault != "" || len(found.Strip.Tabs) == 0 {
 		return found
 	}

@@ -27,7 +27,7 @@ func TestTheFactsAreFaultyWithoutTheProofOfTheProfile(t *testing.T) {
 		proof.WrongChrome:   fmt.Errorf("the extension is %w", browser.ErrWrongProfile),
 		proof.ExtensionDown: errors.New("no target with that id"),
 	} {
-		found := gatherProven(t.Context(), "", prover{failure: failure}, func(context.Context, config.Home, facts.Extension) gate0.Facts {
+		found := gatherProven(t.Context(), "", browser.Snapshot{}, prover{failure: failure}, func(context.Context, config.Home, browser.Snapshot, facts.Extension) gate0.Facts {
 			return gate0.Facts{Strip: model.Strip{Tabs: []model.Tab{{ID: 1}}}}
 		})
 		if found.Fault != want {

@@ -5,6 +5,7 @@
 package devport
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"errors"
@@ -62,7 +63,7 @@ func (p *port) serve(listener net.Listener) (stop func()) {
 		Handler: http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 			serving.RLock()
 			defer serving.RUnlock()
-			if err := handshake.Check(r, p.number); err != nil {
+			if err := cmp.Or(handshake.Check(r, p.number), handshake.CheckUser(r)); err != nil {
 				fail(w, failure{http.StatusForbidden, err.Error()})
 				return
 			}

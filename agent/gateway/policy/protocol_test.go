@@ -3,16 +3,17 @@ package policy_test
 import (
 	"cmp"
 	"encoding/json"
-	"fmt"
+	"os"
 	"regexp"
 	"slices"
 	"strings"
 	"testing"
 
+	"tabwarden/agent/browser/scripted"
 	"tabwarden/agent/gateway/policy"
 	"tabwarden/agent/sites/jar"
-	"tabwarden/chrome/cdp"
-	"tabwarden/chrome/chrometest"
+	"tabwarden/chrome"
+	"tabwarden/chrome/profile"
 )
 
 // A newer Chrome can fail this test. Its new methods are refused until they are given a rule.
@@ -110,20 +111,47 @@ type schema struct {
 	Properties, Parameters, Returns []schema
 }
 
+// describe has the installed Chrome's description of the protocol.
+func describe(t *testing.T) []byte {
+	check := func(err error) {
+		t.Helper()
+		if err != nil {
+			t.Fatalf("asking Chrome, which `make test` installs: %v", err)
+		}
+	}
+	install, err := chrome.Find(t.Context(), "")
+	check(err)
+	dir, err := os.MkdirTemp("", "protocol")
+	check(err)
+	defer os.RemoveAll(dir)
+	launch := chrome.Launch{
+		Install: install, Profile: dir + "/profile", Keychain: profile.MockKeychain, Pipe: chrome.Pipe(dir + "/pipe"), Headless: true, Log: dir + "/log",
+		Args: []string{"--no-startup-window", "--disable-background-networking", "--disable-component-update"},
+	}
+	ended, err := launch.Start(t.Context())
+	check(err)
+	var browser *chrome.Browser
+	scripted.Eventually(t, "Chrome to answer", func() bool {
+		browser, err = launch.Pipe.Connect(t.Context())
+		return err == nil
+	})
+	defer browser.Close()
+	described, err := chrome.Protocol(browser.PID)
+	browser.Send("", "Browser.close", nil)
+	<-ended
+	check(err)
+	return described
+}
+
 func readProtocol(t *testing.T) protocol {
 	t.Helper()
-	response, err := cdp.Loopback.Get(fmt.Sprintf("http://127.0.0.1:%d/json/protocol", chrometest.Start(t)))
-	if err != nil {
-		t.Fatal(err)
-	}
-	defer response.Body.Close()
 	var described struct {
 		Domains []struct {
 			Domain                  string
 			Types, Commands, Events []schema
 		}
 	}
-	if err := json.NewDecoder(response.Body).Decode(&described); err != nil || len(described.Domains) < 40 {
+	if err := json.Unmarshal(describe(t), &described); err != nil || len(described.Domains) < 40 {
 		t.Fatalf("Chrome described %d domains: %v", len(described.Domains), err)
 	}
 	known := types{}

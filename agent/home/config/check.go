@@ -40,7 +40,7 @@ func (c Config) check() error {
 	if c.Version != 1 {
 		return fmt.Errorf("version is %d, and this release reads version 1; upgrade tabwarden", c.Version)
 	}
-	if err := cmp.Or(checkPath("chrome.path", c.Chrome.Path), checkPath("chrome.profile", c.Chrome.Profile), c.checkDashboard(), c.checkUnattended()); err != nil {
+	if err := cmp.Or(checkPath("chrome.path", c.Chrome.Path), checkPath("chrome.private_path", c.Chrome.PrivatePath), checkPath("chrome.profile", c.Chrome.Profile), c.checkDashboard(), c.checkUnattended()); err != nil {
 		return err
 	}
 	for _, arg := range c.Chrome.Args {
@@ -61,8 +61,6 @@ func (c Config) check() error {
 	switch {
 	case c.Chrome.Profile == "":
 		return errors.New("chrome.profile is empty; name a folder, or leave it out")
-	case c.Chrome.Launch != "open" && c.Chrome.Launch != "exec":
-		return fmt.Errorf(`chrome.launch is %q; use "open" or "exec"`, c.Chrome.Launch)
 	case c.Gateway.Port != 0 && c.Gateway.Port == c.Chrome.DebugPort:
 		return errors.New("gateway.port and chrome.debug_port are the same; give each its own")
 	case c.Sessions.MaxTabs < 1:

@@ -7,6 +7,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -60,11 +61,17 @@ type Updates struct {
 
 // Chrome is the part of the settings that takes effect when Chrome starts.
 type Chrome struct {
-	Path      string   `toml:"path"`
-	Profile   string   `toml:"profile"`
-	DebugPort int      `toml:"debug_port"`
-	Args      []string `toml:"args"`
-	Launch    string   `toml:"launch"`
+	Path        string   `toml:"path"`
+	Profile     string   `toml:"profile"`
+	DebugPort   int      `toml:"debug_port"`
+	Args        []string `toml:"args"`
+	PrivatePath string   `toml:"private_path"`
+	Launch      string   `toml:"launch"` // is read, and means nothing
+}
+
+// StartsLike says whether the shared Chrome would be started in the same way under other settings.
+func (c Chrome) StartsLike(other Chrome) bool {
+	return c.Path == other.Path && c.Profile == other.Profile && c.DebugPort == other.DebugPort && slices.Equal(c.Args, other.Args)
 }
 
 // TidyAfter is how long a session must be gone for its tabs to be closed, or 0 for never.
@@ -110,8 +117,10 @@ func (h Home) decode(name string, data []byte) (Config, error) {
 		return Config{}, fmt.Errorf("%s: %w", h.Path(name), err)
 	}
 	c.Chrome.Profile = h.resolve(c.Chrome.Profile)
-	if strings.ContainsRune(c.Chrome.Path, '/') {
-		c.Chrome.Path = h.resolve(c.Chrome.Path)
+	for _, path := range []*string{&c.Chrome.Path, &c.Chrome.PrivatePath} {
+		if strings.ContainsRune(*path, '/') {
+			*path = h.resolve(*path)
+		}
 	}
 	return c, nil
 }
@@ -131,7 +140,7 @@ func expandTilde(path string) string {
 }
 
 func parse(data []byte) (Config, error) {
-	c := Config{Version: 1, Chrome: Chrome{Profile: "profile", Launch: "open"}, Strip: Strip{Window: "shared", Label: "long"}}
+	c := Config{Version: 1, Chrome: Chrome{Profile: "profile"}, Strip: Strip{Window: "shared", Label: "long"}}
 	c.Gateway.PopupsBehind = true
 	c.Sessions.MaxTabs = 200
 	data, err := asUTF8(data)

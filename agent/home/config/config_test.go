@@ -21,7 +21,7 @@ func homeWith(t *testing.T, name, text string) Home {
 
 func TestDefaults(t *testing.T) {
 	home := Home(t.TempDir())
-	want := Config{Version: 1, Chrome: Chrome{Profile: home.Path("profile"), Launch: "open"}, Strip: Strip{"shared", "long"}}
+	want := Config{Version: 1, Chrome: Chrome{Profile: home.Path("profile")}, Strip: Strip{"shared", "long"}}
 	want.Gateway.PopupsBehind, want.Sessions.MaxTabs = true, 200
 	got, err := home.Config()
 	if diff := cmp.Diff(want, got); err != nil || diff != "" || got.TidyAfter() != 0 {
@@ -35,6 +35,7 @@ path = "chromium" # on PATH
 profile = "/some/café dir"
 debug_port = 9333
 args = ["--lang=en"]
+private_path = "shell"
 launch = "exec"
 [gateway]
 port = 9444
@@ -53,7 +54,7 @@ restart_when_updated = true
 `
 
 func TestEveryKeyHoweverItIsSaved(t *testing.T) {
-	want := Config{Version: 1, Chrome: Chrome{"chromium", "/some/café dir", 9333, []string{"--lang=en"}, "exec"}}
+	want := Config{Version: 1, Chrome: Chrome{"chromium", "/some/café dir", 9333, []string{"--lang=en"}, "shell", "exec"}}
 	want.Gateway.Port, want.Gateway.Allow = 9444, []string{"tracing"}
 	want.Sessions.MaxTabs, want.Sessions.TidyAfter = 5, "90m"
 	want.Strip, want.Updates.Restart = Strip{"own", "short"}, true
@@ -115,7 +116,6 @@ func TestEachMistakeNamesItsCause(t *testing.T) {
 		{"chrome.args = [' --remote-allow-origins=*']", "chrome.args may not have"},
 		{"chrome.args = ['—lang=en']", "long dash"},
 		{"chrome.debug_port = 80", "chrome.debug_port is 80"},
-		{"chrome.launch = 'fork'", "chrome.launch"},
 		{"gateway.port = 65536", "gateway.port is 65536"},
 		{"gateway.port = 9333\nchrome.debug_port = 9333", "are the same"},
 		{"gateway.allow = ['all']", "gateway.allow"},

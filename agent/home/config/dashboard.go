@@ -27,7 +27,7 @@ func (d DashboardState) Completed(beside State) DashboardState {
 		d.Secret = rand.Text()
 	}
 	if d.Port == 0 {
-		d.Port = freePort(beside.DebugPort, beside.GatewayPort)
+		d.Port = freePort(beside.GatewayPort)
 	}
 	return d
 }

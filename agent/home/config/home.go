@@ -69,6 +69,7 @@ const (
 	ChromeFile   = "chrome.json"
 	DistressFile = "agent.distress"
 	AgentLock    = "agent.lock"
+	PipeDir      = "pipe"
 	ChatsDir     = "chats"
 	ExtensionDir = "extension"
 	LogDir       = "logs"

@@ -22,8 +22,8 @@ var ErrCorrupt = errors.New("the file is corrupt")
 // State is state.json: what is chosen once, and the switches that survive a restart.
 type State struct {
 	Version     int      `json:"version"`
-	Secret      string   `json:"secret"` // from which each session's token is made
-	DebugPort   int      `json:"debug_port"`
+	Secret      string   `json:"secret"`               // from which each session's token is made
+	DebugPort   int      `json:"debug_port,omitempty"` // is kept in a file that has it, and opens nothing
 	GatewayPort int      `json:"gateway_port"`
 	MachineID   string   `json:"machine_id"`
 	Stopped     bool     `json:"stopped,omitempty"` // "Keep Chrome running" is off
@@ -101,17 +101,16 @@ func (s *State) complete() {
 	if s.MachineID == "" {
 		s.MachineID, _ = MachineID()
 	}
-	for _, port := range []*int{&s.DebugPort, &s.GatewayPort} {
-		if *port == 0 {
-			*port = freePort(s.DebugPort, s.GatewayPort)
-		}
+	if s.GatewayPort == 0 {
+		s.GatewayPort = freePort(0)
 	}
 }
 
 // freePort stays below the ports that the system hands to outgoing connections.
-func freePort(notThis, norThis int) (port int) {
+func freePort(notThis int) (port int) {
 	for range 100 {
-		if port = 20000 + mathrand.IntN(10000); port == notThis || port == norThis {
+		port = 20000 + mathrand.IntN(10000)
+		if port == notThis {
 			continue
 		}
 		if listener, err := net.Listen("tcp", "127.0.0.1:"+strconv.Itoa(port)); err == nil {

@@ -25,7 +25,7 @@ func contents(t *testing.T, path string) string {
 func TestStateIsChosenOnce(t *testing.T) {
 	home := Home(t.TempDir())
 	first, err := home.State()
-	if err != nil || first.Secret == "" || min(first.DebugPort, first.GatewayPort) < 1024 || first.DebugPort == first.GatewayPort {
+	if err != nil || first.Secret == "" || first.GatewayPort < 1024 {
 		t.Fatalf("got %+v, %v", first, err)
 	}
 	if again, _ := home.State(); !cmp.Equal(first, again) {
@@ -67,11 +67,11 @@ func TestStateOfVersion1(t *testing.T) {
 
 func TestUnreadableStateIsLeftUntouched(t *testing.T) {
 	for text, want := range map[string]string{
-		``:                                    "corrupt",
-		`{}`:                                  "corrupt",
-		`{"version": 1, "sec`:                 "corrupt",
-		`{"version": 1, "debug_port": "x"}`:   "corrupt",
-		`{"version": 2, "debug_port": "new"}`: "upgrade tabwarden",
+		``:                                      "corrupt",
+		`{}`:                                    "corrupt",
+		`{"version": 1, "sec`:                   "corrupt",
+		`{"version": 1, "gateway_port": "x"}`:   "corrupt",
+		`{"version": 2, "gateway_port": "new"}`: "upgrade tabwarden",
 	} {
 		home := homeWith(t, StateFile, text)
 		_, err := home.State()

@@ -16,7 +16,7 @@ type Rules struct {
 	Paused       []string
 	Sites        *SiteBook
 
-	DashboardPort int // is closed to every session
+	DashboardPort, DebugPort int // are closed to every session
 }
 
 // From returns the rules of a reading of the settings. A fault opens no site: with nothing to go by, all are closed.
@@ -30,7 +30,7 @@ func From(r settings.Reading) Rules {
 	}
 	return Rules{
 		Secret: r.State.Secret, Allow: r.Config.Gateway.Allow, PopupsBehind: r.Config.Gateway.PopupsBehind,
-		PausedAll: r.State.PausedAll, Paused: r.State.Paused, DashboardPort: r.DashboardPort(), Sites: sites.Book(),
+		PausedAll: r.State.PausedAll, Paused: r.State.Paused, DashboardPort: r.DashboardPort(), DebugPort: r.Config.Chrome.DebugPort, Sites: sites.Book(),
 	}
 }
 

@@ -8,6 +8,7 @@ package fence
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"log/slog"
@@ -46,6 +47,7 @@ type standing struct {
 // worker is the extension's worker.
 type worker interface {
 	Do(ctx context.Context, value any, command string, args ...any) error
+	Listen(kind string, hear func(json.RawMessage))
 }
 
 func newFence(judge Judge, private bool) (*Fence, error) {
@@ -76,7 +78,7 @@ func (f *Fence) keep(ctx context.Context, w worker, args ...any) error {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	defer f.enforced.Set(standing{})
-	f.tasks.Go(func() { f.hearBlocks(ctx, w) })
+	w.Listen("block", func(told json.RawMessage) { f.hearBlock(ctx, told) })
 	var told plan
 	for rules := range f.Rules.Follow(ctx) {
 		if next := planOf(rules, f.gate.address); !reflect.DeepEqual(next, told) {
@@ -111,34 +113,28 @@ type block struct {
 	Tab                int
 }
 
-// hearBlocks records what Chrome blocks. A frame or a script's request for a site that asks raises
+// hearBlock records what Chrome blocks. A frame or a script's request for a site that asks raises
 // the ask, so that the next one can pass. A picture or a tracker is not worth the person's time.
-func (f *Fence) hearBlocks(ctx context.Context, w worker) {
-	for {
-		var blocks []block
-		if w.Do(ctx, &blocks, "blocks") != nil {
-			return // The worker has gone, which is dealt with elsewhere.
-		}
-		for _, b := range blocks {
-			r := Request{Session: b.Session, Tab: b.Tab, Private: f.private, URL: b.URL, Part: b.Type != "main_frame"}
-			decision := f.Decide(r)
-			if decision.Access != access.Open {
-				_ = f.refuse(r, decision.Why())
-			}
-			if decision.Access == access.Ask && (b.Type == "sub_frame" || b.Type == "xmlhttprequest" || b.Type == "websocket") {
-				f.askAside(ctx, b.Session, decision.Site)
-			}
-		}
+func (f *Fence) hearBlock(ctx context.Context, told json.RawMessage) {
+	var b block
+	_ = json.Unmarshal(told, &b) // The worker wrote it with JSON.stringify.
+	r := Request{Session: b.Session, Tab: b.Tab, Private: f.private, URL: b.URL, Part: b.Type != "main_frame"}
+	decision := f.Decide(r)
+	if decision.Access != access.Open {
+		_ = f.refuse(r, decision.Why())
+	}
+	if decision.Access == access.Ask && (b.Type == "sub_frame" || b.Type == "xmlhttprequest" || b.Type == "websocket") {
+		f.askAside(ctx, b.Session, decision.Site)
 	}
 }
 
 func (f *Fence) askAside(ctx context.Context, session, site string) {
 	select {
 	case f.asking <- struct{}{}:
-		f.tasks.Go(func() {
+		go func() {
 			defer func() { <-f.asking }()
 			f.ask(ctx, session, site)
-		})
+		}()
 	default: // Most of those that wait are for this same site.
 	}
 }

@@ -2,6 +2,7 @@ package fence
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"io"
 	"net/http"
@@ -29,8 +30,8 @@ var sections = []config.Section{
 // rig is a fence whose worker takes any plan, and whose person says yes to mail.example alone.
 type rig struct {
 	*Fence
-	t      *testing.T
-	blocks chan []block
+	t       *testing.T
+	blocked func(json.RawMessage)
 
 	mu       sync.Mutex
 	commands []string
@@ -39,7 +40,7 @@ type rig struct {
 }
 
 func newRig(t *testing.T) *rig {
-	r := &rig{t: t, blocks: make(chan []block)}
+	r := &rig{t: t}
 	rules := &latest.Value[access.Rules]{}
 	rules.Set(access.Rules{Sites: access.SiteRules{Sections: sections}.Book(), DashboardPort: 7000})
 	var err error
@@ -82,17 +83,12 @@ func (r *rig) expect(list *[]string, want ...string) {
 	})
 }
 
-func (r *rig) Do(ctx context.Context, value any, command string, _ ...any) error {
-	if command != "blocks" {
-		r.note(&r.commands, command)
-		return nil
-	}
-	select {
-	case *value.(*[]block) = <-r.blocks:
-	case <-ctx.Done():
-	}
-	return ctx.Err()
+func (r *rig) Do(_ context.Context, _ any, command string, _ ...any) error {
+	r.note(&r.commands, command)
+	return nil
 }
+
+func (r *rig) Listen(_ string, hear func(json.RawMessage)) { r.blocked = hear }
 
 // visit checks the gate's status for an address, and returns where it sends the request or else what it says.
 func (r *rig) visit(address string, status int) string {
@@ -135,7 +131,10 @@ func TestOnlyAPageThatIsWantedRaisesAnAsk(t *testing.T) {
 	r := newRig(t)
 	r.visit(r.gate.evictionOf("one", "https://mail.example/"), http.StatusForbidden)
 	r.visit(strings.Replace(r.gate.address, r.gate.path, "/tabwarden/guess/", 1)+"one?https://mail.example/", http.StatusNotFound)
-	r.blocks <- []block{{Session: "one", URL: "https://mail.example/pixel", Type: "image"}, {Session: "one", URL: "https://chat.example/frame", Type: "sub_frame"}}
+	for _, b := range []block{{Session: "one", URL: "https://mail.example/pixel", Type: "image"}, {Session: "one", URL: "https://chat.example/frame", Type: "sub_frame"}} {
+		told, _ := json.Marshal(b)
+		r.blocked(told)
+	}
 	r.expect(&r.recorded, "https://mail.example/", "https://mail.example/pixel", "https://chat.example/frame")
 	r.expect(&r.asked, "chat.example")
 }
@@ -184,12 +183,5 @@ func TestDecide(t *testing.T) {
 		if got := r.Decide(request).Access; got != want {
 			t.Errorf("%+v is %v, want %v", request, got, want)
 		}
-	}
-}
-
-func TestWithoutDashboardKeepsThePersonsResolverRules(t *testing.T) {
-	flags := WithoutDashboard([]string{"--host-resolver-rules=MAP a.example b.example"}, 7000)
-	if last := flags[len(flags)-1]; !strings.HasPrefix(last, "--host-resolver-rules=MAP localhost:7000 ~NOTFOUND,") || !strings.HasSuffix(last, ",MAP a.example b.example") {
-		t.Errorf("got %s", last)
 	}
 }

@@ -12,6 +12,7 @@ import (
 	"tabwarden/agent/model/web"
 	"tabwarden/agent/record/activity"
 	"tabwarden/agent/sites/access"
+	"tabwarden/extension"
 )
 
 // Judge decides on addresses.
@@ -39,8 +40,10 @@ func (j Judge) Decide(r Request) access.Decision {
 	switch sites := rules.SitesOf(r.Session); {
 	case j.IsGate(r.URL):
 		return access.Decision{Access: access.Open}
-	case isDashboard(r.URL, rules.DashboardPort):
+	case isLocal(r.URL, rules.DashboardPort, dashboardPath):
 		return access.Decision{Site: "the dashboard", Rule: "a rule that no setting changes"}
+	case rules.DebugPort != 0 && isLocal(r.URL, rules.DebugPort, "/devtools/"):
+		return access.Decision{Site: "Chrome's debugging port", Rule: "a rule that no setting changes"}
 	case r.Part:
 		return sites.Load(r.URL)
 	default:
@@ -81,12 +84,13 @@ func (j Judge) refuse(r Request, why string) error {
 }
 
 // IsOwnPage says whether a tab's address is one of the extension's pages, where a script could take any tab.
-func IsOwnPage(address string) bool { return strings.HasPrefix(address, extensionOrigin) }
+func IsOwnPage(address string) bool { return strings.HasPrefix(address, extension.Origin) }
 
 // dashboardPath is the same at any port, as at the near end of a tunnel.
 const dashboardPath = "/tabwarden-dashboard/"
 
-func isDashboard(address string, port int) bool {
+// isLocal says whether an address is on this machine, at a port or under a path.
+func isLocal(address string, port int, path string) bool {
 	site, _ := web.SiteOf(address)
 	ip, _ := netip.ParseAddr(strings.Trim(site, "[]"))
 	if !ip.IsLoopback() && !ip.IsUnspecified() && !strings.HasSuffix("."+site, ".localhost") {
@@ -96,5 +100,5 @@ func isDashboard(address string, port int) bool {
 	for err == nil && url.OpaquePath() { // As in view-source:http://localhost.
 		url, err = whatwg.Parse(url.Pathname())
 	}
-	return err != nil || port != 0 && url.DecodedPort() == port || strings.HasPrefix(url.Pathname(), dashboardPath)
+	return err != nil || port != 0 && url.DecodedPort() == port || strings.HasPrefix(url.Pathname(), path)
 }

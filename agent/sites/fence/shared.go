@@ -7,23 +7,24 @@ import (
 	"tabwarden/agent/browser/link"
 	"tabwarden/agent/browser/targets"
 	"tabwarden/agent/sites/access"
+	"tabwarden/chrome/cdp"
 )
 
 // Shared is the fence in the shared Chrome.
 type Shared struct {
 	*Fence
-	address string
-	index   *targets.Index
-	bypass  *bypass
+	chrome *cdp.Conn
+	index  *targets.Index
+	bypass *bypass
 }
 
-// NewShared returns the fence of the Chrome at an address. It must be served.
-func NewShared(judge Judge, address string, index *targets.Index) (*Shared, error) {
+// NewShared returns the fence of a Chrome. It must be served.
+func NewShared(judge Judge, chrome *cdp.Conn, index *targets.Index) (*Shared, error) {
 	f, err := newFence(judge, false)
 	if err != nil {
 		return nil, err
 	}
-	return &Shared{f, address, index, &bypass{judge: f.Judge, index: index, link: &link.Link{Name: "bypassing service workers", Address: address}}}, nil
+	return &Shared{f, chrome, index, &bypass{judge: f.Judge, index: index, link: &link.Link{Name: "bypassing service workers", Chrome: chrome}}}, nil
 }
 
 func (*Shared) String() string { return "the site rules" }

@@ -17,15 +17,12 @@ import (
 )
 
 const (
-	callPatience = 10 * time.Second
-	// joinPatience is how long a new tab may take to join a session, and so pass for the person's.
-	joinPatience = time.Second
+	callTimeout = 10 * time.Second
+	// joinTimeout is how long a new tab may take to join a session, and so pass for the person's.
+	joinTimeout = time.Second
 	// linger is how long a session with no tab still counts as using local files. Its tab may be on its way.
 	linger = time.Minute
 )
-
-// HoldFiles are the parameters of Fetch.enable that hold each request for a local file, and no other.
-var HoldFiles = cdp.Object{"patterns": []cdp.Object{{"urlPattern": "file:*"}}}
 
 // Guard keeps the pages of sessions in the shared Chrome from loading hidden files: by a link, a frame,
 // a script or a new tab. Only a local page can, and listening sends all of Chrome's requests the long
@@ -39,10 +36,10 @@ type Guard struct {
 	users latest.Value[map[string]time.Time] // the sessions that use local files, and when each last began to
 }
 
-// NewGuard returns the guard of the Chrome at an address.
-func NewGuard(address string, index *targets.Index, folders func() Folders, record func(activity.Event)) *Guard {
+// NewGuard returns the guard of a Chrome.
+func NewGuard(chrome *cdp.Conn, index *targets.Index, folders func() Folders, record func(activity.Event)) *Guard {
 	g := &Guard{folders: folders, record: record, index: index}
-	g.link = &link.Link{Name: g.String(), Address: address, OnEvent: g.hear, Prepare: g.listen}
+	g.link = &link.Link{Name: g.String(), Chrome: chrome, OnEvent: g.hear, Prepare: listen}
 	return g
 }
 
@@ -51,9 +48,13 @@ func (*Guard) String() string { return "guarding local files" }
 // Expect is for a session that is about to open a local page. It returns once the guard is listening.
 func (g *Guard) Expect(ctx context.Context, session string) error {
 	g.editUsers(func(users map[string]time.Time) { users[session] = time.Now() })
-	ctx, cancel := context.WithTimeout(ctx, callPatience)
+	return awaitListening(ctx, g.link)
+}
+
+func awaitListening(ctx context.Context, l *link.Link) error {
+	ctx, cancel := context.WithTimeout(ctx, callTimeout)
 	defer cancel()
-	if _, err := g.link.Conn(ctx); err != nil {
+	if _, err := l.Conn(ctx); err != nil {
 		return fmt.Errorf("local files cannot be guarded just now, so try again: %w", err)
 	}
 	return nil
@@ -86,7 +87,8 @@ func (g *Guard) Serve(ctx context.Context) error {
 		})
 		err := g.link.Serve(connected)
 		died := connected.Err() == nil
-		if hangUp(); died || ctx.Err() != nil {
+		hangUp()
+		if died || ctx.Err() != nil {
 			return err
 		}
 	}
@@ -134,11 +136,11 @@ func (g *Guard) followTabs(ctx context.Context, parts *sync.WaitGroup) {
 
 // examine has the guard listen if a tab is on a local page or can go back to one.
 func (g *Guard) examine(ctx context.Context, tab model.Tab) {
-	patient, cancel := context.WithTimeout(ctx, callPatience)
+	brief, cancel := context.WithTimeout(ctx, callTimeout)
 	defer cancel()
 	type entry struct{ URL string }
 	var history struct{ Entries []entry }
-	if visit, err := g.index.Link().Visit(patient, tab.Target, nil); err == nil {
+	if visit, err := g.index.Link().Visit(brief, tab.Target, nil); err == nil {
 		_ = visit.Call("Page.getNavigationHistory", nil, &history) // A tab that has gone has none.
 		visit.Leave()
 	}
@@ -149,14 +151,15 @@ func (g *Guard) examine(ctx context.Context, tab model.Tab) {
 	}
 }
 
-func (g *Guard) listen(ctx context.Context, conn *cdp.Conn) error {
-	return conn.Call(ctx, "", "Fetch.enable", HoldFiles, nil)
+// listen has Chrome hold each request for a local file, and no other.
+func listen(ctx context.Context, conn *cdp.Conn) error {
+	return conn.Call(ctx, "", "Fetch.enable", cdp.Object{"patterns": []cdp.Object{{"urlPattern": "file:*"}}}, nil)
 }
 
 // rewire has a page that was loaded before the guard listened send its requests past the guard too.
 // Chrome sets a page's loaders up again whenever its own interception changes.
 func (g *Guard) rewire(ctx context.Context, tab model.Tab) {
-	ctx, cancel := context.WithTimeout(ctx, callPatience)
+	ctx, cancel := context.WithTimeout(ctx, callTimeout)
 	defer cancel()
 	if visit, err := g.link.Visit(ctx, tab.Target, nil); err == nil {
 		defer visit.Leave()
@@ -171,29 +174,36 @@ func (g *Guard) hear(conn *cdp.Conn, m cdp.Message) {
 	if m.Method != "Fetch.requestPaused" {
 		return
 	}
-	held := cdp.Params[Held](m)
+	request := cdp.Params[held](m)
 	go func() { // The disk may be slow.
-		why := g.folders().Address(held.Request.URL)
-		if why == nil || g.isPersons(held.FrameID) {
-			conn.Send("", "Fetch.continueRequest", cdp.Object{"requestId": held.RequestID})
-			return
+		why := g.folders().Address(request.Request.URL)
+		passes := why == nil || g.isPersons(request.FrameID)
+		request.answer(conn, passes)
+		if !passes {
+			session, tab := g.asker(request.FrameID)
+			g.record(activity.Blocked(session, tab, request.Request.URL, why.Error()))
 		}
-		conn.Send("", "Fetch.failRequest", cdp.Object{"requestId": held.RequestID, "errorReason": "BlockedByClient"})
-		session, tab := g.asker(held.FrameID)
-		g.record(activity.Blocked(session, tab, held.Request.URL, why.Error()))
 	}()
 }
 
-// Held is the event for a request that waits.
-type Held struct {
+// held is the event for a request that waits.
+type held struct {
 	RequestID, FrameID string
 	Request            struct{ URL string }
+}
+
+func (h held) answer(conn *cdp.Conn, passes bool) {
+	if passes {
+		conn.Send("", "Fetch.continueRequest", cdp.Object{"requestId": h.RequestID})
+	} else {
+		conn.Send("", "Fetch.failRequest", cdp.Object{"requestId": h.RequestID, "errorReason": "BlockedByClient"})
+	}
 }
 
 // isPersons says whether a frame is the top one of a tab that is surely the person's. Chrome does not
 // say which tab an inner frame is in.
 func (g *Guard) isPersons(frame string) bool {
-	ctx, cancel := context.WithTimeout(context.Background(), joinPatience)
+	ctx, cancel := context.WithTimeout(context.Background(), joinTimeout)
 	defer cancel()
 	page, err := g.index.Describe(ctx, frame)
 	if err != nil || page.Type != "page" {

@@ -1,6 +1,6 @@
 // Turns the site rules into Chrome's own, which need neither the agent nor this worker to hold.
 // A page is sent to the agent's gate, which explains or asks. Any other request is blocked.
-import { offer } from '../commands.js';
+import { tell } from '../commands.js';
 import { DASHBOARD_PATH, FILES, LOOPBACK, atGate, grantsOf, sectionsOf } from './sites.js';
 
 /**
@@ -10,7 +10,6 @@ import { DASHBOARD_PATH, FILES, LOOPBACK, atGate, grantsOf, sectionsOf } from '.
  * @typedef {{session: string, tab: number, url: string, type: string}} Block
  */
 
-const MAX_UNREPORTED = 200;
 
 /** The highest wins. */
 export const PRIORITY = { dawn: 1, site: 2, gate: 3 };
@@ -90,26 +89,10 @@ export async function enforce(plan, rules) {
   inForce = after;
 }
 
-/** @type {Block[]} */
-const unreported = [];
-let news = Promise.withResolvers();
-
 /** Tells the agent of a block, for its record. */
-export function report(/** @type {Block} */ block) {
-  if (unreported.length < MAX_UNREPORTED) unreported.push(block);
-  news.resolve(undefined);
-}
+export const report = (/** @type {Block} */ block) => tell('block', block);
 
 chrome.declarativeNetRequest.onRuleMatchedDebug.addListener(({ request: { tabId, url, type }, rule }) => {
   const session = rule.rulesetId === chrome.declarativeNetRequest.SESSION_RULESET_ID && inForce?.values().find(({ id }) => id === rule.ruleId)?.session;
   if (session) report({ session, tab: Math.max(tabId, 0), url, type });
-});
-
-offer({
-  /** Returns the blocks that the agent has yet to hear of, once there are any. */
-  async blocks() {
-    const mine = (news = Promise.withResolvers());
-    if (!unreported.length) await mine.promise;
-    return unreported.splice(0);
-  },
 });

@@ -1,6 +1,6 @@
 // Tells the agent which tabs are on their way to which sites. A navigation's request passes through
 // the site's service worker before DevTools shows the tab there. See agent/browser/targets.
-import { offer } from '../commands.js';
+import { offer, tell } from '../commands.js';
 
 /** @typedef {{tab: number, url: string}} Arrival */
 
@@ -9,14 +9,14 @@ const LINGER_MS = 1000;
 
 /** @type {Map<string, Arrival>} by tab and frame */
 const underWay = new Map();
-let changed = Promise.withResolvers();
+
+const report = () => tell('arrivals', [...underWay.values()]);
 
 /** @type {(frame: string, arrival?: Arrival) => void} */
 function set(frame, arrival) {
   if (arrival) underWay.set(frame, arrival);
   else underWay.delete(frame);
-  changed.resolve(undefined);
-  changed = Promise.withResolvers();
+  report();
 }
 
 /** @param {string} frame */
@@ -31,10 +31,4 @@ chrome.webNavigation.onBeforeNavigate.addListener(({ tabId, frameId, url }) => {
 for (const event of [chrome.webNavigation.onCommitted, chrome.webNavigation.onErrorOccurred]) event.addListener(({ tabId, frameId }) => end(`${tabId} ${frameId}`));
 chrome.tabs.onRemoved.addListener((tabId) => underWay.forEach(({ tab }, frame) => tab === tabId && end(frame)));
 
-offer({
-  /** Returns the arrivals, once they differ from those that the agent knows. */
-  async arrivals(/** @type {Arrival[]} */ known) {
-    while (JSON.stringify([...underWay.values()]) === JSON.stringify(known)) await changed.promise;
-    return [...underWay.values()];
-  },
-});
+offer({ arrivals: report });

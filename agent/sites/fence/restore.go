@@ -24,13 +24,13 @@ type restored struct {
 
 // BeforeRestore is for a Chrome that has no tab yet. Every page's request then waits until the rules
 // stand, since a rule can name a tab only once that is there. For the pages that need no request, see
-// extension/src/dawn.js. They wait no longer than life lasts.
+// extension/src/sites/restore.js. They wait no longer than life lasts.
 func (s *Shared) BeforeRestore(ctx, life context.Context, extension worker) error {
 	var (
 		mu      sync.Mutex
 		waiting []restored
 	)
-	conn, err := cdp.Dial(ctx, s.address, func(m cdp.Message) {
+	conn, err := s.chrome.Open(ctx, func(m cdp.Message) {
 		if m.Method == "Fetch.requestPaused" {
 			mu.Lock()
 			defer mu.Unlock()

@@ -67,7 +67,8 @@ func TestReadTakesAnyOrderOfKeysAndSaysWhatItCannotRead(t *testing.T) {
 func TestAMessageInAnotherSession(t *testing.T) {
 	for _, raw := range []string{`{"id":1,"result":{},"sessionId":"A"}`, `{"sessionId":"A","id":1,"result":{}}`} {
 		m, _ := Read([]byte(raw))
-		if none, other := string(m.In("")), string(m.In("B")); none != `{"id":1,"result":{}}` || other != `{"id":1,"result":{},"sessionId":"B"}` {
+		again, _ := Read([]byte(raw))
+		if none, other := string(m.In("").Raw), string(again.In("B").Raw); none != `{"id":1,"result":{}}` || other != `{"id":1,"result":{},"sessionId":"B"}` {
 			t.Errorf("%s: got %s and %s", raw, none, other)
 		}
 	}

@@ -7,7 +7,6 @@ import (
 	"log/slog"
 
 	"tabwarden/agent/home/config"
-	"tabwarden/agent/model"
 	"tabwarden/chrome/profile"
 	"tabwarden/extension"
 )
@@ -15,7 +14,7 @@ import (
 // Chrome forgets the extension when it exits, and the site rules with it. So while there are any, a
 // new Chrome is kept from restoring its tabs until it has both again.
 
-// holdRestore is for a Chrome that is about to start, by our doing or its own.
+// holdRestore is for a Chrome that we are about to start.
 func (s *Browser) holdRestore(settings config.Chrome) {
 	if s.Mode != Supervising || !s.Gateway.HasSiteRules() {
 		s.releaseRestore()
@@ -39,10 +38,10 @@ func (s *Browser) releaseRestore() {
 	}
 }
 
-// dawn lets a Chrome that has just been linked restore its tabs.
-func (s *Browser) dawn(ctx context.Context) {
+// restoreTabs lets a Chrome that has just been linked restore its tabs.
+func (s *Browser) restoreTabs(ctx context.Context) {
 	defer s.releaseRestore()
-	if isNew := s.last == nil; !isNew || s.Mode != Supervising || !s.hold.Held() || !s.Gateway.HasSiteRules() {
+	if isNew := s.link != nil && s.last == nil; !isNew || s.Mode != Supervising || !s.hold.Held() || !s.Gateway.HasSiteRules() {
 		return
 	}
 	if err := s.restoreFenced(ctx); err != nil && ctx.Err() == nil {
@@ -51,7 +50,7 @@ func (s *Browser) dawn(ctx context.Context) {
 }
 
 func (s *Browser) restoreFenced(ctx context.Context) error {
-	ctx, cancel := context.WithTimeout(ctx, startPatience)
+	ctx, cancel := context.WithTimeout(ctx, startTimeout)
 	defer cancel()
 	l := s.link
 	// Until a window opens, the last used profile is the one that Chrome was told to open. That is proven later.
@@ -63,18 +62,17 @@ func (s *Browser) restoreFenced(ctx context.Context) error {
 		return fmt.Errorf("reaching the extension: %w", err)
 	}
 	defer worker.Close()
-	if err := s.Gateway.BeforeRestore(ctx, &Tabs{worker: worker}); err != nil {
+	if err := s.Gateway.BeforeRestore(ctx, &Tabs{Worker: worker}); err != nil {
 		return err
 	}
 	s.releaseRestore()
-	ctx, cancel = context.WithTimeout(ctx, windowPatience)
+	ctx, cancel = context.WithTimeout(ctx, windowTimeout)
 	defer cancel()
-	_, err = worker.Call(ctx, nil, "awaitRestore")
-	return err
+	return worker.Do(ctx, nil, "awaitRestore")
 }
 
 // firstWorker installs the extension, unless the person has, and connects to it.
-func (s *Browser) firstWorker(ctx context.Context) (*extension.Worker[model.Strip], error) {
+func (s *Browser) firstWorker(ctx context.Context) (*extension.Worker, error) {
 	browser, dir := s.link.browser, s.Home.Path(config.ExtensionDir)
 	live, err := extension.Find(ctx, browser.Conn)
 	if state, _ := judgeCopy(live, profile.Record{}, dir); err == nil && (state != "ok" || extension.Damaged(dir) != nil) {
@@ -83,5 +81,5 @@ func (s *Browser) firstWorker(ctx context.Context) (*extension.Worker[model.Stri
 	if err != nil {
 		return nil, err
 	}
-	return extension.Connect[model.Strip](ctx, browser.Address)
+	return extension.Connect(ctx, browser.Conn, "")
 }

@@ -32,7 +32,7 @@ jobs:
       - run: bash .ci/run
 
   macos:
-    runs-on: macos-15
+    runs-on: macos-latest
     timeout-minutes: 40
     steps:
       - uses: actions/checkout@v5

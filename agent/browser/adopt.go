@@ -48,10 +48,18 @@ func Stage(ctx context.Context, source, target string, keychain profile.Keychain
 		return s, nil
 	}
 	s.Discard()
-	if problem := health.OfFile(err); problem.Code != health.FileUnusable.Code {
-		err = fmt.Errorf("%s: %s %s (%w)", problem.Code, problem.Message, problem.Fix, err)
+	return Staged{}, withRemedy(err, health.OfFile(err), source)
+}
+
+// withRemedy adds the problem that is behind a failed copy, if it has a name of its own.
+func withRemedy(err error, problem health.Problem, source string) error {
+	if problem.Code == health.FileUnusable.Code {
+		return err
 	}
-	return Staged{}, err
+	if problem.Code == health.PrivacyRefused.Code && profile.IsEveryday(source) {
+		problem.Fix = "Give your terminal Full Disk Access under System Settings › Privacy & Security, which macOS 27 needs for Chrome's folder, and open it again."
+	}
+	return fmt.Errorf("%s: %s %s (%w)", problem.Code, problem.Message, problem.Fix, err)
 }
 
 func (s *Staged) inspect() (err error) {
@@ -84,7 +92,7 @@ func (s *Staged) copy(ctx context.Context) (err error) {
 	if s.Path, err = os.MkdirTemp(filepath.Dir(s.target), filepath.Base(s.target)+copying); err != nil {
 		return err
 	}
-	if err := profile.CopyContext(ctx, s.source, s.Path); err != nil {
+	if err := profile.Copy(ctx, s.source, s.Path); err != nil {
 		return fmt.Errorf("copying the profile: %w", err)
 	}
 	if err := cmp.Or(os.Chmod(s.Path, 0o700), profile.Pin(s.Path, s.folder)); err != nil {

@@ -6,6 +6,7 @@ import (
 	"strings"
 	"testing"
 
+	"tabwarden/agent/model/health"
 	"tabwarden/chrome/profile"
 )
 
@@ -35,5 +36,16 @@ func TestStagingLeavesAWholeCopyOrNothing(t *testing.T) {
 	left, _ := os.ReadDir(home)
 	if original, _ := os.ReadDir(source); len(left) != 0 || len(original) != 3 {
 		t.Errorf("left %v in the home, and %v in the source", left, original)
+	}
+}
+
+func TestOnlyTheEverydayFolderNeedsFullDiskAccess(t *testing.T) {
+	root, err := os.UserConfigDir()
+	must(t, err)
+	for source, want := range map[string]string{root + "/Google/Chrome/Default": "Full Disk Access", "/Documents/profile": "Files & Folders"} {
+		got := withRemedy(os.ErrPermission, health.PrivacyRefused.With(source), source)
+		if !strings.Contains(got.Error(), want) {
+			t.Errorf("%s: got %v", source, got)
+		}
 	}
 }

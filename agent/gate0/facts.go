@@ -9,7 +9,7 @@ import (
 type Facts struct {
 	Fault           proof.Reason `json:"fault,omitempty"`  // set if the facts could not be established
 	Detail          string       `json:"detail,omitempty"` // the fault's cause and the next step
-	AnsweringPID    int          `json:"answering_pid"`    // the process behind the debugging port
+	AnsweringPID    int          `json:"answering_pid"`    // the process that answers on the pipe
 	LockPID         int          `json:"lock_pid"`         // the process that holds the profile's lock
 	MachineID       string       `json:"machine_id"`
 	PinnedMachineID string       `json:"pinned_machine_id"`

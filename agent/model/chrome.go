@@ -13,7 +13,7 @@ const (
 	ChromeRunning      ChromeState = "running"
 	ChromeStarting     ChromeState = "starting"
 	ChromeStopped      ChromeState = "stopped"       // and not wanted
-	ChromeSigningIn    ChromeState = "signin"        // running for the person alone, with no debugging port
+	ChromeSigningIn    ChromeState = "signin"        // running for the person alone, with no pipe
 	ChromeBlocked      ChromeState = "blocked"       // by a problem
 	ChromeNotAnswering ChromeState = "not_answering" // frozen
 	ChromeUnknown      ChromeState = "unknown"       // as the agent is down

@@ -66,10 +66,7 @@ func Same(a, b string) bool {
 }
 
 // Copy copies a profile without its lock.
-func Copy(from, to string) error { return CopyContext(context.Background(), from, to) }
-
-// CopyContext is Copy, but gives up when ctx ends.
-func CopyContext(ctx context.Context, from, to string) error {
+func Copy(ctx context.Context, from, to string) error {
 	return copy.Copy(from, to, copy.Options{
 		Sync: true,
 		Skip: func(_ fs.FileInfo, source, _ string) (bool, error) {

@@ -77,7 +77,7 @@ func TestMoveAsideOverwritesNothing(t *testing.T) {
 
 func TestCopyLeavesTheLockBehind(t *testing.T) {
 	from, to := fill(t, t.TempDir(), map[string]string{"Default/Cookies": "logins"}), t.TempDir()+"/copy"
-	must(t, os.Symlink("host-7", from+"/SingletonLock"), Copy(from, to))
+	must(t, os.Symlink("host-7", from+"/SingletonLock"), Copy(t.Context(), from, to))
 	if read(to+"/Default/Cookies") != "logins" || ReadLock(to).PID != 0 || ReadLock(from).PID != 7 {
 		t.Errorf("the copy has %q and %+v, and the original %+v", read(to+"/Default/Cookies"), ReadLock(to), ReadLock(from))
 	}

@@ -24,7 +24,7 @@ func TestKeychainMovesWithTheProfile(t *testing.T) {
 	if got, err := ReadKeychain(from); got != SystemKeychain {
 		t.Errorf("with no note: got %q, %v", got, err)
 	}
-	must(t, RecordKeychain(from, MockKeychain), Copy(from, to))
+	must(t, RecordKeychain(from, MockKeychain), Copy(t.Context(), from, to))
 	if got, err := ReadKeychain(to); got != MockKeychain {
 		t.Errorf("in the copy: got %q, %v", got, err)
 	}

@@ -69,7 +69,7 @@ func (c *cli) extension() *cobra.Command {
 func (c *cli) adopt() *cobra.Command {
 	var keychain string
 	cmd := c.withJSON(c.command("adopt DIR",
-		"Use a copy of an existing profile, with its logins\n\nDIR is left as it is, and must not be in use. The present profile is moved aside.\nOf several profiles in DIR, the last used is shared. For another, give its own folder, such as \"DIR/Profile 1\".",
+		"Use a copy of an existing profile, with its logins\n\nDIR is left as it is, and must not be in use. The present profile is moved aside.\nOf several profiles in DIR, the last used is shared. For another, give its own folder, such as \"DIR/Profile 1\".\nFrom macOS 27, reading your everyday Chrome's folder needs Full Disk Access for your terminal.",
 		"tabwarden adopt ~/project/.playwright-profile", cobra.ExactArgs(1),
 		func(ctx context.Context, args []string) error {
 			if mode := profile.Keychain(keychain); mode != "" && mode != profile.MockKeychain && mode != profile.SystemKeychain {
@@ -116,7 +116,7 @@ func (c *cli) adoptCopy(ctx context.Context, dir string, keychain profile.Keycha
 func (c *cli) signin() *cobra.Command {
 	var done bool
 	cmd := c.command("signin",
-		"Restart Chrome with no debugging port until you have signed in\n\nThis is for sites that refuse a Chrome that has one. Clients cannot work meanwhile.",
+		"Restart Chrome with nothing that can drive it until you have signed in\n\nThis is for sites that refuse a Chrome that can be debugged. Clients cannot work meanwhile.",
 		"tabwarden signin\ntabwarden signin --done", cobra.NoArgs,
 		func(ctx context.Context, _ []string) error {
 			if !done {

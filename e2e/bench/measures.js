@@ -1,4 +1,5 @@
 import assert from 'node:assert/strict';
+import { createInterface } from 'node:readline';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { chromium } from 'playwright-core';
 import { cpuSeconds, residentMB } from '../world/usage.js';
@@ -76,8 +77,45 @@ async function calls(world, report) {
   await quiet(world);
   const evaluate = (expression) => [ours, bare].map((page) => () => evaluateIn(page, expression));
   const [small, large] = [await race(3000, ...evaluate('1')), await race(15, ...evaluate('"x".repeat(8e6)'))];
-  report('Small call, over bare port', small[0] / small[1], '×', 1.35, `${small[0]} over ${small[1]} ms`);
-  report('8 MB reply, over bare port', large[0] / large[1], '×', 1.15, `${large[0]} over ${large[1]} ms`);
+  report('Small call, over bare port', small[0] / small[1], '×', 1.15, `${small[0]} over ${small[1]} ms`);
+  report('8 MB reply, over bare port', large[0] / large[1], '×', 1.1, `${large[0]} over ${large[1]} ms`);
+}
+
+/** The mean time of a small call, while another process fetches one 8 MB reply after another from a tab. */
+async function besideStream(world, page, endpoint, targetId) {
+  const stream = `
+    import { Wire } from '${new URL('../world/wire.js', import.meta.url)}';
+    const page = await (await Wire.open(process.argv[1])).enter(process.argv[2]);
+    for (;;) console.log((await page.run(() => 'x'.repeat(8e6))).length);`;
+  const streamer = world.spawn(process.execPath, ['--input-type=module', '--eval', stream, endpoint, targetId], { stdio: ['ignore', 'pipe', 'inherit'] });
+  const replies = [];
+  createInterface(streamer.stdout).on('line', (line) => replies.push(line));
+  await eventually(() => replies.length > 0);
+  // A median would miss the few calls that wait behind a whole reply.
+  const start = performance.now();
+  let calls = 0;
+  for (; replies.length < 9; calls++) {
+    assert.equal(streamer.exitCode, null);
+    await evaluateIn(page, '1');
+  }
+  const mean = (performance.now() - start) / calls;
+  streamer.kill();
+  await streamer.ended;
+  return mean;
+}
+
+async function stream(world, report) {
+  const ours = await (await world.wire('one')).newTab(world.site.url('work'));
+  const bare = await world.person.wire.enter(ours.targetId);
+  const { targetId } = await (await world.wire('two')).newTab(world.site.elsewhere('huge'));
+  await quiet(world);
+  const times = [[], []];
+  for (let round = 0; round < 3; round++) {
+    times[0].push(await besideStream(world, ours, await world.endpoint('two'), targetId));
+    times[1].push(await besideStream(world, bare, world.person.address, targetId));
+  }
+  const [call, bareCall] = times.map(median);
+  report("Small call beside another session's stream of 8 MB replies, over the same on a bare port", call / bareCall, '×', 2, `${call} over ${bareCall} ms`);
 }
 
 async function waking(world, report) {
@@ -155,4 +193,4 @@ async function scale(world, report) {
   report("The agent's memory, likewise", many.memory / few.memory, '×', 10, `${many.memory} over ${few.memory} MB`);
 }
 
-export const MEASURES = { background, connect, calls, waking, tabs, idle, scale };
+export const MEASURES = { background, connect, calls, stream, waking, tabs, idle, scale };

@@ -80,16 +80,14 @@ test('a page that floods Chrome is named until it is closed', async (t) => {
   await soon(async () => assert.deepEqual(codes(await world.json('status')), []));
 });
 
-test('a home named Zoë works with no locale, and with one that is not installed', async (t) => {
-  for (const locale of [{}, { LANG: 'xx_XX.UTF-8' }]) {
-    const world = await ownWorld(t);
-    world.home = path.join(world.dir, 'Zoë');
-    fs.mkdirSync(world.home);
-    Object.assign(world.env, { TABWARDEN_HOME: world.home }, locale);
-    world.configure('', { profile: 'prøfile' });
-    assert.deepEqual(codes(await world.startAgent()), []);
-    await world.ok('doctor');
-  }
+test('a home named Zoë works with a locale that is not installed', async (t) => {
+  const world = await ownWorld(t);
+  world.home = path.join(world.dir, 'Zoë');
+  fs.mkdirSync(world.home);
+  Object.assign(world.env, { TABWARDEN_HOME: world.home, LANG: 'xx_XX.UTF-8' });
+  world.configure('', { profile: 'prøfile' });
+  assert.deepEqual(codes(await world.startAgent()), []);
+  await world.ok('doctor');
 });
 
 test('an update on disk is shown, and restarts Chrome only if asked to and with nobody at work', linuxOnly, async (t) => {

@@ -1,5 +1,6 @@
 // Chrome is driven over a pipe that outlives the agent, and has no port unless the person asks for one.
 import assert from 'node:assert/strict';
+import { spawnSync } from 'node:child_process';
 import fs from 'node:fs';
 import path from 'node:path';
 import { test } from 'node:test';
@@ -9,7 +10,16 @@ import { chromePath, ownWorld } from '../world/world.js';
 
 const requested = (world, page) => eventually(() => world.site.requests.some(({ name }) => name === page));
 
-test('Chrome, its tabs and its rules outlive an agent that is killed in mid-message, and new tabs load meanwhile', async (t) => {
+/** Leaves half a call in one pipe, and the other full of a reply that nobody reads. */
+async function killInMidMessage(world, tab) {
+  const [huge, whole] = ['x'.repeat(8e6), times(3, () => tab.run(() => 'y'.repeat(8e6)))];
+  Promise.allSettled([...whole, ...times(3, () => tab.run((text) => text, huge))]);
+  await whole[0];
+  await world.stopAgent();
+  fs.appendFileSync(path.join(world.home, 'pipe/in'), '{"id":1,"method":"Browser.cl');
+}
+
+test('Chrome, its tabs and its rules outlive an agent that is killed in mid-message, and the person can browse and quit meanwhile', async (t) => {
   const world = await ownWorld(t);
   world.configure('[sites]\ndeny = ["localhost"]', { debug_port: 0 });
   await world.startAgent();
@@ -19,11 +29,7 @@ test('Chrome, its tabs and its rules outlive an agent that is killed in mid-mess
   await requested(world, 'blocked');
   assert.equal(await tab.run(() => ((window.kept = 'kept'), navigator.webdriver)), false);
 
-  const [huge, whole] = ['x'.repeat(8e6), times(3, () => tab.run(() => 'y'.repeat(8e6)))];
-  Promise.allSettled([...whole, ...times(3, () => tab.run((text) => text, huge))]);
-  await whole[0];
-  await world.stopAgent();
-  fs.appendFileSync(path.join(world.home, 'pipe/in'), '{"id":1,"method":"Browser.cl');
+  await killInMidMessage(world, tab);
 
   world.site.requests.length = 0;
   world.spawnChrome(world.profile, world.site.url('mine', '<script>fetch("/ran")</script>'));
@@ -33,6 +39,11 @@ test('Chrome, its tabs and its rules outlive an agent that is killed in mid-mess
   const pages = (await world.playwright('one')).pages();
   assert.deepEqual([world.chromePid(), await Promise.all(pages.map((page) => page.evaluate('kept')))], [pid, ['kept']]);
   assert.deepEqual(world.site.requests.filter(({ name }) => name === 'closed'), []);
+
+  await killInMidMessage(world, await (await world.wire('one')).newTab());
+  process.kill(pid, 'SIGINT');
+  await eventually(() => !/^[^Z]/.test(spawnSync('ps', ['-o', 'stat=', '-p', String(pid)], { encoding: 'utf8' }).stdout));
+  assert.equal(world.chromePid(), undefined); // A crash would have left the lock.
 });
 
 test("with debug_port, doctor says what that opens, and no session's page reaches it", async (t) => {

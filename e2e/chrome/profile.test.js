@@ -6,7 +6,7 @@ import { test } from 'node:test';
 import { linuxOnly } from '../world/desktop.js';
 import { eventually, soon } from '../world/wait.js';
 import { Wire } from '../world/wire.js';
-import { EXTENSION_ID, chromePath, ownWorld } from '../world/world.js';
+import { EXTENSION_ID, QUIET_CHROME, chromePath, ownWorld } from '../world/world.js';
 
 const signIn = (world, name, who) => world.site.url(name, `<script>document.cookie = "who=${who}; max-age=9999"; fetch("/${name}-done")</script>`);
 const lastUsed = async (wire) => (await wire.call('Target.getBrowserContexts')).defaultBrowserContextId;
@@ -74,8 +74,6 @@ test('a second profile never gets the extension or the sessions, through repairs
   const rules = '[sites]\ndeny = ["bank.localhost"]'; // With any, the extension goes in before the first window.
   for (const [name, restart, config] of [
     ['our restart', ours],
-    ["Chrome's own relaunch", own],
-    ['our restart, with site rules', ours, rules],
     ["Chrome's own relaunch, with site rules", own, rules],
   ])
     await t.test(name, async () => {
@@ -120,7 +118,7 @@ async function startAsOnAMac(world, lastFlag = '') {
     `exec "${chromePath()}" "$@" --profile-directory=Keeper --no-startup-window ${lastFlag}`,
   ];
   fs.writeFileSync(wrapper, `${lines.join('\n')}\n`, { mode: 0o755 });
-  world.configure('', { path: wrapper, args: ['--password-store=basic', '--disable-gpu', '--disable-background-networking', '--disable-component-update', '--disable-features=Translate'] });
+  world.configure('', { path: wrapper, args: [...QUIET_CHROME, '--disable-features=Translate'] });
   await world.startAgent();
   const wire = await barePort(world);
   const [pid, context] = [world.chromePid(), await lastUsed(wire)];

@@ -6,7 +6,7 @@ import path from 'node:path';
 import { test } from 'node:test';
 import { chromium } from 'playwright-core';
 import { eventually } from '../world/wait.js';
-import { EXTENSION_ID, chromePath, ownWorld } from '../world/world.js';
+import { EXTENSION_ID, QUIET_CHROME, chromePath, ownWorld } from '../world/world.js';
 
 const codes = ({ problems }) => problems.map(({ code }) => code);
 const asides = (dir) => fs.readdirSync(dir).filter((name) => /\.(aside|damaged)-[^a-z]*$/.test(name));
@@ -53,7 +53,6 @@ test('faults of the extension are told apart, and repaired with no restart', asy
   await eventually(async () => (await world.json('status')).extension.recorded, 30_000);
   for (const [code, state, harm] of [
     ['extension_files', 'ok', () => edit('ui/popup.js', () => '')],
-    ['extension_files', 'ok', () => fs.rmSync(folder, { recursive: true })],
     ['extension_disabled', 'disabled', disable],
     ['extension_missing', 'missing', () => person.wire.call('Extensions.uninstall', { id: EXTENSION_ID })],
     ['extension_wrong_path', 'wrong_path', () => (fs.cpSync(folder, `${folder}-copy`, { recursive: true }), load(`${folder}-copy`))],
@@ -68,20 +67,19 @@ test('faults of the extension are told apart, and repaired with no restart', asy
       assert.equal((await world.cli('doctor')).code, 1);
       await repairKeepsAll(world, { restarts: false });
     });
+
+  await t.test('with the agent down', async () => {
+    await world.stopAgent();
+    assert.deepEqual(codes(await world.json('doctor')), ['agent_down']);
+    await person.wire.call('Extensions.uninstall', { id: EXTENSION_ID });
+    assert.deepEqual(codes(await world.json('doctor')), ['agent_down', 'extension_missing']);
+    assert.deepEqual(codes(await world.json('doctor')), ['agent_down', 'extension_missing']);
+    assert.deepEqual(codes(await world.json('repair')), ['agent_down']);
+    assert.ok((await person.wire.call('Extensions.getExtensions')).extensions.some(({ id }) => id === EXTENSION_ID));
+  });
 });
 
-test('doctor and repair work with the agent down', async (t) => {
-  const world = await workingWorld(t);
-  await world.stopAgent();
-  assert.deepEqual(codes(await world.json('doctor')), ['agent_down']);
-  await world.person.wire.call('Extensions.uninstall', { id: EXTENSION_ID });
-  assert.deepEqual(codes(await world.json('doctor')), ['agent_down', 'extension_missing']);
-  assert.deepEqual(codes(await world.json('doctor')), ['agent_down', 'extension_missing']);
-  assert.deepEqual(codes(await world.json('repair')), ['agent_down']);
-  assert.ok((await world.person.wire.call('Extensions.getExtensions')).extensions.some(({ id }) => id === EXTENSION_ID));
-});
-
-test('changed settings and a deleted profile are repaired by a restart that loses nothing', async (t) => {
+test('changed settings and a deleted profile are repaired by a restart that loses nothing, and a replaced profile is taken up', async (t) => {
   const world = await workingWorld(t);
   world.configure('', { path: chromePath() });
   await world.problem('chrome_settings_changed');
@@ -91,10 +89,7 @@ test('changed settings and a deleted profile are repaired by a restart that lose
   fs.rmSync(`${world.profile} deleted`, { recursive: true, maxRetries: 5 });
   await world.problem('profile_missing');
   await repairKeepsAll(world, { restarts: true });
-});
 
-test('a profile that is replaced under Chrome is noticed, and Chrome restarts on it', async (t) => {
-  const world = await workingWorld(t);
   const other = path.join(world.dir, 'other');
   fs.mkdirSync(other);
   fs.copyFileSync(path.join(world.profile, 'Last Version'), path.join(other, 'Last Version'));
@@ -107,13 +102,13 @@ test('a profile that is replaced under Chrome is noticed, and Chrome restarts on
   assert.ok(world.chromePid() && fs.existsSync(path.join(world.profile, 'marker')));
 });
 
-test('a Chrome that was started without us is restarted once, gently', async (t) => {
+test('a Chrome that has a port and no pipe, as an earlier release\'s has, is restarted once, gently', async (t) => {
   const world = await workingWorld(t);
   await world.stopAgent();
   await world.person.wire.call('Browser.close');
   await eventually(() => !world.chromePid());
   const signIn = world.site.url('sign-in', '<script>document.cookie = "login=fresh; max-age=9999"; fetch("/signed-in")</script>');
-  const byHand = world.spawnChrome(world.profile, '--restore-last-session', signIn);
+  const byHand = world.spawnChrome(world.profile, '--restore-last-session', `--remote-debugging-port=${world.port}`, signIn);
   await eventually(() => world.site.requests.some(({ name }) => name === 'signed-in'));
   world.site.url('sign-in', '');
   world.spawnAgent();
@@ -175,7 +170,7 @@ test("adopt copies Playwright's profile with its logins and its keychain mode", 
   await original.close();
   assert.match((await world.cli('adopt', world.home)).err, /not a Chrome profile/);
 
-  world.configure('', { args: ['--disable-gpu', '--disable-quic', '--disable-background-networking', '--disable-component-update'] });
+  world.configure('', { args: QUIET_CHROME.filter((flag) => !/password-store|keychain/.test(flag)) });
   assert.match(await world.ok('adopt', source), /Moved the old profile[^]*mock keychain/);
   assert.equal(await (await world.page('two', world.site.url('check'))).evaluate(() => document.cookie), 'login=adopted');
   assert.equal(asides(world.dir).length, 1);

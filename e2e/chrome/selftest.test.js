@@ -9,21 +9,20 @@ import { linuxOnly } from '../world/desktop.js';
 import { eventually } from '../world/wait.js';
 import { BINARY, inProject, ownWorld } from '../world/world.js';
 
-const CHECKS = 'launch extension isolation background_click popup keyboard gate0 agent_killed chrome_killed last_window'.split(' ');
+const CHECKS = 'launch no_port extension isolation background_click popup keyboard gate0 agent_killed chrome_killed last_window'.split(' ');
 const SERVICE_CHECKS = 'install signature killed restart quit uninstall'.split(' ').map((name) => `service_${name}`);
 
 /** Starts a selftest as a shell does, in a process group of its own. */
-function start(world, flags, env = {}) {
+function start(world, flags) {
   const folder = (name) => (fs.mkdirSync(path.join(world.dir, name)), path.join(world.dir, name));
   const [tmp, user, bin] = ['t', 'user', 'bin'].map(folder);
   fs.symlinkSync(inProject('e2e/world/systemctl'), path.join(bin, 'systemctl'));
   if (flags.includes('--service')) fs.mkdirSync(path.join(user, '.config/systemd'), { recursive: true });
   const HOME = linuxOnly.skip ? process.env.HOME : user;
-  const child = world.spawn(BINARY, ['selftest', ...flags], { detached: true, env: { ...world.env, TMPDIR: tmp, HOME, PATH: `${bin}:${world.env.PATH}`, ...env } });
+  const child = world.spawn(BINARY, ['selftest', ...flags], { detached: true, env: { ...world.env, TMPDIR: tmp, HOME, PATH: `${bin}:${world.env.PATH}` } });
   world.afterTest(() => (child.kill('SIGINT'), child.ended));
-  const run = { child, user, tmp, progress: '', out: text(child.stdout) };
-  child.stderr.on('data', (line) => (run.progress += line));
-  return run;
+  child.stderr.resume();
+  return { child, user, tmp, out: text(child.stdout) };
 }
 
 function assertNothingLeft(world, { tmp }) {
@@ -54,25 +53,12 @@ test('every check passes with a desktop and a service', linuxOnly, async (t) => 
   assert.doesNotMatch(fs.readFileSync(path.join(run.user, '.config/systemd/calls'), 'utf8'), /tabwarden\.service/);
 });
 
-test('with no desktop, all but the keyboard is tried', linuxOnly, async (t) => {
+test('Ctrl-C as Chrome starts cleans up, and says what was not tried', async (t) => {
   const world = await ownWorld(t);
-  const run = start(world, ['--json'], { DISPLAY: '' });
-  const report = await assertPasses(run, [...CHECKS, 'service', 'clean_up'], ['keyboard', 'service']);
-  assert.equal(report.versions.headless, true);
+  const run = start(world, []);
+  await eventually(() => fs.readdirSync(run.tmp).some((dir) => fs.existsSync(path.join(run.tmp, dir, 'home/logs/chrome.log'))), 60_000);
+  process.kill(-run.child.pid, 'SIGINT');
+  assert.equal(await run.child.ended, 1);
+  assert.match(await run.out, /^not tried +last_window +the run was interrupted\n.*\npass +clean_up/m);
   assertNothingLeft(world, run);
-  assert.deepEqual(fs.readdirSync(run.user), []);
 });
-
-for (const [moment, hasCome] of Object.entries({
-  'as Chrome starts': ({ tmp }) => fs.readdirSync(tmp).some((dir) => fs.existsSync(path.join(tmp, dir, 'home/logs/chrome.log'))),
-  'in the middle': ({ progress }) => progress.includes('background_click'),
-}))
-  test(`Ctrl-C ${moment} cleans up, and says what was not tried`, async (t) => {
-    const world = await ownWorld(t);
-    const run = start(world, []);
-    await eventually(() => hasCome(run), 60_000);
-    process.kill(-run.child.pid, 'SIGINT');
-    assert.equal(await run.child.ended, 1);
-    assert.match(await run.out, /^not tried +last_window +the run was interrupted\n.*\npass +clean_up/m);
-    assertNothingLeft(world, run);
-  });

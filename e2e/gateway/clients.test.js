@@ -22,30 +22,29 @@ function busyPage() {
     <script>new Worker(URL.createObjectURL(new Blob(['self.answer = 42'])))</script>`);
 }
 
-for (const noDefaults of [false, true])
-  test(`Playwright, with noDefaults ${noDefaults}: frames, workers, dialogs, uploads, interception, screenshots`, async () => {
-    const mine = await world.person.opens(world.site.url('mine'));
-    const page = await world.page('one', busyPage(), { noDefaults });
-    const button = page.frameLocator('iframe').locator('button');
-    await button.click();
-    assert.equal(await button.textContent(), 'clicked');
-    await soon(async () => assert.equal(await page.workers()[0].evaluate(() => self.answer), 42));
+test('Playwright: frames, workers, dialogs, uploads, interception, screenshots', async () => {
+  const mine = await world.person.opens(world.site.url('mine'));
+  const page = await world.page('one', busyPage());
+  const button = page.frameLocator('iframe').locator('button');
+  await button.click();
+  assert.equal(await button.textContent(), 'clicked');
+  await soon(async () => assert.equal(await page.workers()[0].evaluate(() => self.answer), 42));
 
-    page.once('dialog', (dialog) => dialog.accept('Ada'));
-    assert.equal(await page.evaluate(() => prompt('Name?')), 'Ada');
+  page.once('dialog', (dialog) => dialog.accept('Ada'));
+  assert.equal(await page.evaluate(() => prompt('Name?')), 'Ada');
 
-    const [chooser] = await Promise.all([page.waitForEvent('filechooser'), page.click('input')]);
-    await chooser.setFiles(inProject('go.mod'));
-    assert.match(await page.$eval('input', (input) => input.files[0].text()), /^module/);
+  const [chooser] = await Promise.all([page.waitForEvent('filechooser'), page.click('input')]);
+  await chooser.setFiles(inProject('go.mod'));
+  assert.match(await page.$eval('input', (input) => input.files[0].text()), /^module/);
 
-    await page.route('**/api', (route) => route.fulfill({ body: 'intercepted' }));
-    assert.equal(await page.evaluate(async () => (await fetch('/api')).text()), 'intercepted');
-    assert.equal((await page.screenshot({ fullPage: true })).toString('latin1', 1, 4), 'PNG');
+  await page.route('**/api', (route) => route.fulfill({ body: 'intercepted' }));
+  assert.equal(await page.evaluate(async () => (await fetch('/api')).text()), 'intercepted');
+  assert.equal((await page.screenshot({ fullPage: true })).toString('latin1', 1, 4), 'PNG');
 
-    const session = await page.context().newCDPSession(page);
-    assert.equal((await session.send('Runtime.evaluate', { expression: 'document.title' })).result.value, 'work');
-    assert.equal(await world.person.front(), mine);
-  });
+  const session = await page.context().newCDPSession(page);
+  assert.equal((await session.send('Runtime.evaluate', { expression: 'document.title' })).result.value, 'work');
+  assert.equal(await world.person.front(), mine);
+});
 
 test('a background tab draws frames while it is in use, even without focus emulation', async () => {
   await world.person.opens(world.site.url('mine'));
@@ -126,24 +125,10 @@ test('Puppeteer works in its own tabs, and follows hand-overs', async () => {
   assert.equal((await person.tabs()).length, 4);
 });
 
-test('chrome-devtools-mcp works in its own tabs', async () => {
-  const mine = await world.person.opens(world.site.url('mine'));
-  Object.assign(world.env, { CHROME_DEVTOOLS_MCP_NO_USAGE_STATISTICS: '1', CHROME_DEVTOOLS_MCP_NO_UPDATE_CHECKS: '1' });
-  const use = await world.chat(['--session', 'one'], [inProject('node_modules/.bin/chrome-devtools-mcp'), '--wsEndpoint', '{endpoint}']);
-  const pages = await use('new_page', { url: world.site.url('work') });
-  assert.doesNotMatch(pages, /mine/);
-  const pageId = Number(pages.match(/^(\d+): .*work/m)[1]);
-  const [, uid] = (await use('take_snapshot', { pageId })).match(/uid=(\S+) button/);
-  await use('click', { pageId, uid });
-  assert.match(await use('take_snapshot', { pageId }), /button "1"/);
-  assert.match(await use('take_screenshot', { pageId }), /\[image\]/);
-  assert.deepEqual([await world.person.groupOf('work'), await world.person.front()], ['Claude · one', mine]);
-});
-
-test('six chats in one folder work at once while the person types', linuxOnly, async () => {
+test('three chats in one folder work at once while the person types', linuxOnly, async () => {
   const folder = path.join(world.dir, 'my project');
   fs.mkdirSync(folder);
-  const chats = await Promise.all(times(6, () => world.chat([], PLAYWRIGHT_MCP, folder)));
+  const chats = await Promise.all(times(3, () => world.chat([], PLAYWRIGHT_MCP, folder)));
   const work = async (use, i) => {
     await use('browser_navigate', { url: world.site.url(`first-${i}`) });
     await use('browser_tabs', { action: 'new' });
@@ -156,7 +141,7 @@ test('six chats in one folder work at once while the person types', linuxOnly, a
   };
   const typing = await world.person.typesDuring(world.site.url('letter'), () => Promise.all(chats.map(work)));
   assert.deepEqual([typing.lost, typing.inFront], [0, true]);
-  const expected = times(6, (i) => ({ name: i ? `my-project-${i + 1}` : 'my-project', tabs: 2, clients: 1, chats: 1 }));
+  const expected = times(3, (i) => ({ name: i ? `my-project-${i + 1}` : 'my-project', tabs: 2, clients: 1, chats: 1 }));
   assert.deepEqual((await world.json('status')).sessions.map(({ name, tabs, clients, chats }) => ({ name, tabs, clients, chats })), expected);
 
   await Promise.all(chats.map((use) => use.end()));

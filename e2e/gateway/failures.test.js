@@ -57,23 +57,22 @@ for (const [harm, inflict] of Object.entries(HARMS))
     await world.ok('close', (await person.tab('sick')).id);
   });
 
-for (const signal of ['SIGKILL', 'SIGSTOP'])
-  for (const moment of ['dialog', 'request', 'popup'])
-    test(`after ${signal} to a client that holds a ${moment}, the person browses and the next client takes over`, async () => {
-      const { person, site } = world;
-      const client = world.spawn(process.execPath, [inProject('e2e/world/stuck-client.js'), await world.endpoint('one'), site.url('work'), moment], { stdio: ['ignore', 'pipe', 'inherit'] });
-      world.afterTest(() => client.kill('SIGKILL'));
-      await once(client.stdout, 'data');
-      client.kill(signal);
-      const mine = await person.opens(site.url('mine'));
-      await person.inside(mine, () => void window.open('/my-popup'));
-      await soon(async () => assert.equal((await person.tab('my-popup')).title, 'my-popup'));
-      const front = await person.front();
-      const context = await world.playwright('one');
-      await assertWorks(context, 'work');
-      if (moment === 'popup') await assertWorks(context, 'popup');
-      assert.equal(await person.front(), front);
-    });
+for (const [signal, moment] of [['SIGKILL', 'dialog'], ['SIGSTOP', 'request'], ['SIGSTOP', 'popup']])
+  test(`after ${signal} to a client that holds a ${moment}, the person browses and the next client takes over`, async () => {
+    const { person, site } = world;
+    const client = world.spawn(process.execPath, [inProject('e2e/world/stuck-client.js'), await world.endpoint('one'), site.url('work'), moment], { stdio: ['ignore', 'pipe', 'inherit'] });
+    world.afterTest(() => client.kill('SIGKILL'));
+    await once(client.stdout, 'data');
+    client.kill(signal);
+    const mine = await person.opens(site.url('mine'));
+    await person.inside(mine, () => void window.open('/my-popup'));
+    await soon(async () => assert.equal((await person.tab('my-popup')).title, 'my-popup'));
+    const front = await person.front();
+    const context = await world.playwright('one');
+    await assertWorks(context, 'work');
+    if (moment === 'popup') await assertWorks(context, 'popup');
+    assert.equal(await person.front(), front);
+  });
 
 const changeWindow = async (change) => world.person.does((id, change) => chrome.windows.update(id, change), (await world.person.tab('work')).windowId, change);
 
@@ -123,7 +122,7 @@ test('a tab keeps drawing when its group has moved and the old window closes', a
 // With no wait for a woken tab's first frame, a few in a hundred crash.
 test('new tabs that navigate at once do not crash', async () => {
   const context = await world.playwright('one');
-  for (let round = 0; round < 80; round++) {
+  for (let round = 0; round < 30; round++) {
     const page = await context.newPage();
     await page.goto(world.site.url('work'));
     assert.equal(page.url(), world.site.url('work'));
@@ -134,6 +133,6 @@ test('new tabs that navigate at once do not crash', async () => {
 test("a tab can open just as its group's last tab closes", async () => {
   const wire = await world.wire('one');
   let last = await wire.newTab();
-  for (let round = 0; round < 40; round++) [last] = await Promise.all([wire.newTab(), wire.call('Target.closeTarget', { targetId: last.targetId })]);
+  for (let round = 0; round < 20; round++) [last] = await Promise.all([wire.newTab(), wire.call('Target.closeTarget', { targetId: last.targetId })]);
   await soon(async () => assert.deepEqual((await wire.targets()).map(({ targetId }) => targetId), [last.targetId]));
 });

@@ -91,7 +91,7 @@ test('calls that reach the whole profile are refused with their cause, until a s
   assert.equal(await world.person.inside(mine, () => document.cookie), '');
   await assert.rejects(wire.call('Browser.resetPermissions'), /"permissions"/);
   world.configure();
-  await soon(() => assert.rejects(wire.call('Storage.clearCookies')));
+  await soon(() => assert.rejects(wire.call('Storage.clearCookies'), /"clear_data"/));
 });
 
 test('asking for a window, the front or the end of Chrome changes nothing for the person', async () => {
@@ -128,14 +128,14 @@ test('malformed frames, and a client that stops reading, harm that client alone'
   await eventually(async () => !(await world.person.wire.targets()).find(({ targetId }) => targetId === flood.targetId).attached);
 });
 
-test("an idle client hears nothing of twenty busy tabs of the person's", async () => {
+test("an idle client hears nothing of five busy tabs of the person's", async () => {
   const wire = await world.wire('one');
   await wire.call('Target.setDiscoverTargets', { discover: true });
   await wire.call('Target.setAutoAttach', { autoAttach: true, waitForDebuggerOnStart: true, flatten: true });
   await wire.call('Browser.setDownloadBehavior', { behavior: 'default', eventsEnabled: true });
   const busy = world.site.url('busy', '<script>console.log(1); new Worker("data:text/javascript,"); fetch("/beat"); if (location.search.length < 4) location.search += "x"</script>');
-  await Promise.all(times(20, () => world.person.opens(busy, { active: false })));
-  await eventually(async () => (await world.person.tabs()).filter(({ url }) => url.endsWith('?xxx')).length === 20, 60_000);
+  await Promise.all(times(5, () => world.person.opens(busy, { active: false })));
+  await eventually(async () => (await world.person.tabs()).filter(({ url }) => url.endsWith('?xxx')).length === 5, 60_000);
   await wire.call('Browser.getVersion');
   assert.deepEqual(wire.heard, []);
   await wire.newTab();

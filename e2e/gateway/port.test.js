@@ -39,7 +39,7 @@ test('it describes Chrome as Chrome does, and Playwright and Puppeteer find thei
 
   assert.equal(await port.close(), 0);
   await eventually(() => !playwright.isConnected() && !browser.connected);
-  await assert.rejects(port.ask('/json/version'));
+  await assert.rejects(port.ask('/json/version'), ({ cause }) => cause.code === 'ECONNREFUSED');
   assert.equal(await world.person.groupOf('work'), 'Claude · one');
 });
 
@@ -103,20 +103,25 @@ test('it, and the endpoint, answer no other user', { skip: process.getuid() !== 
   for (const address of addresses) assert.deepEqual([await statusFor(0, address), await statusFor(65534, address)], ['200', '403']);
 });
 
-test("chrome-devtools-mcp connects by port, and its resize_page sizes one tab's viewport", async () => {
+test("chrome-devtools-mcp connects by port and works in its own tabs, and its resize_page sizes one tab's viewport", async () => {
   const mine = await world.person.opens(world.site.url('mine'));
   const myWindow = () => world.person.inside(mine, () => [innerWidth, innerHeight, outerWidth, outerHeight]);
   const before = await myWindow();
   Object.assign(world.env, { CHROME_DEVTOOLS_MCP_NO_USAGE_STATISTICS: '1', CHROME_DEVTOOLS_MCP_NO_UPDATE_CHECKS: '1' });
   const use = await world.chat(['--session', 'one'], [inProject('node_modules/.bin/chrome-devtools-mcp'), '--browserUrl', 'http://127.0.0.1:{port}']);
-  const pageId = Number((await use('new_page', { url: world.site.url('work') })).match(/^(\d+): .*work/m)[1]);
+  const pages = await use('new_page', { url: world.site.url('work') });
+  assert.doesNotMatch(pages, /mine/);
+  const pageId = Number(pages.match(/^(\d+): .*work/m)[1]);
+  const [, uid] = (await use('take_snapshot', { pageId })).match(/uid=(\S+) button/);
+  await use('click', { pageId, uid });
+  assert.match(await use('take_snapshot', { pageId }), /button "1"/);
   const size = () => use('evaluate_script', { pageId, function: '() => `${innerWidth}x${innerHeight}`' });
   await use('resize_page', { pageId, width: 412, height: 345 });
   assert.match(await size(), /412x345/);
   await use('navigate_page', { pageId, type: 'url', url: world.site.elsewhere('next') });
-  await use('take_screenshot', { pageId });
+  assert.match(await use('take_screenshot', { pageId }), /\[image\]/);
   assert.match(await size(), /412x345/);
-  assert.deepEqual(await myWindow(), before);
+  assert.deepEqual([await myWindow(), await world.person.front()], [before, mine]);
 
   await use.end();
   await soon(async () => assert.notEqual(await world.person.inside('next', () => innerWidth), 412));

@@ -136,7 +136,7 @@ test('nothing that a client can do answers an ask', async () => {
   const address = `chrome-extension://${EXTENSION_ID}/ui/popup.html`;
   for (const url of [address, `view-source:${address}`]) await assert.rejects(page.call('Page.navigate', { url }), /controls/);
   const worker = (await person.wire.targets('service_worker')).find(({ url }) => url.includes(EXTENSION_ID));
-  await assert.rejects(wire.enter(worker.targetId));
+  await assert.rejects(wire.enter(worker.targetId), /No target with given id/);
   const ours = await person.opens(address, { active: false });
   const plain = await person.opens(sites.url('shop', 'plain'), { active: false });
   await eventually(async () => (await person.tab(ours)).status === 'complete');
@@ -144,7 +144,7 @@ test('nothing that a client can do answers an ask', async () => {
   for (const tab of [plain, ours]) await person.groups(tab, 'Claude · self');
   await person.seesIn(undefined, ours);
   await eventually(async () => (await wire.targets()).some(({ title }) => title === 'plain'));
-  await assert.rejects(wire.enter((await person.tab(ours)).targetId));
+  await assert.rejects(wire.enter((await person.tab(ours)).targetId), /No target with given id/);
 
   // The content script can talk to the worker, which does not take it for the popup.
   await page.call('Runtime.enable');

@@ -191,7 +191,7 @@ for (const kind of ['shared', 'private'])
       `${url}/link/note.js`,
       `${url}/%2e%2e/%68ome/`,
       `FILE://localhost${world.home.replaceAll('/', '\\')}`,
-      `file:///proc/self/root${world.home}/note.js`,
+      `file://${process.platform === 'darwin' ? '/System/Volumes/Data' : '/proc/self/root'}${world.home}/note.js`,
       pathToFileURL(`${world.profile}/Default/Cookies`).href,
     ])
       await assert.rejects(raw.send('Page.navigate', { url: address }), /tabwarden: .*which no session may use/, address);
@@ -291,7 +291,7 @@ test('the record has each page, with no client too, and nothing that was typed o
   await soon(async () => assert.equal((await record('trail', 'downloaded')).length, 1));
 
   const wire = await world.wire('trail');
-  for (let i = 0; i < 50; i++) await assert.rejects(wire.call('Browser.crash'));
+  for (let i = 0; i < 50; i++) await assert.rejects(wire.call('Browser.crash'), /beyond this session/);
   await soon(async () => assert.deepEqual((await record('trail', 'refused')).filter(({ method }) => method === 'Browser.crash').map(({ count }) => count), [50]));
   assert.match(await world.ok('activity', '--since', '1h'), /trail +refused +Browser\.crash .*\(50 times since /);
   await eventually(() => followed.includes('"count":49') || followed.match(/Browser\.crash/g).length > 1);

@@ -117,7 +117,7 @@ test('a restored tab asks nothing of a site that was closed meanwhile, or that i
   await openInFront(world, url('shop', 'moved', { fresh: 1 }), 'two');
   await openInFront(world, url('shop', 'work', sessionAsks('work')), 'three');
   await quit(world);
-  world.configure(`${DENY}\n[sites.two]\nonly = ["shop.localhost"]`);
+  world.configure(`${DENY}\n[session.two]\nonly = ["shop.localhost"]`);
   await eventually(async () => (await world.json('sites')).rules.length === 2);
   sites.move('moved', url('news', 'elsewhere'));
   sites.forget();

@@ -73,7 +73,7 @@ test("the person's pages, and frames anywhere, get no answer and find no trace",
   const mine = await person.opens(site.url('hostile', `<script>${listen} postMessage(${query}, '*')</script>`));
   assert.match((await (await asker(world, { evaluate: (code) => person.inside(mine, `() => ${code}`) }))({ command: 'ping' })).error, /no answer/);
   assert.deepEqual(await person.inside(mine, () => [window.answers, typeof window.stopBridge, document.documentElement.attributes.length]), [[], 'undefined', 0]);
-  await assert.rejects(person.inside(mine, (url) => fetch(url), `chrome-extension://${EXTENSION_ID}/strip/content.js`));
+  await assert.rejects(person.inside(mine, (url) => fetch(url), `chrome-extension://${EXTENSION_ID}/strip/content.js`), /Failed to fetch/);
   for (const each of page.frames()) assert.deepEqual(await each.evaluate(() => window.answers), []);
   assert.equal(await person.tab('planted'), undefined);
 

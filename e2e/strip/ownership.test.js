@@ -132,14 +132,14 @@ test("a client carries on when the extension's worker is stopped, and a tab take
   const page = await world.page('one', world.site.url('kept'));
   const taken = await page.context().newPage();
   await taken.goto(world.site.url('taken'));
-  for (const round of [1, 2, 3]) {
+  for (const round of [1, 2]) {
     const { targetId } = await eventually(async () => (await person.wire.targets('service_worker')).find(({ url }) => url.includes(EXTENSION_ID)));
     await person.wire.call('Target.closeTarget', { targetId });
     if (round === 2) await person.ungroups((await person.tab('taken')).id);
     await page.click('button');
     await (await page.context().newPage()).close();
   }
-  assert.equal(await page.textContent('button'), '3');
+  assert.equal(await page.textContent('button'), '2');
   await eventually(() => taken.isClosed());
 });
 

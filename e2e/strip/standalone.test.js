@@ -61,7 +61,8 @@ test('a site cannot name its way into a session', async () => {
 test('the handshake and the bridge wake a worker that has gone to sleep', async () => {
   const { person, site } = world;
   const worker = async () => (await person.wire.targets('service_worker')).find(({ url }) => url.includes(EXTENSION_ID));
-  await eventually(async () => !(await worker()), 90_000); // Chrome stops it after 30 idle seconds.
+  await person.wire.call('Target.closeTarget', { targetId: (await worker()).targetId }); // As Chrome does after 30 idle seconds.
+  await eventually(async () => !(await worker()));
   const page = await shakeHands(await world.playwright(person.address), 'one', site.url('first'));
   await person.seesIn('Claude · one', 'first');
   assert.equal((await (await asker(world, page))({ command: 'ping' })).session, 'one');

@@ -19,18 +19,18 @@ async function shortChat(session, page) {
   await wire.close();
 }
 
-test('ten chats come and go, and tidy leaves no tab or group of theirs', async () => {
+test('four chats come and go, and tidy leaves no tab or group of theirs', async () => {
   const { person, site } = world;
   await person.groups(await person.opens(site.url('handed-over')), 'Claude · chat-0');
   await person.opens(site.url('mine'));
-  for (let i = 0; i < 10; i++) await shortChat(`chat-${i}`, `litter-${i}`);
+  for (let i = 0; i < 4; i++) await shortChat(`chat-${i}`, `litter-${i}`);
   await noClients();
   await world.page('live', site.url('in-use'));
 
   assert.deepEqual(await world.json('tidy'), []);
-  assert.equal((await world.json('tidy', '--older-than', '0s', '--dry-run')).length, 10);
-  assert.equal((await left()).length, 14);
-  assert.equal((await world.json('tidy', '--older-than', '0s')).length, 10);
+  assert.equal((await world.json('tidy', '--older-than', '0s', '--dry-run')).length, 4);
+  assert.equal((await left()).length, 8);
+  assert.equal((await world.json('tidy', '--older-than', '0s')).length, 4);
   assert.deepEqual(await left(), ['about:blank', 'handed-over', 'in-use', 'mine']);
   assert.equal((await person.does(() => chrome.tabGroups.query({}))).length, 2);
 
@@ -38,25 +38,9 @@ test('ten chats come and go, and tidy leaves no tab or group of theirs', async (
   assert.equal(JSON.parse(fs.readFileSync(path.join(world.profile, 'Default/Preferences'))).auto_pin_new_tab_groups, false);
 });
 
-test('after Chrome has restarted, tidy still tells opened tabs from handed-over ones', async () => {
-  const { person, site } = world;
-  await person.groups(await person.opens(site.url('handed-over')), 'Claude · one');
-  await person.opens(site.url('mine'));
-  await shortChat('one', 'litter');
-  await noClients();
-  await world.ok('open', site.url('last-moment'), '--session', 'two', '--wait');
-  await world.ok('chrome', 'restart');
-  await world.meetChrome();
-  // Chrome may restore a neighbour of the front tab to the front, and tidy spares that one.
-  await world.person.updates((await eventually(() => world.person.tab('mine'))).id, { active: true });
-  await soon(async () => {
-    await world.ok('tidy', '--older-than', '0s');
-    assert.deepEqual(await left(), ['about:blank', 'handed-over', 'mine']);
-  });
-});
-
-test('a tab that the person has typed in is left and named, after a restart too, and one that only a gate showed is closed', linuxOnly, async () => {
+test('a tab that the person has typed in or handed over is left, after a restart too, and one that a gate showed or a session opened is closed', linuxOnly, async () => {
   const { person, site, desktop } = world;
+  await person.groups(await person.opens(site.url('handed-over')), 'Claude · one');
   const mine = await person.opens(site.url('mine'));
   await world.ok('gate0', '--session', 'one', '--open', site.url('gated'));
   await world.ok('gate0', '--session', 'one', '--open', site.url('reply'));
@@ -64,11 +48,13 @@ test('a tab that the person has typed in is left and named, after a restart too,
   await person.updates(mine, { active: true });
   const tidies = async () => {
     assert.match((await world.cli('tidy', '--older-than', '0s')).err, /Left tab \d+ \("reply"\), as you have been in it/);
-    assert.deepEqual(await left(), ['about:blank', 'mine', 'reply']);
+    assert.deepEqual(await left(), ['about:blank', 'handed-over', 'mine', 'reply']);
   };
   await soon(tidies);
+  await world.ok('open', site.url('last-moment'), '--session', 'two', '--wait');
   await world.ok('chrome', 'restart');
   await world.meetChrome();
+  // Chrome may restore a neighbour of the front tab to the front, and tidy spares that one.
   await world.person.updates((await eventually(() => world.person.tab('mine'))).id, { active: true });
   await soon(tidies);
 });

@@ -1,4 +1,4 @@
-// Gate 0 against a real Chrome. Reasons that need a broken Chrome are in supervisor.test.js.
+// Gate 0 against a real Chrome. Reasons that need a broken Chrome are in e2e/chrome.
 import assert from 'node:assert/strict';
 import fs from 'node:fs';
 import path from 'node:path';

@@ -1,4 +1,5 @@
 import { execFile, spawn } from 'node:child_process';
+import { createHash } from 'node:crypto';
 import { once } from 'node:events';
 import fs from 'node:fs';
 import { createServer } from 'node:net';
@@ -19,7 +20,8 @@ export const BINARY = process.env.TABWARDEN_BINARY ?? inProject('bin/tabwarden')
 export const PLAYWRIGHT_MCP = [process.execPath, inProject('node_modules/@playwright/mcp/cli.js')];
 export const EXTENSION_ID = 'chhnjimbcfffjnbpdmpphodgjhdmllhp';
 
-export const QUIET_CHROME = '--password-store=basic --use-mock-keychain --disable-gpu --disable-quic --disable-background-networking --disable-component-update --disable-sync'.split(' ');
+// The first keeps a killed Chrome from leaving a clone of the app on a Mac's disk.
+export const QUIET_CHROME = '--disable-features=MacAppCodeSignClone --password-store=basic --use-mock-keychain --disable-gpu --disable-quic --disable-background-networking --disable-component-update --disable-sync'.split(' ');
 
 export async function unusedPort() {
   const server = createServer();
@@ -207,6 +209,12 @@ export class World {
     await this.person.does((id) => chrome.windows.update(id, { focused: true }), windowId);
   }
 
+  /** Chrome's launchd job would stay until logout. It is named after the profile: see launchd/app.go. */
+  #removeChromeJob() {
+    const label = `local.tabwarden.chrome.${createHash('sha256').update(this.profile).digest('hex').slice(0, 8)}`;
+    return new Promise((resolve) => execFile('launchctl', ['bootout', `gui/${process.getuid()}/${label}`], resolve));
+  }
+
   async destroy() {
     this.agent?.kill('SIGKILL');
     await this.endTest();
@@ -219,6 +227,7 @@ export class World {
       for (const line of ours) process.kill(parseInt(line), 'SIGKILL');
       return ours.length === 0;
     });
+    if (process.platform === 'darwin') await this.#removeChromeJob();
     this.site.stop();
     this.desktop.stop();
     fs.rmSync(this.dir, { recursive: true, force: true, maxRetries: 20 });

@@ -1,6 +1,6 @@
 // Package restore makes a Chrome that is starting wait before it restores its tabs.
 //
-// Chrome looks through its session files from the newest down, and answers on its debugging port
+// Chrome looks through its session files from the newest down, and answers on its DevTools pipe
 // meanwhile. It passes over, and deletes, one that has a header and nothing else, since a crash can
 // leave such a file. So a named pipe with only that header in it keeps Chrome reading until we close
 // the pipe, or die. None of Chrome's own files is touched.

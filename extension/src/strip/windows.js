@@ -27,8 +27,12 @@ export async function ownWindow() {
   const ungrouped = await chrome.tabs.query({ windowType: 'normal', groupId: NO_GROUP });
   const sign = ungrouped.find(({ url, pendingUrl }) => (url || pendingUrl)?.startsWith(SIGN));
   if (sign) return sign.windowId;
+  const front = await chrome.windows.getLastFocused().catch(() => undefined);
   const id = await makeWindow(SIGN_PAGE);
-  await chrome.windows.update(id, { focused: false }); // This lowers it beneath every other window.
+  // Unfocusing lowers a window beneath every other, but does nothing on a Mac. There the person's is raised again.
+  const { os } = await chrome.runtime.getPlatformInfo();
+  if (os !== 'mac') await chrome.windows.update(id, { focused: false });
+  else if (front?.id && front.focused) await chrome.windows.update(front.id, { focused: true });
   return id;
 }
 

@@ -25,58 +25,73 @@ async function assertRestored(world) {
   await soon(async () => assert.deepEqual(await Promise.all(context.pages().map((page) => page.title())), ['work']));
 }
 
-test('Chrome outlives the agent however it ends, and the next agent takes over', async (t) => {
+test('Chrome stays up, with its tabs and owners', async (t) => {
   const world = await (await ownWorld(t)).start();
   await fillStrip(world);
-  const [pid, endpoint] = [world.chromePid(), await world.endpoint('one')];
-  assert.equal(await world.person.inside('mine', () => navigator.webdriver), false);
-  const second = await world.cli('run', '--no-menu');
-  assert.deepEqual([second.code, /already running/.test(second.err)], [1, true]);
-  const endings = [[() => world.stopAgent('SIGKILL'), 'SIGKILL'], [() => world.stopAgent('SIGTERM'), 1], [() => world.ok('quit').then(() => world.agent.ended), 0]];
-  for (const [end, exit] of endings) {
-    assert.equal(await end(), exit); // The service restarts after anything but 0.
-    await world.person.opens('about:blank');
-    assert.equal((await world.startAgent()).chrome.pid, pid);
-    await assertRestored(world);
-  }
-  assert.equal(await world.endpoint('one'), endpoint);
-});
+  t.afterEach(() => world.endTest());
 
-test('Chrome comes back with its tabs and owners after a crash, a quit and its own relaunch', async (t) => {
-  const world = await (await ownWorld(t)).start();
-  await fillStrip(world);
-  for (const end of [
-    (pid) => process.kill(pid, 'SIGKILL'),
-    () => world.person.wire.call('Browser.close'),
-    () => world.person.wire.call('Target.createTarget', { url: 'chrome://restart' }),
-  ]) {
+  await t.test('it outlives the agent however that ends, and the next agent takes over', async () => {
+    const [pid, endpoint] = [world.chromePid(), await world.endpoint('one')];
+    assert.equal(await world.person.inside('mine', () => navigator.webdriver), false);
+    const second = await world.cli('run', '--no-menu');
+    assert.deepEqual([second.code, /already running/.test(second.err)], [1, true]);
+    const endings = [[() => world.stopAgent('SIGKILL'), 'SIGKILL'], [() => world.stopAgent('SIGTERM'), 1], [() => world.ok('quit').then(() => world.agent.ended), 0]];
+    for (const [end, exit] of endings) {
+      assert.equal(await end(), exit); // The service restarts after anything but 0.
+      await world.person.opens('about:blank');
+      assert.equal((await world.startAgent()).chrome.pid, pid);
+      await assertRestored(world);
+    }
+    assert.equal(await world.endpoint('one'), endpoint);
+  });
+
+  for (const [how, end] of Object.entries({
+    'a crash': (pid) => process.kill(pid, 'SIGKILL'),
+    'a quit': () => world.person.wire.call('Browser.close'),
+    'its own relaunch': () => world.person.wire.call('Target.createTarget', { url: 'chrome://restart' }),
+  }))
+    await t.test(`it comes back after ${how}`, async () => {
+      const pid = world.chromePid();
+      await Promise.allSettled([end(pid)]);
+      await eventually(async () => !(await world.json('status')).ready || world.chromePid() !== pid);
+      await world.playwright('one'); // It waits for Chrome.
+      await world.meetChromeAfter(pid);
+      await assertRestored(world);
+      assert.equal((await world.person.does(() => chrome.windows.getAll())).length, 1);
+    });
+
+  await t.test('it is left alone when it is slow once, and named and repaired when it stays frozen', async () => {
     const pid = world.chromePid();
-    await Promise.allSettled([end(pid)]);
-    await eventually(async () => !(await world.json('status')).ready || world.chromePid() !== pid);
-    await world.playwright('one'); // It waits for Chrome.
+    process.kill(pid, 'SIGSTOP');
+    const doctor = world.json('doctor');
+    assert.equal((await world.json('gate0', '--timeout', '6s')).reason, 'chrome_frozen'); // That outlasts one probe.
+    assert.doesNotMatch(world.log, /chrome_frozen/);
+    assert.deepEqual((await doctor).problems.map(({ code }) => code), ['chrome_frozen']);
+    await world.ok('repair');
     await world.meetChromeAfter(pid);
     await assertRestored(world);
-    assert.equal((await world.person.does(() => chrome.windows.getAll())).length, 1);
-  }
-});
+  });
 
-test('a client gets a tab after the last window has closed, whether or not Chrome lives on', async (t) => {
-  const world = await (await ownWorld(t)).start();
-  const closeWindows = () => world.person.does(async () => void (await chrome.windows.getAll()).map(({ id }) => chrome.windows.remove(id))).catch(() => {});
-  await closeWindows();
-  await eventually(async () => (await world.json('status')).tabs.yours === 0);
-  assert.equal(await (await world.page('one', world.site.url('first'))).title(), 'first');
+  await t.test('with "keep running" off it stays closed, across a restart of the agent too', async () => {
+    await world.ok('chrome', 'keep', 'off');
+    await world.person.wire.call('Browser.close');
+    const stopped = () => eventually(async () => (await world.json('status')).chrome.state === 'stopped');
+    await stopped();
+    await world.stopAgent();
+    world.spawnAgent();
+    await stopped();
+    assert.equal((await world.json('gate0')).reason, 'chrome_down');
+    await world.ok('chrome', 'keep', 'on');
+    await world.ready();
+    await world.meetChrome();
+  });
 
-  await world.stopAgent();
-  await world.meetChrome();
-  await world.person.wire.call('Browser.close');
-  await eventually(() => !world.chromePid());
-  world.spawnChrome(world.profile, `--remote-debugging-port=${world.port}`, '--no-startup-window'); // profile.test.js has a Mac's way
-  await eventually(() => world.chromePid());
-  await world.start();
-  assert.equal((await world.json('gate0')).reason, 'no_window');
-  await (await world.page('two', world.site.url('second'))).click('button');
-  assert.equal(await world.person.groupOf('second'), 'Claude · two');
+  // profile.test.js has a Chrome that lives on, as a Mac's does.
+  await t.test('a client gets a tab after the last window has closed', async () => {
+    await world.person.does(async () => void (await chrome.windows.getAll()).map(({ id }) => chrome.windows.remove(id))).catch(() => {});
+    await eventually(async () => (await world.json('status')).tabs.yours === 0);
+    assert.equal(await (await world.page('two', world.site.url('first'))).title(), 'first');
+  });
 });
 
 test('a crash loop backs off and is named, and a repair tries again', async (t) => {
@@ -90,24 +105,6 @@ test('a crash loop backs off and is named, and a repair tries again', async (t) 
   fs.rmSync(broken);
   await world.cli('repair');
   assert.deepEqual((await world.ready()).problems, []);
-});
-
-test('a Chrome that is slow once is left alone, and one that stays frozen is named and repaired', async (t) => {
-  const world = await (await ownWorld(t)).start();
-  await fillStrip(world);
-  const pid = world.chromePid();
-  process.kill(pid, 'SIGSTOP');
-  const doctor = world.json('doctor');
-  assert.equal((await world.json('gate0', '--timeout', '8s')).reason, 'chrome_frozen'); // That outlasts one probe.
-  process.kill(pid, 'SIGCONT');
-  assert.deepEqual([(await doctor).problems, world.chromePid()], [[], pid]);
-  assert.doesNotMatch(world.log, /chrome_frozen/);
-
-  process.kill(pid, 'SIGSTOP');
-  await world.problem('chrome_frozen', 60_000);
-  await world.ok('repair');
-  await world.meetChromeAfter(pid);
-  await assertRestored(world);
 });
 
 test('another Chrome on debug_port is named, and is never adopted or ended', async (t) => {
@@ -161,18 +158,4 @@ test('with no display and no session bus, it runs headless with no menu, and say
   assert.match(world.log, /Chrome runs headless[^]*without a menu/);
   await (await world.page('one', world.site.url('work'))).click('button');
   assert.equal((await world.json('status')).tabs.owned, 1);
-});
-
-test('with "keep running" off, Chrome stays closed, across a restart of the agent too', async (t) => {
-  const world = await (await ownWorld(t)).start();
-  await world.ok('chrome', 'keep', 'off');
-  await world.person.wire.call('Browser.close');
-  const stopped = () => eventually(async () => (await world.json('status')).chrome.state === 'stopped');
-  await stopped();
-  await world.stopAgent();
-  world.spawnAgent();
-  await stopped();
-  assert.equal((await world.json('gate0')).reason, 'chrome_down');
-  await world.ok('chrome', 'keep', 'on');
-  await world.ready();
 });

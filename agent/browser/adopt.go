@@ -115,8 +115,8 @@ func (s *Staged) copy(ctx context.Context) (err error) {
 }
 
 // Adopt puts the copy that Stage has made in place of the profile, which it moves aside.
-func (s *Browser) Adopt(ctx context.Context, staged string) (done []string, err error) {
-	settings, err := s.Home.Config()
+func (b *Browser) Adopt(ctx context.Context, staged string) (done []string, err error) {
+	settings, err := b.Home.Config()
 	if err != nil {
 		return nil, err
 	}
@@ -124,14 +124,14 @@ func (s *Browser) Adopt(ctx context.Context, staged string) (done []string, err 
 	if rest, found := strings.CutPrefix(staged, target+copied); !found || strings.Contains(rest, "/") {
 		return nil, fmt.Errorf("%s is not a copy that was made for %s: run `tabwarden adopt` again", staged, target)
 	}
-	err = s.act(ctx, func() error {
+	err = b.act(ctx, func() error {
 		if _, err := os.Stat(staged); err != nil {
 			return err
 		}
-		if err := s.stopChrome(ctx); err != nil {
+		if err := b.stopChrome(ctx); err != nil {
 			return err
 		}
-		s.launches.requested = s.Mode == Supervising
+		b.launcher.requested = b.Mode == Supervising
 		if aside, err := profile.MoveAside(target); err == nil {
 			done = append(done, "Moved the old profile to "+aside)
 		} else if !errors.Is(err, os.ErrNotExist) {

@@ -1,5 +1,9 @@
 // Package browser keeps the shared Chrome alive with the extension in it. It finds and
 // repairs the problems of those two.
+//
+// A Browser runs the checks, one at a time, and its parts do the work. The launcher starts Chrome. The
+// monitor links to it and probes it. Each link has a pinnedProfile and an installer for the extension,
+// whose readings of the tab strip go out through the stripFeed.
 package browser
 
 import (
@@ -10,7 +14,6 @@ import (
 	"time"
 
 	"tabwarden/agent/browser/journal"
-	"tabwarden/agent/browser/restore"
 	"tabwarden/agent/browser/targets"
 	"tabwarden/agent/home/config"
 	"tabwarden/agent/home/resources"
@@ -30,7 +33,7 @@ const (
 	probeTimeout  = 5 * time.Second
 )
 
-// Snapshot is what the supervisor has last seen.
+// Snapshot is what a Browser has last seen.
 type Snapshot struct {
 	Config    config.Config // as of the last check
 	State     config.State  // likewise
@@ -44,7 +47,7 @@ type Snapshot struct {
 	Strip     model.Strip     // as of the last change of ownership
 }
 
-// Mode says how much a supervisor does unasked.
+// Mode says how much a Browser does unasked.
 type Mode int
 
 // The modes. The first two stand in for an agent that is down.
@@ -54,7 +57,7 @@ const (
 	Supervising             // keeps Chrome running
 )
 
-// Browser is one loop of checks. Set its fields before use.
+// Browser is one loop of checks. Set its fields, and then call Start.
 type Browser struct {
 	Home     config.Home
 	Mode     Mode
@@ -70,19 +73,16 @@ type Browser struct {
 
 	Snapshot latest.Value[Snapshot]
 
-	hints   latest.Value[struct{}]
-	checks  atomic.Uint64
-	gauges  latest.Value[gauges]
-	journal *journal.Journal // of the latest changes of owner; nil unless it is Supervising
+	hints  latest.Value[struct{}]
+	checks atomic.Uint64
+	gauges latest.Value[gauges]
+	strip  *stripFeed
 
 	// turn is held for a check or a repair, and guards the rest.
 	turn     sync.Mutex
-	life     context.Context
 	seen     findings
-	link     *link
-	last     *link // the one before, until it is known how its Chrome ended
-	launches launches
-	hold     restore.Hold
+	launcher *launcher
+	monitor  *monitor
 }
 
 // Gateway is what lets clients in.
@@ -115,37 +115,44 @@ func (f *findings) stillStarting() {
 	f.recheckIn(startingEvery)
 }
 
-// Start ties the supervisor's connections to ctx. The returned function ends them, and leaves
+// Start ties the Browser's connections to ctx. The returned function ends them, and leaves
 // Chrome running.
-func (s *Browser) Start(ctx context.Context) (stop func()) {
-	s.life = ctx
-	if s.Mode == Supervising {
-		s.journal = journal.Open(s.Home.Path(config.JournalFile))
+func (b *Browser) Start(ctx context.Context) (stop func()) {
+	b.strip = &stripFeed{gateway: b.Gateway, snapshot: &b.Snapshot, before: b.BeforeStrip, after: b.OnStrip, hint: b.Hint}
+	if b.Mode == Supervising {
+		b.strip.journal = journal.Open(b.Home.Path(config.JournalFile))
+	}
+	b.launcher = &launcher{
+		home: b.Home, mode: b.Mode, headless: b.Headless, settings: b.Settings, holdOff: b.HoldOff,
+		hold: restoreHold{mode: b.Mode, gateway: b.Gateway},
+	}
+	b.monitor = &monitor{
+		life: ctx, home: b.Home, mode: b.Mode, gateway: b.Gateway, snapshot: &b.Snapshot, hint: b.Hint, launcher: b.launcher, strip: b.strip,
 	}
 	return func() {
-		s.turn.Lock()
-		defer s.turn.Unlock()
-		s.unlink()
-		s.releaseRestore()
+		b.turn.Lock()
+		defer b.turn.Unlock()
+		b.monitor.unlink()
+		b.launcher.hold.release()
 	}
 }
 
 // Serve checks again and again, until ctx ends.
-func (s *Browser) Serve(ctx context.Context) {
+func (b *Browser) Serve(ctx context.Context) {
 	var journalling sync.WaitGroup
 	defer journalling.Wait()
-	journalling.Go(func() { s.followJournal(ctx) })
-	watcher := profile.NewWatcher(s.Hint)
+	journalling.Go(func() { b.strip.followJournal(ctx) })
+	watcher := profile.NewWatcher(b.Hint)
 	defer watcher.Close()
 	for ctx.Err() == nil {
-		_, hinted := s.hints.Watch()
-		_, changed := s.Settings.Current.Watch()
-		watcher.Watch(s.watched()...)
-		s.turn.Lock()
-		s.check(ctx)
-		seen := s.seen
-		s.turn.Unlock()
-		watcher.Watch(s.watched()...)
+		_, hinted := b.hints.Watch()
+		_, changed := b.Settings.Current.Watch()
+		watcher.Watch(b.watched()...)
+		b.turn.Lock()
+		b.check(ctx)
+		seen := b.seen
+		b.turn.Unlock()
+		watcher.Watch(b.watched()...)
 		rest(ctx, seen, hinted, changed)
 	}
 }
@@ -168,9 +175,9 @@ func rest(ctx context.Context, seen findings, hinted, changed <-chan struct{}) {
 	}
 }
 
-func (s *Browser) watched() []string {
-	dir := s.Home.Path(config.ExtensionDir)
-	paths := []string{dir, filepath.Join(profile.Inner(s.Snapshot.Get().Config.Chrome.Profile), "*Preferences")}
+func (b *Browser) watched() []string {
+	dir := b.Home.Path(config.ExtensionDir)
+	paths := []string{dir, filepath.Join(profile.Inner(b.Snapshot.Get().Config.Chrome.Profile), "*Preferences")}
 	for _, folder := range extension.Folders(dir) {
 		paths = append(paths, filepath.Join(folder, "*"))
 	}
@@ -178,34 +185,35 @@ func (s *Browser) watched() []string {
 }
 
 // Problems lists what was wrong at the last check.
-func (s *Browser) Problems() []health.Problem { return s.Snapshot.Get().Problems }
+func (b *Browser) Problems() []health.Problem { return b.Snapshot.Get().Problems }
 
 // Checks counts the checks so far. It stands still only if the browser is stuck.
-func (s *Browser) Checks() uint64 { return s.checks.Load() }
+func (b *Browser) Checks() uint64 { return b.checks.Load() }
 
 // Hint asks for a check soon.
-func (s *Browser) Hint() { s.hints.Set(struct{}{}) }
+func (b *Browser) Hint() { b.hints.Set(struct{}{}) }
 
 // check looks at everything once, does what keeps Chrome up, and publishes what it found.
-func (s *Browser) check(ctx context.Context) {
-	s.checks.Add(1)
+func (b *Browser) check(ctx context.Context) {
+	b.checks.Add(1)
 	f := &findings{
 		next:      checkEvery,
 		chrome:    model.Chrome{}.In(model.ChromeBlocked),
-		extension: model.Extension{State: "unknown", ID: extension.ID, Path: s.Home.Path(config.ExtensionDir)},
+		extension: model.Extension{State: "unknown", ID: extension.ID, Path: b.Home.Path(config.ExtensionDir)},
 		problems:  []health.Problem{},
 	}
 	if resources.Starved() {
-		s.seen.next = retryEvery // Every file would seem to be missing, and Chrome to be gone.
+		b.seen.next = retryEvery // Every file would seem to be missing, and Chrome to be gone.
 		return
 	}
-	now := s.Settings.Current.Get()
-	if f.config, f.state = now.Config, now.State; now.Known() {
-		s.checkChrome(ctx, f)
-		s.checkExtension(ctx, f)
+	now := b.Settings.Current.Get()
+	f.config, f.state = now.Config, now.State
+	if now.Known() {
+		b.monitor.check(ctx, f)
+		b.checkExtension(ctx, f)
 	}
 	if !f.chrome.Is(model.ChromeStarting) {
-		s.releaseRestore()
+		b.launcher.hold.release()
 	}
 	for _, path := range f.corrupt {
 		f.report(health.FileCorrupt.With(path))
@@ -214,8 +222,8 @@ func (s *Browser) check(ctx context.Context) {
 		return // Calls that were cut short prove nothing.
 	}
 	f.chrome.KeepRunning = !f.state.Stopped
-	s.seen = *f
-	s.Snapshot.Update(func(snapshot *Snapshot) {
+	b.seen = *f
+	b.Snapshot.Update(func(snapshot *Snapshot) {
 		snapshot.Config, snapshot.State = f.config, f.state
 		snapshot.Chrome, snapshot.Extension, snapshot.Problems = f.chrome, f.extension, f.problems
 		snapshot.Ready = f.chrome.Is(model.ChromeRunning) && snapshot.Tabs != nil
@@ -223,24 +231,33 @@ func (s *Browser) check(ctx context.Context) {
 }
 
 // settle checks until Chrome is no longer starting.
-func (s *Browser) settle(ctx context.Context) {
-	for s.check(ctx); s.seen.chrome.Is(model.ChromeStarting) && ctx.Err() == nil; s.check(ctx) {
+func (b *Browser) settle(ctx context.Context) {
+	for {
+		b.check(ctx)
+		if !b.seen.chrome.Is(model.ChromeStarting) || ctx.Err() != nil {
+			return
+		}
 		select {
-		case <-time.After(s.seen.next):
+		case <-time.After(b.seen.next):
 		case <-ctx.Done():
 		}
 	}
 }
 
 // act takes a turn for something that the person has asked for.
-func (s *Browser) act(ctx context.Context, do func() error) error {
-	s.turn.Lock()
-	defer s.turn.Unlock()
-	defer s.Hint()
-	s.settle(ctx)
+func (b *Browser) act(ctx context.Context, do func() error) error {
+	b.turn.Lock()
+	defer b.turn.Unlock()
+	defer b.Hint()
+	b.settle(ctx)
 	if err := do(); err != nil {
 		return err
 	}
-	s.settle(ctx)
+	b.settle(ctx)
 	return ctx.Err()
+}
+
+// stopChrome ends the Chrome on the profile, if there is one. The next check starts another.
+func (b *Browser) stopChrome(ctx context.Context) error {
+	return b.monitor.stop(ctx, b.seen.config.Chrome.Profile)
 }

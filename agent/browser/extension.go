@@ -10,6 +10,7 @@ import (
 	"tabwarden/agent/home/config"
 	"tabwarden/agent/model"
 	"tabwarden/agent/model/health"
+	"tabwarden/chrome"
 	"tabwarden/chrome/cdp"
 	"tabwarden/chrome/profile"
 	"tabwarden/extension"
@@ -18,25 +19,26 @@ import (
 // freeInstalls is how often the extension is installed unasked, each time that Chrome loads the profile.
 const freeInstalls = 3
 
-func (s *Browser) checkExtension(ctx context.Context, f *findings) {
+func (b *Browser) checkExtension(ctx context.Context, f *findings) {
 	record, corrupt := profile.Inspect(f.config.Chrome.Profile, extension.ID)
 	f.corrupt = append(f.corrupt, corrupt...)
 	f.extension.Recorded = record.Path != ""
-	l, dir := s.link, f.extension.Path
+	l, dir := b.monitor.link, f.extension.Path
 	switch {
 	case l != nil && l.misses > 0:
-		f.extension.State = s.seen.extension.State
+		f.extension.State = b.seen.extension.State
 		return
 	case l == nil:
 		// Chrome's files are all that there is to go by, and the next start puts them right.
 		if state, _ := judgeCopy(extension.Copy{Path: record.Path, Enabled: !record.Disabled}, record, dir); f.extension.Recorded && state != "ok" {
 			f.extension.State = state
 		}
-		if s.Mode == Supervising || !f.extension.Recorded {
+		if b.Mode == Supervising || !f.extension.Recorded {
 			return
 		}
 	default:
-		if s.keepExtension(ctx, f, record); f.chrome.Is(model.ChromeStarting) {
+		l.extension.keep(ctx, f, record, b.Mode == Supervising || !b.launcher.started.IsZero())
+		if f.chrome.Is(model.ChromeStarting) {
 			return
 		}
 	}
@@ -47,27 +49,47 @@ func (s *Browser) checkExtension(ctx context.Context, f *findings) {
 	}
 }
 
-// keepExtension reaches the extension in a running Chrome, and installs it if that is due.
-func (s *Browser) keepExtension(ctx context.Context, f *findings, record profile.Record) {
-	l, dir := s.link, f.extension.Path
-	state, problem := s.reachExtension(ctx, record, dir)
-	if problem.Code == health.WrongProfile.Code && !l.settled() {
+func (b *Browser) reloadExtension(ctx context.Context) error {
+	if l := b.monitor.link; l != nil {
+		return l.extension.reload(ctx)
+	}
+	return extension.Write(b.Home.Path(config.ExtensionDir))
+}
+
+// installer keeps the extension in one running Chrome, and a connection to its worker.
+type installer struct {
+	life    context.Context
+	browser *chrome.Browser
+	profile *pinnedProfile
+	strip   *stripFeed
+	dir     string
+
+	tries   int   // that are left to install it unasked
+	refusal error // why the last try failed
+	tabs    *Tabs
+}
+
+// keep reaches the extension, and with mayInstall installs it if that is due.
+func (i *installer) keep(ctx context.Context, f *findings, record profile.Record, mayInstall bool) {
+	state, problem := i.reach(ctx, record)
+	if problem.Code == health.WrongProfile.Code && !i.profile.settled() {
 		f.stillStarting()
 		return
 	}
 	// Each new Chrome and each new agent installs it unasked. After that it may be the person's doing.
-	if l.installs > 0 && (s.Mode == Supervising || !s.launches.started.IsZero()) && (state != "ok" || extension.Damaged(dir) != nil) {
-		l.installs--
-		if err := s.reloadExtension(ctx); err != nil {
+	if i.tries > 0 && mayInstall && (state != "ok" || extension.Damaged(i.dir) != nil) {
+		i.tries--
+		if err := i.reload(ctx); err != nil {
 			slog.Warn("cannot install the extension", "error", err)
 		}
-		state, problem = s.reachExtension(ctx, profile.Record{}, dir)
+		state, problem = i.reach(ctx, profile.Record{})
 	}
-	if state == "missing" && l.refusal != nil {
-		problem = health.ExtensionRefused.With(l.refusal)
+	if state == "missing" && i.refusal != nil {
+		problem = health.ExtensionRefused.With(i.refusal)
 	}
-	if f.extension.State = state; state == "ok" {
-		l.installs = 0
+	f.extension.State = state
+	if state == "ok" {
+		i.tries = 0
 	} else {
 		f.report(problem)
 		f.recheckIn(retryEvery)
@@ -88,30 +110,31 @@ func judgeCopy(live extension.Copy, record profile.Record, dir string) (state st
 	return "ok", health.Problem{}
 }
 
-// reachExtension connects to the worker if it can, and returns the extension's state.
-func (s *Browser) reachExtension(ctx context.Context, record profile.Record, dir string) (string, health.Problem) {
-	l := s.link
-	if l.tabs != nil {
+// reach connects to the worker if it can, and returns the extension's state.
+func (i *installer) reach(ctx context.Context, record profile.Record) (string, health.Problem) {
+	if i.tabs != nil {
 		probe, cancel := context.WithTimeout(ctx, probeTimeout)
 		defer cancel()
-		if l.tabs.Ping(probe) != nil && ctx.Err() == nil {
-			s.dropTabs()
-			if l.windowless(probe) {
-				l.installs = freeInstalls // No page is left to start the worker from, and loading it does.
+		err := i.tabs.Ping(probe)
+		if err != nil && ctx.Err() == nil {
+			i.disconnect()
+			if i.profile.windowless(probe) {
+				i.tries = freeInstalls // No page is left to start the worker from, and loading it does.
 			}
 		}
 	}
 	ctx, cancel := context.WithTimeout(ctx, probeTimeout)
 	defer cancel()
-	live, err := s.findCopy(ctx, record, dir)
+	live, err := i.findCopy(ctx, record)
 	if errors.Is(err, ErrWrongProfile) {
-		return "unknown", health.WrongProfile.With(l.pin.Folder)
+		return "unknown", health.WrongProfile.With(i.profile.Folder)
 	}
-	state, problem := judgeCopy(live, record, dir)
-	if err == nil && live.Enabled && l.tabs == nil {
+	state, problem := judgeCopy(live, record, i.dir)
+	if err == nil && live.Enabled && i.tabs == nil {
 		// The worker that we reach first may be one that is just stopping.
-		if err = s.connectTabs(ctx); err != nil && ctx.Err() == nil {
-			err = s.connectTabs(ctx)
+		err = i.connect(ctx)
+		if err != nil && ctx.Err() == nil {
+			err = i.connect(ctx)
 		}
 	}
 	switch refusal, _ := errors.AsType[*cdp.Error](err); {
@@ -127,93 +150,77 @@ func (s *Browser) reachExtension(ctx context.Context, record profile.Record, dir
 
 // findCopy returns the pinned profile's copy of the extension. Chrome lists only those of the last
 // used profile, so while that is another, the profile's files and the worker itself must tell.
-func (s *Browser) findCopy(ctx context.Context, record profile.Record, dir string) (extension.Copy, error) {
-	l := s.link
-	listed, err := s.pinnedIsLastUsed(ctx)
+func (i *installer) findCopy(ctx context.Context, record profile.Record) (extension.Copy, error) {
+	listed, err := i.profile.isLastUsed(ctx)
 	if listed {
-		live, err := extension.Find(ctx, l.browser.Conn)
-		if last, _ := l.browser.LastUsed(ctx); err != nil || last == l.pin.Context {
+		live, err := extension.Find(ctx, i.browser.Conn)
+		if last, _ := i.browser.LastUsed(ctx); err != nil || last == i.profile.Context {
 			return live, err
 		}
 	}
-	if l.tabs != nil {
-		return extension.Copy{Path: dir, Enabled: true}, nil
+	if i.tabs != nil {
+		return extension.Copy{Path: i.dir, Enabled: true}, nil
 	} else if err != nil {
 		return extension.Copy{}, err
 	}
-	signs, err := l.inPinned(ctx, "page", "service_worker")
+	signs, err := i.profile.targets(ctx, "page", "service_worker")
 	if err == nil && len(signs) == 0 {
-		s.forgetContext()
+		i.profile.forgetContext()
 		err = ErrWrongProfile
 	}
-	return extension.Copy{Path: dir, Enabled: !record.Disabled}, err
+	return extension.Copy{Path: i.dir, Enabled: !record.Disabled}, err
 }
 
-func (s *Browser) reloadExtension(ctx context.Context) error {
-	dir := s.Home.Path(config.ExtensionDir)
-	if s.link == nil {
-		return extension.Write(dir)
-	}
-	s.dropTabs()
+func (i *installer) reload(ctx context.Context) error {
+	i.disconnect()
 	ctx, cancel := context.WithTimeout(ctx, startTimeout)
 	defer cancel()
-	return s.withPinnedLastUsed(ctx, func() error {
-		err := extension.Load(ctx, s.link.browser.Conn, dir)
-		s.link.refusal = nil
+	return i.profile.asLastUsed(ctx, func() error {
+		err := extension.Load(ctx, i.browser.Conn, i.dir)
+		i.refusal = nil
 		if refusal, refused := errors.AsType[*cdp.Error](err); refused {
-			s.link.refusal = refusal
+			i.refusal = refusal
 		}
 		return err
 	})
 }
 
-func (s *Browser) connectTabs(ctx context.Context) (err error) {
-	tabs := &Tabs{chrome: s.link.browser, profile: s.link.settings.Profile, pin: s.link.pin, forgotten: make(chan struct{})}
-	tabs.Worker, err = extension.Connect(ctx, s.link.browser.Conn, tabs.pin.Context)
+// connect reaches the worker, and has its strip followed.
+func (i *installer) connect(ctx context.Context) error {
+	worker, err := extension.Connect(ctx, i.browser.Conn, i.profile.Context)
 	if err != nil {
 		return err
 	}
-	tabs.Listen("strip", tabs.hearStrip)
-	s.link.tabs = tabs
-	go func() {
-		defer close(tabs.forgotten)
-		<-tabs.Done()
-		s.Gateway.ForgetStrip()
-		if s.Snapshot.Get().Tabs != nil {
-			s.Snapshot.Update(func(snapshot *Snapshot) { snapshot.Tabs, snapshot.Ready = nil, false })
-			s.Hint()
-		}
-	}()
-	if s.Mode != Supervising {
-		return nil
-	}
-	ctx, cancel := context.WithTimeout(s.life, startTimeout) // There may be many tabs to put right.
-	defer cancel()
-	// After a crash, owners are put right before any client sees the strip.
-	if err := s.journal.Reconcile(ctx, tabs.Profile(), tabs.BrowserContext(), tabs); err != nil {
-		s.dropTabs()
-		return err
-	}
-	err = tabs.follow(ctx, func(strip model.Strip) {
-		if s.BeforeStrip != nil {
-			s.BeforeStrip(s.Snapshot.Get().Strip, strip)
-		}
-		s.Gateway.SetStrip(strip, tabs)
-		var before model.Strip
-		s.Snapshot.Update(func(snapshot *Snapshot) { before, snapshot.Strip, snapshot.Tabs = snapshot.Strip, strip, tabs })
-		s.journal.Note(before, strip)
-		s.OnStrip(before, strip)
-	})
+	i.tabs = &Tabs{Worker: worker, chrome: i.browser, profile: i.profile.settings.Profile, pin: i.profile.pin, forgotten: make(chan struct{})}
+	err = i.strip.follow(i.life, i.tabs)
 	if err != nil {
-		s.dropTabs()
+		i.disconnect()
 	}
 	return err
 }
 
-func (s *Browser) dropTabs() {
-	if tabs := s.link.tabs; tabs != nil {
-		tabs.Worker.Close()
-		<-tabs.forgotten
-		s.link.tabs = nil
+func (i *installer) disconnect() {
+	if i.tabs != nil {
+		i.tabs.Worker.Close()
+		<-i.tabs.forgotten
+		i.tabs = nil
 	}
+}
+
+// startOver is for a profile that Chrome has loaded or unloaded.
+func (i *installer) startOver() {
+	i.disconnect()
+	i.tries = freeInstalls
+}
+
+// firstWorker installs the extension in a Chrome that has no window yet, unless the person has, and connects to it.
+func (i *installer) firstWorker(ctx context.Context) (*extension.Worker, error) {
+	live, err := extension.Find(ctx, i.browser.Conn)
+	if state, _ := judgeCopy(live, profile.Record{}, i.dir); err == nil && (state != "ok" || extension.Damaged(i.dir) != nil) {
+		err = extension.Load(ctx, i.browser.Conn, i.dir)
+	}
+	if err != nil {
+		return nil, err
+	}
+	return extension.Connect(ctx, i.browser.Conn, "")
 }

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"tabwarden/agent/home/config"
+	"tabwarden/agent/home/settings"
 	"tabwarden/agent/model"
 	"tabwarden/agent/model/health"
 	"tabwarden/chrome"
@@ -78,21 +79,33 @@ func (l *launches) underWay() bool {
 	}
 }
 
+// launcher decides when Chrome is started, and starts it.
+type launcher struct {
+	launches
+	home     config.Home
+	mode     Mode
+	headless bool
+	settings *settings.Store
+	holdOff  func() bool
+	hold     restoreHold
+}
+
 // checkAbsence deals with a profile that no Chrome is using.
-func (s *Browser) checkAbsence(ctx context.Context, f *findings) {
-	if s.launches.underWay() && f.lock.PID == 0 {
+func (l *launcher) checkAbsence(ctx context.Context, f *findings) {
+	if l.underWay() && f.lock.PID == 0 {
 		f.stillStarting()
 		return
 	}
-	if s.launches.signingIn { // Quitting that Chrome is one way to finish.
-		f.state.SigningIn = s.Settings.EditState(func(state *config.State) { state.SigningIn = false }) != nil
+	if l.signingIn { // Quitting that Chrome is one way to finish.
+		err := l.settings.EditState(func(state *config.State) { state.SigningIn = false })
+		f.state.SigningIn = err != nil
 	}
-	quit := s.launches.present && s.launches.answered && f.lock.PID == 0
-	s.launches.sawNone(f.lock.PID != 0)
+	quit := l.present && l.answered && f.lock.PID == 0
+	l.sawNone(f.lock.PID != 0)
 	if quit && profile.Relaunching(f.config.Chrome.Profile) {
-		s.launches.notBefore = time.Now() // The Chrome that it starts by itself has no pipe, and ends at once.
+		l.notBefore = time.Now() // The Chrome that it starts by itself has no pipe, and ends at once.
 	}
-	if port := f.config.Chrome.DebugPort; port != 0 && time.Since(s.launches.gone) < portLinger && chrome.Listening(port) {
+	if port := f.config.Chrome.DebugPort; port != 0 && time.Since(l.gone) < portLinger && chrome.Listening(port) {
 		f.stillStarting()
 		return
 	}
@@ -102,13 +115,13 @@ func (s *Browser) checkAbsence(ctx context.Context, f *findings) {
 		f.recheckIn(retryEvery)
 		return
 	}
-	wanted := s.Mode == Supervising && !f.state.Stopped || s.launches.requested && (s.Mode == Supervising || !s.Headless)
-	if wanted && !s.launches.requested && s.HoldOff != nil && s.HoldOff() {
+	wanted := l.mode == Supervising && !f.state.Stopped || l.requested && (l.mode == Supervising || !l.headless)
+	if wanted && !l.requested && l.holdOff != nil && l.holdOff() {
 		wanted = false
 		f.recheckIn(retryEvery)
 	}
-	if wait := time.Until(s.launches.notBefore); wanted && wait > 0 {
-		if !s.launches.looping() {
+	if wait := time.Until(l.notBefore); wanted && wait > 0 {
+		if !l.looping() {
 			f.chrome = f.chrome.In(model.ChromeStarting)
 		}
 		f.recheckIn(wait)
@@ -121,21 +134,21 @@ func (s *Browser) checkAbsence(ctx context.Context, f *findings) {
 	case err != nil:
 		f.report(health.ChromeNotFound.With(err))
 	case wanted:
-		s.launch(ctx, f, install)
+		l.launch(ctx, f, install)
 	default:
 		f.chrome = f.chrome.In(model.ChromeStopped)
 	}
 }
 
-func (s *Browser) launch(ctx context.Context, f *findings, install chrome.Install) {
-	if err := s.start(ctx, f, install); err != nil {
+func (l *launcher) launch(ctx context.Context, f *findings, install chrome.Install) {
+	if err := l.start(ctx, f, install); err != nil {
 		f.report(health.OfFile(err))
 		return
 	}
 	f.stillStarting()
 }
 
-func (s *Browser) start(ctx context.Context, f *findings, install chrome.Install) error {
+func (l *launcher) start(ctx context.Context, f *findings, install chrome.Install) error {
 	settings := f.config.Chrome
 	// Finding Chrome took a while, and a second launch can kill the first.
 	if holder, err := chrome.Holder(settings.Profile); err != nil || holder != nil {
@@ -148,28 +161,28 @@ func (s *Browser) start(ctx context.Context, f *findings, install chrome.Install
 	if err := prepare(settings.Profile, folder); err != nil {
 		return err
 	}
-	launch, err := s.launchOf(install, settings, folder)
+	launch, err := l.launchOf(install, settings, folder)
 	if err != nil {
 		return err
 	}
 	if !f.state.SigningIn {
-		launch.Pipe, launch.Args = s.pipe(), chrome.WithoutPorts(launch.Args, settings.DebugPort)
+		launch.Pipe, launch.Args = pipeOf(l.home), chrome.WithoutPorts(launch.Args, settings.DebugPort)
 		if settings.DebugPort != 0 && !chrome.Listening(settings.DebugPort) { // Chrome would take it on another address.
 			launch.Port = settings.DebugPort
 		}
 	}
-	s.holdRestore(settings)
-	s.launches.command, err = launch.Start(ctx)
-	s.launches.started, s.launches.present, s.launches.requested = time.Now(), err == nil, false
+	l.hold.place(settings)
+	l.command, err = launch.Start(ctx)
+	l.started, l.present, l.requested = time.Now(), err == nil, false
 	slog.Info("starting Chrome", "program", install.Program, "profile", settings.Profile, "pinned", folder)
 	return err
 }
 
-func (s *Browser) launchOf(install chrome.Install, settings config.Chrome, folder string) (chrome.Launch, error) {
+func (l *launcher) launchOf(install chrome.Install, settings config.Chrome, folder string) (chrome.Launch, error) {
 	keychain, err := profile.ReadKeychain(settings.Profile)
 	return chrome.Launch{
 		Install: install, Profile: settings.Profile, Pinned: folder, Keychain: keychain, Args: settings.Args,
-		Headless: s.Headless, Log: s.Home.Path(config.ChromeLog),
+		Headless: l.headless, Log: l.home.Path(config.ChromeLog),
 	}, err
 }
 

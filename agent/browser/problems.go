@@ -12,12 +12,12 @@ import (
 )
 
 // TabProblems are those of the tabs: a session that is full, or a page that floods Chrome.
-func (s *Browser) TabProblems() []health.Problem {
-	seen := s.Snapshot.Get()
+func (b *Browser) TabProblems() []health.Problem {
+	seen := b.Snapshot.Get()
 	if seen.Tabs == nil {
 		return nil
 	}
-	return append(fullSessions(seen.Strip, s.Settings.Current.Get().Config.Sessions.MaxTabs), floodProblems(seen.Strip)...)
+	return append(fullSessions(seen.Strip, b.Settings.Current.Get().Config.Sessions.MaxTabs), floodProblems(seen.Strip)...)
 }
 
 func fullSessions(strip model.Strip, maxTabs int) (problems []health.Problem) {

@@ -14,48 +14,48 @@ import (
 )
 
 // Examine makes every check now, and returns the problems.
-func (s *Browser) Examine(ctx context.Context) ([]health.Problem, error) {
-	s.turn.Lock()
-	defer s.turn.Unlock()
-	s.settle(ctx)
-	for s.link != nil && s.link.misses > 0 && s.link.misses < missesUntilFrozen && ctx.Err() == nil {
-		s.check(ctx) // One miss is no verdict either way.
+func (b *Browser) Examine(ctx context.Context) ([]health.Problem, error) {
+	b.turn.Lock()
+	defer b.turn.Unlock()
+	b.settle(ctx)
+	for b.monitor.inDoubt() && ctx.Err() == nil {
+		b.check(ctx)
 	}
-	return s.seen.problems, ctx.Err()
+	return b.seen.problems, ctx.Err()
 }
 
 // Repair repairs the problem with that code, or every problem, and says what it has done.
-func (s *Browser) Repair(ctx context.Context, code string) (done []string, err error) {
-	if _, err := s.Examine(ctx); err != nil {
+func (b *Browser) Repair(ctx context.Context, code string) (done []string, err error) {
+	if _, err := b.Examine(ctx); err != nil {
 		return nil, err
 	}
-	err = s.act(ctx, func() (err error) {
+	err = b.act(ctx, func() (err error) {
 		examine := func() []health.Problem {
-			s.settle(ctx)
-			return s.seen.problems
+			b.settle(ctx)
+			return b.seen.problems
 		}
-		done, err = health.RepairEach(code, examine, func(code string) (string, error) { return s.repair(ctx, code) })
+		done, err = health.RepairEach(code, examine, func(code string) (string, error) { return b.repair(ctx, code) })
 		return err
 	})
 	return done, err
 }
 
-func (s *Browser) repair(ctx context.Context, code string) (outcome string, err error) {
+func (b *Browser) repair(ctx context.Context, code string) (outcome string, err error) {
 	switch code {
 	case health.FileCorrupt.Code:
-		return s.moveCorruptAside(ctx)
+		return b.moveCorruptAside(ctx)
 	case health.ChromeCrashLoop.Code:
-		s.launches.startOver()
+		b.launcher.startOver()
 		return "tried again", nil
 	case health.ProfileLocked.Code:
-		return "cleared the lock", clearLock(s.seen.config.Chrome.Profile)
+		return "cleared the lock", clearLock(b.seen.config.Chrome.Profile)
 	case health.ProfileMissing.Code:
-		return "recreated the profile", s.recreateProfile(ctx)
+		return "recreated the profile", b.recreateProfile(ctx)
 	case health.ChromeNoPipe.Code, health.ChromeFrozen.Code, health.ChromeOutdated.Code, health.ProfileReplaced.Code:
-		return "restarted Chrome", s.stopChrome(ctx)
+		return "restarted Chrome", b.stopChrome(ctx)
 	}
 	if strings.HasPrefix(code, "extension_") || code == health.WrongProfile.Code {
-		return "rewrote and reloaded the extension", s.reloadExtension(ctx)
+		return "rewrote and reloaded the extension", b.reloadExtension(ctx)
 	}
 	return "", errors.New("it has no repair")
 }
@@ -75,9 +75,9 @@ func checkUnused(dir string) error {
 	return err
 }
 
-func (s *Browser) moveCorruptAside(ctx context.Context) (string, error) {
+func (b *Browser) moveCorruptAside(ctx context.Context) (string, error) {
 	var moved []string
-	for _, path := range s.seen.corrupt {
+	for _, path := range b.seen.corrupt {
 		aside, err := profile.MoveAside(path)
 		if err != nil {
 			return "", err
@@ -85,29 +85,29 @@ func (s *Browser) moveCorruptAside(ctx context.Context) (string, error) {
 		moved = append(moved, aside)
 	}
 	outcome := "moved to " + strings.Join(moved, " and ")
-	if s.link != nil { // As it quits, Chrome writes its settings again from memory.
-		return outcome, s.stopChrome(ctx)
+	if b.monitor.link != nil { // As it quits, Chrome writes its settings again from memory.
+		return outcome, b.stopChrome(ctx)
 	}
 	return outcome, nil
 }
 
 // RestartChrome quits Chrome in good order and starts it again.
-func (s *Browser) RestartChrome(ctx context.Context) error {
-	return s.act(ctx, func() error { return s.stopChrome(ctx) })
+func (b *Browser) RestartChrome(ctx context.Context) error {
+	return b.act(ctx, func() error { return b.stopChrome(ctx) })
 }
 
 // SignIn restarts Chrome with nothing that can drive it, or gives it back to the sessions.
-func (s *Browser) SignIn(ctx context.Context, on bool) error {
-	if on && s.Headless {
+func (b *Browser) SignIn(ctx context.Context, on bool) error {
+	if on && b.Headless {
 		return errors.New("there is no display to sign in on: start the agent in a desktop session")
 	}
-	return s.act(ctx, func() error {
-		if wanted, running := s.seen.state.SigningIn, s.seen.chrome.Is(model.ChromeSigningIn); wanted == on && running == on {
+	return b.act(ctx, func() error {
+		if wanted, running := b.seen.state.SigningIn, b.seen.chrome.Is(model.ChromeSigningIn); wanted == on && running == on {
 			return nil
 		}
-		if err := s.Settings.EditState(func(state *config.State) { state.SigningIn = on }); err != nil {
+		if err := b.Settings.EditState(func(state *config.State) { state.SigningIn = on }); err != nil {
 			return err
 		}
-		return s.stopChrome(ctx)
+		return b.stopChrome(ctx)
 	})
 }

@@ -4,8 +4,9 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"fmt"
+	"path/filepath"
 	"sync/atomic"
-	"time"
 
 	"tabwarden/agent/browser/targets"
 	"tabwarden/agent/model"
@@ -124,35 +125,29 @@ func (t *Tabs) Close(ctx context.Context, tab model.Tab) error {
 	return t.do(ctx, "closed", tab.ID)
 }
 
-// stripTimeout covers a restart of Chrome.
-const stripTimeout = 15 * time.Second
+// Profile is the path of the pinned profile's inner folder.
+func (t *Tabs) Profile() string { return filepath.Join(t.profile, t.pin.Folder) }
 
-// ReadStrip reads the strip, and waits for Chrome if it is on its way.
-func (s *Browser) ReadStrip(ctx context.Context) (*Tabs, model.Strip, error) {
-	ctx, cancel := context.WithTimeout(ctx, stripTimeout)
-	defer cancel()
-	seen, _ := s.Snapshot.Await(ctx, func(now Snapshot) bool {
-		return now.Tabs != nil || len(now.Problems) > 0 || now.Chrome.Is(model.ChromeStopped, model.ChromeSigningIn, model.ChromeBlocked)
-	})
-	if seen.Tabs == nil {
-		return nil, model.Strip{}, errors.New("the tab strip is out of reach, as Chrome or its extension is not ready: see `tabwarden status`")
+// BrowserContext is the id of the pinned profile's context, which has the extension and every tab of the strip.
+func (t *Tabs) BrowserContext() string { return t.pin.Context }
+
+// ProveProfile asks Chrome whether the extension's worker and some other targets are in the pinned profile.
+func (t *Tabs) ProveProfile(ctx context.Context, targets ...string) error {
+	for i, target := range append([]string{t.Target()}, targets...) {
+		switch in, err := t.chrome.ContextOf(ctx, target); {
+		case err != nil:
+			return err
+		case in != t.pin.Context && i == 0:
+			return fmt.Errorf("the extension is %w, %q", ErrWrongProfile, t.pin.Folder)
+		case in != t.pin.Context:
+			return fmt.Errorf("the tab is %w, %q", ErrWrongProfile, t.pin.Folder)
+		}
 	}
-	strip, err := seen.Tabs.Strip(ctx)
-	return seen.Tabs, strip, err
+	return nil
 }
 
-// ShowPage opens an address in front, as a tab of the person's.
-func (s *Browser) ShowPage(ctx context.Context, address string) error {
-	if s.Headless {
-		return errors.New("this machine has no display")
-	}
-	editor, _, err := s.ReadStrip(ctx)
-	if err != nil {
-		return errors.New("the shared Chrome is not ready")
-	}
-	tab, err := editor.Reopen(ctx, address, "")
-	if err != nil {
-		return err
-	}
-	return editor.Show(ctx, tab)
+// Restore brings back a session's tab with no origin, so that tidying knows it by its address, as it
+// does those that Chrome has restored.
+func (t *Tabs) Restore(ctx context.Context, url, session string) error {
+	return t.do(ctx, "reopen", url, session, "")
 }

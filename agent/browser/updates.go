@@ -22,28 +22,28 @@ type gauges struct {
 }
 
 // Gauged fills in what has been measured of this Chrome.
-func (s *Browser) Gauged(c model.Chrome) model.Chrome {
-	if g := s.gauges.Get(); g.pid == c.PID {
+func (b *Browser) Gauged(c model.Chrome) model.Chrome {
+	if g := b.gauges.Get(); g.pid == c.PID {
 		c.Memory, c.Update = g.memory, g.update
 	}
 	return c
 }
 
 // Gauge measures the running Chrome, and with onDisk compares it with the one that is installed.
-func (s *Browser) Gauge(ctx context.Context, onDisk bool) {
-	seen := s.Snapshot.Get()
+func (b *Browser) Gauge(ctx context.Context, onDisk bool) {
+	seen := b.Snapshot.Get()
 	if seen.Tabs == nil {
 		return
 	}
 	ctx, cancel := context.WithTimeout(ctx, 5*time.Second)
 	defer cancel()
-	now := gauges{pid: seen.Chrome.PID, update: s.Gauged(seen.Chrome).Update}
+	now := gauges{pid: seen.Chrome.PID, update: b.Gauged(seen.Chrome).Update}
 	now.memory, _ = seen.Tabs.chrome.Memory(ctx)
 	if onDisk {
 		now.update = updateOf(ctx, seen.Config.Chrome.Path, seen.Chrome.Version)
 	}
-	s.gauges.Set(now)
-	s.Snapshot.Update(func(*Snapshot) {})
+	b.gauges.Set(now)
+	b.Snapshot.Update(func(*Snapshot) {})
 }
 
 // updateOf returns the version on disk if it is newer. While an update is being written there is none.
@@ -57,19 +57,20 @@ func updateOf(ctx context.Context, path, running string) string {
 }
 
 // FollowUpdates keeps the gauges. If that is switched on, it restarts a Chrome that has been updated once nobody is at work.
-func (s *Browser) FollowUpdates(ctx context.Context, nobodyAtWork func() bool) {
+func (b *Browser) FollowUpdates(ctx context.Context, nobodyAtWork func() bool) {
 	var tried string // One restart for each update, in case it does not bring that version.
 	for compared := time.Now().Add(gaugeEvery - versionEvery); ctx.Err() == nil; {
-		seen, _ := s.Snapshot.Await(ctx, func(now Snapshot) bool { return now.Ready })
+		seen, _ := b.Snapshot.Await(ctx, func(now Snapshot) bool { return now.Ready })
 		due := time.Since(compared) >= versionEvery
-		s.Gauge(ctx, due)
+		b.Gauge(ctx, due)
 		if due {
 			compared = time.Now()
 		}
-		_, gauged := s.gauges.Watch()
-		if update := s.Gauged(seen.Chrome).Update; seen.Config.Updates.Restart && update != "" && update != tried && nobodyAtWork() {
+		_, gauged := b.gauges.Watch()
+		if update := b.Gauged(seen.Chrome).Update; seen.Config.Updates.Restart && update != "" && update != tried && nobodyAtWork() {
 			tried = update
-			slog.Info("restarting Chrome, which has been updated, while nobody is at work", "version", update, "error", s.RestartChrome(ctx))
+			err := b.RestartChrome(ctx)
+			slog.Info("restarted Chrome, which has been updated, while nobody was at work", "version", update, "error", err)
 		}
 		select {
 		case <-gauged:

@@ -9,6 +9,7 @@ import (
 	"tabwarden/agent/home/config"
 	"tabwarden/agent/model"
 	"tabwarden/agent/model/health"
+	"tabwarden/agent/model/latest"
 	"tabwarden/chrome"
 	"tabwarden/chrome/cdp"
 	"tabwarden/chrome/profile"
@@ -21,65 +22,88 @@ const (
 	startTimeout       = 30 * time.Second // for a new Chrome to answer
 )
 
-// link is our hold on one Chrome process that is proven to be ours.
-type link struct {
-	browser  *chrome.Browser
-	process  *chrome.Process
-	settings config.Chrome // those that were in force when we adopted it
-	close    context.CancelFunc
-	since    time.Time
-	misses   int
-	stopped  bool // by us
+// monitor finds the Chrome that holds the profile, links to it, and keeps probing it.
+type monitor struct {
+	life     context.Context // of every link
+	home     config.Home
+	mode     Mode
+	gateway  Gateway
+	snapshot *latest.Value[Snapshot]
+	hint     func()
+	launcher *launcher
+	strip    *stripFeed
 
-	pin      pin
-	stranger string // the context of another profile that was used last
-
-	installs int   // tries that are left to install the extension unasked
-	refusal  error // why the last try failed
-	tabs     *Tabs
+	link *link
+	last *link        // the one before, until it is known how its Chrome ended
+	lock profile.Lock // as of the last check
 }
 
-func (s *Browser) checkChrome(ctx context.Context, f *findings) {
+// link is our hold on one Chrome process that is proven to be ours.
+type link struct {
+	browser   *chrome.Browser
+	process   *chrome.Process
+	settings  config.Chrome // those that were in force when we adopted it
+	profile   *pinnedProfile
+	extension *installer
+	close     context.CancelFunc
+	misses    int
+	stopped   bool // by us
+}
+
+// tabs is nil while the extension is out of reach.
+func (m *monitor) tabs() *Tabs {
+	if m.link == nil {
+		return nil
+	}
+	return m.link.extension.tabs
+}
+
+func (m *monitor) check(ctx context.Context, f *findings) {
 	f.lock = profile.ReadLock(f.config.Chrome.Profile)
-	if s.link != nil && s.checkLink(ctx, f) {
+	relocked := f.lock != m.lock
+	m.lock = f.lock
+	if m.link != nil {
+		m.probe(ctx, f, relocked)
+	}
+	if m.link != nil {
 		return
 	}
 	if profile.IsEveryday(f.config.Chrome.Profile) {
 		f.report(health.DefaultProfile.With(f.config.Chrome.Profile))
 		return
 	}
-	s.resumeHold(f.config.Chrome)
+	m.launcher.hold.resume(f.config.Chrome)
 	holder, err := chrome.Holder(f.config.Chrome.Profile)
 	if err == nil {
-		s.noteEnd(holder)
+		m.noteEnd(f, holder)
 	}
 	switch {
 	case err != nil:
 		f.report(health.OfFile(err))
 	case holder != nil:
-		s.launches.sawChrome()
-		s.adopt(ctx, f, holder)
+		m.launcher.sawChrome()
+		m.adopt(ctx, f, holder)
 	default:
-		s.checkAbsence(ctx, f)
+		m.launcher.checkAbsence(ctx, f)
 	}
-	if s.launches.looping() {
-		f.report(health.ChromeCrashLoop.With(s.launches.failures))
+	if m.launcher.looping() {
+		f.report(health.ChromeCrashLoop.With(m.launcher.failures))
 	}
 }
 
 // noteEnd tells a quit from a crash, which leaves the lock, once the last Chrome no longer holds the profile.
-func (s *Browser) noteEnd(holder *chrome.Process) {
-	last := s.last
+func (m *monitor) noteEnd(f *findings, holder *chrome.Process) {
+	last := m.last
 	if last == nil || holder != nil && holder.PID == last.process.PID {
 		return
 	}
-	s.last = nil
+	m.last = nil
 	quit := profile.ReadLock(last.settings.Profile).PID != last.process.PID
-	if quit && s.journal != nil {
-		s.journal.Clear()
+	if quit && m.strip.journal != nil {
+		m.strip.journal.Clear()
 	}
-	if cause := last.unplannedEnd(quit); cause != "" && !s.Settings.Current.Get().State.Stopped {
-		s.Snapshot.Update(func(now *Snapshot) { now.Restarts = model.Restarts{Chrome: now.Restarts.Chrome + 1, Cause: cause} })
+	if cause := last.unplannedEnd(quit); cause != "" && !f.state.Stopped {
+		m.snapshot.Update(func(now *Snapshot) { now.Restarts = model.Restarts{Chrome: now.Restarts.Chrome + 1, Cause: cause} })
 	}
 }
 
@@ -100,37 +124,40 @@ func describe(state model.ChromeState, p *chrome.Process) model.Chrome {
 	return model.Chrome{PID: p.PID, Since: p.Started}.In(state)
 }
 
-func (s *Browser) pipe() chrome.Pipe { return chrome.Pipe(s.Home.Path(config.PipeDir)) }
+func pipeOf(home config.Home) chrome.Pipe { return chrome.Pipe(home.Path(config.PipeDir)) }
 
 // adopt links to the Chrome that holds the profile, whoever started it.
-func (s *Browser) adopt(ctx context.Context, f *findings, holder *chrome.Process) {
+func (m *monitor) adopt(ctx context.Context, f *findings, holder *chrome.Process) {
 	f.chrome = describe(model.ChromeBlocked, holder)
 	f.recheckIn(retryEvery)
 	if !holder.Piped && f.state.SigningIn {
-		f.chrome, s.launches.signingIn = f.chrome.In(model.ChromeSigningIn), true
+		f.chrome, m.launcher.signingIn = f.chrome.In(model.ChromeSigningIn), true
 		return
 	}
-	browser, err := s.connect(ctx, holder)
+	browser, err := m.connect(ctx, holder)
 	young := time.Since(holder.Started) < startTimeout
 	switch {
 	case err == nil && holder.Proven:
-		s.linkTo(f, browser, holder)
-		s.restoreTabs(ctx)
+		m.linkTo(f, browser, holder)
+		if m.link != nil && m.last == nil { // This Chrome is new to us.
+			m.launcher.hold.restoreUnderRules(ctx, m.link)
+		}
+		m.launcher.hold.release()
 		return
 	case !holder.Proven && young || !holder.Alive():
 		f.stillStarting()
 	case errors.Is(err, chrome.ErrNoPipe):
-		s.replacePipeless(ctx, f, holder)
+		m.replacePipeless(ctx, f, holder)
 	case err == nil:
 		f.report(health.ProfileReplaced.Manual(quitYourself).With(f.config.Chrome.Profile))
-	case errors.Is(err, chrome.ErrPipeBusy) && s.Mode != Supervising:
+	case errors.Is(err, chrome.ErrPipeBusy) && m.mode != Supervising:
 		f.chrome = f.chrome.In(model.ChromeUnknown) // A frozen agent has it.
-	case chrome.ForbidsDebugging(s.Home.Path(config.ChromeLog)):
+	case chrome.ForbidsDebugging(m.home.Path(config.ChromeLog)):
 		f.report(health.DebuggingForbidden.With())
 	case young:
 		f.stillStarting()
 	default:
-		s.noteSilence(ctx, f, holder)
+		m.noteSilence(ctx, f, holder)
 	}
 	if err == nil {
 		browser.Close()
@@ -138,13 +165,13 @@ func (s *Browser) adopt(ctx context.Context, f *findings, holder *chrome.Process
 }
 
 // connect reaches a process over the pipe, or fails with chrome.ErrNoPipe if it is not the one that has that.
-func (s *Browser) connect(ctx context.Context, holder *chrome.Process) (*chrome.Browser, error) {
+func (m *monitor) connect(ctx context.Context, holder *chrome.Process) (*chrome.Browser, error) {
 	if !holder.Piped {
 		return nil, chrome.ErrNoPipe
 	}
 	ctx, cancel := context.WithTimeout(ctx, probeTimeout)
 	defer cancel()
-	browser, err := s.pipe().Connect(ctx)
+	browser, err := pipeOf(m.home).Connect(ctx)
 	if err == nil && browser.PID != holder.PID {
 		browser.Close()
 		return nil, chrome.ErrNoPipe
@@ -153,8 +180,8 @@ func (s *Browser) connect(ctx context.Context, holder *chrome.Process) (*chrome.
 }
 
 // replacePipeless restarts a Chrome that nothing can drive, unless we have just started it ourselves.
-func (s *Browser) replacePipeless(ctx context.Context, f *findings, holder *chrome.Process) {
-	if s.Mode != Supervising || !holder.Proven || !s.launches.started.IsZero() {
+func (m *monitor) replacePipeless(ctx context.Context, f *findings, holder *chrome.Process) {
+	if m.mode != Supervising || !holder.Proven || !m.launcher.started.IsZero() {
 		f.report(restartProblem(health.ChromeNoPipe, holder))
 		return
 	}
@@ -162,27 +189,28 @@ func (s *Browser) replacePipeless(ctx context.Context, f *findings, holder *chro
 	if err := holder.Stop(ctx); err != nil {
 		slog.Warn("that Chrome has not ended", "error", err)
 	}
-	s.launches.startOver()
+	m.launcher.startOver()
 	f.stillStarting()
 }
 
 // noteSilence deals with a Chrome that should have answered by now, and never has.
-func (s *Browser) noteSilence(ctx context.Context, f *findings, holder *chrome.Process) {
-	s.launches.unanswered++
-	if s.launches.unanswered < missesUntilFrozen {
+func (m *monitor) noteSilence(ctx context.Context, f *findings, holder *chrome.Process) {
+	m.launcher.unanswered++
+	if m.launcher.unanswered < missesUntilFrozen {
 		f.stillStarting()
 		return
 	}
 	f.chrome = f.chrome.In(model.ChromeNotAnswering)
 	f.report(restartProblem(health.ChromeFrozen, holder))
-	if s.launches.unanswered >= missesUntilRestart && holder.Proven {
-		s.restartFrozen(ctx, f)
+	if m.launcher.unanswered >= missesUntilRestart && holder.Proven {
+		m.restartFrozen(ctx, f)
 	}
 }
 
-func (s *Browser) restartFrozen(ctx context.Context, f *findings) {
-	if s.Mode == Supervising && !f.state.Stopped {
-		slog.Warn("restarting a Chrome that does not answer", "error", s.stopChrome(ctx))
+func (m *monitor) restartFrozen(ctx context.Context, f *findings) {
+	if m.mode == Supervising && !f.state.Stopped {
+		err := m.stop(ctx, f.config.Chrome.Profile)
+		slog.Warn("restarting a Chrome that does not answer", "error", err)
 	}
 }
 
@@ -196,20 +224,20 @@ func restartProblem(kind health.Kind, holder *chrome.Process) health.Problem {
 
 const quitYourself = "Quit that Chrome. The agent will start it again."
 
-func (s *Browser) linkTo(f *findings, browser *chrome.Browser, process *chrome.Process) {
+func (m *monitor) linkTo(f *findings, browser *chrome.Browser, process *chrome.Process) {
 	if err := browser.CheckVersion(); err != nil {
 		browser.Close()
 		f.report(health.ChromeTooOld.With(err))
 		return
 	}
-	pin, err := s.recallPin(process, f.config.Chrome)
+	pin, err := recallPin(m.home, process, f.config.Chrome)
 	if err != nil {
 		browser.Close()
 		f.report(health.OfFile(err))
 		return
 	}
-	ctx, cancel := context.WithCancel(s.life)
-	if err := s.Gateway.SetChrome(ctx, browser); err != nil {
+	ctx, cancel := context.WithCancel(m.life)
+	if err := m.gateway.SetChrome(ctx, browser); err != nil {
 		cancel()
 		browser.Close()
 		f.report(health.GatewayUnlinked.With(err))
@@ -219,52 +247,62 @@ func (s *Browser) linkTo(f *findings, browser *chrome.Browser, process *chrome.P
 	go func() {
 		<-browser.Done()
 		cancel()
-		s.Hint()
+		m.hint()
 	}()
-	s.link = &link{browser: browser, process: process, settings: f.config.Chrome, close: cancel, since: time.Now(), pin: pin, installs: freeInstalls}
-	s.Snapshot.Update(func(snapshot *Snapshot) { snapshot.Conn, snapshot.Strip = browser, model.Strip{} })
+	shared := &pinnedProfile{
+		pin: pin, browser: browser, process: process, settings: f.config.Chrome, since: time.Now(),
+		home: m.home, readOnly: m.mode == Observing, launcher: m.launcher,
+	}
+	installer := &installer{life: m.life, browser: browser, profile: shared, strip: m.strip, dir: f.extension.Path, tries: freeInstalls}
+	shared.onReload = installer.startOver
+	m.link = &link{browser: browser, process: process, settings: f.config.Chrome, profile: shared, extension: installer, close: cancel}
+	m.snapshot.Update(func(snapshot *Snapshot) { snapshot.Conn, snapshot.Strip = browser, model.Strip{} })
 	f.chrome = f.chrome.In(model.ChromeRunning)
 	f.chrome.Version = browser.Version
-	if s.Mode == Supervising {
+	if m.mode == Supervising {
 		// On a Mac the shared Chrome has the everyday one's icon, in the Dock and under Cmd+Tab.
 		browser.Send("", "Browser.setDockTile", cdp.Object{"badgeLabel": "AI"})
 		slog.Info("Chrome is up", "pid", process.PID, "version", browser.Version)
 	}
 }
 
-func (s *Browser) unlink() {
-	if s.link != nil {
-		s.dropTabs()
-		s.link.close()
-		s.link.browser.Close()
-		s.link, s.last = nil, s.link
-		s.Snapshot.Update(func(snapshot *Snapshot) { snapshot.Conn, snapshot.Strip = nil, model.Strip{} })
+func (m *monitor) unlink() {
+	if m.link != nil {
+		m.link.extension.disconnect()
+		m.link.close()
+		m.link.browser.Close()
+		m.link, m.last = nil, m.link
+		m.snapshot.Update(func(snapshot *Snapshot) { snapshot.Conn, snapshot.Strip = nil, model.Strip{} })
 	}
 }
 
-// checkLink probes the Chrome that we have adopted, and says whether we still have it.
-func (s *Browser) checkLink(ctx context.Context, f *findings) bool {
-	l := s.link
+// probe checks the Chrome that we have adopted, and unlinks it if it has gone.
+func (m *monitor) probe(ctx context.Context, f *findings, relocked bool) {
+	l := m.link
 	probe, cancel := context.WithTimeout(ctx, probeTimeout)
 	defer cancel()
 	err := l.browser.Call(probe, "", "Browser.getVersion", nil, nil)
 	locked := profile.ReadLock(l.settings.Profile).PID == l.process.PID
-	// A Chrome that is quitting drops its lock some time before it ends.
-	if err != nil && probe.Err() == nil || !locked && s.seen.lock != f.lock && l.process.Await(ctx, 500*time.Millisecond) {
-		s.unlink()
-		s.Snapshot.Update(func(snapshot *Snapshot) {
+	gone := err != nil && probe.Err() == nil
+	if !gone && !locked && relocked { // A Chrome that is quitting drops its lock some time before it ends.
+		gone = l.process.Await(ctx, 500*time.Millisecond)
+	}
+	if gone {
+		m.unlink()
+		m.snapshot.Update(func(snapshot *Snapshot) {
 			snapshot.Chrome = model.Chrome{KeepRunning: !f.state.Stopped}.In(model.ChromeStarting)
 		})
 		l.process.Await(ctx, time.Second)
-		return false
+		return
 	}
 	f.chrome = describe(model.ChromeRunning, l.process)
 	f.chrome.Version = l.browser.Version
 	if err != nil {
-		return s.noteMiss(ctx, f)
+		m.noteMiss(ctx, f)
+		return
 	}
 	l.misses = 0
-	s.launches.sawHealthy()
+	m.launcher.sawHealthy()
 	port := f.config.Chrome.DebugPort
 	switch folder, err := pinned(l.settings); {
 	case !locked && profile.Used(l.settings.Profile):
@@ -273,14 +311,18 @@ func (s *Browser) checkLink(ctx context.Context, f *findings) bool {
 		f.report(health.ProfileMissing.With(l.settings.Profile))
 	case l.process.Port != port && port != 0 && chrome.Listening(port):
 		f.report(health.PortTaken.With(port))
-	case !l.settings.StartsLike(f.config.Chrome) || l.process.Port != port || err == nil && folder != l.pin.Folder:
+	case !l.settings.StartsLike(f.config.Chrome) || l.process.Port != port || err == nil && folder != l.profile.Folder:
 		f.report(health.ChromeOutdated.With())
 	}
-	return true
 }
 
-func (s *Browser) noteMiss(ctx context.Context, f *findings) (linked bool) {
-	l := s.link
+// inDoubt says whether Chrome has missed a probe, but too few for a verdict.
+func (m *monitor) inDoubt() bool {
+	return m.link != nil && m.link.misses > 0 && m.link.misses < missesUntilFrozen
+}
+
+func (m *monitor) noteMiss(ctx context.Context, f *findings) {
+	l := m.link
 	l.misses++
 	f.recheckIn(0)
 	if l.misses >= missesUntilFrozen {
@@ -288,25 +330,24 @@ func (s *Browser) noteMiss(ctx context.Context, f *findings) (linked bool) {
 		f.report(health.ChromeFrozen.With(l.process.PID))
 	}
 	if l.misses >= missesUntilRestart {
-		s.restartFrozen(ctx, f)
+		m.restartFrozen(ctx, f)
 	}
-	return s.link != nil
 }
 
-// stopChrome ends the Chrome on the profile, if there is one. The next check starts another.
-func (s *Browser) stopChrome(ctx context.Context) error {
-	defer s.launches.startOver()
-	if l := s.link; l != nil {
+// stop ends the Chrome that is linked, or else the one on a profile. The next check starts another.
+func (m *monitor) stop(ctx context.Context, dir string) error {
+	defer m.launcher.startOver()
+	if l := m.link; l != nil {
 		l.stopped = true
 		l.browser.Send("", "Browser.close", nil) // Unlike a signal, this saves the newest cookies.
 		if l.misses == 0 {
 			l.process.Await(ctx, 10*time.Second)
 		}
-		s.unlink()
+		m.unlink()
 		return l.process.Stop(ctx)
 	}
-	holder, err := chrome.Holder(s.seen.config.Chrome.Profile)
-	if holder == nil || profile.IsEveryday(s.seen.config.Chrome.Profile) {
+	holder, err := chrome.Holder(dir)
+	if holder == nil || profile.IsEveryday(dir) {
 		return err
 	}
 	return holder.Stop(ctx)

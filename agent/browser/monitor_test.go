@@ -8,7 +8,6 @@ import (
 	"testing"
 	"time"
 
-	"tabwarden/agent/gateway"
 	"tabwarden/agent/home/config"
 	"tabwarden/agent/model"
 	"tabwarden/chrome"
@@ -55,19 +54,20 @@ func TestAChromeThatHasNeverAnsweredIsNamedAndThenRestarted(t *testing.T) {
 		"frozen, and only examined": {mode: Observing, code: "chrome_frozen"},
 	} {
 		t.Run(name, func(t *testing.T) {
-			s, f := &Browser{Mode: c.mode}, &findings{state: config.State{Stopped: c.keepOff}}
-			s.seen.config.Chrome.Profile = t.TempDir()
+			s, f := &monitor{mode: c.mode, launcher: &launcher{}}, &findings{state: config.State{Stopped: c.keepOff}}
+			f.config.Chrome.Profile = t.TempDir()
 			if c.ours {
-				s.launches.started = time.Now()
+				s.launcher.started = time.Now()
 			}
-			holder := silentHolder(t, s.seen.config.Chrome.Profile)
+			holder := silentHolder(t, f.config.Chrome.Profile)
 			for range missesUntilRestart - 1 {
 				s.noteSilence(t.Context(), f, holder)
 			}
 			if len(f.problems) != missesUntilRestart-missesUntilFrozen || f.problems[0].Code != c.code || !holder.Alive() {
 				t.Fatalf("too early, or misnamed: %+v", f.problems)
 			}
-			if s.noteSilence(t.Context(), f, holder); holder.Alive() == c.ends {
+			s.noteSilence(t.Context(), f, holder)
+			if holder.Alive() == c.ends {
 				t.Errorf("alive: %v", holder.Alive())
 			}
 		})
@@ -88,7 +88,7 @@ func TestChromeIsStartedAgainButNotDuringALogout(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			dir := t.TempDir()
-			s := &Browser{Home: config.Home(dir), Mode: Supervising, Gateway: &gateway.Gateway{}, HoldOff: func() bool { return c.loggingOut }}
+			s := &launcher{home: config.Home(dir), mode: Supervising, holdOff: func() bool { return c.loggingOut }}
 			s.launches = launches{present: !c.requested, answered: true, requested: c.requested}
 			f := &findings{}
 			f.config.Chrome = config.Chrome{Profile: dir + "/profile", Path: write(t, dir+"/chrome", "#!/bin/sh\necho Chromium 156.0.1.2\n")}
@@ -99,11 +99,11 @@ func TestChromeIsStartedAgainButNotDuringALogout(t *testing.T) {
 				f.lock.Host, _ = os.Hostname()
 			}
 			s.checkAbsence(t.Context(), f)
-			if s.launches.started.IsZero() {
-				s.launches.notBefore = s.launches.notBefore.Add(-2 * quitGrace) // The usual wait has passed.
+			if s.started.IsZero() {
+				s.notBefore = s.notBefore.Add(-2 * quitGrace) // The usual wait has passed.
 				s.checkAbsence(t.Context(), f)
 			}
-			if started := !s.launches.started.IsZero(); started != c.starts || !f.chrome.Is(c.state) || f.problems != nil {
+			if started := !s.started.IsZero(); started != c.starts || !f.chrome.Is(c.state) || f.problems != nil {
 				t.Errorf("started: %v, with %+v and %+v", started, f.chrome, f.problems)
 			}
 		})
@@ -115,9 +115,9 @@ func TestAChromeWithNoPipeIsRestartedOnlyByAnAgentThatDidNotStartIt(t *testing.T
 		mode       Mode
 		ours, ends bool
 	}{{Supervising, false, true}, {Supervising, true, false}, {Observing, false, false}} {
-		s, f := &Browser{Mode: c.mode}, &findings{}
+		s, f := &monitor{mode: c.mode, launcher: &launcher{}}, &findings{}
 		if c.ours {
-			s.launches.started = time.Now()
+			s.launcher.started = time.Now()
 		}
 		holder := silentHolder(t, t.TempDir())
 		s.replacePipeless(t.Context(), f, holder)

@@ -23,6 +23,7 @@ test: check e2e
 check: node_modules
 	@.ci/setup go browser desktop
 	go test $(GOFLAGS_TEST) ./...
+	node --test --test-reporter=spec extension/test/*.test.js
 
 # The browser tests. AREA=sites runs just that folder of e2e.
 e2e: node_modules

@@ -9,5 +9,5 @@ export default [
   { rules: { eqeqeq: 'error', 'no-var': 'error', 'prefer-const': 'error' } },
   { files: ['extension/**', 'agent/**'], languageOptions: { globals: chrome } },
   // Tests run in Node, and send functions into pages and extensions.
-  { files: ['e2e/**'], languageOptions: { globals: { ...chrome, ...globals.node } } },
+  { files: ['e2e/**', 'extension/test/**'], languageOptions: { globals: { ...chrome, ...globals.node } } },
 ];

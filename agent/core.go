@@ -55,7 +55,7 @@ func newCore(life context.Context, home config.Home, mode browser.Mode, headless
 	c.asks.Lender = consent.NewLender(store, &c.rules, &c.feed, c.asks.NextID)
 	c.doctor = &server.Doctor{Settings: store, Browser: c.browser, Parts: []health.Part{
 		c.resources, store, c.gatewayPort, c.dashboardPort, c.record, c.activity, c.browser, health.Manual(c.browser.TabProblems),
-		&c.gateway.Mover, health.Manual(c.alerts.Problems),
+		&c.gateway.Mover, health.Manual(c.gateway.FenceProblems), health.Manual(c.alerts.Problems),
 	}}
 	store.OnChange = func(now settings.Reading) {
 		rules := access.From(now)

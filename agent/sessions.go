@@ -36,6 +36,7 @@ func (a *agent) wireSessions(life context.Context) {
 	}
 	g.OnRefusal = func(session, method, why string) { a.feed.Record(activity.Refusal(session, method, why)) }
 	g.OnWork, g.OnActivity, g.DownloadFolder, g.AskSite = tidier.Use, a.feed.Record, a.board.Chats.DownloadFolder, a.asks.Lender.Desk.Ask
+	g.ChatFolders = a.board.Chats.Folders
 	g.Hidden = func() hidden.Folders {
 		const profile = "Chrome's profile" // both as it is set, and as Chrome was last seen with it
 		return hidden.Folders{
@@ -55,4 +56,5 @@ func (a *agent) wireSessions(life context.Context) {
 	a.run(tidier.Serve, func(ctx context.Context) { a.asks.Lender.Serve(ctx, a.board.Now) })
 	publish(a, &a.gatewayPort.State)
 	publish(a, &g.Mover.Refusal)
+	publish(a, &g.FenceFaults)
 }

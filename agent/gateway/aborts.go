@@ -8,7 +8,7 @@ import (
 
 // watchNavigation lets explainAbort tell a navigation that is redirected to a closed site.
 func (r *request) watchNavigation() {
-	navigation := r.fence().Navigating(r.c.session)
+	navigation := r.fence().Navigating(r.c.session, r.on.place.Tab)
 	r.c.navigations.Store(r.key, navigation.End)
 	r.c.whenAnswered(r.key, func() {
 		_ = navigation.End()

@@ -1,6 +1,7 @@
 package gateway
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 	"sync"
@@ -17,6 +18,7 @@ type attachment struct {
 	id     string
 	parent *attachment
 	target string
+	frame  bool
 	caller policy.Caller
 	place  targets.Place
 	twin   *twin // that it was started through, if it is in a private Chrome
@@ -80,7 +82,7 @@ func (as *attachments) attached(v targets.View, on *attachment, m cdp.Message) {
 		SessionID  string
 		TargetInfo cdp.Target
 	}](m)
-	a := &attachment{id: event.SessionID, parent: on, target: event.TargetInfo.ID, caller: policy.CallerOn(event.TargetInfo.Type)}
+	a := &attachment{id: event.SessionID, parent: on, target: event.TargetInfo.ID, frame: event.TargetInfo.Type == "iframe", caller: policy.CallerOn(event.TargetInfo.Type)}
 	as.mu.Lock()
 	expected, ok := as.expected[a.target]
 	switch {
@@ -92,7 +94,7 @@ func (as *attachments) attached(v targets.View, on *attachment, m cdp.Message) {
 		a.place = on.place // A frame or worker is part of whatever Chrome found it in.
 	}
 	a.settingUp.Store(!expected.asked)
-	welcome := c.mayUse(v, on) && c.mayUse(v, a)
+	welcome := c.mayUse(v, on) && c.mayUse(v, a) && !c.isClosedFrame(a, cmp.Or(v.BrowserPage(a.target), event.TargetInfo.URL))
 	if welcome {
 		as.byID[a.id] = a
 	}
@@ -152,7 +154,8 @@ func (a *attachment) lost() error {
 // revoke has Chrome end those of the DevTools sessions that a view does not admit.
 func (as *attachments) revoke(v targets.View, attached []*attachment) {
 	for _, a := range attached {
-		if !v.Admits(as.c.session, a.place) && !a.revoked.Swap(true) {
+		lost := !v.Admits(as.c.session, a.place) || as.c.isClosedFrame(a, v.BrowserPage(a.target))
+		if lost && !a.revoked.Swap(true) {
 			as.c.chrome.Send(a.parent.id, "Target.detachFromTarget", cdp.Object{"sessionId": a.id})
 		}
 	}

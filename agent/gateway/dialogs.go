@@ -88,12 +88,8 @@ func (r *request) reportAbort(d *guard.Departure, why error) {
 }
 
 func navigate(r *request) (any, error) {
-	address, err := r.readURL()
-	if err != nil {
-		return nil, err
-	}
-	var frame string
-	if _, err := r.read(cdp.Object{"frameId": &frame}); err != nil {
+	var address, frame string
+	if _, err := r.read(cdp.Object{"url": &address, "frameId": &frame}); err != nil {
 		return nil, err
 	}
 	departure, err := r.c.keeper.Guard.BeforeNavigate(r.on.place.Tab, cmp.Or(frame, r.on.target), address)

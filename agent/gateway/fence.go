@@ -12,6 +12,7 @@ import (
 	"tabwarden/agent/browser/targets"
 	"tabwarden/agent/gateway/policy"
 	"tabwarden/agent/model"
+	"tabwarden/agent/model/health"
 	"tabwarden/agent/model/web"
 	"tabwarden/agent/record/activity"
 	"tabwarden/agent/sites/access"
@@ -33,7 +34,7 @@ var (
 )
 
 func (g *Gateway) judge() fence.Judge {
-	return fence.Judge{Rules: &g.rules, Ask: g.AskSite, Record: g.record}
+	return fence.Judge{Rules: &g.rules, Ask: g.AskSite, Record: g.record, OnProblem: func() { g.FenceFaults.Set(struct{}{}) }}
 }
 
 // admitPage returns nil once a tab may be opened at an address for a session. That may take the person's answer.
@@ -42,6 +43,14 @@ func (g *Gateway) admitPage(ctx context.Context, session, url string) error {
 		return err
 	}
 	return g.AwaitFence(ctx, session, 0)
+}
+
+// FenceProblems lists what keeps the site rules from Chrome.
+func (g *Gateway) FenceProblems() []health.Problem {
+	if shared := g.shared.Get(); shared != nil && shared.life.Err() == nil {
+		return shared.fence.Problems()
+	}
+	return nil
 }
 
 // HasSiteRules says whether any session is kept from any site.
@@ -63,10 +72,7 @@ func (g *Gateway) AwaitFence(ctx context.Context, session string, tab int) error
 
 // AdmitTab returns nil if a tab may be handed to a session as it is.
 func (g *Gateway) AdmitTab(session string, tab model.Tab) error {
-	if fence.IsOwnPage(tab.URL) {
-		return fmt.Errorf("tab %d cannot be given to session %q: tabwarden's own pages are closed to every session", tab.ID, session)
-	}
-	if decision := g.judge().Decide(fence.Request{Session: session, URL: tab.URL}); decision.Access == access.Closed {
+	if decision := g.judge().Decide(fence.Request{Session: session, URL: tab.URL}); decision.Access == access.Closed && !web.IsNewTab(tab.URL) {
 		return fmt.Errorf("tab %d cannot be given to session %q: %s", tab.ID, session, decision.Why())
 	}
 	return nil
@@ -122,7 +128,7 @@ func (g *Gateway) fenceIn(session string, chrome *private.Chrome) (*privateChrom
 		fences.of = map[*private.Chrome]*privateChrome{}
 	}
 	fenced := &privateChrome{chrome: chrome, fence: f, files: &hidden.PrivateGuard{Chrome: chrome.Conn, Admit: func(address string) error {
-		err := g.checkAddress(address)
+		err := g.checkAddress(session, address)
 		if err != nil {
 			g.record(inPrivate(activity.Blocked(session, 0, address, err.Error())))
 		}
@@ -156,7 +162,7 @@ func (r *request) withinFence(do func(*request) (any, error)) (any, error) {
 		return nil, err
 	}
 	f, ctx := r.fence(), r.c.ctx
-	if why := r.getsPastFence(wanted.URL); why != "" && f.Decide(wanted).Access != access.Closed {
+	if why := r.getsPastFence(); why != "" && f.Decide(wanted).Access != access.Closed {
 		return nil, r.refusal(why)
 	} else if wanted.URL == "" {
 		return do(r)
@@ -195,7 +201,7 @@ func (r *request) destination() (wanted fence.Request, err error) {
 			wanted.URL, err = r.historyEntry()
 		}
 	case r.usesPage():
-		wanted.URL, wanted.Arrived = r.view.Tab(wanted.Tab).URL, true
+		wanted.URL, wanted.Arrived = r.pageAddress(r.view), true
 	}
 	return wanted, err
 }
@@ -203,13 +209,31 @@ func (r *request) destination() (wanted fence.Request, err error) {
 // usesPage says whether a call works on the page that a fenced tab shows, and is no way out of it. A page that
 // has just been closed to the session is sent away, but may ask "Leave site?" first.
 func (r *request) usesPage() bool {
-	return r.on.place.Kind == targets.Tab && r.rule.Effect != policy.Harmless && !r.c.sites().Empty() &&
+	return r.on.place.Kind == targets.Tab && r.rule.Effect != policy.Harmless &&
 		!slices.Contains(loadsAddress, r.method) && !slices.Contains(leavesPage, r.method)
+}
+
+// pageAddress is the address of the page that a call's tab shows, or "" if no rule could close that.
+func (r *request) pageAddress(v targets.View) string {
+	tab := v.Tab(r.on.place.Tab)
+	if address := v.BrowserPage(tab.Target); address != "" || r.c.sites().Empty() || web.IsBrowserPage(tab.URL) {
+		return address
+	}
+	return tab.URL
+}
+
+// isClosedFrame says whether a DevTools session is with a frame that an extension has put in a page, such as a password manager's.
+func (c *client) isClosedFrame(a *attachment, address string) bool {
+	return a.frame && web.IsBrowserPage(address) && c.fence.Decide(fence.Request{Session: c.session, URL: address, Part: true}).Access != access.Open
 }
 
 // meetsClosedPage says whether a call is for a page that is being sent away.
 func (r *request) meetsClosedPage(v targets.View) bool {
-	return r.usesPage() && r.fence().Decide(fence.Request{Session: r.c.session, URL: v.Tab(r.on.place.Tab).URL}).Access != access.Open
+	if !r.usesPage() {
+		return false
+	}
+	address := r.pageAddress(v)
+	return address != "" && r.fence().Decide(fence.Request{Session: r.c.session, URL: address}).Access != access.Open
 }
 
 // awaitDeparture gives such a page a moment to go. A client may hear of the next one before the strip shows it,
@@ -224,7 +248,7 @@ func (r *request) awaitDeparture() {
 }
 
 // getsPastFence says why a call is one that the site rules could not be held to, if it is.
-func (r *request) getsPastFence(address string) (why string) {
+func (r *request) getsPastFence() (why string) {
 	switch {
 	case r.method == "Network.loadNetworkResource":
 		if sites := r.c.sites(); len(sites.Deny())+len(sites.Ask()) > 0 {
@@ -233,7 +257,7 @@ func (r *request) getsPastFence(address string) (why string) {
 	case r.twin == nil:
 	case strings.HasPrefix(r.method, "Extensions."): // Even with no rules, since one may be added.
 		return "an extension is bound by no site rule, and can read any file"
-	case r.method == "Target.sendMessageToTarget", r.method == "Target.exposeDevToolsProtocol", address != "" && policy.ControlsChrome(address):
+	case r.method == "Target.sendMessageToTarget", r.method == "Target.exposeDevToolsProtocol":
 		if !r.c.sites().Empty() {
 			return "it could lift this session's site rules"
 		}

@@ -10,6 +10,7 @@ import (
 
 	"tabwarden/agent/browser/targets"
 	"tabwarden/agent/gateway/policy"
+	"tabwarden/agent/model/web"
 	"tabwarden/agent/sites/access"
 	"tabwarden/chrome/cdp"
 )
@@ -125,7 +126,7 @@ func FuzzOnlyThePolicyReachesChrome(f *testing.F) {
 	relay := newRelay(f, access.Rules{PopupsBehind: true})
 	f.Fuzz(func(t *testing.T, message []byte) {
 		sent, opened := relay(t, message)
-		if slices.ContainsFunc(opened, policy.ControlsChrome) {
+		if slices.ContainsFunc(opened, web.IsBrowserPage) {
 			t.Errorf("opened %q", opened)
 		}
 		for _, raw := range sent {
@@ -176,7 +177,7 @@ func breachInParams(t *testing.T, method string, raw []byte) string {
 			return "attaching that is not flat, or reaches shared workers"
 		}
 	case "Page.navigate":
-		if policy.ControlsChrome(textOf(unambiguous(t, raw)["url"])) {
+		if web.IsBrowserPage(textOf(unambiguous(t, raw)["url"])) {
 			return "a page that controls Chrome"
 		}
 	case "Input.dispatchKeyEvent":

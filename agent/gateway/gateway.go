@@ -52,6 +52,10 @@ type Gateway struct {
 	AskSite func(ctx context.Context, session, site string) (yes bool)
 	// Hidden lists the folders that no session may read or write.
 	Hidden func() hidden.Folders
+	// ChatFolders lists the folders in which a session's chats work and keep their output.
+	ChatFolders func(session string) []string
+	// FenceFaults is set whenever FenceProblems has changed.
+	FenceFaults latest.Value[struct{}]
 
 	// Mover moves the sessions' downloads.
 	Mover mover.Mover

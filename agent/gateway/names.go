@@ -4,12 +4,14 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 
 	"tabwarden/agent/browser/private"
 	"tabwarden/agent/gateway/policy"
+	"tabwarden/agent/home/config"
 	"tabwarden/agent/record/activity"
 	"tabwarden/agent/sites/access"
 	"tabwarden/agent/sites/hidden"
@@ -93,7 +95,7 @@ func (r *request) checkName(subject policy.Subject, name string) (err error) {
 	case policy.SiteData:
 		return r.checkData(name)
 	case policy.ReadsFiles, policy.OpensFiles:
-		if err = g.CheckUpload(name); err == nil && subject == policy.OpensFiles {
+		if err = g.filesOf(r.c.session).Upload(name); err == nil && subject == policy.OpensFiles {
 			return r.guardFiles()
 		}
 	case policy.WritesFiles:
@@ -104,7 +106,7 @@ func (r *request) checkName(subject policy.Subject, name string) (err error) {
 		if r.twin != nil && policy.IsDevTools(name) {
 			return r.refusal(policy.ReadsAnyFile)
 		}
-		if err = g.checkAddress(name); err == nil && subject == policy.Opens && hidden.IsLocal(name) {
+		if err = g.checkAddress(r.c.session, name); err == nil && subject == policy.Opens && hidden.IsLocal(name) {
 			return r.guardFiles()
 		}
 	}
@@ -232,13 +234,27 @@ func (g *Gateway) hiddenFolders() (folders hidden.Folders) {
 	return folders
 }
 
+// filesOf is what a session may not read.
+func (g *Gateway) filesOf(session string) hidden.Folders {
+	folders := g.hiddenFolders()
+	home, err := os.UserHomeDir()
+	if err != nil || g.rules.Get().Of(session).Allows(config.Files) {
+		return folders
+	}
+	var open []string
+	if g.ChatFolders != nil {
+		open = g.ChatFolders(session)
+	}
+	return append(folders, hidden.Personal(home, open)...)
+}
+
 // ExpectPage is for a page that is opened for a session by no call of a client's. It fails if that is a
 // hidden file or on a closed site, and may wait for the person's answer.
 func (g *Gateway) ExpectPage(ctx context.Context, session, address string) error {
 	if err := g.admitPage(ctx, session, address); err != nil {
 		return err
 	}
-	if err := g.checkAddress(address); err != nil {
+	if err := g.checkAddress(session, address); err != nil {
 		g.record(activity.Blocked(session, 0, address, err.Error()))
 		return err
 	}
@@ -249,12 +265,12 @@ func (g *Gateway) ExpectPage(ctx context.Context, session, address string) error
 }
 
 // checkAddress fails if an address is of a file that is hidden from sessions.
-func (g *Gateway) checkAddress(address string) error {
+func (g *Gateway) checkAddress(session, address string) error {
 	if !hidden.IsLocal(address) {
 		return nil
 	}
-	return g.hiddenFolders().Address(address)
+	return g.filesOf(session).Address(address)
 }
 
-// CheckUpload fails if a file or a folder is hidden from sessions, or holds something that is.
+// CheckUpload fails if a file or a folder is hidden from every session, or holds something that is.
 func (g *Gateway) CheckUpload(path string) error { return g.hiddenFolders().Upload(path) }

@@ -31,7 +31,7 @@ func (g *Gateway) SetChrome(ctx context.Context, browser *chrome.Browser) error 
 	life, end := context.WithCancel(ctx)
 	index := targets.NewIndex(browser.Conn)
 	index.OnVisit = g.NoteVisit
-	files := hidden.NewGuard(browser.Conn, index, g.hiddenFolders, g.record)
+	files := hidden.NewGuard(browser.Conn, index, g.filesOf, g.record)
 	keeper := desk.New(life, browser.Conn, index, g.guardHost())
 	fenced, err := fence.NewShared(g.judge(), browser.Conn, index)
 	if err != nil {

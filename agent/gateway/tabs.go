@@ -84,33 +84,17 @@ func listTargets(r *request) (any, error) {
 	return cdp.Object{"targetInfos": append(infos, private...)}, err
 }
 
-// readURL returns the address that a call wants to open, or refuses the call.
-func (r *request) readURL() (string, error) {
-	var address string
-	if _, err := r.read(cdp.Object{"url": &address}); err != nil {
-		return "", err
-	}
-	if policy.ControlsChrome(address) {
-		return "", r.refusal("that page controls the person's tabs or the whole browser")
-	}
-	return address, nil
-}
-
 func openTab(r *request) (any, error) {
 	var (
-		forTab bool
-		within string
+		forTab          bool
+		within, address string
 	)
-	if _, err := r.read(cdp.Object{"forTab": &forTab, "browserContextId": &within}); err != nil {
+	if _, err := r.read(cdp.Object{"forTab": &forTab, "browserContextId": &within, "url": &address}); err != nil {
 		return nil, err
 	}
 	// A page that was meant for a private context must never get the person's logins instead.
 	if within != "" && within != r.view.Extension.BrowserContext() {
 		return nil, errNoContext(within)
-	}
-	address, err := r.readURL()
-	if err != nil {
-		return nil, err
 	}
 	// Opening waits while the person drags a tab.
 	return r.later(func() (any, error) {

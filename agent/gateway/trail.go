@@ -7,6 +7,7 @@ import (
 
 	"tabwarden/agent/browser/link"
 	"tabwarden/agent/browser/targets"
+	"tabwarden/agent/model/web"
 	"tabwarden/agent/record/activity"
 	"tabwarden/agent/sites/access"
 	"tabwarden/chrome/cdp"
@@ -15,10 +16,10 @@ import (
 // NoteVisit records that a session's tab is at an address, and says whether it has. A private tab's id is 0.
 // A tab also has the address of a page that it was kept from, or is waiting for, which is no visit.
 func (g *Gateway) NoteVisit(session string, tab int, address string) bool {
-	if address == "" || address == "about:blank" || g.isGate(address) {
+	if address == "" || address == "about:blank" || web.IsNewTab(address) || g.isGate(address) {
 		return true
 	}
-	if g.rules.Get().SitesOf(session).Page(address).Access != access.Open || g.checkAddress(address) != nil {
+	if g.rules.Get().SitesOf(session).Page(address).Access != access.Open || g.checkAddress(session, address) != nil {
 		return false
 	}
 	event := activity.Visited(session, tab, address)

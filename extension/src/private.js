@@ -1,5 +1,14 @@
 // The whole worker in a private Chrome, where every request is one session's. See agent/sites/fence.
 import { offer } from './commands.js';
-import { dashboardRules, enforce, siteRules } from './sites/netrules.js';
+import { enforce, reportBlocks } from './sites/netrules.js';
+import { closedOff, privateRules } from './sites/rules.js';
 
-offer({ fence: (plan, session) => enforce(plan, [...siteRules(plan, session, {}), ...dashboardRules(plan, session, {})]) });
+let owner = '';
+reportBlocks(() => owner);
+
+offer({
+  fence(plan, session) {
+    owner = session;
+    return enforce(privateRules(plan, session, Boolean(plan.held)), () => [closedOff({})]);
+  },
+});

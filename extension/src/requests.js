@@ -14,14 +14,15 @@ let lastId = 0;
 
 /**
  * @param {Action} action
+ * @param {number} [timeout] in milliseconds
  * @returns {Promise<void>} once the agent has carried it out
  */
-export async function request(action) {
+export async function request(action, timeout = TIMEOUT_MS) {
   if (!agentAnswers()) throw new Error(NO_AGENT);
   const id = ++lastId;
   const error = await new Promise((answered) => {
     waiting.set(id, answered);
-    setTimeout(answered, TIMEOUT_MS, NO_AGENT);
+    setTimeout(answered, timeout, NO_AGENT);
     tell('request', { id, action });
   });
   waiting.delete(id);

@@ -36,3 +36,13 @@ func (c *Chats) DownloadFolder(session string) string {
 	}
 	return ""
 }
+
+// Folders lists those in which a session's chats work and keep their output.
+func (c *Chats) Folders(session string) (folders []string) {
+	for _, chat := range c.live.Get() {
+		if chat.Chat == session {
+			folders = append(folders, chat.Folder, chat.Downloads)
+		}
+	}
+	return slices.DeleteFunc(folders, func(folder string) bool { return !filepath.IsAbs(folder) })
+}

@@ -52,7 +52,7 @@ func (x *Index) SetStrip(strip model.Strip, extension Extension) {
 	defer x.noteOwners(next)
 	x.mu.Lock()
 	defer x.mu.Unlock()
-	next.workers = x.census.workers(next)
+	next.workers, next.browserPages = x.census.workers(next), x.census.browserPages()
 	x.View.Set(next)
 }
 

@@ -55,6 +55,8 @@ type View struct {
 	byPage    map[string]int
 	bySession map[string][]model.Tab
 	workers   map[string]SiteWorker // by target
+
+	browserPages map[string]string // by target; the strip has a tab's address up to a second late
 }
 
 func viewOf(strip model.Strip, extension Extension) View {
@@ -89,6 +91,9 @@ func (v View) Admits(session string, p Place) bool {
 
 // Tab is a session's tab, or the zero Tab.
 func (v View) Tab(id int) model.Tab { return v.tabs[id] }
+
+// BrowserPage is the address of a page or a frame if that is one of Chrome's own or an extension's, or else "".
+func (v View) BrowserPage(target string) string { return v.browserPages[target] }
 
 // Sessions lists those that have tabs.
 func (v View) Sessions() []string { return slices.Collect(maps.Keys(v.bySession)) }

@@ -13,6 +13,7 @@ import (
 
 	"golang.org/x/net/publicsuffix"
 
+	"tabwarden/agent/model/web"
 	"tabwarden/chrome/cdp"
 )
 
@@ -36,7 +37,8 @@ type census struct {
 
 type counted struct {
 	cdp.Target
-	site string
+	site        string
+	browserPage bool
 }
 
 // arrival is a navigation under way. Its request passes through the site's worker before any target shows it.
@@ -75,6 +77,16 @@ func (c census) workers(v View) map[string]SiteWorker {
 		}
 	}
 	return workers
+}
+
+func (c census) browserPages() map[string]string {
+	pages := map[string]string{}
+	for id, target := range c.targets {
+		if target.browserPage && !slices.Contains(SiteWorkerTypes, target.Type) {
+			pages[id] = target.URL
+		}
+	}
+	return pages
 }
 
 // soleUser names the session that owns every tab that uses a worker's site, or "".
@@ -125,18 +137,18 @@ func (x *Index) noteTarget(_ *cdp.Conn, m cdp.Message) {
 	}
 	switch m.Method {
 	case "Target.targetCreated", "Target.targetInfoChanged":
-		now := counted{event.TargetInfo, siteOf(event.TargetInfo.URL)}
+		now := counted{event.TargetInfo, siteOf(event.TargetInfo.URL), web.IsBrowserPage(event.TargetInfo.URL)}
 		x.recount(func(c *census) bool {
 			before, known := c.targets[id]
 			c.targets[id] = now
-			return !known || before.site != now.site
+			return !known || before.site != now.site || before.browserPage != now.browserPage
 		})
 	case "Target.targetDestroyed":
 		x.recount(func(c *census) bool { delete(c.targets, id); return true })
 	}
 }
 
-// recount edits the census, and publishes a new view if that changes whose a worker is.
+// recount edits the census, and publishes a new view if that changes it.
 func (x *Index) recount(edit func(*census) (matters bool)) {
 	x.mu.Lock()
 	defer x.mu.Unlock()
@@ -144,8 +156,9 @@ func (x *Index) recount(edit func(*census) (matters bool)) {
 		return
 	}
 	v := x.View.Get()
-	if workers := x.census.workers(v); !maps.Equal(workers, v.workers) {
-		v.workers = workers
+	workers, browserPages := x.census.workers(v), x.census.browserPages()
+	if !maps.Equal(workers, v.workers) || v.Known() && !maps.Equal(browserPages, v.browserPages) {
+		v.workers, v.browserPages = workers, browserPages
 		x.View.Set(v)
 	}
 }

@@ -54,7 +54,7 @@ func TestWhoseASitesWorkerIs(t *testing.T) {
 	} {
 		counts := census{whole: true, targets: map[string]counted{}, arrivals: c.arrivals}
 		for _, target := range append(c.targets, cdp.Target{ID: "W", Type: "service_worker", URL: shop + "sw.js", Context: scripted.Profile}) {
-			counts.targets[target.ID] = counted{target, siteOf(target.URL)}
+			counts.targets[target.ID] = counted{Target: target, site: siteOf(target.URL)}
 		}
 		if got := counts.workers(view)["W"].Session; got != c.want {
 			t.Errorf("%s: it is %q's, want %q", name, got, c.want)

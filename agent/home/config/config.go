@@ -90,9 +90,16 @@ func parseSpan(text string) time.Duration {
 }
 
 // Config reads the settings. A home with no config.toml has the defaults.
-func (h Home) Config() (Config, error) {
+func (h Home) Config() (Config, error) { return h.ConfigAfter(Config{}) }
+
+// ConfigAfter is Config for a reader that has some settings in force. While those or the last good ones
+// have site rules, an empty or missing file is a mistake: an editor or a sync may leave it so.
+func (h Home) ConfigAfter(inForce Config) (Config, error) {
 	data, err := h.readConfigFile()
 	if err != nil {
+		return Config{}, err
+	}
+	if err := h.checkNotBlank(data, inForce); err != nil {
 		return Config{}, err
 	}
 	return h.decode(ConfigFile, data)

@@ -32,6 +32,9 @@ func (h Home) SetOwnWindow(own bool) error {
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return err
 	}
+	if err := h.checkNotBlank(text, Config{}); err != nil {
+		return err
+	}
 	want, err := parse(text)
 	if err != nil {
 		return fmt.Errorf("%s has a mistake to mend first: %w", path, err)

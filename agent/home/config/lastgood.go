@@ -3,8 +3,10 @@ package config
 import (
 	"bytes"
 	"errors"
+	"fmt"
 	"os"
 	"reflect"
+	"slices"
 
 	"github.com/google/renameio/v2"
 )
@@ -35,4 +37,17 @@ func (h Home) LastGoodConfig() (Config, error) {
 		return Config{}, err
 	}
 	return h.decode(lastGoodFile, data)
+}
+
+func (h Home) checkNotBlank(data []byte, inForce Config) error {
+	text, _ := asUTF8(data) // What cannot be read is named when it is parsed.
+	if len(bytes.Trim(text, " \t\r\n\x00")) > 0 {
+		return nil
+	}
+	last, _ := h.LastGoodConfig() // With none, there are no rules to keep.
+	if !slices.ContainsFunc(slices.Concat(inForce.Sites, last.Sites), Section.Limits) {
+		return nil
+	}
+	return fmt.Errorf("%s is empty or missing, so its site rules stay in force: copy them back from %s, or to drop them save the file with just the line `version = 1`",
+		h.Path(ConfigFile), lastGoodFile)
 }

@@ -44,3 +44,6 @@ func (s Section) Covers(session string) bool {
 	}
 	return matches && name == ""
 }
+
+// Limits says whether the section has any rule about sites.
+func (s Section) Limits() bool { return len(s.Deny)+len(s.Ask)+len(s.Only) > 0 }

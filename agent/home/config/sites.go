@@ -69,7 +69,7 @@ func checkSpellings(file []byte) error {
 
 func withRules(sections []Section) (some []Section) {
 	for _, s := range sections {
-		if len(s.Deny)+len(s.Ask)+len(s.Only)+len(s.Allow) > 0 {
+		if s.Limits() || len(s.Allow) > 0 {
 			some = append(some, s)
 		}
 	}

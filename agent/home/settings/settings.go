@@ -18,10 +18,7 @@ import (
 	"tabwarden/chrome/profile"
 )
 
-const (
-	readEvery = 10 * time.Second       // events hasten it
-	saveTakes = 300 * time.Millisecond // for an editor that empties or moves a file before it writes it
-)
+const readEvery = 10 * time.Second // events hasten it
 
 // Reading is the settings in force, and what is wrong with their files.
 type Reading struct {
@@ -141,11 +138,7 @@ func (r Reading) gist() []any {
 }
 
 func (s *Store) readConfig(last config.Config) (config.Config, error) {
-	read, err := s.Home.Config()
-	if err == nil && len(read.Sites) == 0 && len(last.Sites) > 0 {
-		time.Sleep(saveTakes) // Or a save would open every site for a moment.
-		read, err = s.Home.Config()
-	}
+	read, err := s.Home.ConfigAfter(last)
 	switch {
 	case err != nil && last.Version == 0:
 		last, _ = s.Home.LastGoodConfig()

@@ -72,6 +72,7 @@ var (
 	ProfileMissing  = kind("profile_missing", "The profile %s was deleted while Chrome was using it.", repair, "Recreate the profile")
 	ProfileReplaced = kind("profile_replaced", "The profile %s was replaced, or lost its lock, while Chrome was using it.", repair, "Restart Chrome")
 
+	RulesRefused          = kind("rules_refused", "Chrome will not take the site rules, so the sessions that have any are closed off: %s.", "Merge sections of config.toml with patterns such as [session.\"shop*\"], or close some sessions' tabs.", "")
 	ExtensionFiles        = kind("extension_files", "The extension's files have been changed or deleted: %s.", repair, "Rewrite the extension")
 	ExtensionMissing      = kind("extension_missing", "The extension is not installed in the profile.", repair, "Install the extension")
 	ExtensionRefused      = kind("extension_refused", "Chrome refuses to install the extension: %v.", "If chrome://policy restricts extensions, ask who manages this machine. Then run `tabwarden repair`.", "Try again")

@@ -94,19 +94,6 @@ func TestWithNothingToGoByEverySiteIsClosed(t *testing.T) {
 	}
 }
 
-func TestAFileThatIsEmptyInMidSaveOpensNoSite(t *testing.T) {
-	synctest.Test(t, func(t *testing.T) {
-		store := &settings.Store{Home: config.Home(t.TempDir())}
-		write(t, store.Home, denyBank)
-		store.Reload()
-		write(t, store.Home, "")
-		time.AfterFunc(150*time.Millisecond, func() { write(t, store.Home, denyBank) })
-		opens(t, store, "mail news")
-		write(t, store.Home, "")
-		opens(t, store, "bank mail news")
-	})
-}
-
 func keepOffBank(c *config.SiteChoices) { c.KeptOff = []string{"bank.example"} }
 
 func TestChoicesOutliveTheirFileAndTheAgent(t *testing.T) {
@@ -155,5 +142,31 @@ func write(t *testing.T, home config.Home, text string) {
 	t.Helper()
 	if err := os.WriteFile(home.Path(config.ConfigFile), []byte(text), 0o600); err != nil {
 		t.Fatal(err)
+	}
+}
+
+func TestAFileThatIsEmptyOrMissingOpensNoSite(t *testing.T) {
+	store := &settings.Store{Home: config.Home(t.TempDir())}
+	write(t, store.Home, denyBank)
+	store.Reload()
+	for _, blank := range []string{"", "\ufeff\r\n \n"} {
+		write(t, store.Home, blank)
+		opens(t, store, "mail news")
+	}
+	must(t, os.Remove(store.Home.Path(config.ConfigFile)))
+	if store.Home.SetOwnWindow(true) == nil {
+		t.Error("the menu has written a file with no rules")
+	}
+	opens(t, &settings.Store{Home: store.Home}, "mail news") // as after a restart
+	must(t, os.RemoveAll(string(store.Home)))
+	opens(t, store, "mail news")
+	if problems := store.Problems(); len(problems) == 0 || !strings.Contains(problems[0].Message, "version = 1") {
+		t.Errorf("no problem says how to drop the rules: %v", problems)
+	}
+	write(t, store.Home, "version = 1")
+	opens(t, store, "bank mail news")
+	write(t, store.Home, "")
+	if err := store.Reload().ConfigErr; err != nil {
+		t.Errorf("with no rules, an empty file is no mistake: %v", err)
 	}
 }

@@ -2,11 +2,11 @@ package fence
 
 import (
 	"context"
+	"fmt"
 	"log/slog"
 	"maps"
 	"slices"
 	"sync"
-	"time"
 
 	"tabwarden/agent/browser/link"
 	"tabwarden/agent/browser/targets"
@@ -14,9 +14,6 @@ import (
 	"tabwarden/agent/sites/access"
 	"tabwarden/chrome/cdp"
 )
-
-// bypassPatience bounds the wait for a tab that cannot be visited, which is mostly one that has closed.
-const bypassPatience = 2 * time.Second
 
 // bypass keeps a closed site's service worker from serving a session's tab. Such a worker gets a
 // navigation before any network rule does, and its own requests look just like those for the person.
@@ -43,10 +40,13 @@ type guarded struct {
 
 func (b *bypass) ready(tabs map[int]*guarded, tab int) bool { return tab == 0 || tabs[tab] != nil }
 
-func (b *bypass) await(ctx context.Context, tab int) {
-	ctx, cancel := context.WithTimeout(ctx, bypassPatience)
+func (b *bypass) await(ctx context.Context, tab int) error {
+	ctx, cancel := context.WithTimeout(ctx, raiseTimeout)
 	defer cancel()
-	b.tabs.Await(ctx, func(tabs map[int]*guarded) bool { return b.ready(tabs, tab) })
+	if _, ready := b.tabs.Await(ctx, func(tabs map[int]*guarded) bool { return b.ready(tabs, tab) }); !ready {
+		return fmt.Errorf("closed sites' service workers cannot be kept from tab %d, so nothing passes there: %w", tab, ctx.Err())
+	}
+	return nil
 }
 
 func (b *bypass) serve(ctx context.Context) {
@@ -116,13 +116,13 @@ func (b *bypass) follow(ctx context.Context, v targets.View, sessions map[string
 }
 
 // relieve tells the extension that this is being done, and for whom it need not stand in while the
-// agent is away. See extension/src/standin.js.
+// agent is away. See extension/src/sites/bypass.js.
 func (b *bypass) relieve(ctx context.Context, w worker, sessions map[string]bool) {
 	spared := slices.DeleteFunc(slices.Sorted(maps.Keys(sessions)), func(session string) bool { return sessions[session] })
 	if w == b.relieved && slices.Equal(spared, b.spared) {
 		return
 	}
-	ctx, cancel := context.WithTimeout(ctx, bypassPatience)
+	ctx, cancel := context.WithTimeout(ctx, raiseTimeout)
 	defer cancel()
 	if err := w.Do(ctx, nil, "bypassing", append([]string{}, spared...)); err != nil {
 		slog.Debug("the extension was not told who bypasses service workers", "error", err)

@@ -1,7 +1,7 @@
 // Package fence keeps a session's requests from the sites that are closed to it.
 //
 // The fence itself is made of Chrome's declarative network rules, which the extension keeps (see
-// extension/src/fence.js). They cost a request next to nothing, and hold while the agent is away. They
+// extension/src/sites). They cost a request next to nothing, and hold while the agent is away. They
 // can only block or redirect, so a page is redirected to the gate: a server of the agent's, which
 // explains, or waits for the person's answer and sends the request on.
 package fence
@@ -13,17 +13,19 @@ import (
 	"fmt"
 	"log/slog"
 	"reflect"
+	"strings"
 	"sync"
 	"time"
 
+	"tabwarden/agent/model/health"
 	"tabwarden/agent/model/latest"
 	"tabwarden/agent/sites/access"
 )
 
 const (
-	raisePatience = 20 * time.Second // for Chrome to take the rules
-	retryAfter    = time.Second
-	maxAsking     = 64 // blocked requests that wait for an answer at once
+	raiseTimeout = 20 * time.Second // for Chrome to take the rules
+	retryAfter   = time.Second
+	maxAsking    = 64 // blocked requests that wait for an answer at once
 )
 
 // Fence is the fence in one Chrome.
@@ -33,6 +35,7 @@ type Fence struct {
 	gate    *gate
 
 	enforced latest.Value[standing]
+	refusal  latest.Value[string] // why Chrome will not take the rules, so that the sessions are closed off
 	failure  latest.Value[error]
 	asking   chan struct{}
 	tasks    sync.WaitGroup
@@ -63,14 +66,40 @@ func newFence(judge Judge, private bool) (*Fence, error) {
 // stands says whether the rules as they are now are in force.
 func (f *Fence) stands(s standing) bool { return s.by != nil && s.sites == f.Rules.Get().Sites }
 
+// inForce says whether calls may pass now.
+func (f *Fence) inForce() bool { return f.stands(f.enforced.Get()) && f.refusal.Get() == "" }
+
 // await returns once Chrome has the rules as they are now.
 func (f *Fence) await(ctx context.Context) error {
-	ctx, cancel := context.WithTimeout(ctx, raisePatience)
+	ctx, cancel := context.WithTimeout(ctx, raiseTimeout)
 	defer cancel()
 	if _, up := f.enforced.Await(ctx, f.stands); !up {
 		return fmt.Errorf("the site rules are not in force in Chrome, so nothing passes; see `tabwarden status`: %w", errors.Join(f.failure.Get(), ctx.Err()))
 	}
+	if problems := f.Problems(); len(problems) > 0 {
+		return errors.New(problems[0].Message)
+	}
 	return nil
+}
+
+// Problems lists what keeps the rules from Chrome.
+func (f *Fence) Problems() []health.Problem {
+	if why := f.refusal.Get(); why != "" {
+		return []health.Problem{health.RulesRefused.With(strings.TrimSuffix(why, "."))}
+	}
+	return nil
+}
+
+func (f *Fence) hearRefusal(told json.RawMessage) {
+	var why string
+	_ = json.Unmarshal(told, &why) // The worker wrote it with JSON.stringify.
+	if why == f.refusal.Get() {
+		return
+	}
+	f.refusal.Set(why)
+	if f.OnProblem != nil {
+		f.OnProblem()
+	}
 }
 
 // keep has a worker enforce the rules, and each change in them, until ctx ends or it fails.
@@ -79,6 +108,7 @@ func (f *Fence) keep(ctx context.Context, w worker, args ...any) error {
 	defer cancel()
 	defer f.enforced.Set(standing{})
 	w.Listen("block", func(told json.RawMessage) { f.hearBlock(ctx, told) })
+	w.Listen("refusal", f.hearRefusal)
 	var told plan
 	for rules := range f.Rules.Follow(ctx) {
 		if next := planOf(rules, f.gate.address); !reflect.DeepEqual(next, told) {

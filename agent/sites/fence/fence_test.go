@@ -18,12 +18,14 @@ import (
 	"tabwarden/agent/model/latest"
 	"tabwarden/agent/record/activity"
 	"tabwarden/agent/sites/access"
+	"tabwarden/extension"
 )
 
 func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
 
 var sections = []config.Section{
 	{Deny: []string{"bank.example"}, Ask: []string{"mail.example", "chat.example"}},
+	{Sessions: "dev*", Allow: []string{config.BrowserPages}},
 	{Sessions: "poster", Only: []string{"social.example"}},
 }
 
@@ -88,7 +90,11 @@ func (r *rig) Do(_ context.Context, _ any, command string, _ ...any) error {
 	return nil
 }
 
-func (r *rig) Listen(_ string, hear func(json.RawMessage)) { r.blocked = hear }
+func (r *rig) Listen(kind string, hear func(json.RawMessage)) {
+	if kind == "block" {
+		r.blocked = hear
+	}
+}
 
 // visit checks the gate's status for an address, and returns where it sends the request or else what it says.
 func (r *rig) visit(address string, status int) string {
@@ -146,11 +152,12 @@ func TestATabWithNoOwnerYetIsSentOnOnceItHasOne(t *testing.T) {
 	r.expect(&r.recorded)
 }
 
-func TestARedirectedNavigationFailsInItsOwnSessionAlone(t *testing.T) {
+func TestARedirectedNavigationFailsInItsOwnTabAlone(t *testing.T) {
 	r := newRig(t)
-	ours, theirs := r.Navigating("one"), r.Navigating("two")
-	r.visit(r.gate.address+"one?https://bank.example/", http.StatusNoContent)
-	if ours.End() == nil || theirs.End() != nil {
+	ours, sibling, theirs := r.Navigating("one", 7), r.Navigating("one", 8), r.Navigating("two", 7)
+	r.visit(r.gate.address+"one/9?https://bank.example/", http.StatusForbidden)
+	r.visit(r.gate.address+"one/7?https://bank.example/", http.StatusNoContent)
+	if ours.End() == nil || sibling.End() != nil || theirs.End() != nil {
 		t.Error("the wrong navigation was told")
 	}
 	r.visit(r.gate.address+"one?https://bank.example/", http.StatusForbidden)
@@ -173,6 +180,12 @@ func TestDecide(t *testing.T) {
 		{Session: "poster", URL: "https://cdn.example/", Part: true}:      access.Open,
 		{Session: "poster", URL: "https://bank.example/", Part: true}:     access.Closed,
 		{Session: "poster", URL: r.gate.address + "?https://cdn.example"}: access.Open,
+		{Session: "one", URL: "chrome://password-manager"}:                access.Closed,
+		{Session: "one", URL: "chrome://extensions", Private: true}:       access.Closed,
+		{Session: "dev 2", URL: "chrome://extensions"}:                    access.Open,
+		{Session: "dev 2", URL: "chrome-extension://another/a.html"}:      access.Open,
+		{Session: "dev 2", URL: extension.Origin + "ui/popup.html"}:       access.Closed,
+		{Session: "dev 2", URL: "devtools://devtools/a.html"}:             access.Closed,
 		{URL: "http://127.0.0.1:7000/"}:                                   access.Closed,
 		{URL: "http://127.1:7000/", Part: true}:                           access.Closed,
 		{URL: "view-source:http://App.localhost.:7000/"}:                  access.Closed,
@@ -183,5 +196,17 @@ func TestDecide(t *testing.T) {
 		if got := r.Decide(request).Access; got != want {
 			t.Errorf("%+v is %v, want %v", request, got, want)
 		}
+	}
+}
+
+func TestNothingPassesWhileChromeRefusesTheRules(t *testing.T) {
+	r := newRig(t)
+	r.hearRefusal([]byte(`"Too many rules."`))
+	if err := r.await(t.Context()); r.inForce() || err == nil || !strings.Contains(err.Error(), "Too many rules") || r.Problems()[0].Code != "rules_refused" {
+		t.Errorf("got %v, and %v", err, r.Problems())
+	}
+	r.hearRefusal([]byte(`""`))
+	if !r.inForce() || r.Problems() != nil {
+		t.Error("the refusal has not ended")
 	}
 }

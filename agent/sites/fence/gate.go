@@ -9,6 +9,7 @@ import (
 	"net"
 	"net/http"
 	"net/url"
+	"strconv"
 	"strings"
 	"sync"
 	"time"
@@ -26,7 +27,7 @@ var refusalPage = template.Must(template.New("refusal").Parse(refusalHTML))
 
 // gate is where Chrome sends a page that may not load as things stand, with the page's address as the query:
 //
-//	SESSION?URL          is on its way there
+//	SESSION/TAB?URL      is on its way there; a private tab has no id
 //	SESSION/evicted?URL  was there already
 //	?URL                 is in a tab so new that it has no owner yet
 //
@@ -39,7 +40,7 @@ type gate struct {
 	address  string
 
 	mu          sync.Mutex
-	navigations map[*Navigation]string // the session of each
+	navigations map[*Navigation]bool
 }
 
 func openGate() (*gate, error) {
@@ -49,7 +50,7 @@ func openGate() (*gate, error) {
 	}
 	path := "/tabwarden/" + rand.Text() + "/" // No web page can guess it, and so raise an ask.
 	origin := "http://" + listener.Addr().String()
-	return &gate{listener: listener, origin: origin, path: path, address: origin + path, navigations: map[*Navigation]string{}}, nil
+	return &gate{listener: listener, origin: origin, path: path, address: origin + path, navigations: map[*Navigation]bool{}}, nil
 }
 
 // serveGate answers until ctx ends.
@@ -61,7 +62,8 @@ func (f *Fence) serveGate(ctx context.Context) {
 
 func (f *Fence) answer(w http.ResponseWriter, r *http.Request) {
 	rest, proven := strings.CutPrefix(r.URL.Path, f.gate.path)
-	session, evicted := strings.CutSuffix(rest, "/evicted")
+	session, detail, _ := strings.Cut(rest, "/")
+	tab, _ := strconv.Atoi(detail)
 	if !proven || session != "" && model.CheckName(session) != nil {
 		http.NotFound(w, r)
 		return
@@ -73,11 +75,13 @@ func (f *Fence) answer(w http.ResponseWriter, r *http.Request) {
 		<-ctx.Done()
 		return
 	}
-	switch err := f.admitAtGate(ctx, session, address, evicted); {
+	wanted := Request{Session: session, Tab: tab, Private: f.private, URL: address, Arrived: detail == "evicted"}
+	byPage := f.private && r.Header.Get("Sec-Fetch-Site") != "none" // With no tab to go by, this tells a click from a call.
+	switch err := f.admitAtGate(ctx, wanted); {
 	case err == nil:
 		w.Header().Set("Location", address)
 		w.WriteHeader(http.StatusTemporaryRedirect)
-	case !evicted && f.gate.refuseNavigations(session, err):
+	case !wanted.Arrived && !byPage && f.gate.refuseNavigations(session, tab, err):
 		w.WriteHeader(http.StatusNoContent) // The tab stays on its page.
 	default:
 		w.Header().Set("Content-Security-Policy", "default-src 'none'; style-src 'unsafe-inline'")
@@ -87,13 +91,13 @@ func (f *Fence) answer(w http.ResponseWriter, r *http.Request) {
 	}
 }
 
-func (f *Fence) admitAtGate(ctx context.Context, session, address string, evicted bool) error {
-	if session == "" {
+func (f *Fence) admitAtGate(ctx context.Context, r Request) error {
+	if r.Session == "" {
 		if w := f.enforced.Get().by; w != nil {
 			_ = w.Do(ctx, nil, "placeNewTabs") // Failing that, the request comes here again.
 			return nil
 		}
-	} else if err := f.Admit(ctx, Request{Session: session, Private: f.private, URL: address, Arrived: evicted}); err != nil {
+	} else if err := f.Admit(ctx, r); err != nil {
 		return err
 	}
 	return f.await(ctx)
@@ -103,19 +107,21 @@ func (f *Fence) admitAtGate(ctx context.Context, session, address string, evicte
 // is to fail, where a click would be shown a page that explains.
 type Navigation struct {
 	gate    *gate
+	session string
+	tab     int
 	refusal error
 }
 
 // Navigating notes such a call, until its End.
-func (f *Fence) Navigating(session string) *Navigation {
-	n := &Navigation{gate: f.gate}
+func (f *Fence) Navigating(session string, tab int) *Navigation {
+	n := &Navigation{gate: f.gate, session: session, tab: tab}
 	f.gate.mu.Lock()
 	defer f.gate.mu.Unlock()
-	f.gate.navigations[n] = session
+	f.gate.navigations[n] = true
 	return n
 }
 
-// End returns why the gate has turned the session away meanwhile, or nil.
+// End returns why the gate has turned the tab away meanwhile, or nil.
 func (n *Navigation) End() error {
 	n.gate.mu.Lock()
 	defer n.gate.mu.Unlock()
@@ -123,12 +129,12 @@ func (n *Navigation) End() error {
 	return n.refusal
 }
 
-// refuseNavigations says whether the session has any.
-func (g *gate) refuseNavigations(session string, why error) (found bool) {
+// refuseNavigations says whether the tab has any.
+func (g *gate) refuseNavigations(session string, tab int, why error) (found bool) {
 	g.mu.Lock()
 	defer g.mu.Unlock()
-	for n, of := range g.navigations {
-		if of == session {
+	for n := range g.navigations {
+		if n.session == session && n.tab == tab {
 			n.refusal, found = why, true
 		}
 	}

@@ -8,6 +8,7 @@ import (
 
 	whatwg "github.com/nlnwa/whatwg-url/url"
 
+	"tabwarden/agent/home/config"
 	"tabwarden/agent/model/latest"
 	"tabwarden/agent/model/web"
 	"tabwarden/agent/record/activity"
@@ -20,6 +21,8 @@ type Judge struct {
 	Rules  *latest.Value[access.Rules]
 	Ask    func(ctx context.Context, session, site string) (yes bool) // nil says no
 	Record func(activity.Event)
+	// OnProblem, if set, is called when a fence's Problems have changed.
+	OnProblem func()
 
 	gate string
 }
@@ -40,10 +43,12 @@ func (j Judge) Decide(r Request) access.Decision {
 	switch sites := rules.SitesOf(r.Session); {
 	case j.IsGate(r.URL):
 		return access.Decision{Access: access.Open}
+	case web.IsBrowserPage(r.URL):
+		return decideBrowserPage(rules, r)
 	case isLocal(r.URL, rules.DashboardPort, dashboardPath):
-		return access.Decision{Site: "the dashboard", Rule: "a rule that no setting changes"}
+		return access.Decision{Site: "the dashboard", Rule: fixedRule}
 	case rules.DebugPort != 0 && isLocal(r.URL, rules.DebugPort, "/devtools/"):
-		return access.Decision{Site: "Chrome's debugging port", Rule: "a rule that no setting changes"}
+		return access.Decision{Site: "Chrome's debugging port", Rule: fixedRule}
 	case r.Part:
 		return sites.Load(r.URL)
 	default:
@@ -83,9 +88,6 @@ func (j Judge) refuse(r Request, why string) error {
 	return errors.New(why)
 }
 
-// IsOwnPage says whether a tab's address is one of the extension's pages, where a script could take any tab.
-func IsOwnPage(address string) bool { return strings.HasPrefix(address, extension.Origin) }
-
 // dashboardPath is the same at any port, as at the near end of a tunnel.
 const dashboardPath = "/tabwarden-dashboard/"
 
@@ -101,4 +103,23 @@ func isLocal(address string, port int, path string) bool {
 		url, err = whatwg.Parse(url.Pathname())
 	}
 	return err != nil || port != 0 && url.DecodedPort() == port || strings.HasPrefix(url.Pathname(), path)
+}
+
+const fixedRule = "a rule that no setting changes"
+
+// decideBrowserPage is for one of Chrome's own pages, or an extension's. In a private Chrome those show nothing
+// of the person's, but could lift the site rules.
+func decideBrowserPage(rules access.Rules, r Request) access.Decision {
+	switch start := web.Squeezed(r.URL); {
+	case strings.Contains(start, extension.ID):
+		return access.Decision{Site: "tabwarden's own page", Rule: fixedRule} // A script there could take any tab.
+	case strings.Contains(start, "devtools:"):
+		return access.Decision{Site: "DevTools' own page", Rule: fixedRule} // It reads any file.
+	case rules.Of(r.Session).Allows(config.BrowserPages), r.Private && rules.SitesOf(r.Session).Empty():
+		return access.Decision{Access: access.Open}
+	}
+	return access.Decision{
+		Site: "a page that is not on the web, such as Chrome's own or an extension's,",
+		Rule: `default, since it may show the person's tabs or passwords; allow = ["browser_pages"] opens those`,
+	}
 }

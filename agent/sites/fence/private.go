@@ -60,8 +60,7 @@ func (p *Private) Serve(ctx context.Context) {
 
 // Ready says whether the session's calls may pass: it has no rules, or they are in force.
 func (p *Private) Ready() bool {
-	enforced := p.enforced.Get()
-	return p.stands(enforced) || enforced.by == nil && p.Rules.Get().SitesOf(p.session).Empty()
+	return p.inForce() || p.enforced.Get().by == nil && p.Rules.Get().SitesOf(p.session).Empty()
 }
 
 // Await waits until Ready.
@@ -73,7 +72,7 @@ func (p *Private) Await(ctx context.Context) error {
 }
 
 func (p *Private) install(ctx context.Context) (*extension.Worker, error) {
-	ctx, cancel := context.WithTimeout(ctx, raisePatience)
+	ctx, cancel := context.WithTimeout(ctx, raiseTimeout)
 	defer cancel()
 	dir := filepath.Join(p.chrome.Folder(), "extension")
 	if err := writeExtension(dir); err != nil {
@@ -113,7 +112,7 @@ func (p *Private) evict(ctx context.Context) {
 	pages, _ := p.chrome.Targets(ctx, "page")
 	frames, _ := p.chrome.Targets(ctx, "iframe")
 	for _, target := range slices.Concat(pages, frames) {
-		r, to := Request{Session: p.session, URL: target.URL, Part: target.Type == "iframe"}, "about:blank"
+		r, to := Request{Session: p.session, Private: true, URL: target.URL, Part: target.Type == "iframe"}, "about:blank"
 		if p.Decide(r).Access == access.Open {
 			continue
 		}

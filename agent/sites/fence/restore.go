@@ -12,8 +12,7 @@ import (
 
 // HasRules says whether any session is kept from any site.
 func HasRules(rules access.Rules) bool {
-	p := planOf(rules, "")
-	return p.AllClosed || len(p.Sections) > 0
+	return len(barsOf(rules.Sites.Rules())) > 0
 }
 
 // restored is the request for a page that Chrome has made before it had rules for that tab.
@@ -50,7 +49,7 @@ func (s *Shared) BeforeRestore(ctx, life context.Context, extension worker) erro
 	}
 	go func() {
 		defer conn.Close() // That lets all the others go.
-		ctx, cancel := context.WithTimeout(life, raisePatience)
+		ctx, cancel := context.WithTimeout(life, raiseTimeout)
 		defer cancel()
 		// Any request that is older than the rules comes before this answer.
 		if err := errors.Join(s.await(ctx), conn.Call(ctx, "", "Browser.getVersion", nil, nil)); err != nil {

@@ -52,7 +52,7 @@ func (s *Shared) Serve(ctx context.Context) error {
 
 // Ready says whether a session's calls may pass in a tab, or with 0 outside any: it has no rules, or they are in force.
 func (s *Shared) Ready(session string, tab int) bool {
-	return s.Rules.Get().SitesOf(session).Empty() || s.stands(s.enforced.Get()) && s.bypass.ready(s.bypass.tabs.Get(), tab)
+	return s.Rules.Get().SitesOf(session).Empty() || s.inForce() && s.bypass.ready(s.bypass.tabs.Get(), tab)
 }
 
 // SkipsWorkers says whether a session's tabs must do without service workers.
@@ -77,6 +77,5 @@ func (s *Shared) Await(ctx context.Context, session string, tab int) error {
 	if err := s.await(ctx); err != nil {
 		return err
 	}
-	s.bypass.await(ctx, tab)
-	return nil
+	return s.bypass.await(ctx, tab)
 }

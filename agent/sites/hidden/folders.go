@@ -1,5 +1,6 @@
 // Package hidden keeps tabwarden's home and Chrome's profile from sessions. The first holds the secret
-// behind every endpoint and the site rules, and the second every cookie.
+// behind every endpoint and the site rules, and the second every cookie. It also keeps the places
+// in which the person's other programs keep their keys.
 package hidden
 
 import (
@@ -22,13 +23,16 @@ import (
 type Folder struct {
 	Path string
 	What string // it is, for an error
+	kind kind
 }
 
 // Folders are compared as files and not by name, so that no link, case or other spelling leads into one.
 type Folders []Folder
 
 // backDoors reach a file by its number, or as another process sees it.
-var backDoors = Folders{{"/proc", "the system's view of other programs"}, {"/dev/fd", "Chrome's open files"}, {"/.vol", "the system's files by number"}}
+var backDoors = Folders{
+	{Path: "/proc", What: "the system's view of other programs"}, {Path: "/dev/fd", What: "Chrome's open files"}, {Path: "/.vol", What: "the system's files by number"},
+}
 
 // maxEntries is how many files and folders are looked through in a folder that is uploaded.
 const maxEntries = 200_000
@@ -107,9 +111,17 @@ func (all opened) inside(path string) error {
 			here = target
 		}
 		for above := here; above != "/"; above = filepath.Dir(above) {
-			if folder, is := all.find(above); is {
-				return fmt.Errorf("%s is in %s, which no session may use", path, folder.What)
+			if folder, is := all.find(above); is && folder.kind == sealed {
+				return fmt.Errorf("%s is in %s", path, folder.refusal())
 			}
+		}
+	}
+	for above := here; above != "/"; above = filepath.Dir(above) {
+		switch folder, is := all.find(above); {
+		case is && folder.kind == exempt:
+			return nil
+		case is:
+			return fmt.Errorf("%s is in %s", path, folder.refusal())
 		}
 	}
 	return nil
@@ -157,9 +169,9 @@ func (w *walk) list(path string) error {
 		switch inner := filepath.Join(path, entry.Name()); {
 		case entry.Type() == fs.ModeSymlink:
 			err = w.visit(inner)
-		case entry.IsDir():
-			if folder, is := w.hidden.find(inner); is {
-				return fmt.Errorf("the folder holds %s, at %s, which no session may use", folder.What, inner)
+		case entry.IsDir() || entry.Name()[0] == '.':
+			if folder, is := w.hidden.find(inner); is && folder.kind != exempt {
+				return fmt.Errorf("the folder holds, at %s, %s", inner, folder.refusal())
 			}
 			err = w.list(inner)
 		}

@@ -28,7 +28,7 @@ func tree(t *testing.T) (root string, folders Folders) {
 		must(os.Symlink(target, filepath.Join(root, link)))
 	}
 	// The home is named by a link, as a temporary folder is on a Mac.
-	return root, Folders{{root + "/alias", "the home"}, {root + "/not yet made", "the profile"}}
+	return root, Folders{{Path: root + "/alias", What: "the home"}, {Path: root + "/not yet made", What: "the profile"}}
 }
 
 func check(t *testing.T, what string, err error, hidden bool) {

@@ -12,6 +12,7 @@ import (
 	"tabwarden/agent/browser/targets"
 	"tabwarden/agent/model"
 	"tabwarden/agent/model/latest"
+	"tabwarden/agent/model/web"
 	"tabwarden/agent/record/activity"
 	"tabwarden/chrome/cdp"
 )
@@ -28,7 +29,7 @@ const (
 // a script or a new tab. Only a local page can, and listening sends all of Chrome's requests the long
 // way round, so it listens only while a session has been to a local page and still has tabs.
 type Guard struct {
-	folders func() Folders
+	folders func(session string) Folders
 	record  func(activity.Event)
 	index   *targets.Index
 	link    *link.Link
@@ -37,7 +38,7 @@ type Guard struct {
 }
 
 // NewGuard returns the guard of a Chrome.
-func NewGuard(chrome *cdp.Conn, index *targets.Index, folders func() Folders, record func(activity.Event)) *Guard {
+func NewGuard(chrome *cdp.Conn, index *targets.Index, folders func(session string) Folders, record func(activity.Event)) *Guard {
 	g := &Guard{folders: folders, record: record, index: index}
 	g.link = &link.Link{Name: g.String(), Chrome: chrome, OnEvent: g.hear, Prepare: listen}
 	return g
@@ -142,6 +143,10 @@ func (g *Guard) examine(ctx context.Context, tab model.Tab) {
 	var history struct{ Entries []entry }
 	if visit, err := g.index.Link().Visit(brief, tab.Target, nil); err == nil {
 		_ = visit.Call("Page.getNavigationHistory", nil, &history) // A tab that has gone has none.
+		// A script could go back to one of Chrome's own pages, and no rule stops that.
+		if slices.ContainsFunc(history.Entries, func(e entry) bool { return web.IsBrowserPage(e.URL) && !web.IsNewTab(e.URL) }) {
+			_ = visit.Call("Page.resetNavigationHistory", nil, nil)
+		}
 		visit.Leave()
 	}
 	if IsLocal(tab.URL) || slices.ContainsFunc(history.Entries, func(e entry) bool { return IsLocal(e.URL) }) {
@@ -164,7 +169,7 @@ func (g *Guard) rewire(ctx context.Context, tab model.Tab) {
 	if visit, err := g.link.Visit(ctx, tab.Target, nil); err == nil {
 		defer visit.Leave()
 		_ = visit.Call("Fetch.enable", cdp.Object{"patterns": []cdp.Object{{"urlPattern": "nothing:"}}}, nil) // It fails only if the tab has gone.
-		if g.folders().Address(tab.URL) != nil {
+		if g.folders(tab.Session()).Address(tab.URL) != nil {
 			_ = visit.Call("Page.reload", nil, nil) // This time it is blocked.
 		}
 	}
@@ -176,7 +181,7 @@ func (g *Guard) hear(conn *cdp.Conn, m cdp.Message) {
 	}
 	request := cdp.Params[held](m)
 	go func() { // The disk may be slow.
-		why := g.folders().Address(request.Request.URL)
+		why := g.judge(request.FrameID, request.Request.URL)
 		passes := why == nil || g.isPersons(request.FrameID)
 		request.answer(conn, passes)
 		if !passes {
@@ -184,6 +189,20 @@ func (g *Guard) hear(conn *cdp.Conn, m cdp.Message) {
 			g.record(activity.Blocked(session, tab, request.Request.URL, why.Error()))
 		}
 	}()
+}
+
+// judge holds a frame whose session is not known to the rules of every session that uses local files.
+func (g *Guard) judge(frame, address string) error {
+	v := g.index.View.Get()
+	if session := v.Owner(v.PlaceOf(frame)); session != "" {
+		return g.folders(session).Address(address)
+	}
+	for session := range g.users.Get() {
+		if err := g.folders(session).Address(address); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // held is the event for a request that waits.

@@ -1,12 +1,12 @@
 // What is done about a tab that is already on a site that its session may not use.
 import { release } from '../strip/groups.js';
-import { explain } from '../ui/handover.js';
+import { explain } from '../ui/explain.js';
 import { report } from './netrules.js';
 import { allNotes } from '../strip/notes.js';
-import { barTo, evictionOf } from './sites.js';
+import { barTo, evictionOf, isNewTab } from './plan.js';
 import { settle } from '../strip/strip.js';
 
-/** @typedef {import('./sites.js').Plan} Plan */
+/** @typedef {import('./plan.js').Plan} Plan */
 
 /** @type {Set<number>} */
 const refusing = new Set();
@@ -28,11 +28,11 @@ export function refuseHandOver({ id, url = '' }, session, why) {
 }
 
 /**
- * Sends a tab to the gate, which explains.
+ * Sends a tab to the gate, which explains. A new-tab page is only made blank.
  * @type {(plan: Plan, session: string, tabId: number, address: string) => void}
  */
 export const evict = (plan, session, tabId, address) =>
-  void chrome.tabs.update(tabId, { url: evictionOf(plan, session, address) }).catch(console.warn);
+  void chrome.tabs.update(tabId, { url: isNewTab(plan, session, address) ? 'about:blank' : evictionOf(plan, session, address) }).catch(console.warn);
 
 /**
  * Deals with a tab whose site has just been closed. One that the person lent may have their work in it, so they get it back as it is.

@@ -2,22 +2,24 @@
 // reader hears that they are the session's. See agent/sites/fence.
 import { offer } from '../commands.js';
 import { afterRestore, beforeRestore } from './restore.js';
-import { dashboardRules, enforce, siteRules } from './netrules.js';
+import { openInGroup } from '../strip/groups.js';
+import { enforce, reportBlocks } from './netrules.js';
+import { sharedClosedOff, sharedRules } from './rules.js';
 import { allNotes } from '../strip/notes.js';
 import { boundFor, parked, unpark } from './parking.js';
 import { agentAnswers, followAgent, whenAgentLeaves } from '../presence.js';
 import { sessionOf } from '../strip/sessions.js';
-import { FILES, NO_PLAN, barTo, hasRules, isDashboard, isOwnPage, sectionsOf, siteOf } from './sites.js';
+import { FILES, NO_PLAN, barTo, covering, hasRules, isDashboard, isNewTab, secrecyOf, siteOf } from './plan.js';
 import { standIn } from './bypass.js';
 import { changed, readTabs, screenTabsWith } from '../strip/strip.js';
 import { evict, evictFrames, leaveGate, refuseHandOver, vacate } from './evict.js';
 
 /**
  * @typedef {import('../strip/strip.js').Placed} Placed
- * @typedef {import('./netrules.js').Rule} Rule
+ * @typedef {import('./rules.js').Party} Party
  */
 
-const PLAN = 'fence plan 1';
+const PLAN = 'fence plan 2';
 const MEMORY = 'fence memory';
 const PLACE_MS = 3000;
 
@@ -81,7 +83,7 @@ function asShown(placed) {
   const { tab, group } = placed;
   const session = owners.get(tab.id);
   if (!sessionOf(group)) return placed;
-  if (!session || isDashboard(plan, tab.url ?? '') || isOwnPage(tab.url ?? '')) return { ...placed, group: undefined };
+  if (!session || secrecyOf(plan, session, tab.url ?? '')) return { ...placed, group: undefined };
   // A new tab will never arrive at a closed site, and its client must be able to set it up meanwhile.
   const bound = boundFor(plan, tab.pendingUrl) ?? tab.pendingUrl;
   return { ...placed, tab: { ...tab, pendingUrl: barTo(plan, session, bound ?? '', 'page') ? undefined : bound } };
@@ -112,6 +114,7 @@ async function survey(/** @type {number} */ tabId) {
 function check({ id, url: read = '' }, frames) {
   const session = owners.get(id);
   const url = frames.find(({ frameId, errorOccurred }) => frameId === 0 && !errorOccurred)?.url || read; // A popup may have arrived since the reading.
+  if (session && isNewTab(plan, session, url)) return evict(plan, session, id, url);
   const bar = session && barTo(plan, session, url, 'page');
   if (!bar) lent.delete(id);
   if (!session || (bar && bar.ask && lent.has(id))) return;
@@ -149,60 +152,47 @@ async function enforceFor(reading, replanned) {
   if (state === enforcedFor && !replanned) return;
   chrome.storage.session.set({ [MEMORY]: { owners: [...owners], dashboardShown } }).catch(console.warn);
   const sessions = [...new Set([...owners.values(), ...expected])].filter(Boolean).sort();
-  const rules = sessions.filter((session) => hasRules(plan, session)).flatMap((session) => rulesOf(session, settled));
-  if (plan.dashboard && sessions.length) rules.push(...(await rulesForDashboard(sessions)));
-  await enforce(plan, rules);
+  const noted = await allNotes();
+  const parties = sessions.map((session) => partyOf(session, (id) => noted('origin', id) === 'opened'));
+  const scene = { parties, settled: settled.sort(), suffixes: [...suffixes], held: agentAnswers() && Boolean(plan.held) };
+  await enforce(sharedRules(plan, scene), () => sharedClosedOff(plan, scene));
   if (reading.length) await afterRestore();
   enforcedFor = state;
 }
 
-const ascending = (/** @type {number[]} */ ids) => ids.toSorted((a, b) => a - b);
-const tabsOf = (/** @type {string} */ session) => ascending([...owners.keys()].filter((id) => owners.get(id) === session));
-
-/**
- * A popup makes its first request before it is known to be a session's, and a site's worker has no
- * tab at all. So beside its tabs, a session answers for what its sites begin outside any known tab.
- * @type {(session: string, settled: number[]) => Rule[]}
- */
-function rulesOf(session, settled) {
-  const [tabIds, excludedTabIds] = [tabsOf(session), ascending(settled)];
-  const sites = [...new Set(tabIds.flatMap((id) => [...(hosts.get(id) ?? [])]))].filter((host) => !barTo(plan, session, `http://${host}/`, 'part')).sort();
-  // A domain covers its subdomains, and a closed one among them is the person's alone.
-  const closedBelow = sectionsOf(plan, session)
-    .flatMap(({ deny, ask }) => [...deny, ...ask])
-    .filter((closed) => sites.some((site) => closed.endsWith(`.${site}`)) && barTo(plan, session, `http://${closed}/`, 'part'));
-  const rules = tabIds.length ? siteRules(plan, session, { tabIds }) : [];
-  if (sites.length) {
-    const fromSites = siteRules(plan, session, { excludedTabIds, initiatorDomains: sites, excludedInitiatorDomains: closedBelow }, '');
-    rules.push(...fromSites.map((rule) => (rule.action.type === 'block' ? { ...rule, session } : rule))); // The gate records pages itself.
-  }
-  // What no site begins may be the person's bookmark, which needs the gate to go on. With no agent, no client opens such a tab.
-  if (agentAnswers() || expected.includes(session)) rules.push(...siteRules(plan, session, { excludedTabIds, excludedInitiatorDomains: [...suffixes] }, ''));
-  return rules;
+/** @type {(session: string, wasOpened: (tabId: number) => boolean) => Party} */
+function partyOf(session, wasOpened) {
+  const own = [...owners.keys()].filter((id) => owners.get(id) === session);
+  const sites = new Set(own.flatMap((id) => [...(hosts.get(id) ?? [])]));
+  return {
+    session,
+    tabs: own.filter((id) => hosts.has(id)),
+    // Each change of rules empties Chrome's caches, so tabs that cannot have the dashboard's key are left out.
+    nearDashboard: own.filter((id) => dashboardShown || hosts.has(id) || !wasOpened(id)),
+    hosts: [...sites].filter((host) => !barTo(plan, session, `http://${host}/`, 'part')),
+    opens: agentAnswers() || expected.includes(session),
+  };
 }
 
-/** Each change of rules empties Chrome's caches, so tabs that cannot have the dashboard's key are left out. */
-async function rulesForDashboard(/** @type {string[]} */ sessions) {
-  const noted = await allNotes();
-  return sessions.flatMap((session) => {
-    const tabIds = tabsOf(session).filter((id) => dashboardShown || hosts.has(id) || noted('origin', id) !== 'opened');
-    return tabIds.length ? dashboardRules(plan, session, { tabIds }) : [];
-  });
-}
+// A request from outside any session's tab is put down to a session that has a frame on its site.
+reportBlocks(({ tabId, url, type, initiator = '' }) => {
+  const users = [...hosts].filter(([, some]) => covering([...some], siteOf(initiator))).map(([id]) => owners.get(id) ?? '');
+  return owners.get(tabId) || users.find((session) => barTo(plan, session, url, 'part')) || (type === 'websocket' ? users[0] : undefined);
+});
 
 /**
- * Fences a tab that is opened for a session from its first request, which may be redirected.
+ * Opens a tab for a session, fenced from its first request, which may be redirected.
  * @param {string} session
  * @param {string} url
- * @param {(url: string) => Promise<number>} open
+ * @param {string} [ticket] gets one tab, however often it is shown
  */
-export async function expecting(session, url, open) {
+export async function open(session, url, ticket) {
   await recalled;
-  if (!hasRules(plan, session)) return open(url);
+  if (!hasRules(plan, session)) return openInGroup(session, url, ticket);
   expected.push(session);
   try {
     await readTabs();
-    const tabId = await open(agentAnswers() ? parked(plan, url) : url);
+    const tabId = await openInGroup(session, agentAnswers() ? parked(plan, url) : url, ticket);
     await unpark(plan, session, tabId);
     return tabId;
   } finally {
@@ -214,6 +204,9 @@ export async function expecting(session, url, open) {
 chrome.webNavigation.onBeforeNavigate.addListener(({ tabId, frameId, url }) => {
   const news = [noteHost(tabId, url), frameId === 0 && noteAddress(url)];
   if (news.includes(true)) refresh();
+  // No network rule stops Chrome's own pages, so another navigation must overtake this one.
+  const session = frameId === 0 && url.startsWith('chrome') && owners.get(tabId);
+  if (session && (secrecyOf(plan, session, url) || isNewTab(plan, session, url))) evict(plan, session, tabId, url);
 });
 
 // A page that a service worker serves makes no request, and so no rule can stop it.
@@ -225,8 +218,8 @@ chrome.webNavigation.onCommitted.addListener(async ({ tabId, frameId, frameType,
   if (news.includes(true)) refresh();
   if (!isPage) return evictFrames(plan, session, tabId, [{ frameId, url }]);
   lent.delete(tabId);
-  if (barTo(plan, session, url, 'page')) evict(plan, session, tabId, url);
-  if (hosts.has(tabId) || isDashboard(plan, url) || url.startsWith(plan.gate)) changed(); // The agent judges calls by the tab's address.
+  if (barTo(plan, session, url, 'page') || isNewTab(plan, session, url)) evict(plan, session, tabId, url);
+  if (hosts.has(tabId) || secrecyOf(plan, session, url) || url.startsWith(plan.gate)) changed(); // The agent judges calls by the tab's address.
 });
 
 /** Resolves once each new tab has its owner and its rules. */

@@ -1,8 +1,12 @@
 // A closed site's service worker gets a navigation before any network rule does, and the agent can
 // keep it only from a tab that exists. So a new tab first waits at the gate, which never answers it.
+import { agentAnswers } from '../presence.js';
 import { request } from '../requests.js';
 
-/** @typedef {import('./sites.js').Plan} Plan */
+/** A little longer than the agent takes to give up. */
+const FENCE_MS = 25_000;
+
+/** @typedef {import('./plan.js').Plan} Plan */
 
 /** @type {(plan: Plan, url: string) => string} the address at which to open a tab that is to show `url` */
 export const parked = (plan, url) => (/^http/i.test(url) ? `${plan.gate}#${new URLSearchParams({ url })}` : url);
@@ -21,6 +25,10 @@ export async function unpark(plan, session, tabId) {
   const { pendingUrl, url: shown } = await chrome.tabs.get(tabId);
   const url = boundFor(plan, pendingUrl ?? shown);
   if (!url) return;
-  await request({ verb: 'await-fence', session, tab: tabId }).catch(console.warn);
+  await request({ verb: 'await-fence', session, tab: tabId }, FENCE_MS).catch(async (error) => {
+    if (!agentAnswers()) return; // bypass.js stands in.
+    await chrome.tabs.remove(tabId);
+    throw error;
+  });
   await chrome.tabs.update(tabId, { url });
 }

@@ -1,39 +1,40 @@
 // Covers the moment in which Chrome restores its tabs, before any rule can name them. The agent holds
 // each page's request meanwhile, but a service worker may serve a page that then makes its own. So those
-// for closed sites are blocked for everybody. See agent/sites/fence/dawn.go.
+// for closed sites are blocked for everybody. See agent/sites/fence/restore.go.
 import { offer } from '../commands.js';
-import { PRIORITY, spellings } from './netrules.js';
-import { covering, siteOf } from './sites.js';
+import { covering, siteOf } from './plan.js';
+import { PRIORITY } from './rules.js';
 
-/** @typedef {import('./sites.js').Plan} Plan */
+/** @typedef {import('./plan.js').Plan} Plan */
 
 /** Above any that netrules.js gives out. A later worker removes it along with those. */
 const RULE_ID = 2 ** 30;
 const { declarativeNetRequest: net, tabs } = chrome;
 
 /** @type {PromiseWithResolvers<void> | undefined} until the tabs are back */
-let night;
+let restored;
 /** @type {string[] | undefined} the sites that are blocked, or nothing for all */
 let closed;
 
 /** Whether what Chrome reports of its tabs is its restoring them. */
-export const restoring = () => night !== undefined;
+export const restoring = () => restored !== undefined;
 
 export async function beforeRestore(/** @type {Plan} */ plan) {
-  night = Promise.withResolvers();
-  closed = plan.allClosed ? undefined : [...new Set(plan.sections.flatMap(({ deny, ask }) => [...deny, ...ask]).flatMap(spellings))];
+  restored = Promise.withResolvers();
+  const lists = plan.bars.flatMap(({ kind, condition }) => (condition && ['deny', 'ask', 'write'].includes(kind) ? [condition.requestDomains] : []));
+  closed = lists.includes(undefined) ? undefined : [...new Set(lists.flatMap((list) => list ?? []))];
   if (closed?.length === 0) return;
   const condition = { requestDomains: closed, excludedResourceTypes: ['main_frame'], excludedInitiatorDomains: [chrome.runtime.id] };
-  const rule = /** @type {chrome.declarativeNetRequest.Rule} */ ({ id: RULE_ID, priority: PRIORITY.dawn, action: { type: 'block' }, condition });
+  const rule = /** @type {chrome.declarativeNetRequest.Rule} */ ({ id: RULE_ID, priority: PRIORITY.restore, action: { type: 'block' }, condition });
   await net.updateSessionRules({ removeRuleIds: [RULE_ID], addRules: [rule] });
 }
 
 /** Is for each time that the tabs have their own rules. Chrome restores them all in one step. */
 export async function afterRestore() {
-  if (!night) return;
+  if (!restored) return;
   await net.updateSessionRules({ removeRuleIds: [RULE_ID] });
-  night.resolve();
-  night = undefined;
+  restored.resolve();
+  restored = undefined;
 }
 
 /** @type {Set<number>} */
@@ -41,7 +42,7 @@ const reloaded = new Set();
 
 /** Loads the pages again that have had to do without something. They have only just been restored, so that loses nothing. */
 async function makeGood(/** @type {number} */ tabId) {
-  await night?.promise;
+  await restored?.promise;
   const ofWorker = (/** @type {string} */ url) => tabId === tabs.TAB_ID_NONE && (!closed || covering(closed, siteOf(url)));
   for (const { id = 0, status, url = '' } of await tabs.query({})) {
     if (reloaded.has(id) || status === 'unloaded' || (id !== tabId && !ofWorker(url))) continue;
@@ -52,7 +53,4 @@ async function makeGood(/** @type {number} */ tabId) {
 
 net.onRuleMatchedDebug.addListener(({ request, rule }) => void (rule.ruleId === RULE_ID && makeGood(request.tabId)));
 
-// A copy of this extension that Chrome has kept may have left a lasting rule, which would block sites for the person.
-net.getDynamicRules().then((rules) => (rules.length ? net.updateDynamicRules({ removeRuleIds: rules.map(({ id }) => id) }) : undefined));
-
-offer({ awaitRestore: () => night?.promise });
+offer({ awaitRestore: () => restored?.promise });

@@ -1,10 +1,10 @@
 // Answers the page bridge. Pages are untrusted: each gets answers only about its own session.
-import { plan } from '../sites/fence.js';
-import { give, open } from './groups.js';
+import { open, plan } from '../sites/fence.js';
+import { give } from './groups.js';
 import { report } from '../sites/netrules.js';
 import { sessionOf } from './sessions.js';
 import { settings } from '../settings.js';
-import { barTo } from '../sites/sites.js';
+import { barTo } from '../sites/plan.js';
 import { ownerOf, readStrip } from './strip.js';
 
 /**

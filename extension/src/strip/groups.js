@@ -1,7 +1,6 @@
 // Every edit of a session's group. Edits run one at a time, so that many tabs make one group.
 import { restoring } from '../sites/restore.js';
 import { afterDrag } from './drag.js';
-import { expecting } from '../sites/fence.js';
 import { note } from './notes.js';
 import { GROUP_COLOR, isName, sessionOf, titleOf } from './sessions.js';
 import { preferences, settings } from '../settings.js';
@@ -94,16 +93,13 @@ export const sendBack = (owners) =>
   });
 
 /**
- * Opens a background tab in a session's group.
+ * Opens a background tab in a session's group. fence.js has the way that readies its rules first.
  * @param {string} session
  * @param {string} url
  * @param {string} [ticket] gets one tab, however often it is shown
  * @returns {Promise<number>} the tab's id
  */
-export const open = (session, url, ticket = '') => expecting(session, url, (first) => openInTurn(session, first, ticket));
-
-/** @type {(session: string, url: string, ticket: string) => Promise<number>} */
-const openInTurn = (session, url, ticket) =>
+export const openInGroup = (session, url, ticket = '') =>
   inTurn(async () => {
     const [groups, earlier] = await Promise.all([groupsOf(session), progressOf(ticket, url)]);
     if (earlier.tabId && earlier.grouped) return earlier.tabId;

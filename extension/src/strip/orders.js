@@ -3,8 +3,9 @@ import { anchor, load } from '../desk/anchor.js';
 import { announceAsks } from '../ui/badge.js';
 import { offer, offerEdits } from '../commands.js';
 import { giveFrontBack, keepBehind, show } from '../desk/front.js';
-import { gather, give, open, relabel, release } from './groups.js';
+import { gather, give, relabel, release } from './groups.js';
 import { refreshMenu } from '../ui/handover.js';
+import { open } from '../sites/fence.js';
 import { prefer, settings } from '../settings.js';
 import { keepUp } from './upkeep.js';
 

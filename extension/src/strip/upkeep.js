@@ -1,6 +1,6 @@
 // Keeps the strip as it should be after each change: split views and sound.
 import { sendBack } from './groups.js';
-import { explain } from '../ui/handover.js';
+import { explain } from '../ui/explain.js';
 import { sessionOf } from './sessions.js';
 import { recalled } from '../settings.js';
 import { muteBehind } from '../desk/sound.js';

@@ -5,8 +5,9 @@ import { give, release } from '../strip/groups.js';
 import { request } from '../requests.js';
 import { DEFAULT_SESSION, sessionOf } from '../strip/sessions.js';
 import { settings } from '../settings.js';
-import { barTo } from '../sites/sites.js';
+import { barTo } from '../sites/plan.js';
 import { allGroups, ownerOf, readTabs, watchStrip } from '../strip/strip.js';
+import { explain, takeExplanation } from './explain.js';
 import { handOverRefusal } from '../sites/evict.js';
 
 /**
@@ -48,15 +49,6 @@ async function handOver(tabId, session) {
   await chrome.storage.session.set({ lastGivenTo: session });
 }
 
-/** @type {string | undefined} what the popup is being opened to say */
-let explanation;
-
-/** Opens the popup, to say what went wrong or to ask which session is meant. */
-export function explain(/** @type {string | undefined} */ why = undefined) {
-  explanation = why;
-  chrome.action.openPopup().catch(console.warn); // If it cannot open now, it says so when it next does.
-}
-
 /**
  * @param {Request} request from the popup
  * @returns {Promise<Reply>}
@@ -77,10 +69,9 @@ export async function servePopup({ action, tabId = 0, session = '', ask, site, u
     'let-on': () => request({ verb: 'keep-off', site }),
   };
   const error = await actions[action]().then(
-    () => explanation,
+    takeExplanation,
     (error) => error.message,
   );
-  explanation = undefined;
   const [reading, names] = await Promise.all([readTabs(), sessionNames()]);
   const sessions = names.map((name) => ({
     name,

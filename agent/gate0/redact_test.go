@@ -57,3 +57,12 @@ func TestVerdictHasOnlyThePlaceOfThePersonsTab(t *testing.T) {
 		})
 	}
 }
+
+func TestVerdictNamesATabOfClaudeInChrome(t *testing.T) {
+	const title = "Node.js vs C#: which is faster?"
+	inFakeTime(t, "", func(t *testing.T) {
+		lease := leaseWith(model.Tab{Title: title, URL: "https://forum.test/", Group: model.Group{Title: "⌛Claude", Color: "orange"}})
+		passed := expect(t.Context(), t, proof.OK, lease, Request{})
+		same(t, "the tab", passed.Tab, &proof.Tab{ID: 1, Window: 1, Position: 1, Title: title, URL: "https://forum.test/", Group: "⌛Claude"})
+	})
+}

@@ -1,4 +1,4 @@
-// The dashboard's History, and what Gate 0 needs the person for. The agent's day is not the browser's.
+// The dashboard's History and Replay, and what Gate 0 needs the person for. The agent's day is not the browser's.
 import assert from 'node:assert/strict';
 import { execFile } from 'node:child_process';
 import fs from 'node:fs';
@@ -23,6 +23,7 @@ const world = sharedWorld((world) => {
 
 const reads = (locator, pattern) => soon(async () => assert.match(await locator.innerText(), pattern));
 const totals = async (view) => (await view.locator('.totals strong').allInnerTexts()).map((text) => Number(text.replace(/\D/g, '')));
+const fill = (program, record, how) => promisify(execFile)('go', ['run', program, path.join(world.home, record), how], { cwd: inProject('') });
 const job = (session, script) => world.cli('gate0', '--session', session, '--background', '--open', world.site.url('work'), '--', 'sh', '-c', script);
 
 async function openHistory(options) {
@@ -58,7 +59,7 @@ test('a run shows its attempts and its picture, and filters outlast a reload and
 });
 
 test('the chart and its list equal the command, by touch and by keyboard', async () => {
-  await promisify(execFile)('go', ['run', './e2e/bench/fill', path.join(world.home, 'verdicts.db'), '9000'], { cwd: inProject('') });
+  await fill('./e2e/bench/fill', 'verdicts.db', '9000');
   const summary = (...flags) => world.json('verdicts', '--summary', ...flags);
   const view = await openHistory(PHONE);
   await soon(async () => {
@@ -139,4 +140,41 @@ test('a damaged record is named as that, and not as having no runs', async () =>
   assert.doesNotMatch(await gate.innerText(), /No run/);
   await world.ok('repair');
   await reads(gate, /No run in the last 24 hours/);
+});
+
+test('Replay opens a finished session at a time, and steps through it by keyboard and by touch', async () => {
+  const start = new Date(Date.now() - 2 * 86_400_000).setUTCHours(10, 0, 0, 0);
+  await fill('./e2e/dashboard/story', 'activity.db', new Date(start).toISOString());
+  const wallClock = (minutes) => new Date(start + minutes * 60_000).toLocaleString('sv', { timeZone: ZONE }).slice(0, 16).replace(' ', 'T');
+  const view = await afar.open(LONDON);
+  const told = view.locator('.told');
+  await view.getByRole('link', { name: 'Replay' }).click();
+  await reads(told, /\S/);
+  await world.ok('open', world.site.url('fresh'), '--session', 'new');
+  await reads(told, /^new .*fresh/);
+
+  await view.getByLabel('Session', { exact: true }).selectOption('crm');
+  await view.getByLabel('From').fill(wallClock(10));
+  await reads(told, /^crm did click “<b>Row 10<\/b>”/);
+  await view.getByRole('button', { name: 'Later' }).click();
+  await view.locator('.step', { hasText: 'Row 148<' }).click();
+  for (let presses = 0; presses < 2; presses++) await view.keyboard.press('ArrowDown');
+  await reads(view.locator('.step:focus'), /did click “<b>Row 150/);
+  await turns(view.locator('.frame canvas'), 'red');
+  await view.keyboard.press('ArrowRight');
+  await view.reload();
+  await reads(view.locator('.told.change'), /sent “<b>Row 150<\/b>” POST \S+\/150 302/);
+  assert.deepEqual([await view.locator('.step.change').count(), await view.locator('main b').count(), view.complaints], [2, 0, []]);
+
+  const phone = await afar.open(PHONE);
+  await phone.getByRole('link', { name: 'Replay' }).tap();
+  await phone.getByRole('button', { name: 'Changes only' }).tap();
+  await turns(phone.locator('.frame canvas'), 'green');
+  assert.equal(await phone.locator('.step').count(), 2);
+  await phone.getByRole('button', { name: 'Previous step' }).tap();
+  await turns(phone.locator('.frame canvas'), 'red');
+  await phone.getByRole('button', { name: 'Changes only' }).tap();
+  await reads(phone.locator('.steps'), /Row 149/);
+  await reads(phone.locator('.told'), /sent “<b>Row 150/);
+  assert.equal(await phone.evaluate(() => document.documentElement.scrollWidth), PHONE.viewport.width);
 });

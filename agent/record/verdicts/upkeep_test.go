@@ -63,12 +63,6 @@ func standings(t testing.TB, record *Record) []model.Standing {
 func agreeWithRows(t *testing.T, record *Record) {
 	t.Helper()
 	all := list(t, record, Filter{})
-	batchOf := func(v proof.Verdict) batch {
-		if v.Recovered {
-			return batch{session: v.Session, outcome: recovered, runs: 1}
-		}
-		return batch{session: v.Session, outcome: outcome(v.Reason), runs: 1}
-	}
 	for _, filter := range append(filters(), Filter{Session: "rare", Phase: "send"}) {
 		if filter.Since.IsZero() { // It is in the middle of a quarter of an hour, between two runs.
 			filter.Since = all[len(all)-9].Time
@@ -90,23 +84,35 @@ func agreeWithRows(t *testing.T, record *Record) {
 				t.Errorf("%+v: a list has %d runs of %d, or they differ", filter, len(got), len(rows))
 			}
 		}
-		days := []Day{}
-		for _, step := range []Step{Hourly, Daily} {
-			for _, bar := range chart(t, record, step, filter).Bars {
-				want := Counts{Failures: map[proof.Reason]int{}}
-				for _, v := range rows {
-					if !v.Time.Before(bar.Start) && v.Time.Before(bar.End) {
-						want.add(batchOf(v))
-					}
-				}
-				same(t, "the bar of "+bar.Start.String(), bar.Counts, want)
-				if step == Daily && want.Clean+want.Recovered+want.Failed > 0 {
-					days = slices.Insert(days, 0, Day{bar.Start.Format(time.DateOnly), want})
+		countsAgree(t, record, filter, rows)
+	}
+}
+
+func countsAgree(t *testing.T, record *Record, filter Filter, rows []proof.Verdict) {
+	t.Helper()
+	days := []Day{}
+	for _, step := range []Step{Hourly, Daily} {
+		for _, bar := range chart(t, record, step, filter).Bars {
+			want := Counts{Failures: map[proof.Reason]int{}}
+			for _, v := range rows {
+				if !v.Time.Before(bar.Start) && v.Time.Before(bar.End) {
+					want.add(batchOf(v))
 				}
 			}
+			same(t, "the bar of "+bar.Start.String(), bar.Counts, want)
+			if step == Daily && want.Clean+want.Recovered+want.Failed > 0 {
+				days = slices.Insert(days, 0, Day{bar.Start.Format(time.DateOnly), want})
+			}
 		}
-		same(t, "summary", summary(t, record, filter), days)
 	}
+	same(t, "summary", summary(t, record, filter), days)
+}
+
+func batchOf(v proof.Verdict) batch {
+	if v.Recovered {
+		return batch{session: v.Session, outcome: recovered, runs: 1}
+	}
+	return batch{session: v.Session, outcome: outcome(v.Reason), runs: 1}
 }
 
 func TestCountingChangesNoAnswer(t *testing.T) {

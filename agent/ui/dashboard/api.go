@@ -6,17 +6,11 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
-	"time"
 
 	"tabwarden/agent/api"
-	"tabwarden/agent/model/plain"
-	"tabwarden/agent/record/activity"
 )
 
-const (
-	maxRequest = 1 << 20 // also of a message, and so of a paste
-	maxEvents  = 2000
-)
+const maxRequest = 1 << 20 // also of a message, and so of a paste
 
 // call is a route that takes one JSON value, and answers with one or with an error as text.
 func call[In, Out any](serve func(context.Context, In) (Out, error)) http.Handler {
@@ -60,25 +54,4 @@ func (s *Server) do(ctx context.Context, request api.Message) ([]string, error) 
 		err = json.Unmarshal(answer, &notes)
 	}
 	return notes.Done, err
-}
-
-type query struct {
-	Session string
-	Since   time.Time
-}
-
-type event struct {
-	Time    time.Time `json:"time"`
-	Session string    `json:"session"`
-	Kind    string    `json:"kind"`
-	Summary string    `json:"summary"`
-}
-
-func (s *Server) activity(_ context.Context, q query) ([]event, error) {
-	found, err := s.Activity.List(activity.Query{Session: q.Session, Since: q.Since, Limit: maxEvents})
-	events := make([]event, len(found))
-	for i, e := range found {
-		events[i] = event{e.Time, e.Session, e.Kind, plain.Line(e.Summary(), 500)}
-	}
-	return events, err
 }

@@ -1,7 +1,6 @@
 package dashboard
 
 import (
-	"fmt"
 	"io/fs"
 	"net/http"
 	"regexp"
@@ -30,7 +29,7 @@ func TestOnlyItsOwnPageOnLoopbackIsServed(t *testing.T) {
 		{[]string{"Sec-Fetch-Site", "same-site"}, http.StatusForbidden},
 		{[]string{"Sec-Fetch-Site", "cross-site", "Sec-Fetch-Dest", "document"}, http.StatusForbidden},
 	} {
-		if got := r.askWithKey("api/activity", "{}", c.headers...); got.code != c.code {
+		if got := r.askWithKey("api/replay", "{}", c.headers...); got.code != c.code {
 			t.Errorf("%q: got %d %s, want %d", c.headers, got.code, got.body, c.code)
 		}
 	}
@@ -46,15 +45,14 @@ func TestOnlyItsOwnPageOnLoopbackIsServed(t *testing.T) {
 
 func TestEveryRouteTakesTheKey(t *testing.T) {
 	r := newRig(t)
-	since := fmt.Sprintf(`{"since": %q}`, time.Now().Format(time.RFC3339))
 	wrong := []string{"", testSecret, keyOf("another"), keyOf(""), ticket(testSecret, time.Now().Add(time.Minute).Unix())}
-	for route, body := range map[string]string{"do": `{"verb": "pause"}`, "activity": since, "history": `{"range": "24h"}`, "open": "{}", "picture": "1"} {
+	for route, body := range map[string]string{"do": `{"verb": "pause"}`, "replay": "{}", "step-picture": "1", "history": `{"range": "24h"}`, "open": "{}", "picture": "1"} {
 		for _, key := range wrong {
 			if got := r.ask("api/"+route, body, "Authorization", "Bearer "+key, "Cookie", "key="+keyOf(testSecret)); got.code != http.StatusUnauthorized {
 				t.Errorf("%s with %q: got %d", route, key, got.code)
 			}
 		}
-		if got := r.askWithKey("api/"+route, body); got.code != http.StatusOK && !strings.Contains(got.body, "has been dropped") {
+		if got := r.askWithKey("api/"+route, body); got.code != http.StatusOK && !strings.Contains(got.body, "s picture ") {
 			t.Errorf("%s with the key: got %d %s", route, got.code, got.body)
 		}
 		if got := r.askWithKey("api/"+route, "["); got.code != http.StatusBadRequest {
@@ -67,7 +65,7 @@ func TestEveryRouteTakesTheKey(t *testing.T) {
 		}
 	}
 	r.secret.Set("")
-	if got := r.ask("api/activity", "{}", "Authorization", "Bearer "+keyOf("")); got.code != http.StatusUnauthorized {
+	if got := r.ask("api/replay", "{}", "Authorization", "Bearer "+keyOf("")); got.code != http.StatusUnauthorized {
 		t.Errorf("with no secret: got %d", got.code)
 	}
 }

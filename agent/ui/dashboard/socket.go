@@ -51,7 +51,6 @@ type state struct {
 	Zone    zone         `json:"zone"`
 	Status  model.Status `json:"status"`
 	Tabs    []shownTab   `json:"tabs"`
-	Events  int          `json:"events"` // counts them, so that the page knows when the history has grown
 }
 
 type shownTab struct {
@@ -165,16 +164,12 @@ func (c *connection) send(ctx context.Context, kind string, value any) {
 }
 
 func (c *connection) sendStates(ctx context.Context) {
-	var (
-		last   []byte
-		events int
-	)
+	var last []byte
 	for update, err := range c.Agent.Watch(ctx, api.Watch{}) {
 		if err != nil {
 			return
 		}
-		events += len(update.Events)
-		now := state{Machine: c.Machine, Zone: localZone(), Status: update.Status, Tabs: []shownTab{}, Events: events}
+		now := state{Machine: c.Machine, Zone: localZone(), Status: update.Status, Tabs: []shownTab{}}
 		now.Status.Agent.Goroutines = 0 // Each update would be news.
 		tabs := map[string]model.Tab{}
 		for _, tab := range c.Agent.SessionTabs(ctx) {

@@ -168,7 +168,9 @@ func TestStates(t *testing.T) {
 			s.Gate0.Last.JobFailed, s.Gate0.Last.Time, s.Gate0.Failing = true, noon.Add(-5*time.Minute), true
 			s.Gate0.Incidents = []model.Incident{{Session: "poster", Kind: "job_failed"}}
 		}, assets.Attention, []string{"poster: job failed"}},
-		"an old failed job": {func(s *status) { s.Gate0.Last = &model.LastVerdict{Pass: true, JobFailed: true, Time: noon.Add(-50 * time.Hour)} }, assets.Fine,
+		"an old failed job": {func(s *status) {
+			s.Gate0.Last = &model.LastVerdict{Pass: true, JobFailed: true, Time: noon.Add(-50 * time.Hour)}
+		}, assets.Fine,
 			[]string{"Gate 0: a job failed 2 d 2 h ago"}},
 		"no verdict": {func(s *status) { s.Gate0.Last = nil }, assets.Fine,
 			[]string{"Gate 0: not run yet"}},

@@ -16,7 +16,7 @@ import { changed } from './dom.js';
  * @property {{session: string, site: string}[] | null} grants
  * @property {Problem[]} problems
  * @property {{last: {reason: string, job_failed: boolean} | null, incidents: import('./incidents.js').Incident[] | null, passes_today: number, failures_today: number, failures_in_a_row: number, failing: boolean}} gate0
- * @typedef {{machine: string, zone: {name: string, offset: string}, status: Status, tabs: Tab[], events: number}} State
+ * @typedef {{machine: string, zone: {name: string, offset: string}, status: Status, tabs: Tab[]}} State
  */
 
 const NO_KEY = 4401;

@@ -4,7 +4,6 @@ import { chartOf, countsOf, spanOf, totalsOf } from './chart.js';
 import { button, changed, empty, h, prose } from './dom.js';
 import { reader } from './reading.js';
 import { runRow } from './runs.js';
-import { activityPanel } from './timeline.js';
 import { byName, spaced, zoneName } from './words.js';
 
 /** @import {State} from './agent.js' */
@@ -39,9 +38,11 @@ const read = reader('history', (/** @type {Past | undefined} */ answer, why, aga
   if (row && answer) listed.rows = Math.min(MAX_ROWS, Math.max(listed.rows, answer.runs.findIndex(({ id }) => id === oldest?.id) + 1));
   [past, trouble] = [answer, why];
   changed();
-  if (!row?.isConnected) return;
+  const { style } = /** @type {HTMLElement | null} */ (document.querySelector('.history')) ?? {};
+  if (style && !again) style.minHeight = '';
+  if (!style || !row?.isConnected) return;
   const target = scrollY + row.getBoundingClientRect().top - top;
-  /** @type {HTMLElement} */ (document.querySelector('.history')).style.minHeight = `${target + innerHeight}px`; // Or a short page could not scroll.
+  style.minHeight = `${target + innerHeight}px`; // Or a short page could not scroll.
   scrollTo(scrollX, target);
 });
 
@@ -74,7 +75,7 @@ export function historyView(state) {
   );
   const header = h('header', {}, h('h2', {}, 'Gate 0'), h('p.quiet', {}, `Times are in ${zoneName()}`));
   const body = past ? runsOf(past, filter) : h('p.need.problem', { role: 'alert' }, h('span', {}, prose(trouble)));
-  return [h('div.history', { key: 'history' }, toolbar, h('section.panel', { ariaLabel: 'Gate 0' }, header, body), past && activityPanel(state, filter.session, past.chart.bars[0].start))];
+  return [h('div.history', { key: 'history' }, toolbar, h('section.panel', { ariaLabel: 'Gate 0' }, header, body))];
 }
 
 /**

@@ -5,16 +5,17 @@ import { historyView } from './history.js';
 import { countNeeds, followAsks } from './needs.js';
 import { nowView } from './now.js';
 import { findScreens } from './pictures.js';
+import { replayView } from './replay.js';
 import { drawStage } from './stage.js';
 import { clock, sentence, setZone } from './words.js';
 
-const VIEWS = { now: nowView, history: historyView };
+const VIEWS = { now: nowView, replay: replayView, history: historyView };
 /** So that "5 min" becomes "6 min". */
 const AGEING_MS = 20_000;
 
 function drawPage() {
   const { state, line } = agent;
-  const view = location.hash.startsWith('#history') ? 'history' : 'now';
+  const view = /** @type {const} */ (['replay', 'history']).find((name) => location.hash.startsWith(`#${name}`)) ?? 'now';
   if (state) setZone(state.zone);
   const needs = state ? countNeeds(state.status) : 0;
   followAsks(state?.status.asks ?? []);
@@ -40,7 +41,7 @@ function top(view, needs) {
   return [
     h('img', { src: 'logo.svg', alt: '', width: 26, height: 26 }),
     h('h1.line', {}, 'tabwarden ', h('span.quiet', {}, agent.state?.machine)),
-    agent.state && h('nav', {}, link('Now', needs), link('History')),
+    agent.state && h('nav', {}, link('Now', needs), link('Replay'), link('History')),
     h('p.mood', {}, h(`span.dot.${tone}`), words),
   ];
 }

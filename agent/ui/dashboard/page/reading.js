@@ -1,4 +1,5 @@
-// Keeps an answer of the agent's up to date, for a view of the past.
+// How the views of the past ask the agent.
+import { toast } from './actions.js';
 import { agent, call } from './agent.js';
 import { changed } from './dom.js';
 import { sentence } from './words.js';
@@ -28,4 +29,20 @@ export function reader(route, take) {
     answered = mine.query;
     take(answer, trouble, again);
   };
+}
+
+/**
+ * Draws a picture that a record has kept.
+ * @param {HTMLCanvasElement} canvas
+ * @param {string} route
+ * @param {number} id
+ */
+export async function paint(canvas, route, id) {
+  try {
+    const image = await createImageBitmap(new Blob([Uint8Array.from(atob(await call(route, id)), (byte) => byte.charCodeAt(0))]));
+    [canvas.width, canvas.height] = [image.width, image.height];
+    canvas.getContext('2d')?.drawImage(image, 0, 0);
+  } catch (error) {
+    toast(sentence(/** @type {Error} */ (error).message));
+  }
 }

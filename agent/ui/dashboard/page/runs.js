@@ -1,8 +1,8 @@
 // One run of Gate 0, which opens to show its attempts and any picture that it kept.
-import { toast } from './actions.js';
-import { call } from './agent.js';
+import { addressOf } from './address.js';
 import { h, prose } from './dom.js';
 import { signInButton } from './incidents.js';
+import { paint } from './reading.js';
 import { clock, day, number, place, sentence, spaced } from './words.js';
 
 /**
@@ -36,7 +36,7 @@ export function runRow(run) {
     { key: run.id },
     h(
       'details',
-      { ontoggle: (/** @type {{target: HTMLDetailsElement}} */ { target }) => target.open && showPicture(run.id, target.querySelector('canvas')) },
+      { ontoggle: (/** @type {{target: HTMLDetailsElement}} */ { target }) => target.open && target.querySelectorAll('canvas').forEach((canvas) => paint(canvas, 'picture', run.id)) },
       h(
         'summary',
         {},
@@ -49,7 +49,7 @@ export function runRow(run) {
       h('p', {}, command && run.pass && 'The gate passed. ', prose(sentence(run.message))),
       run.reason === 'signed_out' && h('p', {}, signInButton(run.session, run.opened)),
       h('ol', { ariaLabel: 'Attempts' }, (run.attempts ?? []).map(attemptRow)),
-      h('p.quiet', {}, facts.filter(Boolean).join(' · ')),
+      h('p.quiet', {}, facts.filter(Boolean).join(' · '), command && [' · ', h('a', { href: addressOf('replay', { session: run.session, from: run.time }) }, 'Replay')]),
       run.picture && h('canvas', { role: 'img', ariaLabel: "The session's tab as the run failed" }),
     ),
   );
@@ -60,19 +60,4 @@ function attemptRow({ activated, error, reason, tab }) {
   const step = activated ? `Brought tab ${activated} forward` : 'Looked';
   const found = tab && (tab.url ? `“${tab.title}” at ${place(tab.url)}` : `a tab of yours (tab ${tab.position} of window ${tab.window})`);
   return h('li', {}, `${step}${found ? `, and found ${found}` : ''}: `, h('strong', {}, spaced(reason)), error && ` (${error})`);
-}
-
-/**
- * @param {number} run
- * @param {HTMLCanvasElement | null} canvas
- */
-async function showPicture(run, canvas) {
-  if (!canvas) return;
-  try {
-    const image = await createImageBitmap(new Blob([Uint8Array.from(atob(await call('picture', run)), (byte) => byte.charCodeAt(0))]));
-    [canvas.width, canvas.height] = [image.width, image.height];
-    canvas.getContext('2d')?.drawImage(image, 0, 0);
-  } catch (error) {
-    toast(sentence(/** @type {Error} */ (error).message));
-  }
 }

@@ -43,7 +43,7 @@ lint: node_modules $(LINT)
 
 # Well-known clients, each unmodified. They have packages of their own, and need a newer Node.
 clients: build node_modules e2e/stock/node_modules
-	@.ci/setup browser desktop chromedriver
+	@.ci/setup browser desktop chromedriver django
 	go build -C e2e/stock -o ../../bin/stock/ ./...
 	.ci/with-new-node node --test --test-concurrency=1 --test-reporter=spec e2e/stock/*.test.js
 

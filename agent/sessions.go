@@ -5,6 +5,7 @@ import (
 
 	"tabwarden/agent/api/server"
 	"tabwarden/agent/chat"
+	"tabwarden/agent/desk/changes"
 	"tabwarden/agent/desk/desktop"
 	"tabwarden/agent/gate0/lease"
 	"tabwarden/agent/home/config"
@@ -37,6 +38,10 @@ func (a *agent) wireSessions(life context.Context) {
 	g.OnRefusal = func(session, method, why string) { a.feed.Record(activity.Refusal(session, method, why)) }
 	g.OnWork, g.OnActivity, g.DownloadFolder, g.AskSite = tidier.Use, a.feed.Record, a.board.Chats.DownloadFolder, a.asks.Lender.Desk.Ask
 	g.ChatFolders = a.board.Chats.Folders
+	// Clicks and writes go past the feed, whose followers would each look at the status again.
+	g.Changes = changes.Host{Record: a.feed.Recorder.Record, Keep: a.feed.Recorder.Keep, Pictures: func() bool {
+		return a.settings.Current.Get().Config.Activity.KeepsPictures()
+	}}
 	g.Hidden = func() hidden.Folders {
 		const profile = "Chrome's profile" // both as it is set, and as Chrome was last seen with it
 		return hidden.Folders{

@@ -25,6 +25,7 @@ func New(life context.Context, chrome *cdp.Conn, index *targets.Index, host guar
 	k := &Keeper{index: index, link: &link.Link{Name: "keeping tabs", Chrome: chrome}, awake: awakeTabs{life: life, byID: map[int]*awakeTab{}}}
 	k.Guard = guard.New(k.link, index, host)
 	k.Popups = newPopups(chrome, index, k.Guard, func(session string) bool { return host.Clients()[session] > 0 })
+	host.Changes.CatchUp = k.Guard.CatchUp
 	k.Guard.AwaitSetUp = k.Popups.awaitSetUp
 	return k
 }

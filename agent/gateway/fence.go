@@ -10,6 +10,7 @@ import (
 
 	"tabwarden/agent/browser/private"
 	"tabwarden/agent/browser/targets"
+	"tabwarden/agent/desk/changes"
 	"tabwarden/agent/gateway/policy"
 	"tabwarden/agent/model"
 	"tabwarden/agent/model/health"
@@ -101,9 +102,10 @@ func (g *Gateway) isGate(address string) bool {
 }
 
 type privateChrome struct {
-	chrome *private.Chrome
-	fence  *fence.Private
-	files  *hidden.PrivateGuard
+	chrome  *private.Chrome
+	fence   *fence.Private
+	files   *hidden.PrivateGuard
+	changes *changes.Private
 }
 
 // privateFences has the fence of each private Chrome that runs.
@@ -136,6 +138,7 @@ func (g *Gateway) fenceIn(session string, chrome *private.Chrome) (*privateChrom
 	}}}
 	fences.of[chrome] = fenced
 	life, end := context.WithCancel(context.Background())
+	fenced.changes = changes.NewPrivate(life, g.changesHost(), session, chrome.Conn)
 	go f.Serve(life)
 	go func() {
 		<-chrome.Done()

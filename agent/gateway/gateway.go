@@ -16,6 +16,7 @@ import (
 	"time"
 
 	"tabwarden/agent/browser/private"
+	"tabwarden/agent/desk/changes"
 	"tabwarden/agent/gateway/handshake"
 	"tabwarden/agent/model/latest"
 	"tabwarden/agent/record/activity"
@@ -56,6 +57,9 @@ type Gateway struct {
 	ChatFolders func(session string) []string
 	// FenceFaults is set whenever FenceProblems has changed.
 	FenceFaults latest.Value[struct{}]
+
+	// Changes is where the sessions' clicks and writes are recorded.
+	Changes changes.Host
 
 	// Mover moves the sessions' downloads.
 	Mover mover.Mover

@@ -2,12 +2,19 @@ package gateway
 
 import (
 	"tabwarden/agent/browser/targets"
+	"tabwarden/agent/desk/changes"
 	"tabwarden/agent/desk/guard"
 	"tabwarden/chrome/cdp"
 )
 
-func (g *Gateway) guardHost() guard.Host {
-	return guard.Host{Rules: g.rules.Get, Clients: g.Clients, Record: g.record, Detour: g.detour}
+func (g *Gateway) guardHost(tracker *changes.Tracker) guard.Host {
+	return guard.Host{Rules: g.rules.Get, Clients: g.Clients, Record: g.record, Detour: g.detour, Changes: tracker}
+}
+
+func (g *Gateway) changesHost() changes.Host {
+	host := g.Changes
+	host.Ours = g.isGate
+	return host
 }
 
 // refreshGuard is for a change in the rules, or in which sessions have clients.

@@ -3,6 +3,7 @@ package gateway
 import (
 	"cmp"
 	"context"
+	"errors"
 	"maps"
 	"slices"
 	"sync"
@@ -76,6 +77,7 @@ func (ps *privateSide) take(r *request) {
 			r.on.settingUp.Store(false)
 		case r.rule.Effect >= policy.Acts:
 			ps.c.gateway.noteWork(ps.c.session, 0, false)
+			r.twin.changes.Working(0)
 		}
 		if err := r.checkNames(); err != nil {
 			return nil, err
@@ -120,7 +122,7 @@ func (ps *privateSide) twinOf(ctx context.Context, on *attachment) (*twin, error
 	}
 	t := &twin{side: ps, of: on, release: release, shown: map[string]bool{}}
 	if t.privateChrome, err = ps.c.gateway.fenceIn(ps.c.session, chrome); err == nil {
-		err = t.fence.Await(ctx)
+		err = errors.Join(t.changes.Await(ctx), t.fence.Await(ctx))
 	}
 	if err == nil {
 		t.Conn, err = chrome.Open(ctx, t.fromChrome)

@@ -153,6 +153,7 @@ func (r *request) carryOut() (any, error) {
 		return whilePaused(r)
 	case r.rule.Effect >= policy.Acts:
 		r.c.gateway.noteWork(r.c.session, r.on.place.Tab, r.rule.Effect == policy.Steers)
+		r.c.changes.Working(r.on.place.Tab)
 	}
 	if err := r.checkNames(); err != nil {
 		return nil, err

@@ -8,6 +8,7 @@ import (
 	"tabwarden/agent/browser/link"
 	"tabwarden/agent/browser/targets"
 	"tabwarden/agent/desk"
+	"tabwarden/agent/desk/changes"
 	"tabwarden/agent/model"
 	"tabwarden/agent/sites/fence"
 	"tabwarden/agent/sites/hidden"
@@ -22,6 +23,7 @@ type sharedChrome struct {
 	browser *chrome.Browser
 	index   *targets.Index
 	keeper  *desk.Keeper
+	changes *changes.Tracker
 	files   *hidden.Guard
 	fence   *fence.Shared
 }
@@ -32,7 +34,9 @@ func (g *Gateway) SetChrome(ctx context.Context, browser *chrome.Browser) error 
 	index := targets.NewIndex(browser.Conn)
 	index.OnVisit = g.NoteVisit
 	files := hidden.NewGuard(browser.Conn, index, g.filesOf, g.record)
-	keeper := desk.New(life, browser.Conn, index, g.guardHost())
+	tracker := changes.New(life, g.changesHost())
+	go tracker.FollowExtension(life, index)
+	keeper := desk.New(life, browser.Conn, index, g.guardHost(tracker))
 	fenced, err := fence.NewShared(g.judge(), browser.Conn, index)
 	if err != nil {
 		end()
@@ -49,7 +53,7 @@ func (g *Gateway) SetChrome(ctx context.Context, browser *chrome.Browser) error 
 		end()
 		return fmt.Errorf("listing Chrome's targets: %w", err)
 	}
-	g.shared.Set(&sharedChrome{life: life, browser: browser, index: index, keeper: keeper, files: files, fence: fenced})
+	g.shared.Set(&sharedChrome{life: life, browser: browser, index: index, keeper: keeper, changes: tracker, files: files, fence: fenced})
 	return nil
 }
 

@@ -16,7 +16,7 @@ export const describe = (/** @type {unknown} */ error) => (error instanceof Erro
 /** Whether an agent has ever attached. It may have gone since: see presence.js. */
 export const heard = () => Boolean(scope.tabwardenHears);
 
-/** @type {(kind: 'strip' | 'doubt' | 'arrivals' | 'block' | 'refusal' | 'request', value: unknown) => void} */
+/** @type {(kind: 'strip' | 'doubt' | 'arrivals' | 'block' | 'refusal' | 'request' | 'write', value: unknown) => void} */
 export const tell = (kind, value) => scope.tabwardenHears?.(JSON.stringify({ kind, value }));
 
 /**

@@ -5,6 +5,7 @@ import './strip/gate0.js';
 import './strip/newborns.js';
 import './strip/orders.js';
 import './desk/questions.js';
+import './desk/writes.js';
 import { drawBadge } from './ui/badge.js';
 import { answer, reachOpenTabs } from './strip/bridge.js';
 import { refreshMenu, servePopup } from './ui/handover.js';

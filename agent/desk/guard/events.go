@@ -28,6 +28,7 @@ func (g *Guard) hear(conn *cdp.Conn, m cdp.Message) {
 		g.downloadBegan(cdp.Params[struct{ FrameID string }](m).FrameID)
 	default:
 		if p, ok := g.parts.Load(m.Session); ok {
+			p.(*part).tab.changes.Hear(m)
 			g.track(p.(*part), m)
 			g.react(p.(*part), m)
 		}

@@ -7,9 +7,11 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"strings"
 	"sync"
 
 	"tabwarden/agent/browser/targets"
+	"tabwarden/agent/desk/changes"
 	"tabwarden/chrome/cdp"
 )
 
@@ -25,15 +27,15 @@ var (
 	worldFiles embed.FS
 )
 
-// worldScript is the kit, and each script in world/, which is a function of the kit.
+// worldScript is the kit, and the scripts that are functions of it.
 var worldScript = sync.OnceValue(func() string {
-	script := "{ const kit = " + kitScript + "();\n"
+	scripts := []string{changes.Script}
 	names, _ := fs.Glob(worldFiles, "world/*.js")
 	for _, name := range names {
 		source, _ := worldFiles.ReadFile(name)
-		script += string(source) + "(kit);\n"
+		scripts = append(scripts, string(source))
 	}
-	return script + "}"
+	return "{ const kit = " + kitScript + "();\n" + strings.Join(scripts, "(kit);\n") + "(kit) }"
 })
 
 // part is our DevTools session with a tab's page, or with one of its frames that another process runs.
@@ -51,6 +53,9 @@ func (g *Guard) attach(t *tab) {
 		logFailure("attaching to a tab", err)
 		return
 	}
+	send := func(method string, params any) { t.conn.Send(session, method, params) }
+	t.changes = g.host.Changes.Watch(func() string { return t.asSeen().Session() }, t.id, t.page, send)
+	defer t.changes.Close()
 	p := g.addPart(context.Background(), t, session, true)
 	defer p.detached()
 	p.keep()
@@ -105,7 +110,9 @@ func (p *part) keep() {
 	told := p.tab.state.Get()
 	p.send("Page.enable", nil)
 	p.send("Runtime.enable", nil)
-	p.send("Runtime.addBinding", cdp.Object{"name": "tabwardenSend", "executionContextName": worldName})
+	for _, name := range []string{"tabwardenSend", changes.Binding} {
+		p.send("Runtime.addBinding", cdp.Object{"name": name, "executionContextName": worldName})
+	}
 	for _, script := range scriptsFor(told) {
 		p.send(addScript, script)
 	}

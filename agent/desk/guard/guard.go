@@ -14,6 +14,7 @@ import (
 
 	"tabwarden/agent/browser/link"
 	"tabwarden/agent/browser/targets"
+	"tabwarden/agent/desk/changes"
 	"tabwarden/agent/model/latest"
 	"tabwarden/agent/record/activity"
 	"tabwarden/agent/sites/access"
@@ -30,6 +31,8 @@ type Host struct {
 	Rules   func() access.Rules
 	Clients func() map[string]int // how many each session has
 	Record  func(activity.Event)
+	// Changes hears each guarded tab, whose isolated world it shares.
+	Changes *changes.Tracker
 	// Detour returns the origin that a session's link must go by, and what to put before the link's address, or nothing.
 	Detour func(session, origin string) (by, prefix string)
 }

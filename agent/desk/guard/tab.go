@@ -6,6 +6,7 @@ import (
 	"sync"
 	"time"
 
+	"tabwarden/agent/desk/changes"
 	"tabwarden/agent/home/config"
 	"tabwarden/agent/model"
 	"tabwarden/agent/model/latest"
@@ -28,6 +29,7 @@ type tab struct {
 	conn    *cdp.Conn
 	ctx     context.Context
 	release context.CancelFunc
+	changes *changes.Page // is set before it has any part
 
 	state   latest.Value[state]
 	applied latest.Value[state] // what its top frame has

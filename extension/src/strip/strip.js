@@ -42,6 +42,9 @@ const MAX_URL = 8192;
 const unsettled = new Map();
 /** @type {Set<() => void>} */
 const watchers = new Set();
+/** @type {Map<number, string>} each tab's session at the last reading, until a while after it has closed */
+const lastOwners = new Map();
+const REMEMBER_CLOSED_MS = 30_000;
 let serial = 0;
 
 /** @param {() => void} watcher is called whenever ownership may have changed */
@@ -112,6 +115,7 @@ export async function readStrip() {
     allNotes(),
   ]);
   const targetOf = new Map(targets.filter((target) => target.type === 'page').map(({ tabId, id }) => [tabId, id]));
+  for (const { tab, group, hidden } of reading) if (!hidden) lastOwners.set(tab.id, sessionOf(group));
   const windows = new Set(reading.map(({ tab }) => tab.windowId));
   return {
     serial: mine,
@@ -152,6 +156,22 @@ export const ownerOf = (tabId) =>
     async (tab) => (isSplit(tab) ? sessionOf((await readTabs()).find(({ tab }) => tab.id === tabId)?.group) : sessionOfGroup(tab.groupId)),
     () => '',
   );
+
+/**
+ * Like ownerOf, but it waits for a new tab to be placed, and knows a tab that has just closed.
+ * @param {number} tabId
+ */
+export async function settledOwnerOf(tabId) {
+  while (unsettled.has(tabId)) {
+    const { promise, resolve } = Promise.withResolvers();
+    const watcher = () => resolve(undefined);
+    watchers.add(watcher);
+    await promise;
+    watchers.delete(watcher);
+  }
+  return (await ownerOf(tabId)) || chrome.tabs.get(tabId).then(() => '', () => lastOwners.get(tabId) ?? '');
+}
+chrome.tabs.onRemoved.addListener((tabId) => setTimeout(() => lastOwners.delete(tabId), REMEMBER_CLOSED_MS));
 
 for (const event of [
   chrome.tabs.onCreated,

@@ -65,8 +65,7 @@ func Run(ctx context.Context, options Options) error {
 		stop(errQuit)
 		return nil
 	})
-	defer a.activity.Log.Close()
-	defer a.feed.Recorder.Flush()
+	defer a.closeActivity()
 	defer a.browser.Start(a.links.Over(ctx))()
 	slog.Info("the agent is running", "version", options.Version, "home", options.Home)
 	if !desktop {

@@ -27,3 +27,8 @@ func (a *agent) wireRecord() {
 	a.run(func(ctx context.Context) { a.activity.Serve(ctx, a.settings, &a.feed.Recorder) })
 	publish(a, &a.activity.Found)
 }
+
+func (a *agent) closeActivity() {
+	a.feed.Recorder.Flush()
+	_ = a.activity.Log.Close() // What was written is in its log already.
+}

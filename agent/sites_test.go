@@ -27,6 +27,7 @@ func newLender(t *testing.T) lender {
 		t.Setenv("PATH", string(home)) // With no osascript.
 	}
 	l := lender{t, newAgent(t.Context(), Options{Home: home}, false)}
+	t.Cleanup(l.closeActivity)
 	l.configure("[sites]\ndeny = ['bank.example']\nask = ['mail.example', 'chat.example']")
 	return l
 }

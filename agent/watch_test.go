@@ -16,6 +16,7 @@ func TestAWatcherGetsASnapshotThenUpdates(t *testing.T) {
 	life, end := context.WithTimeout(t.Context(), scripted.Patience)
 	defer end()
 	a := newAgent(life, Options{Home: config.Home(t.TempDir())}, false)
+	defer a.closeActivity()
 	socket, _ := a.Home.Socket()
 	listener, err := api.Listen(socket)
 	if err != nil {

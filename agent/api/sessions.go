@@ -20,6 +20,16 @@ type (
 		Returns[Notes]
 		Session string `json:"session,omitempty"`
 	}
+	// TakeOver pauses Session until HandBack.
+	TakeOver struct {
+		Returns[Notes]
+		Session string `json:"session"`
+	}
+	// HandBack ends a TakeOver. Any Pause stands, whether it came before or since.
+	HandBack struct {
+		Returns[Notes]
+		Session string `json:"session"`
+	}
 	// Allow says yes to a session for a site, whether or not it has asked.
 	Allow struct {
 		Returns[Notes]

@@ -42,9 +42,10 @@ type (
 		Session string `json:"session"`
 		Tab     int    `json:"tab"`
 	}
-	// Show brings Tab to the front, or else the tab that Session is working in.
+	// Show brings Tab to the front, or else the tab of Ask, or else the one that Session is working in.
 	Show struct {
 		Returns[Tabs]
+		Ask     int    `json:"ask,omitempty"`
 		Session string `json:"session,omitempty"`
 		Tab     int    `json:"tab,omitempty"`
 	}
@@ -54,9 +55,10 @@ type (
 		Session string `json:"session,omitempty"`
 		Tab     int    `json:"tab,omitempty"`
 	}
-	// Close closes Tab, or else every tab of Session. It closes none of the person's.
+	// Close closes Tab or the private tab Target, or else every tab of Session. It closes none of the person's.
 	Close struct {
 		Returns[Tabs]
+		Target  string `json:"target,omitempty"`
 		Session string `json:"session,omitempty"`
 		Tab     int    `json:"tab,omitempty"`
 	}

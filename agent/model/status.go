@@ -47,6 +47,8 @@ type Session struct {
 	Chats   int    `json:"chats"`   // live ones, whether or not they have browsed
 	Private int    `json:"private"` // tabs in its private Chrome, which are not among Tabs
 	Working bool   `json:"working"` // a client has acted in the last few seconds
+	// TakenOver says that it is paused only while the person works in its tab from the dashboard.
+	TakenOver bool `json:"taken_over,omitempty"`
 }
 
 // Ask is a session's request for the person's help.

@@ -6,12 +6,14 @@ import { createServer } from 'node:net';
 import path from 'node:path';
 import { after, test } from 'node:test';
 import { Afar, turns } from '../world/afar.js';
+import { openPopup } from '../world/controls.js';
+import { linuxOnly } from '../world/desktop.js';
 import { ourWorker } from '../world/extension.js';
 import { eventually, soon } from '../world/wait.js';
 import { sharedWorld } from '../world/world.js';
+import { card, PHONE, press, reads } from './screen.js';
 
-const SETTINGS = '[verdicts]\npictures = true';
-const PHONE = { viewport: { width: 390, height: 800 }, isMobile: true, hasTouch: true, colorScheme: 'dark' };
+const SETTINGS = '[sites]\nask = ["a.example", "b.example"]';
 
 const afar = new Afar();
 after(() => afar.stop());
@@ -22,30 +24,10 @@ const world = sharedWorld((world) => {
 
 const coloured = (colour) => `<body style="background: ${colour}">`;
 const paint = (colour) => void (document.body.style.background = colour);
-/** Its box lies from 10% to 30% across and down, and its button from 60% to 80% across. */
-const FORM = `${coloured('red')}<style>input, button { position: fixed; top: 10vh; width: 20vw; height: 20vh }</style>
-  <input style="left: 10vw"><button style="left: 60vw" onclick="window.answer = prompt('Your code?')">Go</button><div style="height: 400vh"></div>`;
 
-const card = (view, session) => view.locator(`.card[aria-label="${session}"]`);
-const press = (within, name) => within.getByRole('button', { name: new RegExp(`^${name}`) }).first().click();
-const reads = (locator, pattern) => soon(async () => assert.match(await locator.innerText(), pattern));
 const isPaused = async (session) => (await world.json('status')).sessions.find(({ name }) => name === session).paused;
 /** A private Chrome keeps its tabs for a while after its last client, so each test needs a session of its own. */
 const privateWire = async (session) => world.wire(await world.ok('endpoint', '--session', session, '--private'));
-
-/** Where a share of the large picture's width and height is on the screen. */
-async function spot(view, across, down) {
-  const canvas = view.locator('#stage canvas');
-  await turns(canvas, 'red');
-  const [box, { width, height }] = [await canvas.boundingBox(), await canvas.evaluate(({ width, height }) => ({ width, height }))];
-  const scale = Math.min(box.width / width, box.height / height);
-  return [box.x + box.width / 2 + (across - 0.5) * width * scale, box.y + down * height * scale];
-}
-
-async function takeOver(view, session) {
-  await press(card(view, session), 'Take over');
-  await reads(view.locator('#stage'), /You have this tab/);
-}
 
 test("Now shows each session's tabs live and as text, and only counts the person's", async () => {
   const { person, site } = world;
@@ -99,7 +81,7 @@ test('a card pauses, shows, takes back and closes by keyboard, and asks are answ
   await eventually(async () => !(await isPaused('one')));
 
   for (const [answer, code] of [['Done', 0], ['No to two', 1]]) {
-    const asking = world.cli('ask', '--session', 'two', 'Sign <b>in</b>');
+    const asking = world.cli('ask', '--timeout', '45s', '--session', 'two', 'Sign <b>in</b>');
     await reads(view.locator('main'), /two asks: Sign <b>in<\/b>[^]*asking/);
     assert.match(await view.title(), /^\(1\)/);
     await press(view, answer);
@@ -119,83 +101,82 @@ test('a card pauses, shows, takes back and closes by keyboard, and asks are answ
   await eventually(async () => !(await person.tab(closed)));
 });
 
-test('a take-over pauses the session, works in its tab behind, outlasts a dropped tunnel and logs nothing typed', async () => {
+test('Close and Take back act on the tabs that they listed, and on none that came since', async () => {
   const { person, site } = world;
-  const page = await world.page('one', site.url('form', FORM));
-  const mine = await person.opens(site.url('mine'));
-  const view = await afar.open({ permissions: ['clipboard-write'] });
-  const typed = (text) => soon(async () => assert.equal(await person.inside('form', () => document.querySelector('input').value), text));
-  await takeOver(view, 'one');
-  await assert.rejects(page.mouse.click(1, 1), /paused/);
-
-  await view.mouse.click(...(await spot(view, 0.2, 0.2)));
-  await view.keyboard.type('wrong');
-  await view.keyboard.press('Control+a');
-  await view.keyboard.type('Hunter2!x');
-  await view.keyboard.press('Backspace');
-  await view.evaluate(() => navigator.clipboard.writeText('päste'));
-  await view.keyboard.press('Control+v');
-  await typed('Hunter2!päste');
-  await view.mouse.wheel(0, 300);
-  await eventually(() => person.inside('form', () => scrollY > 0));
-
-  afar.drop();
-  await reads(view.locator('#stage'), /The agent is away/);
-  assert.equal(await isPaused('one'), true);
-  afar.cut = false;
-  await reads(view.locator('#stage'), /You have this tab/);
-  await view.mouse.click(...(await spot(view, 0.7, 0.2)));
-  await reads(view.getByRole('alertdialog'), /Your code\?/);
-  await view.getByLabel('Your answer').fill('424242');
-  await press(view, 'OK');
-  await soon(async () => assert.equal(await person.inside('form', () => window.answer), '424242'));
-
-  for (const key of ['Escape', 'Escape', 'Enter']) await view.keyboard.press(key);
-  await eventually(async () => !(await isPaused('one')));
-  await page.mouse.click(1, 1);
-  assert.equal(await person.front(), mine);
-  const files = fs.readdirSync(world.home, { recursive: true }).map((name) => path.join(world.home, name));
-  const written = world.log + files.filter((file) => fs.statSync(file, { throwIfNoEntry: false })?.isFile()).map((file) => fs.readFileSync(file, 'utf8'));
-  assert.match(written, /taken a tab over/);
-  for (const secret of ['Hunter2', 'päste', '424242', await view.evaluate(() => sessionStorage.getItem('key'))]) assert.ok(!written.includes(secret), secret);
-  assert.deepEqual(view.complaints, []);
-});
-
-test("a take-over ends with the tab's being taken back, and when its page is left", async () => {
-  const first = Number(await world.ok('open', world.site.url('first', FORM), '--session', 'one'));
-  await world.ok('open', world.site.url('second', FORM), '--session', 'one');
   const view = await afar.open();
-  await reads(card(view, 'one'), /2 tabs/);
-  await takeOver(view, 'one');
-  await world.person.ungroups(first);
-  await view.locator('#stage').waitFor({ state: 'hidden' });
-  await eventually(async () => !(await isPaused('one')));
-  await takeOver(view, 'one');
-  assert.equal(await isPaused('one'), true);
-  await view.goto('about:blank');
-  await eventually(async () => !(await isPaused('one')));
+  const titles = async (session) => (await world.json('tabs', '--session', session)).map(({ title }) => title).sort();
+  const wire = await privateWire('listed');
+  for (const label of ['Close', 'Take back']) {
+    await world.ok('open', site.url('shown'), '--session', 'listed', '--wait');
+    if (label === 'Close') await wire.newTab(site.url('hidden'));
+    await reads(card(view, 'listed'), label === 'Close' ? /2 tabs[^]*hidden/ : /3 tabs[^]*shown/);
+    await press(card(view, 'listed'), label);
+    await reads(view.locator('#question'), /2 tabs (of|from) listed[^]*shown/);
+    await world.ok('claim', await person.opens(site.url(`given before ${label}`)), '--session', 'listed');
+    if (label === 'Close') await wire.newTab(site.url('late'));
+    await reads(card(view, 'listed'), /4 tabs/);
+    await press(view.locator('#question'), label);
+    await soon(async () => assert.deepEqual(await titles('listed'), [`given before ${label}`, 'late']));
+  }
+  await world.ok('close', '--session', 'listed');
 });
 
-test('on a phone, an ask about a private tab is answered by touch', async () => {
-  const tab = await (await privateWire('phone')).newTab(world.site.url('form', `${FORM}<script>onscroll = () => (${paint})('green')</script>`));
-  const asking = world.cli('ask', '--session', 'phone', 'Enter the code');
+test('a double click answers one row, in the popup too, and a session with no card shows its yeses', linuxOnly, async () => {
+  const view = await afar.open();
+  const twice = async (name) => {
+    const button = view.getByRole('button', { name }).first();
+    await button.click({ trial: true });
+    const [{ x, y }, element] = [await button.boundingBox(), await button.elementHandle()];
+    await view.mouse.click(x + 9, y + 9);
+    await view.waitForFunction((element) => !element.isConnected, element);
+    await view.mouse.click(x + 9, y + 9);
+  };
+  const asks = [];
+  for (const session of ['a', 'b', 'c', 'd']) {
+    asks.push(world.cli('ask', '--timeout', '45s', '--session', session, 'Check the order and approve it'));
+    await reads(view.locator('main'), new RegExp(`${session} asks`));
+  }
+  await twice('Done');
+  await twice('No to');
+  const popup = await openPopup(world);
+  await popup.shows(/c asks[^]*d asks/);
+  const { x, y } = await popup.run(() => document.querySelector('#asks .main').getBoundingClientRect().toJSON());
+  for (const clickCount of [1, 2]) {
+    for (const type of ['mousePressed', 'mouseReleased']) await popup.call('Input.dispatchMouseEvent', { type, x: x + 9, y: y + 9, button: 'left', clickCount });
+    await popup.shows(/^(?![^]*c asks)[^]*d asks/);
+  }
+  await popup.close();
+  await press(view, 'No to d');
+  assert.deepEqual((await Promise.all(asks)).map(({ code }) => code), [0, 1, 0, 1]);
+
+  for (const site of ['a.example', 'b.example']) await world.ok('sites', 'allow', site, '--session', 'gone');
+  await reads(view.locator('main'), /gone may use a.example[^]*gone may use b.example/);
+  await twice('Withdraw');
+  await view.getByRole('button', { name: 'Withdraw' }).click({ trial: true });
+  assert.deepEqual((await world.json('status')).grants.map(({ site }) => site), ['b.example']);
+  await press(view, 'Withdraw');
+  await view.locator('.grants').waitFor({ state: 'detached' });
+});
+
+test('long names are shown whole, and one page too many is told that', async () => {
+  const names = ['checkout', 'accounts'].map((part) => `customer-portal-frontend-${part}-nightly-regression-suite`);
+  for (const name of names) await world.ok('open', world.site.url('work'), '--session', name);
   const view = await afar.open(PHONE);
-  const fits = async () => assert.equal(await view.evaluate(() => document.documentElement.scrollWidth), PHONE.viewport.width);
-  await view.getByRole('button', { name: 'Take over to help' }).tap();
-  await fits();
-  await reads(view.locator('#stage'), /You have this tab/);
-  const [[x, y], box] = [await spot(view, 0.5, 0.8), await spot(view, 0.2, 0.2)];
-  const finger = await view.context().newCDPSession(view);
-  for (const [type, touchPoints] of [['touchStart', [{ x, y }]], ['touchMove', [{ x, y: y - 60 }]], ['touchEnd', []]]) await finger.send('Input.dispatchTouchEvent', { type, touchPoints });
-  await turns(view.locator('#stage canvas'), 'green');
-  await view.touchscreen.tap(...box);
-  await view.getByLabel('Type into the tab').tap();
-  await view.keyboard.insertText('123456');
-  await view.locator('#stage').getByRole('button', { name: 'Done' }).tap();
-  await view.locator('.need').first().waitFor({ state: 'detached' });
-  assert.equal((await asking).code, 0);
-  assert.equal(await isPaused('phone'), false);
-  assert.equal(await tab.run(() => document.querySelector('input').value), '123456');
+  for (const name of names) assert.ok(await card(view, name).locator('h2').evaluate((title) => title.scrollWidth <= title.clientWidth && title.scrollHeight <= title.clientHeight));
+  assert.equal(await view.evaluate(() => document.documentElement.scrollWidth), PHONE.viewport.width);
+
+  await view.evaluate(async () => {
+    const connect = () => new Promise((heard) => {
+      const socket = new WebSocket(new URL('api/socket', location.href.replace(/^http/, 'ws')));
+      [socket.onopen, socket.onmessage] = [() => socket.send(sessionStorage.getItem('key')), () => heard(socket)];
+    });
+    window.others = await Promise.all(Array.from({ length: 15 }, connect));
+  });
+  const extra = await afar.open();
+  await reads(extra.locator('body'), /16 dashboards are open[^]*Close one/);
+  assert.doesNotMatch((await extra.locator('body').innerText()) + (await extra.title()), /away/);
+  await view.evaluate(() => window.others[0].close());
+  await card(extra, names[0]).waitFor();
 });
 
 test('the page says when the agent is away, comes back by itself, repairs a problem, and can be shut out', async () => {
@@ -209,14 +190,25 @@ test('the page says when the agent is away, comes back by itself, repairs a prob
   await view.getByText('The agent is away').waitFor({ state: 'detached' });
 
   const { extension } = await world.json('status');
-  fs.appendFileSync(path.join(extension.path, 'popup.css'), '/* changed */');
+  fs.appendFileSync(path.join(extension.path, 'ui/popup.css'), '/* changed */');
   await press(view, 'Rewrite the extension');
+  await reads(view.locator('#toast'), /^Rewrote/);
   await view.locator('.need').waitFor({ state: 'detached' });
   await world.ready();
+
+  for (const session of (await world.json('status')).sessions) if (session.private) await world.ok('close', '--session', session.name);
+  const pid = await world.chromePid();
+  await world.ok('chrome', 'keep', 'off');
+  process.kill(pid, 'SIGTERM');
+  await reads(view.locator('main'), /Chrome is stopped/);
+  await press(view, 'Start Chrome');
+  await world.meetChromeAfter(pid);
 
   await world.ok('dashboard', '--revoke');
   await reads(view.locator('main'), /^This page has been shut out/);
   await view.goto(address);
+  await reads(view.locator('main'), /^This address has been revoked/);
+  await view.goto((await afar.address()).slice(0, -3));
   await reads(view.locator('main'), /^This address is cut short/);
   await view.goto(await afar.address());
   await card(view, 'one').waitFor();

@@ -148,6 +148,7 @@ func summarise(seen browser.Snapshot, present map[string]model.Session) model.St
 		session := present[name]
 		session.Name, session.Tabs = name, tabs[name]
 		session.Paused = seen.State.PausedAll || slices.Contains(seen.State.Paused, name)
+		session.TakenOver = !seen.State.PausedAll && slices.Contains(seen.State.TakenOver, name)
 		status.Sessions = append(status.Sessions, session)
 	}
 	return status

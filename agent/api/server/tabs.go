@@ -105,11 +105,17 @@ func (t *Tabs) claim(ctx context.Context, r api.Claim) (api.Tabs, error) {
 }
 
 func (t *Tabs) show(ctx context.Context, r api.Show) (api.Tabs, error) {
-	if r.Tab == 0 && t.Asks.latest(r.Session).Target != "" {
+	ask := t.Asks.latest(r.Session)
+	for _, open := range t.Asks.list() {
+		if open.ID == r.Ask {
+			ask = open
+		}
+	}
+	if r.Tab == 0 && ask.Target != "" {
 		return api.Tabs{}, fmt.Errorf("session %q asks about a private tab, which has no window: see it with `tabwarden dashboard`", r.Session)
 	}
 	choose := func(strip model.Strip) ([]model.Tab, error) {
-		return namedOne(strip, r.Session, r.Tab, t.Current(r.Session))
+		return namedOne(strip, r.Session, r.Tab, cmp.Or(ask.Tab, t.Current(r.Session)))
 	}
 	return t.edit(ctx, choose, func(editor *browser.Tabs, tab model.Tab) error { return editor.Show(ctx, tab.ID) })
 }
@@ -120,6 +126,9 @@ func (t *Tabs) release(ctx context.Context, r api.Release) (api.Tabs, error) {
 }
 
 func (t *Tabs) close(ctx context.Context, r api.Close) (api.Tabs, error) {
+	if r.Target != "" {
+		return t.closePrivate(ctx, r.Session, r.Target)
+	}
 	choose := func(strip model.Strip) ([]model.Tab, error) { return named(strip, r.Session, r.Tab) }
 	closed, err := t.edit(ctx, choose, func(editor *browser.Tabs, tab model.Tab) error {
 		if tab.Session() == "" {
@@ -134,13 +143,20 @@ func (t *Tabs) close(ctx context.Context, r api.Close) (api.Tabs, error) {
 	if err != nil || r.Tab != 0 {
 		return closed, err
 	}
+	private, err := t.closePrivate(ctx, r.Session, "")
+	return api.Tabs{Tabs: slices.Concat(closed.Tabs, private.Tabs)}, err
+}
+
+// closePrivate closes a session's private tab, or all of them if target is "".
+func (t *Tabs) closePrivate(ctx context.Context, session, target string) (api.Tabs, error) {
 	ctx, cancel := context.WithTimeout(ctx, privateTimeout)
 	defer cancel()
-	private, err := t.Private(ctx, r.Session)
-	if err == nil {
-		err = t.Gateway.Private.CloseTabs(ctx, r.Session)
+	tabs, err := t.Private(ctx, session)
+	tabs = slices.DeleteFunc(tabs, func(tab model.Tab) bool { return target != "" && tab.Target != target })
+	for _, tab := range tabs {
+		err = errors.Join(err, t.Gateway.Private.CloseTab(ctx, session, tab.Target))
 	}
-	return api.Tabs{Tabs: slices.Concat(closed.Tabs, private)}, err
+	return api.Tabs{Tabs: tabs}, err
 }
 
 // screenshot pictures the tab that show would choose, or a private one if the session has no other.

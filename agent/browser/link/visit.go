@@ -63,6 +63,15 @@ func (v *Visit) Call(method string, params, result any) error {
 	return v.conn.Call(v.ctx, v.session, method, params, result)
 }
 
+// Enter visits a frame that is in another process, until ctx ends, and returns the way to call it.
+func (v *Visit) Enter(ctx context.Context, frame string) (func(method string, params, result any) error, error) {
+	inner, err := v.link.Visit(ctx, frame, nil)
+	if err != nil {
+		return nil, err
+	}
+	return inner.Call, nil
+}
+
 // Send makes a call whose outcome does not matter.
 func (v *Visit) Send(method string, params any) { v.conn.Send(v.session, method, params) }
 

@@ -2,7 +2,6 @@ package private
 
 import (
 	"context"
-	"errors"
 	"slices"
 	"strings"
 
@@ -39,13 +38,11 @@ func (p *Pool) Tabs(ctx context.Context, session string) ([]Tab, error) {
 	return tabs, err
 }
 
-// CloseTabs closes a session's private tabs.
-func (p *Pool) CloseTabs(ctx context.Context, session string) error {
-	tabs, failures := p.Tabs(ctx, session)
-	if c := p.chromes()[session]; c != nil {
-		for _, tab := range tabs {
-			failures = errors.Join(failures, c.Call(ctx, "", "Target.closeTarget", cdp.Object{"targetId": tab.ID}, nil))
-		}
+// CloseTab closes a session's private tab.
+func (p *Pool) CloseTab(ctx context.Context, session, target string) error {
+	c := p.chromes()[session]
+	if c == nil {
+		return nil
 	}
-	return failures
+	return c.Call(ctx, "", "Target.closeTarget", cdp.Object{"targetId": target}, nil)
 }

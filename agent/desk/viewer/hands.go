@@ -5,16 +5,12 @@ import (
 	"errors"
 	"fmt"
 	"strings"
-	"unicode"
+	"time"
 	"unicode/utf8"
 
 	"tabwarden/agent/model/latest"
 	"tabwarden/chrome/cdp"
 )
-
-// maxKeyByKey is the length of the longest text that is typed rather than inserted. The boxes for a
-// one-time code take one key each.
-const maxKeyByKey = 64
 
 // The protocol's modifier bits.
 const (
@@ -25,7 +21,7 @@ const (
 
 // Input is one thing that the person does. It may be a password, so it is never logged or put in an error.
 type Input struct {
-	Kind      string  `json:"kind"` // move, down, up, wheel, keydown, keyup, text or reload
+	Kind      string  `json:"kind"` // move, down, up, wheel, keydown, keyup, text, choose, dismiss or reload
 	X         float64 `json:"x"`    // in the units of a Frame's Width and Height
 	Y         float64 `json:"y"`
 	Clicks    int     `json:"clicks"`
@@ -35,7 +31,8 @@ type Input struct {
 	Code      string  `json:"code"`
 	KeyCode   int     `json:"key_code"`
 	Modifiers int     `json:"modifiers"`
-	Text      string  `json:"text"`
+	Text      string  `json:"text"`  // of choose: the option's label, as it was shown
+	Index     int     `json:"index"` // of choose
 }
 
 // Dialog is a page's alert, confirm, prompt or "Leave site?". No picture shows it.
@@ -58,7 +55,13 @@ type Hands struct {
 	// Dialog is the one that is open, or nil.
 	Dialog latest.Value[*Dialog]
 
+	// Choices are the options of the <select> that is open, or nil.
+	Choices latest.Value[[]Choice]
+
 	page    Page
+	typed   time.Time // when the last input was, if that was a character
+	list    *element  // the <select> that is open
+	aimed   *element  // the <select> that a button is down on
 	zoom    float64
 	pressed *Input // the press of a button that is still down
 }
@@ -72,6 +75,10 @@ func Reach(ctx context.Context, open Opener) (h *Hands, err error) {
 			h.Dialog.Set(new(cdp.Params[Dialog](event)))
 		case "Page.javascriptDialogClosed":
 			h.Dialog.Set(nil)
+		case "Page.frameNavigated":
+			if cdp.Params[struct{ Frame struct{ ParentID string } }](event).Frame.ParentID == "" {
+				h.Choices.Set(nil)
+			}
 		}
 	})
 	if err != nil {
@@ -97,8 +104,15 @@ func (h *Hands) Do(in Input) error {
 	switch in.Kind {
 	case "move", "down", "up", "wheel":
 		return h.point(in)
-	case "keydown", "keyup":
+	case "keydown":
+		return h.keyDown(in)
+	case "keyup":
 		return h.press(in)
+	case "choose":
+		return h.choose(in.Index, in.Text)
+	case "dismiss":
+		h.closeList()
+		return nil
 	case "text":
 		return h.write(in.Text)
 	case "reload":
@@ -123,7 +137,9 @@ func (h *Hands) point(in Input) (err error) {
 		}
 	case "down":
 		event["type"], event["button"], event["buttons"], event["clickCount"] = "mousePressed", "left", 1, max(1, in.Clicks)
-		if h.pressed = &in; guarded {
+		h.pressed = &in
+		h.aim(x, y)
+		if guarded {
 			guard.BeforePress(x, y)
 		}
 	case "up":
@@ -139,6 +155,9 @@ func (h *Hands) point(in Input) (err error) {
 		h.page.Send("Input.dispatchMouseEvent", event)
 		return nil
 	}
+	if in.Kind == "up" {
+		defer h.openAimed()
+	}
 	return h.page.Call("Input.dispatchMouseEvent", event, nil)
 }
 
@@ -148,6 +167,18 @@ func (h *Hands) measureZoom() {
 	if h.page.Call("Page.getLayoutMetrics", nil, &metrics) == nil && metrics.CSSVisualViewport.Zoom > 0 {
 		h.zoom = metrics.CSSVisualViewport.Zoom
 	}
+}
+
+func (h *Hands) keyDown(in Input) error {
+	if h.steerList(in) {
+		return nil
+	}
+	h.typed = time.Time{}
+	if in.Key != "Enter" && textOf(in) != "" {
+		h.typed = time.Now()
+	}
+	defer h.refreshList()
+	return h.press(in)
 }
 
 func (h *Hands) press(in Input) error {
@@ -195,25 +226,4 @@ func commandOf(key Input) string {
 		return "undo"
 	}
 	return ""
-}
-
-func (h *Hands) write(text string) error {
-	if len(text) > maxKeyByKey || strings.ContainsFunc(text, func(r rune) bool { return r < ' ' || r > '~' }) {
-		if h.page.Call("Input.insertText", cdp.Object{"text": text}, nil) != nil {
-			return errors.New("the page did not take the text")
-		}
-		return nil
-	}
-	for _, r := range text {
-		key := Input{Key: string(r)}
-		if r == ' ' || unicode.IsLetter(r) || unicode.IsDigit(r) {
-			key.KeyCode = int(unicode.ToUpper(r))
-		}
-		for _, key.Kind = range []string{"keydown", "keyup"} {
-			if err := h.press(key); err != nil {
-				return err
-			}
-		}
-	}
-	return nil
 }

@@ -14,7 +14,12 @@ type Page interface {
 	Call(method string, params, result any) error
 	// Send makes a call whose outcome does not matter.
 	Send(method string, params any)
+	// Enter returns the way to call a frame that is in another process, until ctx ends.
+	Enter(ctx context.Context, frame string) (Caller, error)
 }
+
+// Caller makes a call, and decodes its result unless that is nil.
+type Caller = func(method string, params, result any) error
 
 // Opener attaches to one tab until ctx ends. With awake, the tab works as it does for a client. Its
 // events go to listen, which must not wait for a call, or keep their bytes.

@@ -33,6 +33,8 @@ func (p *notedPage) open(ctx context.Context, awake bool, listen func(cdp.Messag
 
 func (p *notedPage) Context() context.Context { return p.ctx }
 
+func (p *notedPage) Enter(context.Context, string) (Caller, error) { return p.Call, nil }
+
 func (p *notedPage) Send(method string, params any) { _ = p.Call(method, params, nil) }
 
 func (p *notedPage) Call(method string, params, result any) error {
@@ -75,7 +77,8 @@ func TestInputBecomesCalls(t *testing.T) {
 		{Input{Kind: "keydown", Key: "a", Modifiers: meta}, `["selectAll"]`, 1},
 		{Input{Kind: "keydown", Key: "w", KeyCode: 87, Modifiers: control}, "nativeVirtualKeyCode", 0},
 		{Input{Kind: "text", Text: "123456"}, `"type":"keyDown"`, 6},
-		{Input{Kind: "text", Text: "naïve"}, `Input.insertText {"text":"naïve"}`, 1},
+		{Input{Kind: "text", Text: "naïve"}, `"text":"ï"`, 1},
+		{Input{Kind: "text", Text: "secret\n"}, `"type":"keyDown"`, 6},
 	} {
 		var page notedPage
 		hands, _ := Reach(t.Context(), page.open)
@@ -128,4 +131,24 @@ func TestASmallFilmTakesTurnsAndLetsItsTabRest(t *testing.T) {
 			t.Errorf("a resting tab was nudged %d times, and one that draws %d", resting, drawing)
 		}
 	})
+}
+
+func TestTextIsFittedToItsField(t *testing.T) {
+	for _, c := range []struct {
+		field      field
+		text, want string
+	}{
+		{digitBox, "123 456\r\n", "123456"},
+		{digitBox, "123-456", "123456"},
+		{digitBox, "-5", "-5"},
+		{codeField, " abcd-efgh 12\n", "abcd-efgh12"},
+		{oneLine, " correct horse \n", " correct horse "},
+		{oneLine, "two\r\nlines", "two lines"},
+		{manyLines, "two\nlines\n", "two\nlines\n"},
+		{noField, "a\tb\n", "a b"},
+	} {
+		if got := c.field.fit(c.text); got != c.want {
+			t.Errorf("%q in %q is %q, want %q", c.text, c.field, got, c.want)
+		}
+	}
 }

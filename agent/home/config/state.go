@@ -30,6 +30,7 @@ type State struct {
 	SigningIn   bool     `json:"signing_in,omitempty"`
 	PausedAll   bool     `json:"paused_all,omitempty"`
 	Paused      []string `json:"paused,omitempty"`
+	TakenOver   []string `json:"taken_over,omitempty"` // those of Paused that only a take-over has paused
 }
 
 // ReadJSON decodes a file of format version 1. A file that is not there leaves value alone.

@@ -159,7 +159,7 @@ func (s *Store) readState(last config.State, edit func(*config.State)) (config.S
 		return s.Home.PeekState()
 	}
 	force := func(state *config.State) {
-		state.Paused = slices.Clone(state.Paused) // Readers of Current hold the old one.
+		state.Paused, state.TakenOver = slices.Clone(state.Paused), slices.Clone(state.TakenOver) // Readers of Current hold the old ones.
 		for _, edit := range s.unsaved {
 			edit(state)
 		}

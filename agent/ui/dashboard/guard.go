@@ -54,14 +54,17 @@ func (s *Server) awaitRevoking(ctx context.Context, key string) {
 
 var (
 	errNoKey       = errors.New("the key is missing or wrong: run `tabwarden dashboard` for a new address")
-	errWrongTicket = errors.New("this address is cut short, or is for another machine")
+	errShortTicket = errors.New("this address is cut short")
+	errWrongTicket = errors.New("this address has been revoked, or is for another machine")
 	errOldTicket   = errors.New("this address has expired")
 )
 
 func checkTicket(secret, shown string, now time.Time) error {
-	until, _, _ := strings.Cut(shown, "-")
+	until, signature, _ := strings.Cut(shown, "-")
 	expiry, _ := strconv.ParseInt(until, 36, 64)
 	switch {
+	case len(signature) < len(keyOf(secret)):
+		return errShortTicket
 	case secret == "" || !hmac.Equal([]byte(shown), []byte(ticket(secret, expiry))):
 		return errWrongTicket
 	case now.Unix() > expiry:

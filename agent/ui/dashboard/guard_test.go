@@ -84,8 +84,8 @@ func TestAnAddressIsTradedForTheKeyUntilItExpires(t *testing.T) {
 	_, oldProof, _ := strings.Cut(old, "-")
 	extended := freshTime + "-" + oldProof
 	for shown, want := range map[string]string{
-		fresh: keyOf(testSecret), old: "expired", extended: "cut short", fresh[:len(fresh)-1]: "cut short", "": "cut short",
-		ticketAt("another", time.Now()): "another machine",
+		fresh: keyOf(testSecret), old: "expired", extended: "revoked", fresh[:len(fresh)-1]: "cut short", "": "cut short",
+		ticketAt("another", time.Now()): "revoked",
 	} {
 		if got := r.ask("api/enter", "null", "Authorization", "Bearer "+shown); !strings.Contains(got.body, want) || got.header.Get("Set-Cookie") != "" {
 			t.Errorf("%q: got %s %v, want %s", shown, got.body, got.header, want)
@@ -158,10 +158,11 @@ func TestThePersonsTabIsNeverListedFilmedOrTaken(t *testing.T) {
 		t.Errorf("the state is %s", state)
 	}
 	page.say(message{Type: "watch", View: view{Large: map[string]int{"mine": 900}, Small: map[string]int{"mine": 90, "pay": 90}}})
-	page.say(message{Type: "take", Tab: "mine"})
-	page.hear("ended", errTabGone.Error())
+	page.say(message{Type: "take", Session: "shop"})
+	page.say(message{Type: "enter", Tab: "mine"})
+	page.hear("left", "mine")
 	opened, _ := r.agent.opened.Await(r.ctx, func(opened []string) bool { return len(opened) > 0 })
-	if !slices.Equal(opened, []string{"pay"}) || r.agent.paused.Get() {
-		t.Errorf("it has opened %v, and paused is %v", opened, r.agent.paused.Get())
+	if !slices.Equal(opened, []string{"pay"}) {
+		t.Errorf("it has opened %v", opened)
 	}
 }

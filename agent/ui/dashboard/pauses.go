@@ -12,18 +12,17 @@ import (
 	"tabwarden/agent/model"
 )
 
-const actionPatience = 10 * time.Second
+const handBackTimeout = 10 * time.Second
 
-// pauses keeps each session that is taken over paused, and afterwards puts it back as it was.
+// pauses counts the pages that have taken each session over, and hands it back after the last.
 type pauses struct {
 	mu   sync.Mutex // is held while a session is paused or resumed
 	held map[string]*hold
 }
 
 type hold struct {
-	users  int
-	resume bool        // the session was not paused before
-	lapse  *time.Timer // ends a hold that has no users
+	users int
+	lapse *time.Timer // ends a hold that has no users
 }
 
 var errResumed = errors.New("the session has been resumed")
@@ -32,22 +31,19 @@ func isPaused(status model.Status, session string) bool {
 	return status.Paused || slices.ContainsFunc(status.Sessions, func(s model.Session) bool { return s.Name == session && s.Paused })
 }
 
-// hold pauses a session, and says whether the last release will resume it. To go on with an earlier
-// take-over, the session must still be paused. The page says what that one knew, as the agent may be a new one.
-func (p *pauses) hold(ctx context.Context, agent Agent, session string, earlier *taken) (resume bool, err error) {
+// hold pauses a session. To go on again with an earlier take-over, the session must still be paused.
+func (p *pauses) hold(ctx context.Context, agent Agent, session string, again bool) error {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	status, err := agent.Status(ctx)
 	if err != nil {
-		return false, err
+		return err
 	}
-	paused := isPaused(status, session)
-	if !paused && earlier != nil {
-		return false, errResumed
-	} else if !paused {
-		if err := api.Send(ctx, agent, api.Pause{Session: session}); err != nil {
-			return false, err
-		}
+	if again && !isPaused(status, session) {
+		return errResumed
+	}
+	if err := api.Send(ctx, agent, api.TakeOver{Session: session}); err != nil {
+		return err
 	}
 	if p.held == nil {
 		p.held = map[string]*hold{}
@@ -56,11 +52,11 @@ func (p *pauses) hold(ctx context.Context, agent Agent, session string, earlier 
 		p.held[session] = &hold{}
 	}
 	h := p.held[session]
-	if h.users++; h.lapse != nil {
+	h.users++
+	if h.lapse != nil {
 		h.lapse.Stop()
 	}
-	h.resume = h.resume || !paused || earlier != nil && earlier.Resume
-	return h.resume, nil
+	return nil
 }
 
 // release gives up a hold. If it was the last, the session is put back once grace has passed, unless
@@ -84,17 +80,11 @@ func (p *pauses) release(agent Agent, session string, grace time.Duration) {
 	}
 }
 
-// putBack leaves alone a pause of all that has begun since, which resuming would end.
 func (p *pauses) putBack(agent Agent, session string) {
-	resume := p.held[session].resume
 	delete(p.held, session)
-	ctx, cancel := context.WithTimeout(context.Background(), actionPatience)
+	ctx, cancel := context.WithTimeout(context.Background(), handBackTimeout)
 	defer cancel()
-	status, err := agent.Status(ctx)
-	if err == nil && resume && !status.Paused {
-		err = api.Send(ctx, agent, api.Resume{Session: session})
-	}
-	if err != nil {
+	if err := api.Send(ctx, agent, api.HandBack{Session: session}); err != nil {
 		slog.Warn("a session stays paused after a take-over", "session", session, "error", err)
 	}
 }

@@ -31,7 +31,6 @@ type fakeAgent struct {
 	done   latest.Value[[]string]
 	opened latest.Value[[]string] // targets
 	busy   latest.Value[bool]     // its pages answer no call
-	calls  latest.Value[int]      // that they have answered
 }
 
 func (a *fakeAgent) Status(context.Context) (model.Status, error) {
@@ -51,8 +50,8 @@ func (a *fakeAgent) Watch(ctx context.Context, _ api.Watch) iter.Seq2[api.Update
 func (a *fakeAgent) Call(_ context.Context, request api.Message) (json.RawMessage, error) {
 	header, _ := api.HeaderOf(request)
 	a.done.Update(func(done *[]string) { *done = append(slices.Clip(*done), header.Verb) })
-	if header.Is(api.Pause{}, api.Resume{}) {
-		a.paused.Set(header.Is(api.Pause{}))
+	if header.Is(api.TakeOver{}, api.HandBack{}) {
+		a.paused.Set(header.Is(api.TakeOver{}))
 	}
 	return json.Marshal(api.Tabs{Tabs: []model.Tab{{Title: "Secret plans"}}})
 }
@@ -81,10 +80,10 @@ type blankPage struct {
 func (p blankPage) Context() context.Context { return p.ctx }
 func (blankPage) Send(string, any)           {}
 
+func (p blankPage) Enter(context.Context, string) (viewer.Caller, error) { return p.Call, nil }
+
 func (p blankPage) Call(string, any, any) error {
-	if p.agent.busy.Await(p.ctx, func(busy bool) bool { return !busy }); p.ctx.Err() == nil {
-		p.agent.calls.Update(func(n *int) { *n++ })
-	}
+	p.agent.busy.Await(p.ctx, func(busy bool) bool { return !busy })
 	return p.ctx.Err()
 }
 

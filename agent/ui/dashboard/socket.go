@@ -36,13 +36,15 @@ const (
 
 // message is what a page sends, after its key.
 type message struct {
-	Type  string
-	View  view         // watch
-	Tab   string       // take
-	Again *taken       // take: the take-over that a lost connection cut short
-	Input viewer.Input // input
-	Yes   bool         // answer
-	Text  string       // answer
+	Type    string
+	View    view         // watch
+	Session string       // take
+	Again   bool         // take: it goes on with a take-over that was cut off, which must not have been ended since
+	Tab     string       // enter
+	Input   viewer.Input // input
+	Serial  int          // input: if it is not 0, the page is told when the tab has had it
+	Yes     bool         // answer
+	Text    string       // answer
 }
 
 // state is what the page shows. Of the person's tabs it has only the count in the status.
@@ -91,7 +93,7 @@ func (s *Server) socket(w http.ResponseWriter, r *http.Request) {
 	}
 	defer s.pages.Add(-1)
 	if s.pages.Add(1) > maxPages {
-		_ = socket.Close(statusTooMany, fmt.Sprintf("%d dashboards are open, which is the limit: close one", maxPages))
+		_ = socket.Close(statusTooMany, fmt.Sprintf("%d dashboards are open, which is the limit", maxPages))
 		return
 	}
 	socket.SetReadLimit(maxRequest)
@@ -122,9 +124,9 @@ func (c *connection) read(ctx context.Context) {
 	for {
 		var m message
 		if err := wsjson.Read(ctx, c.socket, &m); err != nil {
-			// A page that is closed says so. One that is cut off may be back in a moment.
-			if status := websocket.CloseStatus(err); status != -1 && status != statusCutOff && c.takeOver != nil {
-				c.takeOver.end(errHandedBack)
+			// A page that is closed or reloaded says so.
+			if status := websocket.CloseStatus(err); status != -1 && status != statusCutOff {
+				c.takeOver.finish(errPageLeft)
 			}
 			return
 		}
@@ -134,13 +136,15 @@ func (c *connection) read(ctx context.Context) {
 		case "drawn":
 			c.pictures.drawn()
 		case "take":
-			c.take(ctx, m.Tab, m.Again)
+			c.take(ctx, m.Session, m.Again)
+		case "enter":
+			c.enterTab(m.Tab)
 		case "input":
-			c.takeOver.give(m.Input)
+			c.takeOver.give(m)
 		case "answer":
 			c.takeOver.answer(m.Yes, m.Text)
 		case "hand-back":
-			c.takeOver.handBack()
+			c.handBack(ctx)
 		}
 	}
 }

@@ -13,144 +13,177 @@ import (
 	"tabwarden/agent/model/latest"
 )
 
+// A page takes a session over, and then enters one of its tabs after another. The session stays paused
+// whatever becomes of a tab. The page is told of each input that the tab has had, and so knows when it
+// can hand back and what has been lost: see page/inputs.js.
+
 const (
-	maxInputs    = 1024            // that the tab has yet to take
-	lastPatience = 5 * time.Second // for it to take them once the person has finished
+	maxInputs = 1024 // that the tab has yet to take
+
+	// grace is how long a session stays paused for a page that was cut off. A phone drops its
+	// connections while the person fetches a code from another app.
+	grace = 3 * time.Minute
+	// reloadGrace is the same for a page that was closed, which is what a reload looks like at first.
+	reloadGrace = 20 * time.Second
 )
 
 var (
 	errHandedBack = errors.New("handed back")
-	errMovedOn    = errors.New("moved on to another tab")
-	errTabGone    = errors.New("the tab has been closed or taken back")
-	errTabStuck   = errors.New("the tab takes no input")
+	errPageLeft   = errors.New("the page has been closed or reloaded")
 )
 
-// taken is what a page is told of its take-over.
-type taken struct {
-	Tab    string `json:"tab"`
-	Resume bool   `json:"resume"` // handing back will resume the session
+// had tells a page what came of an input.
+type had struct {
+	Serial  int    `json:"serial"`
+	Trouble string `json:"trouble,omitempty"`
 }
 
-// ended says that a take-over is over, and why if the person did not end it.
-type ended struct {
-	Tab string `json:"tab"`
-	Why string `json:"why"`
-}
-
-// takeOver is the person at work in a session's tab. Its methods do nothing once it has ended, or on nil.
+// takeOver is the person at work for a session. Its methods do nothing once it has ended, or on nil.
 type takeOver struct {
-	tab    model.Tab
-	end    context.CancelCauseFunc
-	inputs chan viewer.Input
-	hands  latest.Value[*viewer.Hands]
-	over   error // why inputs is closed
+	session  string
+	ctx      context.Context
+	end      context.CancelCauseFunc
+	released chan struct{}
+	visit    *visit
+	leave    context.CancelFunc // ends the visit
 }
 
-func (t *takeOver) handBack() { t.windUp(errHandedBack) }
+// visit is the part of a take-over that is spent in one tab.
+type visit struct {
+	inputs chan message
+	hands  latest.Value[*viewer.Hands]
+}
 
-// windUp ends the take-over once the tab has had all that the person has typed.
-func (t *takeOver) windUp(why error) {
-	if t != nil && t.over == nil {
-		t.over = why
-		close(t.inputs)
-		time.AfterFunc(lastPatience, func() { t.end(why) })
+// finish returns once the session's pause has been given up.
+func (t *takeOver) finish(why error) {
+	if t != nil {
+		t.end(why)
+		<-t.released
 	}
 }
 
-func (t *takeOver) give(input viewer.Input) {
-	if t == nil || t.over != nil {
+func (t *takeOver) give(input message) {
+	if t == nil || t.visit == nil {
 		return
 	}
 	select {
-	case t.inputs <- input:
+	case t.visit.inputs <- input:
 	default:
-		t.end(errTabStuck) // Dropping a few keys of a password would be worse.
+		close(t.visit.inputs) // To go on without a few keys of a password would be worse.
+		t.visit = nil
 	}
 }
 
 func (t *takeOver) answer(yes bool, text string) {
-	if t != nil && t.hands.Get() != nil {
-		t.hands.Get().Answer(yes, text)
+	if t != nil && t.visit != nil && t.visit.hands.Get() != nil {
+		t.visit.hands.Get().Answer(yes, text)
 	}
 }
 
-// take ends the page's last take-over only once the next holds its session, which so stays paused
-// as the person moves between its tabs.
-func (c *connection) take(ctx context.Context, target string, earlier *taken) {
-	tabs, _ := c.tabs.Await(ctx, func(tabs map[string]model.Tab) bool { return tabs != nil })
-	tab, owned := tabs[target]
-	resume, err := false, errTabGone
-	if owned {
-		resume, err = c.pauses.hold(ctx, c.Agent, tab.Session(), earlier)
-	}
+func (c *connection) take(ctx context.Context, session string, again bool) {
+	err := c.pauses.hold(ctx, c.Agent, session, again)
+	c.takeOver.finish(errHandedBack)
 	if err != nil {
-		c.takeOver.handBack()
-		c.send(ctx, "ended", ended{target, err.Error()})
+		c.send(ctx, "ended", err.Error())
 		return
 	}
-	c.takeOver.windUp(errMovedOn)
-	slog.Info("the person has taken a tab over", "session", tab.Session(), "tab", tab.ID)
-	working, end := context.WithCancelCause(ctx)
-	t := &takeOver{tab: tab, end: end, inputs: make(chan viewer.Input, maxInputs)}
+	slog.Info("the person has taken a session over", "session", session)
+	t := &takeOver{session: session, released: make(chan struct{})}
+	t.ctx, t.end = context.WithCancelCause(ctx)
 	c.takeOver = t
 	c.tasks.Go(func() {
-		end(c.work(working, t, resume))
-		c.finish(ctx, t, context.Cause(working))
+		defer close(t.released)
+		for update, err := range c.Agent.Watch(t.ctx, api.Watch{}) {
+			if err == nil && !isPaused(update.Status, session) {
+				t.end(errResumed)
+				c.send(ctx, "ended", errResumed.Error())
+				break
+			}
+		}
+		<-t.ctx.Done()
+		c.pauses.release(c.Agent, session, graceAfter(context.Cause(t.ctx)))
 	})
 }
 
-// work returns why the tab is out of reach.
-func (c *connection) work(ctx context.Context, t *takeOver, resume bool) error {
-	hands, err := viewer.Reach(ctx, c.Agent.Opener(t.tab))
-	if err != nil {
-		return err
+func graceAfter(why error) time.Duration {
+	switch {
+	case errors.Is(why, errPageLeft):
+		return reloadGrace
+	case errors.Is(why, context.Canceled):
+		return grace
 	}
-	t.hands.Set(hands)
-	c.send(ctx, "taken", taken{t.tab.Target, resume})
-	ctx = hands.Context()
+	return 0
+}
+
+func (c *connection) handBack(ctx context.Context) {
+	c.takeOver.finish(errHandedBack)
+	c.send(ctx, "handed-back", nil)
+}
+
+// enterTab drops any input that still waits for the last tab.
+func (c *connection) enterTab(target string) {
+	t := c.takeOver
+	if t == nil || t.ctx.Err() != nil {
+		return
+	}
+	if t.leave != nil {
+		t.leave()
+	}
+	ctx, leave := context.WithCancel(t.ctx)
+	v := &visit{inputs: make(chan message, maxInputs)}
+	t.visit, t.leave = v, leave
+	c.tasks.Go(func() {
+		defer leave()
+		tabs, _ := c.tabs.Await(ctx, func(tabs map[string]model.Tab) bool { return tabs != nil })
+		if tab := tabs[target]; tab.Session() == t.session {
+			c.work(ctx, v, tab)
+		}
+		if ctx.Err() == nil {
+			c.send(ctx, "left", target)
+		}
+	})
+}
+
+// work returns when the tab is out of reach.
+func (c *connection) work(ctx context.Context, v *visit, tab model.Tab) {
 	var helpers sync.WaitGroup
 	defer helpers.Wait()
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	hands, err := viewer.Reach(ctx, c.Agent.Opener(tab))
+	if err != nil {
+		slog.Info("cannot reach a tab that is taken over", "tab", tab.ID, "error", err)
+		return
+	}
+	v.hands.Set(hands)
+	c.send(ctx, "entered", tab.Target)
+	ctx = hands.Context()
 	helpers.Go(func() {
 		for dialog := range hands.Dialog.Follow(ctx) {
 			c.send(ctx, "dialog", dialog)
 		}
 	})
 	helpers.Go(func() {
-		for update, err := range c.Agent.Watch(ctx, api.Watch{}) {
-			if err == nil && !isPaused(update.Status, t.tab.Session()) {
-				t.end(errResumed)
-			}
+		for choices := range hands.Choices.Follow(ctx) {
+			c.send(ctx, "choices", choices)
 		}
 	})
 	for {
 		select {
-		case input, more := <-t.inputs:
+		case m, more := <-v.inputs:
 			if !more {
-				t.end(t.over)
-				return t.over
+				return
 			}
-			if err := hands.Do(input); err != nil && ctx.Err() == nil {
-				c.send(ctx, "trouble", err.Error())
+			err := hands.Do(m.Input)
+			switch {
+			case m.Serial == 0:
+			case err == nil:
+				c.send(ctx, "had", had{Serial: m.Serial})
+			case ctx.Err() == nil:
+				c.send(ctx, "had", had{m.Serial, err.Error()})
 			}
 		case <-ctx.Done():
-			return errTabGone
+			return
 		}
-	}
-}
-
-// grace is how long a session stays paused for a page that was cut off. A phone drops its
-// connections while the person fetches a code from another app.
-const grace = 3 * time.Minute
-
-func (c *connection) finish(ctx context.Context, t *takeOver, why error) {
-	if errors.Is(why, context.Canceled) {
-		c.pauses.release(c.Agent, t.tab.Session(), grace)
-		return
-	}
-	c.pauses.release(c.Agent, t.tab.Session(), 0)
-	if errors.Is(why, errHandedBack) {
-		c.send(ctx, "ended", ended{Tab: t.tab.Target})
-	} else if !errors.Is(why, errMovedOn) {
-		c.send(ctx, "ended", ended{t.tab.Target, why.Error()})
 	}
 }

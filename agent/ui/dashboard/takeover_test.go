@@ -1,73 +1,69 @@
 package dashboard
 
 import (
+	"context"
 	"slices"
 	"testing"
 	"testing/synctest"
 	"time"
 
-	"github.com/coder/websocket"
-
 	"tabwarden/agent/desk/viewer"
 	"tabwarden/agent/model"
 )
 
-func TestHandingBackLeavesTheSessionAsItWas(t *testing.T) {
-	for paused, want := range map[bool][]string{false: {"pause", "resume"}, true: nil} {
-		r := newRig(t)
-		r.agent.paused.Set(paused)
-		page := r.open(keyOf(testSecret))
-		for _, tab := range []string{"cart", "pay"} {
-			page.say(message{Type: "take", Tab: tab})
-			page.hear("taken", tab)
-		}
-		page.say(message{Type: "hand-back"})
-		page.hear("ended", `"why":""`)
-		r.agent.paused.Await(r.ctx, func(now bool) bool { return now == paused })
-		if done := r.agent.done.Get(); !slices.Equal(done, want) {
-			t.Errorf("paused before is %v: the agent has done %v, want %v", paused, done, want)
-		}
-	}
-}
-
-func TestATabThatLagsStillGetsWhatWasTypedBeforeThePersonLeft(t *testing.T) {
-	for _, leave := range []message{{Type: "hand-back"}, {Type: "take", Tab: "pay"}} {
-		r := newRig(t)
-		page := r.open(keyOf(testSecret))
-		page.say(message{Type: "take", Tab: "cart"})
-		page.hear("taken", "cart")
-		r.agent.busy.Set(true)
-		page.say(message{Type: "input", Input: viewer.Input{Kind: "text", Text: "123456"}})
-		page.say(leave)
-		page.say(message{Type: "take", Tab: "nowhere"})
-		page.hear("ended", "") // By now the agent has heard the person leave.
-		r.agent.busy.Set(false)
-		if calls, all := r.agent.calls.Await(r.ctx, func(n int) bool { return n == 12 }); !all {
-			t.Errorf("after %s, the page got %d of 12 key events", leave.Type, calls)
-		}
-	}
-}
-
-func TestClosingThePageResumesTheSession(t *testing.T) {
-	r := newRig(t)
+func (r *rig) takeOver(tab string) openPage {
 	page := r.open(keyOf(testSecret))
-	page.say(message{Type: "take", Tab: "cart"})
-	page.hear("taken", "cart")
-	r.ok(page.socket.Close(websocket.StatusGoingAway, ""))
-	if _, resumed := r.agent.paused.Await(r.ctx, func(paused bool) bool { return !paused }); !resumed {
-		t.Error("it is still paused")
+	page.say(message{Type: "take", Session: "shop"})
+	page.say(message{Type: "enter", Tab: tab})
+	page.hear("entered", tab)
+	return page
+}
+
+func TestASessionStaysPausedFromTabToTabUntilItIsHandedBack(t *testing.T) {
+	r := newRig(t)
+	page := r.takeOver("cart")
+	for _, tab := range []string{"closed", "mine"} {
+		page.say(message{Type: "enter", Tab: tab})
+		page.hear("left", tab)
 	}
+	page.say(message{Type: "enter", Tab: "pay"})
+	page.hear("entered", "pay")
+	page.say(message{Type: "hand-back"})
+	page.hear("handed-back", "")
+	if done := r.agent.done.Get(); !slices.Equal(done, []string{"take-over", "hand-back"}) {
+		t.Errorf("the agent has done %v", done)
+	}
+}
+
+func TestThePageIsToldOfInputOnlyOnceTheTabHasHadIt(t *testing.T) {
+	r := newRig(t)
+	page := r.takeOver("cart")
+	r.agent.busy.Set(true)
+	page.say(message{Type: "input", Serial: 1, Input: viewer.Input{Kind: "keydown", Key: "a"}})
+	page.say(message{Type: "enter", Tab: "pay"})
+	page.hear("entered", "pay")
+	r.agent.busy.Set(false)
+	page.say(message{Type: "input", Serial: 2, Input: viewer.Input{Kind: "keydown", Key: "b"}})
+	page.hear("had", `{"serial":2}`)
+	page.say(message{Type: "input", Serial: 3, Input: viewer.Input{Kind: "unknown"}})
+	page.hear("had", `{"serial":3,"trouble":"there is no input`)
 }
 
 func TestResumingTheSessionEndsATakeOverForGood(t *testing.T) {
 	r := newRig(t)
-	page := r.open(keyOf(testSecret))
-	page.say(message{Type: "take", Tab: "cart"})
-	page.hear("taken", "cart")
+	page := r.takeOver("cart")
 	r.agent.paused.Set(false)
 	page.hear("ended", errResumed.Error())
-	page.say(message{Type: "take", Tab: "cart", Again: &taken{"cart", true}})
+	page.say(message{Type: "take", Session: "shop", Again: true})
 	page.hear("ended", errResumed.Error())
+}
+
+func TestHowLongASessionWaitsForItsPage(t *testing.T) {
+	for why, want := range map[error]time.Duration{errPageLeft: reloadGrace, context.Canceled: grace, errHandedBack: 0, errResumed: 0} {
+		if got := graceAfter(why); got != want {
+			t.Errorf("after %v: %v", why, got)
+		}
+	}
 }
 
 func TestASessionWaitsForAPageThatWasCutOff(t *testing.T) {
@@ -76,8 +72,8 @@ func TestASessionWaitsForAPageThatWasCutOff(t *testing.T) {
 			p     pauses
 			agent fakeAgent
 		)
-		hold := func(earlier *taken) {
-			if _, err := p.hold(t.Context(), &agent, "shop", earlier); err != nil {
+		hold := func(again bool) {
+			if err := p.hold(t.Context(), &agent, "shop", again); err != nil {
 				t.Fatal(err)
 			}
 		}
@@ -88,15 +84,15 @@ func TestASessionWaitsForAPageThatWasCutOff(t *testing.T) {
 				t.Errorf("paused is %v", !want)
 			}
 		}
-		hold(nil)
+		hold(false)
 		p.release(&agent, "shop", grace)
 		pausedAfter(grace-time.Second, true)
 		pausedAfter(time.Second, false)
 
 		for _, away := range []time.Duration{0, 2 * grace} {
-			hold(nil)
+			hold(false)
 			p.release(&agent, "shop", grace)
-			hold(&taken{})
+			hold(true)
 			pausedAfter(away, true)
 			p.release(&agent, "shop", 0)
 			pausedAfter(0, false)

@@ -42,7 +42,7 @@ func announce(ctx context.Context, agent api.Caller, ask model.Ask) {
 		}
 	}
 	var err error
-	show := do(api.Show{Session: ask.Session})
+	show := do(api.Show{Session: ask.Session, Ask: ask.ID})
 	if ask.Site == "" {
 		err = Notify(ctx, ask.Session+" needs you", ask.Message, show)
 	} else {

@@ -63,9 +63,11 @@ func menuFor(status model.Status, now time.Time) menu {
 }
 
 func blocksFor(status model.Status, l layout, headline string, now time.Time) []block {
-	askEntry := func(ask model.Ask) entry { return askEntry(ask, l.lines) }
+	width, narrow := distinctWidth(status, nameWidth), distinctWidth(status, titleWidth)
+	grantEntry := func(yes model.Grant) entry { return grantEntry(yes, narrow) }
+	askEntry := func(ask model.Ask) entry { return askEntry(ask, l.lines, width) }
 	problemEntry := func(problem health.Problem) entry { return problemEntry(problem, l.lines) }
-	sessionEntry := func(session model.Session) entry { return sessionEntry(session, status.Paused) }
+	sessionEntry := func(session model.Session) entry { return sessionEntry(session, status.Paused, width) }
 	listed := mostActive(status.Sessions, l.sessions+maxMoreSessions)
 	shown, folded := cut(listed, l.sessions)
 	asks, moreAsks := cut(status.Asks, l.asks)
@@ -151,13 +153,13 @@ func anyPaused(status model.Status) bool {
 	return status.Paused || slices.ContainsFunc(status.Sessions, func(s model.Session) bool { return s.Paused })
 }
 
-func askEntry(ask model.Ask, lines int) entry {
+func askEntry(ask model.Ask, lines, width int) entry {
 	if ask.Site != "" {
-		return siteAskEntry(ask, lines)
+		return siteAskEntry(ask, lines, width)
 	}
-	show := api.Show{Session: ask.Session}
+	show := api.Show{Session: ask.Session, Ask: ask.ID}
 	done := api.Done{Ask: ask.ID}
-	rows := paragraph("", shortName(ask.Session, nameWidth)+" asks: "+ask.Message, lines, show)
+	rows := paragraph("", shortName(ask.Session, width)+" asks: "+ask.Message, lines, show)
 	return entry{strconv.Itoa(ask.ID), append(rows, row{label: indent + "Mark as done", action: done})}
 }
 
@@ -169,7 +171,7 @@ func problemEntry(problem health.Problem, lines int) entry {
 	return entry{problem.Code, append(paragraph("", problem.Message, lines, nil), remedy...)}
 }
 
-func sessionEntry(session model.Session, allPaused bool) entry {
+func sessionEntry(session model.Session, allPaused bool, width int) entry {
 	offer := func(label string, action api.Request, possible bool) row {
 		if !possible {
 			return row{label: label}
@@ -178,7 +180,7 @@ func sessionEntry(session model.Session, allPaused bool) entry {
 	}
 	paused, hasTabs := session.Paused || allPaused, session.Tabs > 0
 	return entry{session.Name, []row{
-		{label: sessionLine(session, paused)},
+		{label: sessionLine(session, paused, width)},
 		offer("Show", api.Show{Session: session.Name}, hasTabs),
 		// Two rows rather than one that flips, so that a late click cannot do the opposite.
 		when(!paused, offer("Pause", api.Pause{Session: session.Name}, true)),

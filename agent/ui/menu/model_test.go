@@ -58,7 +58,7 @@ func effect(action api.Request) string {
 	}
 	text := a.Verb + " " + a.Session + a.Problem
 	if a.Ask != 0 {
-		text += fmt.Sprint(a.Ask)
+		text = strings.TrimSpace(text) + " " + fmt.Sprint(a.Ask)
 	}
 	if a.Site != "" {
 		text += " " + a.Site
@@ -121,9 +121,9 @@ func TestStates(t *testing.T) {
 		"nothing known": {func(s *status) { *s = status{} }, assets.Fine,
 			[]string{"Not ready", "Chrome: unknown", "Extension: unknown"}},
 		"ask": {func(s *status) { s.Asks = []model.Ask{ask} }, assets.Attention,
-			[]string{"1 request for you", "shop asks: Solve the CAPTCHA → show shop", "    Mark as done → done 4"}},
+			[]string{"1 request for you", "shop asks: Solve the CAPTCHA → show shop 4", "    Mark as done → done 4"}},
 		"ask for a site": {func(s *status) { s.Asks = []model.Ask{{ID: 5, Session: "shop", Site: "mail.example"}} }, assets.Attention,
-			[]string{"shop asks to use mail.example → show shop", "    Allow for this session → done 5", "    No → done 5 no"}},
+			[]string{"shop asks to use mail.example → show shop 5", "    Allow for this session → done 5", "    No → done 5 no"}},
 		"choices about sites": {func(s *status) {
 			s.Grants, s.KeptOff = []model.Grant{{Session: "shop", Site: "mail.example"}}, []string{"bank.example"}
 		}, assets.Fine, []string{
@@ -301,4 +301,15 @@ func TestAnyStatusFitsTheItems(t *testing.T) {
 			}
 		}
 	})
+}
+
+func TestLongNamesNeverLookAlike(t *testing.T) {
+	status := model.Status{Sessions: []model.Session{
+		{Name: "customer-portal-frontend-accounts-nightly-regression-suite"},
+		{Name: "customer-portal-frontend-checkout-nightly-regression-suite"},
+	}}
+	rows := slices.DeleteFunc(lines(menuFor(status, time.Now())), func(line string) bool { return !strings.HasPrefix(line, "customer") })
+	if len(rows) != 2 || rows[0] == rows[1] {
+		t.Errorf("the sessions are %q", rows)
+	}
 }

@@ -15,10 +15,10 @@ const (
 	RefuseLabel = "No"
 )
 
-func siteAskEntry(ask model.Ask, lines int) entry {
-	show := api.Show{Session: ask.Session}
+func siteAskEntry(ask model.Ask, lines, width int) entry {
+	show := api.Show{Session: ask.Session, Ask: ask.ID}
 	const namesTheSite = 2 // lines
-	rows := paragraph("", shortName(ask.Session, nameWidth)+" asks to use "+shortName(ask.Site, lineWidth), max(lines, namesTheSite), show)
+	rows := paragraph("", shortName(ask.Session, width)+" asks to use "+shortName(ask.Site, lineWidth), max(lines, namesTheSite), show)
 	return entry{strconv.Itoa(ask.ID), append(rows,
 		row{label: indent + AllowLabel, action: api.Done{Ask: ask.ID}},
 		row{label: indent + RefuseLabel, action: api.Done{Ask: ask.ID, No: true}},
@@ -37,9 +37,9 @@ func sitesRow(status model.Status) row {
 	return when(len(counts) > 0, row{label: "Sites: " + strings.Join(counts, " · ")})
 }
 
-func grantEntry(yes model.Grant) entry {
+func grantEntry(yes model.Grant, width int) entry {
 	return entry{yes.Session + "/" + yes.Site, []row{{
-		label:  "Withdraw " + shortName(yes.Site, nameWidth) + " from " + shortName(yes.Session, titleWidth),
+		label:  "Withdraw " + shortName(yes.Site, nameWidth) + " from " + shortName(yes.Session, width),
 		action: api.Withdraw{Session: yes.Session, Site: yes.Site},
 	}}}
 }

@@ -14,6 +14,7 @@ import (
 const (
 	lineWidth  = 56
 	nameWidth  = 28
+	wholeName  = 64
 	titleWidth = 16 // a crowded menu bar hides a wide item
 	indent     = "    "
 )
@@ -76,10 +77,33 @@ func shortName(name string, width int) string {
 	return string(runes[:head]) + "…" + string(runes[len(runes)-(width-head-1):])
 }
 
+// distinctWidth is the room that sessions' names need for no two to look alike.
+func distinctWidth(status model.Status, least int) int {
+	names := map[string]bool{}
+	for _, session := range status.Sessions {
+		names[session.Name] = true
+	}
+	for _, ask := range status.Asks {
+		names[ask.Session] = true
+	}
+	for _, yes := range status.Grants {
+		names[yes.Session] = true
+	}
+	for width := least; ; width += 4 {
+		short := map[string]bool{}
+		for name := range names {
+			short[shortName(name, width)] = true
+		}
+		if len(short) == len(names) || width >= wholeName {
+			return width
+		}
+	}
+}
+
 func connected(session model.Session) bool { return session.Clients+session.Chats > 0 }
 
-func sessionLine(session model.Session, paused bool) string {
-	line := shortName(session.Name, nameWidth) + " · " + count(session.Tabs, "tab", "tabs") + andPrivate(session.Private)
+func sessionLine(session model.Session, paused bool, width int) string {
+	line := shortName(session.Name, width) + " · " + count(session.Tabs, "tab", "tabs") + andPrivate(session.Private)
 	if connected(session) {
 		line += " · connected"
 	} else {

@@ -39,7 +39,7 @@ func TestClicksReachTheHost(t *testing.T) {
 	p.publish(status)
 
 	for label, want := range map[string]api.Request{
-		"my__shop asks: Help":              api.Show{Session: "my_shop"},
+		"my__shop asks: Help":              api.Show{Session: "my_shop", Ask: 4},
 		"Mark as done":                     api.Done{Ask: 4},
 		"Switch it on":                     api.Repair{Problem: "off"},
 		"Finish signing in":                api.SignIn{},

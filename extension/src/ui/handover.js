@@ -58,7 +58,7 @@ export async function servePopup({ action, tabId = 0, session = '', ask, site, u
     look: async () => {},
     give: () => handOver(tabId, session),
     release: () => release(tabId),
-    show: () => (session ? request({ verb: 'show', session }) : show(tabId)),
+    show: () => (session ? request({ verb: 'show', session, ask }) : show(tabId)),
     dashboard: () => request({ verb: 'open-dashboard' }),
     pause: () => request({ verb: 'pause', session }),
     resume: () => request({ verb: 'resume', session }),

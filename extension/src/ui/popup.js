@@ -13,6 +13,7 @@ const STILL_MS = 600;
 
 let drawn = '';
 let listed = { asks: '', since: 0 };
+let answeredAt = -Infinity;
 
 /** @param {import('./handover.js').Request} request */
 async function send(request) {
@@ -27,10 +28,12 @@ async function send(request) {
   const again = focused ? document.getElementById(focused) : null;
   if (again && !again.hidden) again.focus();
   else if (find('#site').contains(document.activeElement)) return;
+  // A second Enter after an answer must not give the tab away.
+  else if (request.action === 'done' || request.action === 'refuse') find('#name').focus();
   else if (first || request.action !== 'look') find('#take-back:not([hidden]), .give:not([hidden]), #name').focus();
 }
 
-/** @param {{tabId: number} | {session: string}} place */
+/** @param {{tabId: number} | {session: string, ask: number}} place */
 async function goTo(place) {
   await send({ action: 'show', ...place });
   if (!find('#notice').textContent) close();
@@ -44,6 +47,7 @@ function draw({ sessions, asks, keptOff }) {
   find('#take-back').hidden = !owner;
   find('#new').hidden = current.pinned;
   const ids = asks.map(({ id }) => id).join();
+  if (!`${ids},`.startsWith(listed.asks && `${listed.asks},`)) answeredAt = performance.now();
   if (ids !== listed.asks) listed = { asks: ids, since: performance.now() };
   find('#asks').replaceChildren(...asks.map((ask) => (ask.site ? drawSiteAsk(ask) : drawAsk(ask))));
   drawSite(keptOff);
@@ -55,7 +59,7 @@ function drawAsk({ id, session, message }) {
   const item = copyOf('#ask');
   find('strong', item).textContent = `${session} asks`;
   find('p', item).textContent = message;
-  Object.assign(find('.show', item), { id: `show ask ${id}`, ariaLabel: `Show the tab of ${session}`, onclick: () => goTo({ session }) });
+  Object.assign(find('.show', item), { id: `show ask ${id}`, ariaLabel: `Show the tab of ${session}`, onclick: () => goTo({ session, ask: id }) });
   Object.assign(find('.main', item), { id: `done ${id}`, ariaLabel: `Done: ${session} may carry on`, onclick: () => send({ action: 'done', ask: id }) });
   return item;
 }
@@ -129,6 +133,9 @@ function drawSession({ name, state, connected, paused, tabs, privateTabs }, canG
     );
   return item;
 }
+
+// Once an ask has gone, a click that was meant for it lands on whatever has moved up.
+addEventListener('click', (event) => (event.detail > 1 || (event.detail && performance.now() - answeredAt < STILL_MS)) && event.stopPropagation(), { capture: true });
 
 find('#take-back').onclick = () => send({ action: 'release' });
 find('#dashboard').onclick = () => send({ action: 'dashboard' });

@@ -2,14 +2,14 @@
 import { changed } from './dom.js';
 
 /**
- * @typedef {{name: string, tabs: number, private: number, clients: number, chats: number, paused: boolean, working: boolean}} Session
- * @typedef {{id: number, session: string, message: string, since: string, site?: string}} Ask
+ * @typedef {{name: string, tabs: number, private: number, clients: number, chats: number, paused: boolean, taken_over?: boolean, working: boolean}} Session
+ * @typedef {{id: number, session: string, message: string, since: string, site?: string, tab?: number, target?: string}} Ask
  * @typedef {{code: string, message: string, fix: string, repair?: string}} Problem
  * @typedef {{target: string, id: number, session: string, title: string, url: string, private: boolean, unloaded: boolean, current: boolean}} Tab
  * @typedef {object} Status as `tabwarden status --json` prints it
  * @property {boolean} ready
  * @property {boolean} paused
- * @property {{state: string, since?: string, memory_bytes?: number}} chrome
+ * @property {{state: string, pid: number, since?: string, memory_bytes?: number}} chrome
  * @property {{yours: number}} tabs
  * @property {Session[]} sessions
  * @property {Ask[]} asks
@@ -21,7 +21,7 @@ import { changed } from './dom.js';
 
 const NO_KEY = 4401;
 const TOO_MANY = 4429;
-/** Any other close hands a tab back. */
+/** After any other close, a session that is taken over waits only as long as a reload takes. */
 const CUT_OFF = 4000;
 const RETRY_MS = 1000;
 /** The agent speaks every five seconds. A dead tunnel just goes quiet. */
@@ -31,7 +31,7 @@ const TICKET = /^#(\w+-[\w-]*)$/;
 export const agent = {
   /** @type {'connecting' | 'connected' | 'away' | 'locked'} */
   line: 'connecting',
-  /** Why it is locked or away, if the agent has said. */
+  /** Why it is locked, or has been turned away, if the agent has said. */
   why: '',
   /** @type {State | undefined} the last that was heard */
   state: undefined,
@@ -123,7 +123,7 @@ async function connect() {
   socket.onclose = ({ code, reason }) => {
     if (code !== NO_KEY) return hangUp('away', code === TOO_MANY ? reason : '');
     sessionStorage.removeItem('key');
-    hangUp('locked', 'this page has been shut out, as the secret has changed');
+    hangUp('locked', 'this page has been shut out, as its address has been revoked');
   };
 }
 

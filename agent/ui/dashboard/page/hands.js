@@ -1,5 +1,6 @@
-// Turns what the person does on a tab's picture into input for the tab. See ../../viewer/hands.go.
-import { send } from './agent.js';
+// Turns what the person does on a tab's picture into input for the tab. See ../../../desk/viewer/hands.go.
+import { byId } from './dom.js';
+import { give, hover } from './inputs.js';
 
 /** @import {Screen} from './pictures.js' */
 
@@ -7,7 +8,10 @@ import { send } from './agent.js';
 const TAP_PX = 8;
 const DOUBLE_MS = 500;
 
-const give = (/** @type {object} */ input) => send('input', { input });
+export const focusKeys = () => byId('keys')?.focus({ preventScroll: true });
+
+/** For what must not take the focus from the keys, which would put a phone's keyboard away. */
+export const keepFocus = { onmousedown: (/** @type {Event} */ event) => event.preventDefault() };
 
 /** Where an event is in the tab's page. The picture is centred in its canvas, at the top. */
 function locate(/** @type {MouseEvent} */ event) {
@@ -16,7 +20,7 @@ function locate(/** @type {MouseEvent} */ event) {
   if (!page) return undefined;
   const scale = Math.min(box.width / page.width, box.height / page.height);
   const [x, y] = [(event.clientX - box.left - (box.width - page.width * scale) / 2) / scale, (event.clientY - box.top) / scale];
-  return { x, y, scale, inside: x >= 0 && x < page.width && y < page.height };
+  return { x, y, scale, clientX: event.clientX, clientY: event.clientY, inside: x >= 0 && x < page.width && y < page.height };
 }
 
 /** @typedef {NonNullable<ReturnType<typeof locate>>} Spot */
@@ -30,10 +34,10 @@ const apart = (/** @type {{x: number, y: number}} */ a, /** @type {Spot} */ b) =
 
 /**
  * The handlers for a tab's canvas.
- * @param {{fingerDrags: boolean, focusKeys: () => void}} options a finger otherwise scrolls
+ * @param {boolean} fingerDrags a finger otherwise scrolls
  */
-export const pointerHandlers = ({ fingerDrags, focusKeys }) => ({
-  onmousedown: (/** @type {MouseEvent} */ event) => event.preventDefault(), // It would take the focus from the keys.
+export const pointerHandlers = (fingerDrags) => ({
+  ...keepFocus,
   // A swipe would otherwise start a fling, and Chrome swallows the tap that ends one.
   ontouchmove(/** @type {TouchEvent} */ event) {
     if (event.touches.length === 1 && event.cancelable) event.preventDefault();
@@ -47,15 +51,15 @@ export const pointerHandlers = ({ fingerDrags, focusKeys }) => ({
     press = { start: at, last: at, scrolls: finger && !fingerDrags, moved: false, clicks };
     /** @type {Screen} */ (event.currentTarget).setPointerCapture(event.pointerId);
     if (!finger) focusKeys();
-    if (!press.scrolls) give({ kind: 'down', x: at.x, y: at.y, clicks });
+    if (!press.scrolls) pressAt(at, clicks);
   },
   onpointermove(/** @type {PointerEvent} */ event) {
     const at = locate(event);
     if (!at || !event.isPrimary) return;
-    if (!press) return void (at.inside && give({ kind: 'move', x: at.x, y: at.y }));
+    if (!press) return void (at.inside && hover({ kind: 'move', x: at.x, y: at.y }));
     if (!(press.moved ||= apart(press.start, at))) return;
-    const { start, last, scrolls } = press;
-    give(scrolls ? { kind: 'wheel', x: start.x, y: start.y, delta_x: last.x - at.x, delta_y: last.y - at.y } : { kind: 'move', x: at.x, y: at.y });
+    if (press.scrolls) swipe(press, at);
+    else give({ kind: 'move', x: at.x, y: at.y });
     press.last = at;
   },
   onpointerup: letGo,
@@ -69,12 +73,46 @@ export const pointerHandlers = ({ fingerDrags, focusKeys }) => ({
   },
 });
 
+const pane = () => document.querySelector('#stage .pane');
+
+/**
+ * Moves a zoomed picture as far as its edge, and then scrolls the page.
+ * @param {{start: Spot, last: Spot}} press
+ * @param {Spot} at
+ */
+function swipe({ start, last }, at) {
+  const frame = pane();
+  if (!frame) return;
+  const [left, top, across, down] = [frame.scrollLeft, frame.scrollTop, last.clientX - at.clientX, last.clientY - at.clientY];
+  frame.scrollBy(across, down);
+  const [x, y] = [frame.scrollLeft === left ? across : 0, frame.scrollTop === top ? down : 0];
+  if (x || y) give({ kind: 'wheel', x: start.x, y: start.y, delta_x: x / at.scale, delta_y: y / at.scale });
+}
+
+/** Moves a zoomed picture to where the person last pressed. */
+export function centreOnPress() {
+  const frame = pane();
+  const page = /** @type {Screen | null | undefined} */ (frame?.firstElementChild)?.page;
+  if (!frame || !page) return;
+  const scale = frame.scrollWidth / page.width;
+  frame.scrollTo(lastPress.x * scale - frame.clientWidth / 2, lastPress.y * scale - frame.clientHeight / 2);
+}
+
+/**
+ * @param {Spot} at
+ * @param {number} clicks
+ */
+function pressAt({ x, y }, clicks) {
+  finishWord();
+  give({ kind: 'down', x, y, clicks });
+}
+
 function letGo(/** @type {PointerEvent} */ event) {
   if (!press || !event.isPrimary) return;
   const { last, scrolls, moved, clicks } = press;
   press = undefined;
   const tapped = scrolls && !moved && event.type === 'pointerup';
-  if (tapped) give({ kind: 'down', x: last.x, y: last.y, clicks });
+  if (tapped) pressAt(last, clicks);
   if (tapped || !scrolls) give({ kind: 'up', x: last.x, y: last.y, clicks });
 }
 
@@ -91,10 +129,18 @@ export const keyHandlers = (leave) => ({
     if (twice) leave();
   },
   onkeyup: passKey,
-  oninput: (/** @type {InputEvent} */ event) => void (event.isComposing || passText(event)),
+  // Some phones' keyboards name no key, and only edit the box.
+  onbeforeinput(/** @type {InputEvent} */ event) {
+    const empty = !(/** @type {HTMLTextAreaElement} */ (event.target).value);
+    if (event.inputType === 'deleteContentBackward' && empty) tap('Backspace', 8);
+    if (event.inputType !== 'insertLineBreak') return;
+    event.preventDefault();
+    tap('Enter', 13);
+  },
+  oninput: (/** @type {InputEvent} */ event) => void (event.isComposing || passText()),
 });
 
-function passKey(/** @type {KeyboardEvent} */ event) {
+export function passKey(/** @type {KeyboardEvent} */ event) {
   const { type, key, code, keyCode, altKey, ctrlKey, metaKey, shiftKey } = event;
   const pastes = ((ctrlKey || metaKey) && key.toLowerCase() === 'v') || (shiftKey && key === 'Insert');
   if (pastes || event.isComposing || keyCode === 229 || key === 'Dead' || key === 'Unidentified') return;
@@ -103,17 +149,30 @@ function passKey(/** @type {KeyboardEvent} */ event) {
   give({ kind: type, key, code, key_code: keyCode, modifiers: held.reduce((bits, down, bit) => bits | (Number(down) << bit), 0) });
 }
 
-function passText(/** @type {Event} */ { target }) {
-  if (!(target instanceof HTMLTextAreaElement) || target.id !== 'keys' || !target.value) return;
-  give({ kind: 'text', text: target.value });
-  target.value = '';
+const keysBox = () => /** @type {HTMLTextAreaElement | null} */ (byId('keys'));
+
+function passText() {
+  const box = keysBox();
+  if (!box?.value) return;
+  const text = box.value;
+  box.value = '';
+  give({ kind: 'text', text });
 }
 
 addEventListener('compositionend', passText); // No element has a property for this event.
 
-/** Presses a key that a phone's keyboard lacks. */
-export function tap(/** @type {string} */ key, /** @type {number} */ code) {
-  for (const kind of ['keydown', 'keyup']) give({ kind, key, code: key, key_code: code });
+/** Sends a word that is still being composed, before whatever takes the tab's focus from its field. */
+export function finishWord() {
+  const box = keysBox();
+  if (!box?.value) return;
+  const focused = box.matches(':focus');
+  box.blur(); // Only this makes every keyboard let go of its word.
+  passText();
+  if (focused) focusKeys();
 }
 
-export const reload = () => give({ kind: 'reload' });
+/** Presses a key that a phone's keyboard lacks. */
+export function tap(/** @type {string} */ key, /** @type {number} */ code) {
+  finishWord();
+  for (const kind of ['keydown', 'keyup']) give({ kind, key, code: key, key_code: code });
+}

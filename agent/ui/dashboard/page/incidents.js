@@ -3,7 +3,7 @@ import { toast } from './actions.js';
 import { addressOf } from './address.js';
 import { agent, call } from './agent.js';
 import { button, changed, h } from './dom.js';
-import { openStage } from './stage.js';
+import { openStage } from './takeover.js';
 import { count, place, sentence, since, spaced } from './words.js';
 
 /** @import {Status} from './agent.js' */

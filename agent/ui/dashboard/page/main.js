@@ -2,11 +2,12 @@
 import { agent, enter } from './agent.js';
 import { byId, draw, empty, h, prose } from './dom.js';
 import { historyView } from './history.js';
-import { countNeeds, followAsks } from './needs.js';
+import { countNeeds } from './needs.js';
 import { nowView } from './now.js';
 import { findScreens } from './pictures.js';
 import { replayView } from './replay.js';
 import { drawStage } from './stage.js';
+import { steadily } from './steady.js';
 import { clock, sentence, setZone } from './words.js';
 
 const VIEWS = { now: nowView, replay: replayView, history: historyView };
@@ -18,8 +19,7 @@ function drawPage() {
   const view = /** @type {const} */ (['replay', 'history']).find((name) => location.hash.startsWith(`#${name}`)) ?? 'now';
   if (state) setZone(state.zone);
   const needs = state ? countNeeds(state.status) : 0;
-  followAsks(state?.status.asks ?? []);
-  document.title = [line === 'away' ? '(away)' : needs && `(${needs})`, 'tabwarden', state?.machine && `· ${state.machine}`].filter(Boolean).join(' ');
+  document.title = [line === 'away' ? `(${health()[1]})` : needs && `(${needs})`, 'tabwarden', state?.machine && `· ${state.machine}`].filter(Boolean).join(' ');
   draw(byId('top'), top(view, needs));
   draw(byId('away'), [line === 'away' && away()]);
   draw(byId('main'), state ? VIEWS[view](state) : [line === 'locked' && locked()]);
@@ -48,6 +48,7 @@ function top(view, needs) {
 
 function health() {
   const status = agent.state?.status;
+  if (agent.line === 'away' && agent.why) return ['paused', 'waiting'];
   if (agent.line !== 'connected' || !status) return [agent.line === 'away' ? 'failed' : 'idle', agent.line];
   if (!status.ready) return ['failed', 'not ready'];
   return status.paused ? ['paused', 'all paused'] : ['clean', 'ready'];
@@ -55,8 +56,8 @@ function health() {
 
 function away() {
   const heard = agent.state ? ` This is how things stood at ${clock(agent.heardAt)}.` : '';
-  const advice = agent.why ? sentence(agent.why) : 'This page keeps trying. Check your tunnel if you use one, or run `tabwarden status` on that machine.';
-  return h('div.need.problem', {}, h('div', {}, h('p.headline', {}, h('strong', {}, 'The agent is away.'), heard), h('p.quiet', {}, prose(advice))));
+  const advice = agent.why ? 'Close one, and this page gets in by itself.' : 'This page keeps trying. Check your tunnel if you use one, or run `tabwarden status` on that machine.';
+  return h('div.need.problem', {}, h('div', {}, h('p.headline', {}, h('strong', {}, sentence(agent.why || 'the agent is away')), heard), h('p.quiet', {}, prose(advice))));
 }
 
 const locked = () =>
@@ -74,7 +75,7 @@ function redraw() {
   if (drawing) return;
   drawing = true;
   try {
-    while (stale) (stale = false), drawPage();
+    while (stale) (stale = false), steadily(drawPage);
   } finally {
     drawing = false;
   }

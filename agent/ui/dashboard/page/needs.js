@@ -4,21 +4,13 @@ import { button, h, prose } from './dom.js';
 import { gateRows } from './incidents.js';
 import { since } from './words.js';
 
-/** @import {Ask, Problem, Status} from './agent.js' */
+/** @import {Ask, Problem, Status, Tab} from './agent.js' */
 /** @import {Child} from './dom.js' */
-
-/** A page can raise an ask at any moment, so a yes counts only once the list has stood still this long. */
-const STILL_MS = 600;
-
-let listed = { asks: '', since: 0 };
 
 export const countNeeds = (/** @type {Status} */ status) => status.asks.length + status.problems.length + gateRows(status).length;
 
-/** Notes when the asks last changed. */
-export function followAsks(/** @type {Ask[]} */ asks) {
-  const ids = asks.map(({ id }) => id).join();
-  if (ids !== listed.asks) listed = { asks: ids, since: performance.now() };
-}
+/** @type {(ask: Ask, tab: Tab) => boolean} */
+export const isAbout = (ask, { session, id, target }) => ask.session === session && (ask.target ? ask.target === target : ask.tab === id);
 
 /**
  * @param {string} kind
@@ -32,12 +24,11 @@ const need = (kind, key, headline, detail, buttons) =>
 
 /**
  * @param {Ask} ask
- * @param {{help?: Child, before?: () => unknown}} options a button that leads to the tab; what to await before an answer
+ * @param {{help?: Child, before?: () => Promise<boolean>}} options a button that leads to the tab; what must succeed before an answer
  */
 export function askRow({ id, session, message, site, since: asked }, { help, before }) {
   const answer = async (/** @type {boolean} */ no) => {
-    if (site && !no && performance.now() - listed.since < STILL_MS) return;
-    await before?.();
+    if (before && !(await before())) return;
     await act({ verb: 'done', ask: id, session, site, no });
   };
   const who = h('strong', {}, session);
@@ -48,7 +39,8 @@ export function askRow({ id, session, message, site, since: asked }, { help, bef
     [`Waiting for ${since(asked)}`],
     [
       button('No', () => answer(true), { ariaLabel: `No to ${session}` }),
-      button(site ? 'Allow for this session' : 'Done', () => answer(false), { className: site || !help ? 'main' : '' }),
+      // A page can raise an ask for a site at any moment, just where the person is about to click.
+      button(site ? 'Allow for this session' : 'Done', () => answer(false), { className: site ? 'main wary' : help ? '' : 'main' }),
       !site && help,
     ],
   );

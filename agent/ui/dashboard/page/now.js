@@ -1,10 +1,10 @@
 // The first view: what needs the person, and a card for each session.
-import { actIfSure, actionButton } from './actions.js';
+import { actionButton, closeTabs, takeBack } from './actions.js';
 import { button, changed, empty, h } from './dom.js';
 import { gateRows } from './incidents.js';
-import { askRow, problemRow } from './needs.js';
+import { askRow, isAbout, problemRow } from './needs.js';
 import { screen } from './pictures.js';
-import { openStage } from './stage.js';
+import { openStage } from './takeover.js';
 import { count, number, place, since, spaced } from './words.js';
 
 /** @import {Session, State, Status, Tab} from './agent.js' */
@@ -36,26 +36,48 @@ export function nowView(state) {
     h('ul.needs', { key: 'needs', ariaLabel: 'Waiting for you', ariaLive: 'polite' }, needs(state)),
     toolbar(status, crowd),
     chosen.length ? h(`ul.cards.${size}`, { key: 'cards', ariaLabel: 'Sessions' }, chosen.map((session) => card(session, state))) : nothing(status),
+    otherGrants(status),
   ];
 }
 
 /** @param {State} state */
 function needs(state) {
   const asks = state.status.asks.map((ask) => {
-    const [tab] = tabsOf(ask.session, state);
+    const tabs = tabsOf(ask.session, state);
+    const tab = tabs.find((tab) => isAbout(ask, tab)) ?? tabs[0];
     return askRow(ask, { help: tab && button('Take over', () => openStage(tab, true), { className: 'main', ariaLabel: `Take over to help ${ask.session}` }) });
   });
   return [...asks, ...state.status.problems.map(problemRow), ...gateRows(state.status)];
 }
 
-const nothing = (/** @type {Status} */ { sessions }) =>
-  sessions.length
-    ? empty('No session matches', 'Choose “All”, or search for something else.')
-    : empty(
-        'No agent is using Chrome',
-        'Each session gets a card here, with a live picture of its tabs. Yours are never shown.',
-        'Give your Claude chats a browser with `tabwarden setup --apply`, or try it now with `tabwarden open https://example.com --session demo`',
-      );
+/** What stands in for the cards while Chrome is in one of these states. */
+const WITHOUT_CHROME = new Map([
+  ['stopped', ['Chrome is stopped', 'No session can browse until you start it. Their tabs come back with it.']],
+  ['starting', ['Chrome is starting', 'Sessions and their tabs come back with it.']],
+  ['signin', ['Chrome is open for signing in', 'No session can browse until you run `tabwarden signin --done`']],
+]);
+
+/** @param {Status} status */
+function nothing({ sessions, ready, chrome }) {
+  if (sessions.length) return empty('No session matches', 'Choose “All”, or search for something else.');
+  const [title, advice] = WITHOUT_CHROME.get(chrome.state) ?? ['Chrome is not ready', 'Its tabs cannot be listed now. `tabwarden doctor` says why.'];
+  if (!ready) return empty(title, advice);
+  return empty(
+    'No agent is using Chrome',
+    'Each session gets a card here, with a live picture of its tabs. Yours are never shown.',
+    'Give your Claude chats a browser with `tabwarden setup --apply`, or try it now with `tabwarden open https://example.com --session demo`',
+  );
+}
+
+/** @type {(grant: {session: string, site: string}, text: string) => import('./dom.js').Sketch} */
+const grantRow = ({ session, site }, text) =>
+  h('p.grant', { key: `${session} ${site}` }, h('span', {}, text), actionButton('Withdraw', { verb: 'withdraw', session, site }, { ariaLabel: `Withdraw ${site} from ${session}` }));
+
+/** A yes holds whether or not its session has a card. */
+function otherGrants(/** @type {Status} */ { grants, sessions }) {
+  const rows = (grants ?? []).filter(({ session }) => !sessions.some(({ name }) => name === session)).map((grant) => grantRow(grant, `${grant.session} may use ${grant.site}`));
+  return rows.length > 0 && h('section.grants', { key: 'grants' }, h('h2', {}, 'Allowed for sessions that are not here now'), rows);
+}
 
 /**
  * @param {Status} status
@@ -105,13 +127,13 @@ function card(session, state) {
     h(
       'header',
       {},
-      h('h2.name.line', { title: name }, name),
+      h('h2.name', {}, name),
       h('span.quiet.line', {}, count(tabs.length, 'tab') + presence),
       h('span.mood', {}, h(`span.dot.${mood}`), mood === 'asking' && session.paused ? 'asking, paused' : mood),
     ),
-    h('div.tabs', {}, lead ? thumbnail(lead) : h('p.none.quiet', {}, 'No tab is open'), others.length > 0 && h('div.others', {}, others.map(thumbnail))),
+    h('div.tabs', {}, lead ? thumbnail(lead) : h('p.none.quiet', {}, state.status.ready ? 'No tab is open' : 'Chrome is not ready'), others.length > 0 && h('div.others', {}, others.map(thumbnail))),
     h('div.caption', {}, h('p.line', {}, lead?.title || '\u00a0'), h('p.line.quiet', {}, place(lead?.url ?? '') || '\u00a0')),
-    grants.map(({ site }) => h('p.grant', { key: site }, h('span.line', {}, `May use ${site}`), actionButton('Withdraw', { verb: 'withdraw', session: name, site }))),
+    grants.map((grant) => grantRow(grant, `May use ${grant.site}`)),
     h('footer', {}, cardButtons(session, tabs)),
   );
 }
@@ -132,16 +154,15 @@ function thumbnail(tab) {
  * @param {Session} session
  * @param {Tab[]} tabs
  */
-function cardButtons({ name, paused, tabs: shared }, tabs) {
+function cardButtons({ name, paused }, tabs) {
   const about = (/** @type {string} */ label, disabled = false) => ({ ariaLabel: `${label}: ${name}`, disabled });
   const toggle = paused ? 'Resume' : 'Pause';
-  const takeBack = () => actIfSure('Take back', { verb: 'release', session: name }, `Take back ${count(shared, 'tab')} from ${name}?`, 'What you take back is yours, and is no longer shown here.');
-  const close = () => actIfSure('Close', { verb: 'close', session: name }, `Close ${count(tabs.length, 'tab')} of ${name}?`, 'Anything that has not been saved or sent is lost.');
+  const shared = tabs.filter((tab) => !tab.private);
   return [
     button('Take over', () => openStage(tabs[0], true), { className: 'first', ...about('Take over', !tabs.length) }),
-    actionButton('Show', { verb: 'show', session: name }, { title: 'Bring its tab to the front of Chrome', ...about('Show', !shared) }),
+    actionButton('Show', { verb: 'show', session: name }, { title: 'Bring its tab to the front of Chrome', ...about('Show', !shared.length) }),
     actionButton(toggle, { verb: toggle.toLowerCase(), session: name }, about(toggle)),
-    button('Take back', takeBack, about('Take back', !shared)),
-    button('Close', close, about('Close', !tabs.length)),
+    button('Take back', () => takeBack(shared), about('Take back', !shared.length)),
+    button('Close', () => closeTabs(tabs), about('Close', !tabs.length)),
   ];
 }

@@ -1,165 +1,158 @@
-// One tab, large: to watch, or to take over. See ../takeover.go.
-import { actIfSure, actionButton, toast } from './actions.js';
-import { agent, on, send } from './agent.js';
+// One tab, large: to watch, or to take over.
+import { actionButton, closeTabs, takeBack } from './actions.js';
+import { agent } from './agent.js';
 import { button, byId, changed, draw, h } from './dom.js';
-import { keyHandlers, pointerHandlers, reload, tap } from './hands.js';
-import { askRow } from './needs.js';
+import { centreOnPress, focusKeys, keyHandlers, passKey, pointerHandlers, tap } from './hands.js';
+import { inputs, inWords, undelivered } from './inputs.js';
+import { askRow, isAbout } from './needs.js';
 import { screen } from './pictures.js';
-import { place, sentence } from './words.js';
+import { focusDialog, optionList, pageDialog, showChosen } from './prompts.js';
+import { closeStage, dropInput, follow, handBack, moveTo, openStage, progress, reload, stage, visit } from './takeover.js';
+import { place } from './words.js';
 
 /** @import {State, Tab} from './agent.js' */
-/** @typedef {{tab: string, resume: boolean}} Taken */
+/** @import {Stage} from './takeover.js' */
 
 const dialog = /** @type {HTMLDialogElement} */ (byId('stage'));
+const touch = matchMedia('(pointer: coarse)');
 
-/** @type {Tab | undefined} */
-let shown;
-/** Whether the person wants the tab. They have it once the agent has said `taken`. */
-let wanted = false;
-/** @type {Taken | undefined} */
-let taken;
-/** @type {{type: string, message: string, defaultPrompt: string} | null} the tab's own, which no picture shows */
-let pageDialog = null;
-let fingerDrags = false;
-let handedBack = () => {};
-
-/**
- * @param {Tab} tab
- * @param {boolean} take
- */
-export function openStage(tab, take) {
-  [shown, wanted, pageDialog] = [tab, take, null];
-  if (take) send('take', { tab: tab.target });
-  changed();
-}
-
-/** Resolves once the session is as it was before. */
-function handBack() {
-  if (!wanted) return undefined;
-  send('hand-back');
-  [wanted, taken, pageDialog] = [false, undefined, null];
-  changed();
-  return agent.line === 'connected' ? new Promise((resolve) => (handedBack = () => resolve(undefined))) : undefined;
-}
-
-function closeStage() {
-  shown = undefined;
-  changed();
-  return handBack();
-}
-
-const focusKeys = () => byId('keys')?.focus({ preventScroll: true });
-
-on('taken', (/** @type {Taken} */ value) => {
-  if (!wanted) return;
-  taken = value;
-  changed();
-  if (!matchMedia('(pointer: coarse)').matches) focusKeys();
-});
-on('ended', (/** @type {{tab: string, why: string}} */ { tab, why }) => {
-  handedBack();
-  if (!why || tab !== shown?.target) return;
-  [wanted, taken, pageDialog] = [false, undefined, null];
-  toast(`The take-over has ended: ${why}.`);
-  changed();
-});
-on('dialog', (value) => ((pageDialog = value), changed()));
-on('trouble', (text) => toast(sentence(text)));
-on('connected', () => wanted && send('take', { tab: shown?.target, again: taken }));
+const finger = { drags: false, zoomed: false };
+let drawn = { ...visit };
 
 dialog.onclose = () => dialog.open || closeStage();
-dialog.addEventListener('cancel', (event) => wanted && event.preventDefault());
+dialog.addEventListener('cancel', (event) => stage?.taken && event.preventDefault());
+
+// A phone's keyboard stays up, or a button would move from under the finger that is pressing it.
+dialog.addEventListener('mousedown', (event) => {
+  if (document.activeElement?.id === 'keys' && event.target instanceof HTMLButtonElement) event.preventDefault();
+});
+
+// Whatever the person has clicked, their next keys are for the tab.
+dialog.addEventListener('click', ({ detail }) => {
+  if (detail && stage?.taken && !visit.dialog && !touch.matches && !String(getSelection())) focusKeys();
+});
+addEventListener('keydown', (event) => {
+  const onControl = event.target instanceof Element && event.target.matches('button, input, textarea');
+  const copies = (event.ctrlKey || event.metaKey) && !/^[av]$/i.test(event.key);
+  if (!stage?.taken || onControl || copies) return;
+  if (visit.dialog) return focusDialog();
+  focusKeys();
+  passKey(event);
+});
+
+// Safari lays a keyboard over the page, where other browsers shrink the page.
+function fitAboveKeyboard() {
+  if (!visualViewport || visualViewport.scale > 1.01) return;
+  dialog.style.setProperty('--seen-height', `${visualViewport.height}px`);
+  dialog.style.setProperty('--seen-top', `${visualViewport.offsetTop}px`);
+}
+visualViewport?.addEventListener('resize', () => (fitAboveKeyboard(), centreOnPress()));
+visualViewport?.addEventListener('scroll', fitAboveKeyboard);
 
 /** @param {State | undefined} state */
 export function drawStage(state) {
-  const tab = state?.tabs.find(({ target, id }) => target === shown?.target || (id && id === shown?.id));
-  // A tab that Chrome loads again has another target. While Chrome is away, it may yet come back.
-  if (tab) shown = tab;
-  else if (shown && (!state || state.status.ready)) return void closeStage();
-  const working = wanted && taken?.tab === shown?.target && agent.line === 'connected';
-  dialog.className = working ? 'taken' : '';
-  draw(dialog, state && shown ? stage(shown, state, working) : []);
-  if (shown && !dialog.open) dialog.showModal();
-  else if (!shown) dialog.close();
+  const there = follow(state);
+  const before = drawn;
+  drawn = { ...visit };
+  dialog.className = visit.entered ? 'taken' : '';
+  draw(dialog, state && stage ? parts(stage, state, there) : []);
+  if (!state || !stage) return dialog.close();
+  if (!dialog.open) dialog.showModal();
+  if (visit.asked && visit.asked !== before.asked && !touch.matches) focusKeys();
+  if (visit.dialog && visit.dialog !== before.dialog) focusDialog();
+  if (visit.choices !== before.choices) showChosen();
 }
 
 /**
- * @param {Tab} tab
+ * @param {Stage} stage
  * @param {State} state
- * @param {boolean} working
+ * @param {boolean} there whether its tab is
  */
-function stage(tab, state, working) {
+function parts({ tab, trail, taken }, state, there) {
   const siblings = state.tabs.filter(({ session }) => session === tab.session);
-  const asks = state.status.asks.filter(({ session }) => session === tab.session);
   const choice = (/** @type {Tab} */ other) =>
-    button(other.title || place(other.url), () => openStage(other, wanted), { key: other.target, className: 'chip line', ariaPressed: String(other.target === tab.target) });
+    button(other.title || place(other.url), () => moveTo(other), { key: other.target, className: 'chip line', ariaPressed: String(other.target === tab.target) });
+  const picture = { large: true, role: 'img', ariaLabel: `A live picture of ${tab.title}`, ...(visit.entered && pointerHandlers(finger.drags)) };
+  const away = agent.line !== 'connected';
   return [
     h(
       'header',
       {},
-      h('h2.name.line', {}, tab.session),
+      h('h2.name', {}, tab.session),
       h('div.caption', {}, h('p.line', {}, tab.title), h('p.line.quiet', {}, (tab.private ? 'private · ' : '') + place(tab.url))),
-      h('div.buttons', {}, wanted ? button('Reload', reload) : tabButtons(tab)),
-      button(wanted ? 'Hand back' : 'Take over', () => (wanted ? handBack() : openStage(tab, true)), { id: 'turn', className: 'main', autofocus: true }),
+      h('div.buttons', {}, taken ? button('Reload', reload, { key: 'reload', disabled: !there }) : tabButtons(tab)),
+      button(taken ? 'Hand back' : 'Take over', () => (taken ? handBack() : openStage(tab, true)), { id: 'turn', className: 'main', autofocus: true, disabled: away && !taken }),
       button('×', closeStage, { className: 'dismiss', ariaLabel: 'Back to all sessions' }),
     ),
-    siblings.length > 1 && h('div.chips', { role: 'group', ariaLabel: 'Its tabs' }, siblings.map(choice)),
-    h('ul.needs', {}, asks.map((ask) => askRow(ask, { before: ask.site ? undefined : closeStage }))),
+    siblings.length > Number(there) && h('div.chips', { role: 'group', ariaLabel: 'Its tabs' }, siblings.map(choice)),
+    h('ul.needs', { inert: away }, asksOf(state, [...trail, tab]).map((ask) => askRow(ask, { before: ask.site ? undefined : closeStage }))),
+    delivery(),
     h(
       'div.view',
       {},
-      screen(tab, { large: true, role: 'img', ariaLabel: `A live picture of ${tab.title}`, ...(working && pointerHandlers({ fingerDrags, focusKeys })) }),
-      working && pageDialog && question(pageDialog),
+      h(`div.pane.${finger.zoomed && taken ? 'zoomed' : ''}`, {}, there && screen(tab, picture)),
+      visit.choices && optionList(visit.choices),
+      visit.dialog && pageDialog(visit.dialog),
     ),
-    h('footer', {}, h('p', { role: 'status' }, hint(tab, working)), wanted && keyboard()),
-  ];
-}
-
-/** A private tab is in no window, and so is neither shown nor taken back. */
-function tabButtons(/** @type {Tab} */ { id: tab, session, private: hidden }) {
-  if (hidden) return [];
-  return [
-    actionButton('Show', { verb: 'show', session, tab }, { title: 'Bring it to the front of Chrome' }),
-    button('Take back', () => actIfSure('Take back', { verb: 'release', session, tab }, `Take this tab back from ${session}?`, 'It is then yours, and is no longer shown here.')),
-    button('Close tab', () => actIfSure('Close', { verb: 'close', session, tab }, `Close this tab of ${session}?`, 'Anything that has not been saved or sent is lost.')),
+    h('footer', {}, h(visit.entered ? 'p.routine' : 'p', { role: 'status' }, hint(state, there)), taken && keyboard()),
   ];
 }
 
 /**
- * @param {Tab} tab
- * @param {boolean} working
+ * A session's asks, less those about other tabs if there is one about these.
+ * @param {State} state
+ * @param {Tab[]} tabs
  */
-function hint({ session }, working) {
+function asksOf({ status }, tabs) {
+  const asks = status.asks.filter(({ session }) => session === tabs[0].session);
+  const here = asks.filter((ask) => !ask.site && tabs.some((tab) => isAbout(ask, tab)));
+  return asks.filter((ask) => ask.site || !here.length || here.includes(ask));
+}
+
+/** A private tab is in no window, and so is neither shown nor taken back. */
+const tabButtons = (/** @type {Tab} */ tab) => [
+  !tab.private && actionButton('Show', { verb: 'show', session: tab.session, tab: tab.id }, { title: 'Bring it to the front of Chrome' }),
+  !tab.private && button('Take back', () => takeBack([tab])),
+  button('Close tab', () => closeTabs([tab])),
+];
+
+/** Says what the tab has not had. */
+function delivery() {
+  const [queued, { loss }] = [progress.waiting && inWords(undelivered()), inputs];
+  /** @type {(text: string, label: string, onclick: () => void) => import('./dom.js').Sketch} */
+  const notice = (text, label, onclick) => h('div.need.recovered', { role: 'alert' }, h('p', {}, text), button(label, onclick, { key: label }));
+  if (queued) return notice(`Waiting for the tab to take ${queued}…`, 'Stop waiting', dropInput);
+  if (!loss) return progress.restarted && notice('Chrome has restarted, and has loaded this page again.', 'OK', () => ((progress.restarted = false), changed()));
+  const next = stage?.taken && progress.stopped?.loss === loss ? ' You still have the tab: check it, then finish.' : '';
+  return notice(`${inWords(loss)} may not have reached the tab: ${loss.why}.${next}`, 'OK', () => ((inputs.loss = undefined), changed()));
+}
+
+/**
+ * @param {State} state
+ * @param {boolean} there
+ */
+function hint({ status }, there) {
+  const session = status.sessions.find(({ name }) => name === stage?.tab.session);
   if (agent.line !== 'connected') return 'The agent is away. This picture is old, and nothing that you do reaches the tab.';
-  if (working) return `You have this tab. ${session} ${taken?.resume ? 'is paused until you hand it back' : 'was paused already, and stays so'}.`;
-  return wanted ? 'Taking over…' : `You are watching. Taking over pauses ${session}, and lets you click and type.`;
+  if (visit.entered) return `You have this tab. The session ${session?.paused && !session.taken_over ? 'stays paused when' : 'is paused until'} you hand it back.`;
+  const paused = stage?.taken ? ' The session stays paused until you hand it back.' : '';
+  if (!status.ready && !stage?.tab.private) return `Chrome is away, and the tab comes back with it.${paused}`;
+  if (!there) return `That tab has been closed or taken back.${paused}`;
+  return stage?.taken ? 'Taking over…' : 'You are watching. Taking over pauses the session, and lets you click and type.';
 }
 
 function keyboard() {
-  const keep = { onmousedown: (/** @type {Event} */ event) => event.preventDefault() }; // A phone's keyboard stays up.
   const box = { id: 'keys', rows: 1, autocomplete: 'off', autocapitalize: 'off', spellcheck: false, placeholder: 'Type into the tab' };
+  /** @type {(label: string, name: keyof typeof finger) => import('./dom.js').Sketch} */
+  const toggle = (label, name) =>
+    button(label, () => ((finger[name] = !finger[name]), changed(), centreOnPress()), { className: 'for-fingers chip', ariaPressed: String(finger[name]) });
   return h(
     'div.buttons',
     {},
     h('span.quiet.for-keys', {}, 'Esc twice leaves the tab'),
     h('textarea', { ...box, ariaLabel: 'Type into the tab. Escape twice leaves it.', ...keyHandlers(() => byId('turn').focus()) }),
-    button('Tab', () => tap('Tab', 9), { className: 'for-fingers', ...keep }),
-    button('Drag', () => ((fingerDrags = !fingerDrags), changed()), { className: 'for-fingers chip', ariaPressed: String(fingerDrags), ...keep }),
-  );
-}
-
-/** @param {NonNullable<typeof pageDialog>} asked */
-function question({ type, message, defaultPrompt }) {
-  const answer = (/** @type {boolean} */ yes) => {
-    send('answer', { yes, text: /** @type {HTMLInputElement | null} */ (byId('prompt'))?.value });
-    focusKeys();
-  };
-  return h(
-    'div.page-dialog',
-    { role: 'alertdialog', ariaLabel: 'The page asks' },
-    h('p.quiet', {}, 'The page says'),
-    h('p', {}, type === 'beforeunload' ? 'Leave this page? Changes may not be saved.' : message),
-    type === 'prompt' && h('input', { id: 'prompt', value: defaultPrompt, ariaLabel: 'Your answer', autocomplete: 'off' }),
-    h('div.buttons', {}, type !== 'alert' && button('Cancel', () => answer(false)), button('OK', () => answer(true), { className: 'main' })),
+    button('Tab', () => tap('Tab', 9), { className: 'for-fingers chip' }),
+    toggle('Zoom', 'zoomed'),
+    toggle('Drag', 'drags'),
   );
 }

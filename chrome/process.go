@@ -56,7 +56,8 @@ func describe(pid int) *Process {
 	if pid <= 0 {
 		return nil
 	}
-	if p.line, _ = p.handle().Cmdline(); p.line == "" {
+	p.line, _ = p.handle().Cmdline()
+	if p.line == "" {
 		return nil
 	}
 	if p.flag(profileFlag) != "" {
@@ -99,7 +100,8 @@ func (p *Process) startedOn(dir string) bool {
 			return false
 		}
 		// What follows a profile is a flag or an address, and a plain word is part of another folder's name.
-		if value, found = value[:cut], strings.ContainsAny(value[cut:], "-:."); !found && profile.Same(value, dir) {
+		value, found = value[:cut], strings.ContainsAny(value[cut:], "-:.")
+		if !found && profile.Same(value, dir) {
 			return false
 		}
 	}

@@ -36,7 +36,8 @@ func mergeList(args []string, name string, ours ...string) []string {
 		switch named, value := cutSwitch(arg); named {
 		case name:
 			for item := range strings.SplitSeq(value, ",") {
-				if item = strings.TrimSpace(item); item != "" && !slices.Contains(ours, item) {
+				item = strings.TrimSpace(item)
+				if item != "" && !slices.Contains(ours, item) {
 					ours = append(ours, item)
 				}
 			}

@@ -35,7 +35,8 @@ func awaken(ctx context.Context, parent *cdp.Conn, browserContext string) (targe
 			return false, err
 		}
 		if page == "" {
-			if page, err = pageIn(ctx, chrome, browserContext); err != nil && looks < startLooks {
+			page, err = pageIn(ctx, chrome, browserContext)
+			if err != nil && looks < startLooks {
 				return false, nil
 			}
 		}

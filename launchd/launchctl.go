@@ -74,7 +74,8 @@ func (a launchAgent) start(ctx context.Context) error {
 	var r result
 	_, err := poll(ctx, loadTimeout, func() bool {
 		// A job stays loaded after Quit, and then only kickstart revives it.
-		if r = a.run(ctx, launchctl("kickstart", a.job())); r.code == codeNoService {
+		r = a.run(ctx, launchctl("kickstart", a.job()))
+		if r.code == codeNoService {
 			r = a.run(ctx, a.bootstrap())
 		}
 		return !slices.Contains([]int{codeIO, codeInProgress, codeAlready}, r.code)

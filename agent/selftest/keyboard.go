@@ -63,7 +63,8 @@ func (t *trial) watchKeyboard(ctx context.Context, act func() error) (held time.
 		if err != nil {
 			return 0, false, errors.Join(fmt.Errorf("cannot tell which app has the keyboard: %w", err), <-acted)
 		}
-		if kept = pid == chrome; kept {
+		kept = pid == chrome
+		if kept {
 			held += time.Since(last)
 		}
 		last = time.Now()

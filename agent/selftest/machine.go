@@ -78,7 +78,8 @@ func (t *trial) await(ctx context.Context, good func(model.Status) bool) (status
 		if err := t.agentEnded(); err != nil {
 			return final{err}
 		}
-		if status, err = t.status(ctx); err != nil || good(status) {
+		status, err = t.status(ctx)
+		if err != nil || good(status) {
 			return err
 		}
 		return explain(status)

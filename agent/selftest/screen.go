@@ -23,7 +23,8 @@ type screen struct {
 }
 
 func openScreen() (s screen) {
-	if s.desk, s.noDesk = desktop.Open(); s.noDesk == nil {
+	s.desk, s.noDesk = desktop.Open()
+	if s.noDesk == nil {
 		s.first, s.noDesk = s.desk.Focus()
 	}
 	return s
@@ -62,7 +63,8 @@ func (s *sandbox) leaveChrome(ctx context.Context) (err error) {
 	steady := 0
 	err = eventually(brief, func() error {
 		now, err := s.desk.Focus()
-		if steady++; err != nil || now == (desktop.Focus{}) || now.PID == chrome {
+		steady++
+		if err != nil || now == (desktop.Focus{}) || now.PID == chrome {
 			steady, err = 0, errors.Join(err, s.desk.Give(other))
 		}
 		if steady < 5 {

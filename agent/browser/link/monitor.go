@@ -57,7 +57,8 @@ func (m *Monitor) failed(name string) {
 		m.streaks[name] = s
 	}
 	s.quiet.Reset(quietFor)
-	if s.failures++; s.failures >= failingAfter && time.Since(s.since) >= failingFor && !slices.Contains(m.Failing.Get(), name) {
+	s.failures++
+	if s.failures >= failingAfter && time.Since(s.since) >= failingFor && !slices.Contains(m.Failing.Get(), name) {
 		m.Failing.Set(append(slices.Clone(m.Failing.Get()), name))
 	}
 }

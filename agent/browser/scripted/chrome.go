@@ -232,7 +232,8 @@ func (conn *Conn) emit(session, method string, params any) {
 
 // write puts the session last, as Chrome does.
 func (conn *Conn) write(session, fields string) {
-	if session = cmp.Or(session, conn.id); session != "" {
+	session = cmp.Or(session, conn.id)
+	if session != "" {
 		fields += fmt.Sprintf(`,"sessionId":%q`, session)
 	}
 	conn.chrome.write(fields)

@@ -47,7 +47,8 @@ const (
 func Accept(w http.ResponseWriter, r *http.Request) (socket *websocket.Conn, standard bool, err error) {
 	key := r.Header.Get(keyHeader)
 	nonce, err := base64.StdEncoding.DecodeString(key)
-	if standard = err == nil && len(nonce) == 16; !standard && key != "" {
+	standard = err == nil && len(nonce) == 16
+	if !standard && key != "" {
 		r = r.Clone(r.Context())
 		r.Header.Set(keyHeader, anyKey)
 		w = answering{w, key}

@@ -34,7 +34,8 @@ func CheckUser(r *http.Request) error {
 	}
 	for range 3 { // The tables are read piece by piece, and a row can slip between two.
 		v4, _ := os.ReadFile("/proc/net/tcp")
-		if err = inTable(string(v4), peer, ours, os.Geteuid()); errors.Is(err, errUnlisted) {
+		err = inTable(string(v4), peer, ours, os.Geteuid())
+		if errors.Is(err, errUnlisted) {
 			v6, _ := os.ReadFile("/proc/net/tcp6")
 			err = inTable(string(v6), peer, ours, os.Geteuid())
 		}

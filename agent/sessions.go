@@ -9,7 +9,6 @@ import (
 	"tabwarden/agent/desk/desktop"
 	"tabwarden/agent/gate0/lease"
 	"tabwarden/agent/home/config"
-	"tabwarden/agent/record/activity"
 	"tabwarden/agent/sites/hidden"
 )
 
@@ -35,7 +34,6 @@ func (a *agent) wireSessions(life context.Context) {
 		tidier.Touch(session)
 		a.feed.Changed()
 	}
-	g.OnRefusal = func(session, method, why string) { a.feed.Record(activity.Refusal(session, method, why)) }
 	g.OnWork, g.OnActivity, g.DownloadFolder, g.AskSite = tidier.Use, a.feed.Record, a.board.Chats.DownloadFolder, a.asks.Lender.Desk.Ask
 	g.ChatFolders = a.board.Chats.Folders
 	// Clicks and writes go past the feed, whose followers would each look at the status again.

@@ -15,13 +15,13 @@ import (
 
 // attachment is one DevTools session. The word "session" is taken by the name that owns tabs.
 type attachment struct {
-	id     string
-	parent *attachment
-	target string
-	frame  bool
-	caller policy.Caller
-	place  targets.Place
-	twin   *twin // that it was started through, if it is in a private Chrome
+	id      string
+	parent  *attachment
+	target  string
+	frame   bool
+	caller  policy.Caller
+	place   targets.Place
+	through *privateConn // that it was started through, if it is in a private Chrome
 
 	queue      queue // of calls that cannot pass at once
 	afterPause queue // of calls that wait for the person to resume

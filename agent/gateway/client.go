@@ -10,6 +10,7 @@ import (
 	"github.com/coder/websocket"
 
 	"tabwarden/agent/browser/targets"
+	"tabwarden/agent/sites/access"
 	"tabwarden/chrome/cdp"
 )
 
@@ -42,7 +43,7 @@ func newClient(g *Gateway, p *peer, shared *sharedChrome) *client {
 
 // connect connects a peer to Chrome, and waits for Chrome if it is restarting.
 func (g *Gateway) connect(request context.Context, p *peer) (*client, error) {
-	ctx, cancel := context.WithTimeout(p.ctx, chromePatience)
+	ctx, cancel := context.WithTimeout(p.ctx, chromeTimeout)
 	defer cancel()
 	defer context.AfterFunc(request, cancel)()
 	for shared := range g.shared.Follow(ctx) {
@@ -114,9 +115,10 @@ func (c *client) leave() {
 func (c *client) view() targets.View {
 	v := c.index.View.Get()
 	if !v.Known() {
-		ctx, cancel := context.WithTimeout(c.ctx, chromePatience)
+		ctx, cancel := context.WithTimeout(c.ctx, chromeTimeout)
 		defer cancel()
-		if v = c.index.Known(ctx); !v.Known() {
+		v = c.index.Known(ctx)
+		if !v.Known() {
 			c.hangUp()
 		}
 	}
@@ -163,3 +165,5 @@ func (c *client) offerIfCurrent(v targets.View) (made []*offer, current bool) {
 	}
 	return c.offers.make(v), true
 }
+
+func (c *client) sites() access.Sites { return c.gateway.rules.Get().SitesOf(c.session) }

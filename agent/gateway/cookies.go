@@ -16,19 +16,22 @@ import (
 	"tabwarden/chrome/cdp"
 )
 
-// useCookies carries out a call for cookies, in either Chrome. Package jar makes the decisions.
-func useCookies(r *request) (any, error) {
+// cookieCall is a call for cookies, in either Chrome. Package jar makes the decisions.
+type cookieCall struct{ *request }
+
+func useCookies(request *request) (any, error) {
+	r := cookieCall{request}
 	params, err := r.read(nil)
 	if err != nil {
 		return nil, err
 	}
 	switch r.method {
 	case "Storage.getCookies", "Network.getAllCookies", "Network.getCookies":
-		return readCookies(r, params)
+		return r.readCookies(params)
 	case "Storage.clearCookies", "Network.clearBrowserCookies":
-		return clearCookies(r, params)
+		return r.clearCookies(params)
 	}
-	return writeCookies(r, params)
+	return r.writeCookies(params)
 }
 
 // cookie is one of a call's or of Chrome's: what was read of it, and all of its fields.
@@ -75,27 +78,14 @@ func hostsOf(cookies []cookie) (hosts []string) {
 	return slices.Compact(slices.Sorted(slices.Values(hosts)))
 }
 
-func (r *request) noteCookies(use string, cookies []cookie) {
+func (r cookieCall) noteCookies(use string, cookies []cookie) {
 	if len(cookies) > 0 {
 		r.note(activity.Cookies(r.c.session, use, hostsOf(cookies)...))
 	}
 }
 
-// askJar makes a call for cookies in the Chrome and the profile that the request is for.
-func (r *request) askJar(method string, params fields) (result json.RawMessage, err error) {
-	switch {
-	case r.twin != nil:
-		err = r.twin.Call(r.c.ctx, r.twin.sessionOf(r.on), method, params, &result)
-	case inPage[method] != "":
-		return r.inProfileOrPage(method, params)
-	default:
-		err = r.ask(method, params, &result)
-	}
-	return result, err
-}
-
-func (r *request) listCookies(method string, params fields) ([]cookie, error) {
-	raw, err := r.askJar(method, params)
+func (r cookieCall) listCookies(method string, params fields) ([]cookie, error) {
+	raw, err := r.backend.askCookies(r.request, method, params)
 	if err != nil {
 		return nil, err
 	}
@@ -105,12 +95,12 @@ func (r *request) listCookies(method string, params fields) ([]cookie, error) {
 }
 
 // openOnly drops the cookies that are closed to the session.
-func (r *request) openOnly(cookies []cookie) []cookie {
+func (r cookieCall) openOnly(cookies []cookie) []cookie {
 	sites := r.c.sites()
 	return slices.DeleteFunc(cookies, func(c cookie) bool { return !c.OpenUnder(sites) })
 }
 
-func readCookies(r *request, params fields) (any, error) {
+func (r cookieCall) readCookies(params fields) (any, error) {
 	cookies, err := r.listCookies(r.method, params)
 	if err != nil {
 		return nil, err
@@ -121,10 +111,10 @@ func readCookies(r *request, params fields) (any, error) {
 }
 
 // clearCookies spares the person's cookies of closed sites, by expiring each of the others.
-func clearCookies(r *request, params fields) (any, error) {
-	if r.twin != nil {
+func (r cookieCall) clearCookies(params fields) (any, error) {
+	if r.backend.isPrivate() {
 		r.note(activity.Cookies(r.c.session, "cleared"))
-		return forward(r)
+		return forward(r.request)
 	}
 	all, err := r.listCookies("Storage.getCookies", params)
 	if err != nil {
@@ -137,7 +127,7 @@ func clearCookies(r *request, params fields) (any, error) {
 		}
 		method, params = "Storage.setCookies", fields{"cookies": encode(open)}
 	}
-	result, err := r.askJar(method, params)
+	result, err := r.backend.askCookies(r.request, method, params)
 	if err == nil {
 		r.noteCookies("deleted", open)
 	}
@@ -147,7 +137,7 @@ func clearCookies(r *request, params fields) (any, error) {
 // writeCookies sets and deletes. Playwright and Puppeteer delete a cookie by setting it again, expired,
 // and do so in one call for every site that has one of that name. So the session's own part of such a
 // call is carried out, and the rest is refused.
-func writeCookies(r *request, params fields) (any, error) {
+func (r cookieCall) writeCookies(params fields) (any, error) {
 	writes, err := r.writes(params)
 	if err != nil {
 		return nil, err
@@ -165,13 +155,14 @@ func writeCookies(r *request, params fields) (any, error) {
 	var allowed []cookie
 	by := map[jar.Outcome][]cookie{}
 	for i, c := range writes {
-		if by[outcomes[i]] = append(by[outcomes[i]], c); outcomes[i] != jar.OutOfReach {
+		by[outcomes[i]] = append(by[outcomes[i]], c)
+		if outcomes[i] != jar.OutOfReach {
 			allowed = append(allowed, c)
 		}
 	}
 	var result json.RawMessage
 	if len(allowed) > 0 || len(writes) == 0 {
-		if result, err = r.askJar(r.method, withCookies(r.method, params, allowed)); err != nil {
+		if result, err = r.backend.askCookies(r.request, r.method, withCookies(r.method, params, allowed)); err != nil {
 			return nil, err
 		}
 	}
@@ -185,7 +176,7 @@ func writeCookies(r *request, params fields) (any, error) {
 func takesList(method string) bool { return strings.HasSuffix(method, ".setCookies") }
 
 // writes lists the cookies that a call would set. One that it would delete is listed as expired.
-func (r *request) writes(params fields) (writes []cookie, err error) {
+func (r cookieCall) writes(params fields) (writes []cookie, err error) {
 	if takesList(r.method) {
 		err = params.get("cookies", &writes)
 		return writes, err
@@ -216,10 +207,10 @@ func withCookies(method string, params fields, cookies []cookie) fields {
 }
 
 // judge says what each write would come to. In a private Chrome no cookie is the person's.
-func (r *request) judge(writes []cookie) ([]jar.Outcome, error) {
+func (r cookieCall) judge(writes []cookie) ([]jar.Outcome, error) {
 	g, session := r.c.gateway, r.c.session
-	reach := jar.Reach{Session: session, Makers: &g.makers, All: r.twin != nil || g.rules.Get().Of(session).Allows(config.ClearData)}
-	if r.twin != nil {
+	reach := jar.Reach{Session: session, Makers: &g.makers, All: r.backend.isPrivate() || g.rules.Get().Of(session).Allows(config.ClearData)}
+	if r.backend.isPrivate() {
 		return reach.Judge(plainCookies(writes), plainCookies(writes), time.Now()), nil
 	}
 	method := "Network.getAllCookies"
@@ -238,7 +229,7 @@ func (r *request) judge(writes []cookie) ([]jar.Outcome, error) {
 	return reach.Judge(plainCookies(writes), plainCookies(there), time.Now()), err
 }
 
-func (r *request) noteWrites(by map[jar.Outcome][]cookie) {
+func (r cookieCall) noteWrites(by map[jar.Outcome][]cookie) {
 	for _, c := range by[jar.Sets] {
 		r.c.gateway.makers.Note(r.c.session, c.Cookie)
 	}

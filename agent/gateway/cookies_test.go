@@ -60,7 +60,7 @@ func TestDeletingByNameIsCarriedOutForTheSessionsOwnSiteAlone(t *testing.T) {
 	if c.expect(`{"id":3,"error"`, "bank.example, where"); len(r.chrome.Calls("Storage.setCookies")) != 2 {
 		t.Error("a repeated key took a deletion to Chrome")
 	}
-	record.expect(t, "cookies set: bank.example, shop.example", "cookies deleted: shop.example")
+	record.expect(t, "cookies set: bank.example, shop.example", "cookies deleted: shop.example", "refused Storage.setCookies", "refused Storage.setCookies")
 }
 
 // naming makes parameters that have a text at a path with dots in it.
@@ -93,8 +93,8 @@ func TestNoCallMayNameAClosedSitesDataOrAHiddenFile(t *testing.T) {
 	for method, named := range policy.AllNamed() {
 		for _, param := range named.Params {
 			for i, name := range tries[named.Subject] {
-				request := &request{call: call{method: method, params: []byte(naming(param, name))}, c: c, on: c.attachments.find("")}
-				if err := request.checkNames(); (err != nil) != (i == 0) {
+				request := &request{call: call{method: method, params: []byte(naming(param, name))}, c: c, on: c.attachments.find(""), backend: sharedBackend{c}}
+				if err := (nameCheck{request}).run(); (err != nil) != (i == 0) {
 					t.Errorf("%s with %s %s: %v", method, param, name, err)
 				}
 			}

@@ -40,7 +40,8 @@ func setDiscovery(r *request) (any, error) {
 	if _, err := r.read(cdp.Object{"discover": &on, "filter": &filter}); err != nil {
 		return nil, err
 	}
-	if r.c.private.mirror(r); !on {
+	r.c.private.mirror(r)
+	if !on {
 		r.c.discoveries.stop(r.on)
 		return nil, r.ask(r.method, cdp.Object{"discover": false}, nil)
 	}
@@ -108,7 +109,8 @@ func (ds *discoveries) announceTabs(v targets.View, d *discovery) {
 			ds.announceOne(d, tab.Target, targets.InTab(tab.ID))
 		}
 	}
-	if d.tabs = tabs; !gained {
+	d.tabs = tabs
+	if !gained {
 		return
 	}
 	// Chrome spoke of these frames and workers before their tab was the session's.

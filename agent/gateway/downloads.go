@@ -43,16 +43,9 @@ var reportDownloads = cdp.Object{"behavior": "default", "eventsEnabled": true}
 
 // start hears of downloads from the first, if the session has a folder for them.
 func (d *downloads) start() {
-	if d.sessionFolder() != "" {
+	if d.c.gateway.downloadFolder(d.c.session) != "" {
 		d.c.chrome.Send("", "Browser.setDownloadBehavior", reportDownloads)
 	}
-}
-
-func (d *downloads) sessionFolder() string {
-	if d.c.gateway.DownloadFolder == nil {
-		return ""
-	}
-	return d.c.gateway.DownloadFolder(d.c.session)
 }
 
 func routeDownloads(r *request) (any, error) {
@@ -96,7 +89,7 @@ func cancelDownload(r *request) (any, error) {
 	case !underWay:
 		return nil, &cdp.Error{Code: codeBadParams, Message: "No download item found for the given GUID"}
 	}
-	return r.inProfile()
+	return inProfile(r)
 }
 
 // began says whether the client is to hear of a download. Chrome tells the tab's own DevTools session
@@ -105,7 +98,7 @@ func cancelDownload(r *request) (any, error) {
 func (d *downloads) began(v targets.View, on *attachment, m cdp.Message) bool {
 	c, event := d.c, cdp.Params[struct{ GUID, FrameID, URL, SuggestedFilename string }](m)
 	ours := v.Owner(on.place) == c.session || v.Owner(v.PlaceOf(event.FrameID)) == c.session || c.heldOpener(v, event.FrameID) != ""
-	followed := d.sessionFolder() != ""
+	followed := d.c.gateway.downloadFolder(d.c.session) != ""
 	d.mu.Lock()
 	wish := d.wish
 	if _, known := d.underWay[event.GUID]; known {
@@ -143,7 +136,7 @@ func (d *downloads) progressed(on *attachment, m cdp.Message) bool {
 	order, name := mover.Order{GUID: event.GUID, From: event.FilePath, To: event.FilePath}, filepath.Base(cmp.Or(name, event.GUID))
 	if wish.moves() {
 		order.To = filepath.Join(wish.folder, name)
-	} else if folder := d.sessionFolder(); folder != "" {
+	} else if folder := d.c.gateway.downloadFolder(d.c.session); folder != "" {
 		order.To = filepath.Join(folder, name)
 	}
 	params := cdp.Params[fields](m)

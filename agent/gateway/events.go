@@ -18,7 +18,8 @@ func (c *client) fromChrome(m cdp.Message) {
 		return
 	}
 	key := callKey{m.Session, m.ID}
-	switch c.explainAbort(key, m); {
+	c.explainAbort(key, m)
+	switch {
 	case !allowed:
 		c.reply(key, nil, errTakenBack)
 	case m.Session == "" && saysNoSession(m): // It is for a call that was answered when its DevTools session ended.

@@ -3,7 +3,8 @@
 // It admits clients, and relays their messages. Each client gets its own connection to Chrome, so
 // Chrome cleans up after it and no client can stall another. Package policy says what may be done
 // with a call, and package targets whose a target is. requests.go carries out what a client sends,
-// and events.go screens what Chrome sends back.
+// and events.go screens what Chrome sends back. A request goes to one backend, the shared Chrome or a
+// private one, after a nameCheck and a siteCheck.
 package gateway
 
 import (
@@ -15,13 +16,13 @@ import (
 	"sync"
 	"time"
 
+	"github.com/coder/websocket"
+
 	"tabwarden/agent/browser/private"
 	"tabwarden/agent/desk/changes"
-	"tabwarden/agent/gateway/handshake"
 	"tabwarden/agent/model/latest"
 	"tabwarden/agent/record/activity"
 	"tabwarden/agent/sites/access"
-	"tabwarden/agent/sites/hidden"
 	"tabwarden/agent/sites/jar"
 	"tabwarden/agent/sites/mover"
 )
@@ -32,29 +33,20 @@ const (
 	maxMessage = 100 << 20 // from a client; Chrome itself takes no more
 	maxQueued  = 256 << 20 // bytes of one client's calls that have yet to be passed on
 
-	chromePatience = 25 * time.Second // for Chrome or the extension to come back; clients give up at 30 s
-	writePatience  = 30 * time.Second // for a client to take a message
-	pingPatience   = 3 * time.Second
+	chromeTimeout = 25 * time.Second // for Chrome or the extension to come back; clients give up at 30 s
+	writeTimeout  = 30 * time.Second // for a client to take a message
+	pingTimeout   = 3 * time.Second
 )
 
-// Gateway serves the endpoints of every session. Its functions must not wait, and may be nil.
+// Gateway serves the endpoints of every session. Set its fields, and those of its parts, before use.
 type Gateway struct {
-	// OnClients is called when a client of the session has come or gone, or has begun or ceased to work.
-	OnClients func(session string)
-	// OnRefusal is called for each call that is refused.
-	OnRefusal func(session, method, why string)
-	// OnWork is called for each call that acts in a tab.
-	OnWork func(tab int)
-	// OnActivity gets what else belongs in the activity record.
+	Registry
+	Files
+
+	// OnActivity, if set, gets what belongs in the activity record. It must not wait.
 	OnActivity func(events ...activity.Event)
-	// DownloadFolder names the folder for a session's clients that name none, or "" to leave files where they land.
-	DownloadFolder func(session string) string
-	// AskSite alone waits: for the person's answer, until ctx ends. A yes is in the rules before it returns.
+	// AskSite waits for the person's answer, until ctx ends. A yes is in the rules before it returns.
 	AskSite func(ctx context.Context, session, site string) (yes bool)
-	// Hidden lists the folders that no session may read or write.
-	Hidden func() hidden.Folders
-	// ChatFolders lists the folders in which a session's chats work and keep their output.
-	ChatFolders func(session string) []string
 	// FenceFaults is set whenever FenceProblems has changed.
 	FenceFaults latest.Value[struct{}]
 
@@ -68,10 +60,9 @@ type Gateway struct {
 
 	rules  latest.Value[access.Rules]
 	shared latest.Value[*sharedChrome]
-	roll   roll
 	makers jar.Makers
 
-	privateFences privateFences
+	privateChromes privateChromes
 }
 
 // SetRules replaces the rules.
@@ -113,13 +104,14 @@ func (g *Gateway) Serve(ctx context.Context, listener net.Listener) error {
 func (g *Gateway) accept(ctx context.Context, w http.ResponseWriter, r *http.Request, session string) {
 	p := newPeer(ctx, session)
 	defer p.hangUp()
-	if !g.enrol(p) {
+	added := g.add(p)
+	if !added {
 		http.Error(w, fmt.Sprintf("tabwarden: %d clients are connected, which is the limit: close some", maxClients), http.StatusServiceUnavailable)
 		return
 	}
 	g.refreshGuard()
 	defer g.refreshGuard()
-	defer g.dismiss(p)
+	defer g.remove(p)
 	g.dropSuspended(session)
 	if r.URL.Query().Has(privateKey) {
 		g.acceptPrivate(w, r, p)
@@ -131,22 +123,18 @@ func (g *Gateway) accept(ctx context.Context, w http.ResponseWriter, r *http.Req
 		return
 	}
 	defer c.leave()
-	if socket, standard, err := handshake.Accept(w, r); err == nil {
-		p.pingable.Store(standard)
-		c.serve(socket)
-	}
+	p.upgrade(w, r, c.serve)
 }
 
 func (g *Gateway) acceptPrivate(w http.ResponseWriter, r *http.Request, p *peer) {
 	c := newClient(g, p, nil)
 	defer c.tasks.Wait()
 	defer c.hangUp()
-	if _, err := c.private.twinOf(r.Context(), c.attachments.find("")); err != nil {
+	if _, err := c.private.connect(r.Context(), c.attachments.find("")); err != nil {
 		http.Error(w, "tabwarden: "+err.Error(), http.StatusServiceUnavailable)
-	} else if socket, standard, err := handshake.Accept(w, r); err == nil {
-		p.pingable.Store(standard)
-		c.read(socket, c.fromClient)
+		return
 	}
+	p.upgrade(w, r, func(socket *websocket.Conn) { c.read(socket, c.fromClient) })
 }
 
 func (g *Gateway) record(event activity.Event) {
@@ -156,7 +144,5 @@ func (g *Gateway) record(event activity.Event) {
 }
 
 func (g *Gateway) noteRefusal(session, method, why string) {
-	if g.OnRefusal != nil {
-		g.OnRefusal(session, method, why)
-	}
+	g.record(activity.Refusal(session, method, why))
 }

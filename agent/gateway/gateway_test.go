@@ -66,7 +66,7 @@ func TestForeignTargetLooksLikeNone(t *testing.T) {
 func TestLimitOnClients(t *testing.T) {
 	r := newRig(t)
 	for range maxClients - 1 {
-		r.enrol(newPeer(t.Context(), "theirs"))
+		r.add(newPeer(t.Context(), "theirs"))
 	}
 	r.dial()
 	_, response, err := websocket.Dial(t.Context(), r.endpoint, nil) //nolint:bodyclose // The library owns the body.

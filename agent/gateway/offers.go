@@ -14,9 +14,9 @@ import (
 )
 
 const (
-	// hungPatience is how long connecting waits for a tab to answer. One that is later is offered when
+	// hungAfter is how long connecting waits for a tab to answer. One that is later is offered when
 	// it does, because Playwright and Puppeteer wait for every tab that they are given.
-	hungPatience = 2 * time.Second
+	hungAfter = 2 * time.Second
 
 	firstRetry = 50 * time.Millisecond // of a failed attach; the wait doubles
 	lastRetry  = 5 * time.Second
@@ -63,7 +63,8 @@ func setAutoAttach(r *request) (any, error) {
 	if on && !flatten {
 		return nil, r.refusal(policy.NotFlat)
 	}
-	switch r.c.private.mirror(r); {
+	r.c.private.mirror(r)
+	switch {
 	case r.on.caller != policy.Browser:
 		params := cdp.Object{"autoAttach": on, "waitForDebuggerOnStart": waits, "flatten": true}
 		if on {
@@ -79,7 +80,7 @@ func setAutoAttach(r *request) (any, error) {
 	r.c.offers.start(&wish{on: r.on, filter: filter, waits: waits, fresh: true, made: map[targets.Place]*offer{}})
 	made := r.c.update()
 	return r.later(func() (any, error) {
-		ctx, cancel := context.WithTimeout(r.c.ctx, hungPatience)
+		ctx, cancel := context.WithTimeout(r.c.ctx, hungAfter)
 		defer cancel()
 		for _, o := range made {
 			o.await(ctx)
@@ -177,7 +178,7 @@ func (os *offers) readyTab(w *wish, tab model.Tab, before *offer) func(context.C
 			}
 		}
 		if before != nil { // Clients number tabs in the order of attaching, which should be the strip's.
-			turn, cancel := context.WithTimeout(ctx, hungPatience/4)
+			turn, cancel := context.WithTimeout(ctx, hungAfter/4)
 			defer cancel()
 			before.await(turn)
 		}
@@ -201,7 +202,8 @@ func (os *offers) offer(w *wish, place targets.Place, target string, ready func(
 		defer close(o.done)
 		// A place can go and come back while it is being attached to, and must not arrive twice.
 		if earlier != nil {
-			if <-earlier.done; earlier.target == target && !os.spent(earlier) {
+			<-earlier.done
+			if earlier.target == target && !os.spent(earlier) {
 				o.session = earlier.session
 				return
 			}
@@ -235,7 +237,8 @@ func (os *offers) attach(w *wish, o *offer, ready func(context.Context) (string,
 	c.attachments.expect(target, expectation{place: o.place})
 	var attached struct{ SessionID string }
 	err = c.chrome.Call(c.ctx, w.on.id, "Target.attachToTarget", cdp.Object{"targetId": target, "flatten": true}, &attached)
-	if o.session = attached.SessionID; !w.waits {
+	o.session = attached.SessionID
+	if !w.waits {
 		c.release(o.place.Tab, o.target)
 	}
 	if err == nil && c.attachments.find(o.session) == nil {

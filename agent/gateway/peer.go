@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"net/http"
 	"slices"
 	"sync"
 	"sync/atomic"
@@ -12,6 +13,7 @@ import (
 
 	"github.com/coder/websocket"
 
+	"tabwarden/agent/gateway/handshake"
 	"tabwarden/chrome/cdp"
 )
 
@@ -43,9 +45,18 @@ type callKey struct {
 func newPeer(ctx context.Context, session string) *peer {
 	p := &peer{session: session, gone: make(chan struct{}), pending: map[callKey][]func(){}}
 	p.ctx, p.hangUp = context.WithCancel(ctx)
-	p.stalled = time.AfterFunc(writePatience, p.hangUp)
+	p.stalled = time.AfterFunc(writeTimeout, p.hangUp)
 	p.stalled.Stop()
 	return p
+}
+
+// upgrade takes the client's WebSocket, and has it served. A handshake that fails has had its answer.
+func (p *peer) upgrade(w http.ResponseWriter, r *http.Request, serve func(*websocket.Conn)) {
+	socket, standard, err := handshake.Accept(w, r)
+	if err == nil {
+		p.pingable.Store(standard)
+		serve(socket)
+	}
 }
 
 // read passes each of the client's messages to handle, until either side hangs up.
@@ -64,7 +75,7 @@ func (p *peer) write(raw []byte) {
 	}
 	p.writing.Lock()
 	defer p.writing.Unlock()
-	p.stalled.Reset(writePatience)
+	p.stalled.Reset(writeTimeout)
 	defer p.stalled.Stop()
 	if socket.Write(context.Background(), websocket.MessageText, raw) != nil {
 		p.hangUp()

@@ -97,7 +97,7 @@ func endHold(r *request, hold *desk.Hold) {
 
 // releaseUnclaimed lets a session's popups run if none of its clients will be given them to set up.
 func (c *client) releaseUnclaimed(v targets.View) {
-	if slices.ContainsFunc(c.gateway.roll.find(c.session).peers, func(p *peer) bool { return p.autoAttaches.Load() }) {
+	if slices.ContainsFunc(c.gateway.find(c.session).peers, func(p *peer) bool { return p.autoAttaches.Load() }) {
 		return
 	}
 	for _, tab := range v.Tabs(c.session) {

@@ -20,19 +20,19 @@ type privateSide struct {
 	c     *client
 	whole bool
 
-	connecting sync.Mutex // is held while a twin is made
+	connecting sync.Mutex // is held while a privateConn is made
 
 	mu       sync.Mutex
-	twins    map[*attachment]*twin
-	sessions map[string]*attachment // DevTools sessions in the private Chrome
-	contexts map[string]*twin       // by id, with the twin that made each; they end with it
+	conns    map[*attachment]*privateConn
+	sessions map[string]*attachment  // DevTools sessions in the private Chrome
+	contexts map[string]*privateConn // by id, with the connection that made each; they end with it
 	wishes   map[*attachment]map[string]fields
 }
 
 func newPrivateSide(c *client, whole bool) *privateSide {
 	return &privateSide{
-		c: c, whole: whole, twins: map[*attachment]*twin{}, sessions: map[string]*attachment{},
-		contexts: map[string]*twin{}, wishes: map[*attachment]map[string]fields{},
+		c: c, whole: whole, conns: map[*attachment]*privateConn{}, sessions: map[string]*attachment{},
+		contexts: map[string]*privateConn{}, wishes: map[*attachment]map[string]fields{},
 	}
 }
 
@@ -57,16 +57,18 @@ func (ps *privateSide) wants(r *request) bool {
 	}
 	ps.mu.Lock()
 	defer ps.mu.Unlock()
-	for _, t := range ps.twins {
-		context = cmp.Or(context, t.chrome.ContextOf(target))
+	for _, pc := range ps.conns {
+		context = cmp.Or(context, pc.chrome.ContextOf(target))
 	}
 	return ps.contexts[context] != nil || ps.sessions[session] != nil
 }
 
-// take carries out a call for the private Chrome. It waits only for a twin, or for a look at files or cookies.
+// take carries out a call for the private Chrome. It waits only for a connection, or for a look at files or cookies.
 func (ps *privateSide) take(r *request) {
-	carryOut := func() (any, error) {
-		switch r.rule = policy.ForPrivate(r.method); {
+	carryOut := func(pc *privateConn) (any, error) {
+		r.backend = pc
+		r.rule = policy.ForPrivate(r.method)
+		switch {
 		case r.rule.Action == policy.Refuse:
 			return nil, r.refusal(r.rule.Why)
 		case r.paused():
@@ -77,68 +79,69 @@ func (ps *privateSide) take(r *request) {
 			r.on.settingUp.Store(false)
 		case r.rule.Effect >= policy.Acts:
 			ps.c.gateway.noteWork(ps.c.session, 0, false)
-			r.twin.changes.Working(0)
+			pc.changes.Working(0)
 		}
-		if err := r.checkNames(); err != nil {
+		if err := (nameCheck{r}).run(); err != nil {
 			return nil, err
 		}
 		if r.rule.Action == policy.UseCookies {
 			return useCookies(r)
 		}
-		return r.withinFence(forward)
+		return siteCheck{r}.carryOut(forward)
 	}
-	waits := r.checkWaits() || policy.ForPrivate(r.method).Action == policy.UseCookies
-	if r.twin = ps.twinIfAny(r.on); r.twin != nil && r.on.queue.idle() && !waits && r.twin.fence.Ready() {
-		r.answer(carryOut())
+	waits := (nameCheck{r}).waits() || policy.ForPrivate(r.method).Action == policy.UseCookies
+	if pc := ps.connIfAny(r.on); pc != nil && r.on.queue.idle() && !waits && pc.fence.Ready() {
+		r.answer(carryOut(pc))
 		return
 	}
-	r.enqueue(&r.on.queue, func() (_ any, err error) {
-		if r.twin, err = ps.twinOf(ps.c.ctx, r.on); err != nil {
+	r.enqueue(&r.on.queue, func() (any, error) {
+		pc, err := ps.connect(ps.c.ctx, r.on)
+		if err != nil {
 			return nil, err
 		}
-		if err := r.twin.fence.Await(ps.c.ctx); err != nil {
+		if err := pc.fence.Await(ps.c.ctx); err != nil {
 			return nil, err
 		}
-		return carryOut()
+		return carryOut(pc)
 	})
 }
 
-func (ps *privateSide) twinIfAny(on *attachment) *twin {
+func (ps *privateSide) connIfAny(on *attachment) *privateConn {
 	ps.mu.Lock()
 	defer ps.mu.Unlock()
-	return cmp.Or(on.twin, ps.twins[on])
+	return cmp.Or(on.through, ps.conns[on])
 }
 
-// twinOf returns the twin of a browser session, and starts the private Chrome if need be.
-func (ps *privateSide) twinOf(ctx context.Context, on *attachment) (*twin, error) {
+// connect returns a browser session's privateConn, and starts the private Chrome if need be.
+func (ps *privateSide) connect(ctx context.Context, on *attachment) (*privateConn, error) {
 	ps.connecting.Lock()
 	defer ps.connecting.Unlock()
-	if t := ps.twinIfAny(on); t != nil {
-		return t, nil
+	if pc := ps.connIfAny(on); pc != nil {
+		return pc, nil
 	}
 	chrome, release, err := ps.c.gateway.Private.Take(ctx, ps.c.session)
 	if err != nil {
 		return nil, err
 	}
-	t := &twin{side: ps, of: on, release: release, shown: map[string]bool{}}
-	if t.privateChrome, err = ps.c.gateway.fenceIn(ps.c.session, chrome); err == nil {
-		err = errors.Join(t.changes.Await(ctx), t.fence.Await(ctx))
+	pc := &privateConn{side: ps, of: on, release: release, shown: map[string]bool{}}
+	if pc.privateChrome, err = ps.c.gateway.fenceIn(ps.c.session, chrome); err == nil {
+		err = errors.Join(pc.changes.Await(ctx), pc.fence.Await(ctx))
 	}
 	if err == nil {
-		t.Conn, err = chrome.Open(ctx, t.fromChrome)
+		pc.Conn, err = chrome.Open(ctx, pc.fromChrome)
 	}
 	if err != nil {
 		release()
 		return nil, err
 	}
 	ps.mu.Lock()
-	ps.twins[on] = t
-	for method, params := range ps.wishes[on] {
-		t.Send("", method, params)
+	ps.conns[on] = pc
+	for method, params := range ps.wishes[on] { // The connection is new, so these do not wait.
+		pc.Send("", method, params)
 	}
 	ps.mu.Unlock()
-	ps.c.tasks.Go(t.serve)
-	return t, nil
+	ps.c.tasks.Go(pc.serve)
+	return pc, nil
 }
 
 // mirror has a browser session's auto-attach or discovery hold in the private Chrome too, now or once there is one.
@@ -148,24 +151,25 @@ func (ps *privateSide) mirror(r *request) {
 		return
 	}
 	ps.mu.Lock()
-	defer ps.mu.Unlock()
 	if ps.wishes[r.on] == nil {
 		ps.wishes[r.on] = map[string]fields{}
 	}
 	ps.wishes[r.on][r.method] = params
-	if t := ps.twins[r.on]; t != nil {
-		t.Send("", r.method, params)
+	pc := ps.conns[r.on]
+	ps.mu.Unlock()
+	if pc != nil {
+		pc.Send("", r.method, params)
 	}
 }
 
 // stop ends the private side of a browser session that has ended.
 func (ps *privateSide) stop(on *attachment) {
 	ps.mu.Lock()
-	t := ps.twins[on]
+	pc := ps.conns[on]
 	delete(ps.wishes, on)
 	ps.mu.Unlock()
-	if t != nil {
-		t.Close()
+	if pc != nil {
+		pc.Close()
 	}
 }
 
@@ -188,12 +192,12 @@ func (ps *privateSide) list(on *attachment, filter targets.Filter) ([]targets.In
 	if on.caller != policy.Browser || len(ps.made()) == 0 {
 		return nil, nil
 	}
-	t, err := ps.twinOf(ps.c.ctx, on)
+	pc, err := ps.connect(ps.c.ctx, on)
 	if err != nil {
 		return nil, err
 	}
 	var all struct{ TargetInfos []targets.Info }
-	err = t.Call(ps.c.ctx, "", "Target.getTargets", cdp.Object{"filter": filter.OrDefault()}, &all)
+	err = pc.Call(ps.c.ctx, "", "Target.getTargets", cdp.Object{"filter": filter.OrDefault()}, &all)
 	return slices.DeleteFunc(all.TargetInfos, func(info targets.Info) bool { return !ps.shows(info.Target) }), err
 }
 
@@ -205,17 +209,17 @@ func newContext(r *request) (any, error) {
 	params["disposeOnDetach"] = encode(true) // No other client could find it.
 	return r.later(func() (any, error) {
 		ps := r.c.private
-		t, err := ps.twinOf(r.c.ctx, r.on)
+		pc, err := ps.connect(r.c.ctx, r.on)
 		if err != nil {
 			return nil, r.refusal(err.Error())
 		}
 		var made struct{ BrowserContextID string }
-		if err := t.Call(r.c.ctx, "", r.method, params, &made); err != nil {
+		if err := pc.Call(r.c.ctx, "", r.method, params, &made); err != nil {
 			return nil, err
 		}
 		ps.mu.Lock()
 		defer ps.mu.Unlock()
-		ps.contexts[made.BrowserContextID] = t
+		ps.contexts[made.BrowserContextID] = pc
 		return cdp.Object{"browserContextId": made.BrowserContextID}, nil
 	})
 }

@@ -22,15 +22,15 @@ func errNoContext(id string) error {
 }
 
 // inProfile makes the call for the shared profile, or fails with errOtherProfile.
-func (r *request) inProfile() (json.RawMessage, error) {
+func inProfile(r *request) (json.RawMessage, error) {
 	params, err := r.read(nil)
 	if err != nil {
 		return nil, err
 	}
-	return r.callInProfile(r.method, params)
+	return callInProfile(r, r.method, params)
 }
 
-func (r *request) callInProfile(method string, params fields) (result json.RawMessage, err error) {
+func callInProfile(r *request, method string, params fields) (result json.RawMessage, err error) {
 	params = maps.Clone(params)
 	ours, named := r.view.Extension.BrowserContext(), ""
 	if err := params.get("browserContextId", &named); err != nil {
@@ -38,7 +38,8 @@ func (r *request) callInProfile(method string, params fields) (result json.RawMe
 	} else if named != "" && named != ours {
 		return nil, errNoContext(named)
 	}
-	if delete(params, "browserContextId"); ours != "" {
+	delete(params, "browserContextId")
+	if ours != "" {
 		params["browserContextId"] = encode(ours)
 	}
 	err = r.c.chrome.Call(r.c.ctx, "", method, params, &result)
@@ -49,7 +50,7 @@ func (r *request) callInProfile(method string, params fields) (result json.RawMe
 }
 
 func setPermissions(r *request) (any, error) {
-	result, err := r.inProfile()
+	result, err := inProfile(r)
 	if errors.Is(err, errOtherProfile) {
 		return nil, r.refusal(err.Error())
 	}
@@ -64,8 +65,8 @@ var inPage = map[string]string{
 }
 
 // inProfileOrPage makes one of those calls for the shared profile, whichever was used last.
-func (r *request) inProfileOrPage(method string, params fields) (json.RawMessage, error) {
-	result, err := r.callInProfile(method, params)
+func inProfileOrPage(r *request, method string, params fields) (json.RawMessage, error) {
+	result, err := callInProfile(r, method, params)
 	if !errors.Is(err, errOtherProfile) {
 		return result, err
 	}

@@ -18,7 +18,8 @@ func (q *queue) idle() bool {
 func (q *queue) add(tasks *sync.WaitGroup, job func()) {
 	q.mu.Lock()
 	defer q.mu.Unlock()
-	if q.jobs = append(q.jobs, job); len(q.jobs) == 1 {
+	q.jobs = append(q.jobs, job)
+	if len(q.jobs) == 1 {
 		tasks.Go(func() {
 			for next := job; next != nil; next = q.finish() {
 				next()
@@ -32,7 +33,8 @@ func (q *queue) finish() func() {
 	q.mu.Lock()
 	defer q.mu.Unlock()
 	q.jobs[0] = nil
-	if q.jobs = q.jobs[1:]; len(q.jobs) == 0 {
+	q.jobs = q.jobs[1:]
+	if len(q.jobs) == 0 {
 		return nil
 	}
 	return q.jobs[0]

@@ -7,6 +7,7 @@ import (
 
 	"tabwarden/agent/browser/targets"
 	"tabwarden/agent/gateway/policy"
+	"tabwarden/agent/record/activity"
 	"tabwarden/chrome/cdp"
 )
 
@@ -25,11 +26,11 @@ var errLater = errors.New("answered later")
 // request is a call that awaits a reply.
 type request struct {
 	call
-	c    *client
-	key  callKey
-	on   *attachment
-	rule policy.Rule
-	twin *twin // if it is for the private Chrome
+	c       *client
+	key     callKey
+	on      *attachment
+	rule    policy.Rule
+	backend backend
 
 	view  targets.View    // as of when its turn came
 	awake <-chan struct{} // of its tab, if it needs that
@@ -75,7 +76,7 @@ var handlers = map[policy.Action]handler{
 // and nothing to wait for passes at once. Any other joins the queue of its DevTools session.
 func (c *client) fromClient(raw []byte) {
 	call, err := parseCall(raw)
-	r := &request{call: call, c: c, key: callKey{call.session, int(call.id)}}
+	r := &request{call: call, c: c, backend: sharedBackend{c}, key: callKey{call.session, int(call.id)}}
 	if err == nil {
 		err = c.await(r.key)
 	}
@@ -83,7 +84,8 @@ func (c *client) fromClient(raw []byte) {
 		c.write(encodeReply(r.key, nil, err))
 		return
 	}
-	switch r.on = cmp.Or(c.attachments.find(r.session), c.private.find(r.session)); {
+	r.on = cmp.Or(c.attachments.find(r.session), c.private.find(r.session))
+	switch {
 	case r.on == nil:
 		r.answer(nil, errNoSession)
 	case c.private.wants(r):
@@ -92,13 +94,14 @@ func (c *client) fromClient(raw []byte) {
 		r.answer(r.carryOut())
 	default:
 		r.enqueue(&r.on.queue, func() (any, error) {
-			if r.prepare(c.view()); r.awake != nil {
+			r.prepare(c.view())
+			if r.awake != nil {
 				<-r.awake
 			}
 			if err := c.fence.Await(c.ctx, c.session, r.on.place.Tab); err != nil {
 				return nil, err
 			}
-			r.awaitDeparture()
+			siteCheck{r}.awaitDeparture()
 			return r.carryOut()
 		})
 	}
@@ -120,8 +123,9 @@ func (r *request) enqueue(q *queue, do func() (any, error)) {
 
 // ready says whether the call can be carried out with no wait.
 func (r *request) ready() bool {
-	if r.prepare(r.c.index.View.Get()); !r.view.Known() || handlers[r.rule.Action].waits || r.checkWaits() ||
-		!r.c.fence.Ready(r.c.session, r.on.place.Tab) || r.meetsClosedPage(r.view) {
+	r.prepare(r.c.index.View.Get())
+	if !r.view.Known() || handlers[r.rule.Action].waits || (nameCheck{r}).waits() ||
+		!r.c.fence.Ready(r.c.session, r.on.place.Tab) || (siteCheck{r}).meetsClosedPage(r.view) {
 		return false
 	}
 	select {
@@ -155,11 +159,11 @@ func (r *request) carryOut() (any, error) {
 		r.c.gateway.noteWork(r.c.session, r.on.place.Tab, r.rule.Effect == policy.Steers)
 		r.c.changes.Working(r.on.place.Tab)
 	}
-	if err := r.checkNames(); err != nil {
+	if err := (nameCheck{r}).run(); err != nil {
 		return nil, err
 	}
 	r.noteShaping()
-	return r.withinFence(handlers[r.rule.Action].do)
+	return siteCheck{r}.carryOut(handlers[r.rule.Action].do)
 }
 
 func (r *request) answer(result any, err error) {
@@ -186,17 +190,24 @@ func (r *request) ask(method string, params, result any) error {
 
 // forward passes a call to Chrome, unless its tab was taken back while it waited.
 func forward(r *request) (any, error) {
-	switch {
-	case r.twin != nil:
-		return nil, cmp.Or(r.twin.forward(r), errLater)
-	case r.stale && !r.c.mayUse(r.c.view(), r.on):
-		return nil, errTakenBack
-	}
-	return nil, cmp.Or(r.c.chrome.Relay(r.c.ctx, int(r.id), r.session, r.method, r.params), errLater)
+	return nil, cmp.Or(r.backend.relay(r), errLater)
 }
 
 func hangUp(r *request) (any, error) {
 	r.answer(nil, nil)
 	r.c.hangUp()
 	return nil, errLater
+}
+
+// block records that a call was kept from a site or a file, and returns its error.
+func (r *request) block(name, why string) error {
+	event := activity.Blocked(r.c.session, r.on.place.Tab, name, why)
+	event.Method = r.method
+	r.note(event)
+	return fmt.Errorf("%s is refused: %s", r.method, why)
+}
+
+func (r *request) note(event activity.Event) {
+	event.Private = r.backend.isPrivate()
+	r.c.gateway.record(event)
 }

@@ -12,7 +12,7 @@ import (
 func wantsSchema(r *http.Request) bool { return r.URL.Query().Get("json") == "protocol" }
 
 func (g *Gateway) serveSchema(w http.ResponseWriter, r *http.Request) {
-	ctx, cancel := context.WithTimeout(r.Context(), chromePatience)
+	ctx, cancel := context.WithTimeout(r.Context(), chromeTimeout)
 	defer cancel()
 	for shared := range g.shared.Follow(ctx) {
 		if shared == nil || shared.life.Err() != nil {

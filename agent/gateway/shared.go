@@ -15,7 +15,8 @@ import (
 	"tabwarden/chrome"
 )
 
-const linkPatience = 5 * time.Second
+// linkTimeout bounds the first listing of a Chrome's targets.
+const linkTimeout = 5 * time.Second
 
 // sharedChrome is one run of the shared Chrome, as all clients see it.
 type sharedChrome struct {
@@ -47,9 +48,9 @@ func (g *Gateway) SetChrome(ctx context.Context, browser *chrome.Browser) error 
 		defer end()
 		_ = link.Keep(life, index, keeper, files, fenced, g.watchDownloads(browser.Conn, index)) // It logs each failure, and returns only when life ends.
 	}()
-	patient, cancel := context.WithTimeout(life, linkPatience)
+	listing, cancel := context.WithTimeout(life, linkTimeout)
 	defer cancel()
-	if _, err := index.Link().Conn(patient); err != nil {
+	if _, err := index.Link().Conn(listing); err != nil {
 		end()
 		return fmt.Errorf("listing Chrome's targets: %w", err)
 	}

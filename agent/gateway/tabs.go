@@ -14,7 +14,7 @@ import (
 	"tabwarden/extension"
 )
 
-const openPatience = time.Minute
+const openTimeout = time.Minute
 
 func passIfOwned(r *request) (any, error) {
 	var (
@@ -99,7 +99,7 @@ func openTab(r *request) (any, error) {
 	// Opening waits while the person drags a tab.
 	return r.later(func() (any, error) {
 		c := r.c
-		ctx, cancel := context.WithTimeout(c.ctx, openPatience)
+		ctx, cancel := context.WithTimeout(c.ctx, openTimeout)
 		defer cancel()
 		tab, err := openDespiteRestarts(ctx, c, cmp.Or(address, "about:blank"))
 		if err != nil {
@@ -131,9 +131,8 @@ func openDespiteRestarts(ctx context.Context, c *client, address string) (model.
 		if !errors.Is(err, extension.ErrNoAnswer) {
 			return tab, err
 		}
-		replaced, cancel := context.WithTimeout(ctx, chromePatience)
-		_, again := c.index.View.Await(replaced, func(v targets.View) bool { return v.Extension != asked })
-		if cancel(); !again {
+		_, replaced := c.index.View.Await(ctx, func(v targets.View) bool { return v.Extension != asked })
+		if !replaced {
 			return tab, err
 		}
 	}

@@ -9,8 +9,8 @@ import (
 	"tabwarden/chrome/cdp"
 )
 
-// folderPatience bounds how long a tab is shown while Chrome lists a folder.
-const folderPatience = 5 * time.Second
+// folderTimeout bounds how long a tab is shown while Chrome lists a folder.
+const folderTimeout = 5 * time.Second
 
 // awaitFolder is called on a file input. For one that takes a folder, it returns a promise of
 // whether the next one arrives, inside an object so that the call does not wait for it.
@@ -60,7 +60,7 @@ func uploadFolder(r *request, params fields, watch remoteObject) error {
 	if !r.c.mayUse(r.c.view(), r.on) {
 		return errTakenBack
 	}
-	ctx, cancel := context.WithTimeout(r.c.ctx, folderPatience)
+	ctx, cancel := context.WithTimeout(r.c.ctx, folderTimeout)
 	defer cancel()
 	if err := r.c.chrome.Call(ctx, r.session, r.method, params, nil); err != nil {
 		return err

@@ -21,7 +21,8 @@ func sizeViewport(r *request) (any, error) {
 		if pixels == nil {
 			continue
 		}
-		if metrics[name] = *pixels; *pixels <= 0 {
+		metrics[name] = *pixels
+		if *pixels <= 0 {
 			return nil, &cdp.Error{Code: codeBadParams, Message: "tabwarden: " + name + " must be above 0"}
 		}
 	}

@@ -15,13 +15,13 @@ import (
 	"tabwarden/chrome/cdp"
 )
 
-const screenshotPatience = 10 * time.Second
+const screenshotTimeout = 10 * time.Second
 
 var errNotASessions = errors.New("it is not a session's tab")
 
 // Screenshot is a picture of a session's tab, as "png" or "jpeg". It refuses any other tab.
 func (g *Gateway) Screenshot(ctx context.Context, tab model.Tab, format string) (picture []byte, err error) {
-	ctx, cancel := context.WithTimeout(ctx, screenshotPatience)
+	ctx, cancel := context.WithTimeout(ctx, screenshotTimeout)
 	defer cancel()
 	page, err := g.visit(ctx, tab, true, func(cdp.Message) {})
 	if err == nil {

@@ -108,7 +108,8 @@ func (c census) soleUser(v View, worker counted) string {
 			users = append(users, v.Owner(InTab(arriving.Tab)))
 		}
 	}
-	if users = slices.Compact(users); len(users) != 1 {
+	users = slices.Compact(users)
+	if len(users) != 1 {
 		return ""
 	}
 	return users[0]

@@ -93,7 +93,8 @@ func (r Rule) Wakes() bool { return r.Effect >= Acts && r.Action != Pretend }
 
 // Listed finds the row that the table has for a method, or else for its domain.
 func Listed(method string) (rule Rule, byName, found bool) {
-	if rule, found = table[method]; found {
+	rule, found = table[method]
+	if found {
 		return rule, true, true
 	}
 	domain, _, _ := strings.Cut(method, ".")

@@ -133,7 +133,8 @@ func (h Home) decode(name string, data []byte) (Config, error) {
 }
 
 func (h Home) resolve(path string) string {
-	if path = expandTilde(path); filepath.IsAbs(path) {
+	path = expandTilde(path)
+	if filepath.IsAbs(path) {
 		return filepath.Clean(path)
 	}
 	return h.Path(path)
@@ -166,7 +167,8 @@ func parse(data []byte) (Config, error) {
 		return c, err
 	}
 	var slips []slip
-	if c.Sites, slips = tables.sections(); len(slips) > 0 {
+	c.Sites, slips = tables.sections()
+	if len(slips) > 0 {
 		return c, slips[0].in(data)
 	}
 	return c, checkSpellings(data)

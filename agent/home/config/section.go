@@ -37,7 +37,8 @@ func (s Section) Covers(session string) bool {
 	name, matches := strings.CutPrefix(strings.ToLower(session), first)
 	for matches && starred {
 		var part string
-		if part, rest, starred = strings.Cut(rest, "*"); !starred {
+		part, rest, starred = strings.Cut(rest, "*")
+		if !starred {
 			return strings.HasSuffix(name, part)
 		}
 		_, name, matches = strings.Cut(name, part)

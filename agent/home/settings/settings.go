@@ -147,7 +147,8 @@ func (s *Store) readConfig(last config.Config) (config.Config, error) {
 		return last, err
 	case !s.ReadOnly && (!s.remembered || !reflect.DeepEqual(read, last)):
 		err := s.Home.Remember(read)
-		if s.remembered = err == nil; err != nil {
+		s.remembered = err == nil
+		if err != nil {
 			slog.Warn("cannot keep a copy of the last good settings", "error", err)
 		}
 	}

@@ -28,8 +28,8 @@ func (g *Gateway) NoteVisit(session string, tab int, address string) bool {
 	return true
 }
 
-// claimPatience is how long a client has to move a finished download, and so record it with its new path.
-const claimPatience = time.Second
+// claimWindow is how long a client has to move a finished download, and so record it with its new path.
+const claimWindow = time.Second
 
 // downloadWatch records the sessions' downloads that no client sees to.
 type downloadWatch struct {
@@ -57,7 +57,7 @@ func (w *downloadWatch) hear(_ *cdp.Conn, m cdp.Message) {
 		}
 	case m.Method == "Browser.downloadProgress" && event.State != "inProgress":
 		if line, ours := w.underWay.LoadAndDelete(event.GUID); ours && event.State == "completed" {
-			time.AfterFunc(claimPatience, func() { w.finish(line.(activity.Event), event.GUID, event.FilePath) })
+			time.AfterFunc(claimWindow, func() { w.finish(line.(activity.Event), event.GUID, event.FilePath) })
 		}
 	}
 }

@@ -35,7 +35,7 @@ func (a *agent) wireSessions(life context.Context) {
 		a.feed.Changed()
 	}
 	g.OnWork, g.OnActivity, g.DownloadFolder, g.AskSite = tidier.Use, a.feed.Record, a.board.Chats.DownloadFolder, a.asks.Lender.Desk.Ask
-	g.ChatFolders = a.board.Chats.Folders
+	g.ChatFolders, g.AskWrite = a.board.Chats.Folders, a.asks.Lender.Confirm
 	// Clicks and writes go past the feed, whose followers would each look at the status again.
 	g.Changes = changes.Host{Record: a.feed.Recorder.Record, Keep: a.feed.Recorder.Keep, Pictures: func() bool {
 		return a.settings.Current.Get().Config.Activity.KeepsPictures()

@@ -16,12 +16,13 @@ type Browser struct {
 	Version string
 	PID     int
 
+	pipe   Pipe
 	hangUp func()
 }
 
 // Connect asks the Chrome that has the pipe who it is.
 func (p Pipe) Connect(ctx context.Context) (b *Browser, err error) {
-	b = &Browser{}
+	b = &Browser{pipe: p}
 	if b.Conn, b.hangUp, err = p.open(ctx); err != nil {
 		return nil, err
 	}

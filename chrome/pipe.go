@@ -72,9 +72,10 @@ func (p Pipe) open(ctx context.Context) (session *cdp.Conn, hangUp func(), err e
 	if left, _ := os.ReadFile(p.path("session")); len(left) > 0 {
 		root.Detach(string(left)) // Its janitor may have been killed too.
 	}
+	p.stopPausing(root)
 	if session, err = root.Open(ctx, nil); err == nil {
 		_ = os.WriteFile(p.path("session"), []byte(session.Session()), 0o600) // A full disk must not keep us from Chrome.
-		err = startJanitor(session.Session(), to, lock, &dismiss)
+		err = p.startJanitor(session.Session(), to, lock, &dismiss)
 	}
 	if err != nil {
 		hangUp()
@@ -131,13 +132,14 @@ func (r reader) Close() error {
 }
 
 // janitor waits for its input to close, which it does however we end, and then writes a message to Chrome.
-// It holds the pipe's lock until it has, so that it interrupts no successor.
-const janitor = `read -r _; printf '\000%s\000' "$1" >&3`
+// It holds the pipe's lock until it has, so that it interrupts no successor. See lasting.go for its second message.
+const janitor = `read -r _; printf '\000%s\000' "$1" >&3
+[ -e "$2" ] && /bin/sleep 2 && read -r call <"$2"; [ -z "$call" ] || { printf '%s\000' "$call" >&3; /bin/rm "$2"; }`
 
 // startJanitor has a session detached when we end, or when dismiss is called.
-func startJanitor(session string, to, lock *os.File, dismiss *func()) error {
+func (p Pipe) startJanitor(session string, to, lock *os.File, dismiss *func()) error {
 	params, _ := json.Marshal(cdp.Object{"sessionId": session})
-	cmd := exec.Command("/bin/sh", "-c", janitor, "tabwarden-janitor", string(cdp.Encode(1, "", "Target.detachFromTarget", params)))
+	cmd := exec.Command("/bin/sh", "-c", janitor, "tabwarden-janitor", string(cdp.Encode(1, "", "Target.detachFromTarget", params)), p.path(pausingFile))
 	cmd.Dir, cmd.Env, cmd.ExtraFiles = "/", []string{}, []*os.File{to, lock}
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
 	lifeline, err := cmd.StdinPipe()

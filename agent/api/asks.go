@@ -33,6 +33,9 @@ type (
 		Session string `json:"session,omitempty"`
 		Site    string `json:"site,omitempty"`
 		No      bool   `json:"no,omitempty"`
+		// A yes to a write may be for those like it too, or for its path from now on.
+		Like   bool `json:"like,omitempty"`
+		Always bool `json:"always,omitempty"`
 	}
 )
 

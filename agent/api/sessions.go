@@ -42,6 +42,8 @@ type (
 		Session string `json:"session,omitempty"`
 		Site    string `json:"site,omitempty"`
 	}
+	// Confirm has every session's writes to Site, or to the whole site of URL, wait. Without On it undoes that.
+	Confirm KeepOff
 	// KeepOff closes Site, or the whole site of URL, to every session. Without On it undoes that.
 	KeepOff struct {
 		Returns[Notes]

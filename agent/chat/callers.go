@@ -3,6 +3,7 @@ package chat
 import (
 	"cmp"
 	"slices"
+	"strings"
 	"sync"
 
 	"tabwarden/agent/api"
@@ -17,13 +18,14 @@ const privateChrome = -1
 type callers struct {
 	mu      sync.Mutex
 	all     []*caller
-	loose   notices // that are no caller's so far
-	given   []int   // the tabs that the person has given during this chat
-	private []tab   // those that the server has reported
-	closing int     // tabs that a caller has closed, whose events are still to come
-	chrome  int     // the process that the server has reached, or 0 if none yet
-	cut     bool    // its connection has broken, and Chrome is not yet back
-	plain   bool    // the server has one current tab for all, and does not say which
+	loose   notices  // that are no caller's so far
+	given   []int    // the tabs that the person has given during this chat
+	private []tab    // those that the server has reported
+	closing int      // tabs that a caller has closed, whose events are still to come
+	chrome  int      // the process that the server has reached, or 0 if none yet
+	cut     bool     // its connection has broken, and Chrome is not yet back
+	writes  []string // that wait for the person
+	plain   bool     // the server has one current tab for all, and does not say which
 }
 
 // find adds a caller that is new.
@@ -41,6 +43,10 @@ func (cs *callers) hear(session string, update api.Update, err error) {
 	defer cs.mu.Unlock()
 	chrome := update.Status.Chrome.PID
 	cs.cut = cs.cut || cs.chrome != 0 && (err != nil || chrome != cs.chrome)
+	if err != nil && len(cs.writes) > 0 {
+		cs.tell(tab{}, "tabwarden's agent stopped before the person had answered, so this was not sent: "+strings.Join(cs.writes, " and ")+".")
+	}
+	cs.writes = waitingWrites(update.Status.Asks, session)
 	for _, event := range update.Events {
 		if event.Session == session && (!cs.cut || event.Kind != "closed") {
 			about, _ := model.Strip{Tabs: update.Tabs}.Tab(event.Tab)

@@ -15,7 +15,7 @@ import (
 )
 
 func (g *Gateway) judge() fence.Judge {
-	return fence.Judge{Rules: &g.rules, Ask: g.AskSite, Record: g.record, OnProblem: func() { g.FenceFaults.Set(struct{}{}) }}
+	return fence.Judge{Rules: &g.rules, Ask: g.AskSite, Confirm: g.AskWrite, Record: g.record, OnProblem: func() { g.FenceFaults.Set(struct{}{}) }}
 }
 
 // admitPage returns nil once a tab may be opened at an address for a session. That may take the person's answer.

@@ -20,6 +20,7 @@ import (
 
 	"tabwarden/agent/browser/private"
 	"tabwarden/agent/desk/changes"
+	"tabwarden/agent/model"
 	"tabwarden/agent/model/latest"
 	"tabwarden/agent/record/activity"
 	"tabwarden/agent/sites/access"
@@ -47,6 +48,8 @@ type Gateway struct {
 	OnActivity func(events ...activity.Event)
 	// AskSite waits for the person's answer, until ctx ends. A yes is in the rules before it returns.
 	AskSite func(ctx context.Context, session, site string) (yes bool)
+	// AskWrite waits in the same way, for the answer to one write.
+	AskWrite func(ctx context.Context, write access.Write, ask model.Ask) (yes bool)
 	// FenceFaults is set whenever FenceProblems has changed.
 	FenceFaults latest.Value[struct{}]
 

@@ -20,6 +20,7 @@ type Status struct {
 	Asks      []Ask            `json:"asks"`
 	Grants    []Grant          `json:"grants"`
 	KeptOff   []string         `json:"kept_off"` // the sites that "Keep agents off this site" has closed
+	Confirm   []string         `json:"confirm"`  // those of "Ask before agents change anything here"
 	Gate0     Gate0            `json:"gate0"`
 	Restarts  Restarts         `json:"unplanned_restarts"`
 	Problems  []health.Problem `json:"problems"`
@@ -57,7 +58,8 @@ type Ask struct {
 	Session string    `json:"session"`
 	Message string    `json:"message"`
 	Since   time.Time `json:"since"`
-	Site    string    `json:"site,omitempty"` // that it asks to use; such an ask is answered yes or no
+	Site    string    `json:"site,omitempty"`  // that it asks to use; such an ask is answered yes or no
+	Write   *Write    `json:"write,omitempty"` // that it asks to send to Site
 	// The tab that it is about, if any. A private tab has only a Target, and cannot be shown.
 	Tab    int    `json:"tab,omitempty"`
 	Target string `json:"target,omitempty"`
@@ -67,7 +69,16 @@ type Ask struct {
 type Grant struct {
 	Session string    `json:"session"`
 	Site    string    `json:"site"`
-	Until   time.Time `json:"until"` // at the latest
+	Until   time.Time `json:"until"`            // at the latest
+	Writes  string    `json:"writes,omitempty"` // the kind of write that it is for, if it is not for the site's use
+}
+
+// May says what a yes allows.
+func (g Grant) May() string {
+	if g.Writes != "" {
+		return "send " + g.Site + " writes like " + g.Writes
+	}
+	return "use " + g.Site
 }
 
 // Idle says whether Chrome is ready, and no session has a client or awaits the person.

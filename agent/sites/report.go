@@ -19,6 +19,9 @@ import (
 type Report struct {
 	Rules     []Section        `json:"rules"`
 	KeptOff   []string         `json:"kept_off"`
+	Confirm   []string         `json:"confirm"` // by "Ask before agents change anything here"
+	Reads     []string         `json:"reads"`   // by "always allow this path"
+	Notes     []string         `json:"notes"`
 	Grants    []model.Grant    `json:"grants"`
 	AllClosed bool             `json:"all_closed"` // the rules cannot be read
 	Decision  *Decision        `json:"decision,omitempty"`
@@ -31,6 +34,8 @@ type Section struct {
 	Deny     []string `json:"deny,omitempty"`
 	Ask      []string `json:"ask,omitempty"`
 	Only     []string `json:"only,omitempty"`
+	Confirm  []string `json:"confirm,omitempty"`
+	Reads    []string `json:"reads,omitempty"`
 	Allow    []string `json:"allow,omitempty"`
 	Salvaged bool     `json:"salvaged,omitempty"` // from a file that has a mistake
 }
@@ -53,6 +58,7 @@ func Read(home config.Home, session, address string) (Report, error) {
 
 	report := Report{
 		Rules: []Section{}, KeptOff: append([]string{}, now.Choices.KeptOff...), AllClosed: access.From(now).Sites.Rules().Unknown, Problems: []health.Problem{},
+		Confirm: append([]string{}, now.Choices.Confirm...), Reads: append([]string{}, now.Choices.Reads...), Notes: append([]string{}, now.Config.Notes...),
 		Grants: slices.DeleteFunc(now.Choices.Grants(), func(yes model.Grant) bool { return session != "" && yes.Session != session }),
 	}
 	if now.ConfigErr != nil || now.ChoicesErr != nil {
@@ -60,7 +66,7 @@ func Read(home config.Home, session, address string) (Report, error) {
 	}
 	for i, s := range access.From(now).Sites.Rules().Sections {
 		if session == "" || s.Covers(session) {
-			report.Rules = append(report.Rules, Section{s.Header(), s.Deny, s.Ask, s.Only, s.Allow, i >= len(now.Config.Sites)})
+			report.Rules = append(report.Rules, Section{s.Header(), s.Deny, s.Ask, s.Only, s.Confirm, s.Reads, s.Allow, i >= len(now.Config.Sites)})
 		}
 	}
 	if address == "" {
@@ -81,5 +87,8 @@ func Read(home config.Home, session, address string) (Report, error) {
 		decision.Site = site
 	}
 	report.Decision = &Decision{decision.Access.String(), decision.Site, decision.Rule, decision.Why()}
+	if decision.Access == access.Open && access.From(now).SitesOf(session).Confirms(whole) {
+		report.Decision.Why += ", but each write there waits for the person"
+	}
 	return report, nil
 }

@@ -23,6 +23,7 @@ type Conn struct {
 	line    *line
 	parent  *Conn
 	session string
+	lasting bool
 	inbox   *queue[Message]
 	closed  atomic.Bool
 	cause   atomic.Pointer[error]
@@ -52,6 +53,22 @@ func (c *Conn) Open(ctx context.Context, handle func(Message)) (*Conn, error) {
 		return nil, fmt.Errorf("connecting to Chrome: %w", err)
 	}
 	return c.line.newConn(c, attached.SessionID, handle), nil
+}
+
+// Lasting is Open for a session that nothing of ours ends: it is in no other, and closing it only stops
+// listening. It takes over an earlier reader's session, if Chrome still has that.
+func (c *Conn) Lasting(ctx context.Context, earlier string, handle func(Message)) (conn *Conn, err error) {
+	l := c.line
+	if earlier != "" && l.root.Call(ctx, earlier, "Browser.getVersion", nil, nil) == nil {
+		l.mu.Lock()
+		l.sessions[earlier] = route{conn: l.root}
+		l.mu.Unlock()
+		conn = l.newConn(l.root, earlier, handle)
+	} else if conn, err = l.root.Open(ctx, handle); err != nil {
+		return nil, err
+	}
+	conn.lasting = true
+	return conn, nil
 }
 
 // Session is Chrome's id for the browser session.
@@ -212,7 +229,9 @@ func (c *Conn) Close() {
 		c.end(io.ErrClosedPipe)
 	case !c.closed.Swap(true):
 		c.line.forget(c.session)
-		c.parent.Detach(c.session)
+		if !c.lasting {
+			c.parent.Detach(c.session)
+		}
 	}
 }
 

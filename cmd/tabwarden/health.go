@@ -78,9 +78,15 @@ func printStatus(w io.Writer, s model.Status) {
 	}
 	for _, ask := range s.Asks {
 		row(w, "Asking", ask.Session+": "+ask.Message)
+		if ask.Write != nil {
+			for _, field := range ask.Write.Fields {
+				row(w, "", "  "+field.Name+" = "+field.Value)
+			}
+			row(w, "", fmt.Sprintf("Answer with `tabwarden done --ask %d`, or add --no.", ask.ID))
+		}
 	}
 	for _, yes := range s.Grants {
-		row(w, "Allowed", yes.Session+" may use "+yes.Site)
+		row(w, "Allowed", yes.Session+" may "+yes.May())
 	}
 	row(w, "Gate 0", fmt.Sprintf("%s; today %d passed and %d failed", describeVerdict(s.Gate0.Last), s.Gate0.Passes, s.Gate0.Failures))
 	for _, incident := range s.Gate0.Incidents {
@@ -141,7 +147,7 @@ func (c *cli) advice(ctx context.Context, problems []health.Problem) []string {
 		status, _ = c.askStatus(ctx)
 	}
 	settings, _ := c.home.Config() // A mistake in it is among the problems.
-	return append(browser.Advice(settings, status.Chrome), launchd.AdviceFor(ctx, settings.Agent.KeepAwake)...)
+	return slices.Concat(settings.Notes, browser.Advice(settings, status.Chrome), launchd.AdviceFor(ctx, settings.Agent.KeepAwake))
 }
 
 func (c *cli) repair() *cobra.Command {

@@ -30,12 +30,15 @@ func (c *cli) sites() *cobra.Command {
 			}
 			return answer(yes, c.report(report, func(w io.Writer) { printSites(w, report, c.session) }))
 		})))
-	cmd.AddCommand(c.allowSite(), c.withdrawSite(), c.keepOff())
+	cmd.AddCommand(c.allowSite(), c.withdrawSite(), c.keepOff(), c.confirmSite())
 	return cmd
 }
 
 func printSites(w io.Writer, report sites.Report, session string) {
 	defer printProblems(w, report.Problems)
+	for _, note := range report.Notes {
+		say("%s", note)
+	}
 	if report.Decision != nil {
 		row(w, report.Decision.Access, report.Decision.Why)
 		if session == "" && slices.ContainsFunc(report.Rules, func(s sites.Section) bool { return s.Section != "[sites]" }) {
@@ -48,19 +51,25 @@ func printSites(w io.Writer, report sites.Report, session string) {
 		if section.Salvaged {
 			name += ", as far as it can be read"
 		}
-		for i, values := range [][]string{section.Deny, section.Ask, section.Only, section.Allow} {
+		for i, values := range [][]string{section.Deny, section.Ask, section.Only, section.Confirm, section.Reads, section.Allow} {
 			for _, value := range values {
-				row(w, []string{"deny", "ask", "only", "allow"}[i], value, name)
+				row(w, []string{"deny", "ask", "only", "confirm", "reads", "allow"}[i], value, name)
 			}
 		}
 	}
 	for _, site := range report.KeptOff {
 		row(w, "deny", site, "Keep agents off this site")
 	}
-	for _, yes := range report.Grants {
-		row(w, "yes", yes.Site, "to "+yes.Session+", until its work ends or "+yes.Until.Local().Format(time.Kitchen))
+	for _, site := range report.Confirm {
+		row(w, "confirm", site, "Ask before agents change anything here")
 	}
-	if len(report.Rules)+len(report.KeptOff)+len(report.Problems) == 0 {
+	for _, place := range report.Reads {
+		row(w, "reads", place, "Always allow this path")
+	}
+	for _, yes := range report.Grants {
+		row(w, "yes", strings.TrimSpace(yes.Site+" "+yes.Writes), "to "+yes.Session+", until its work ends or "+yes.Until.Local().Format(time.Kitchen))
+	}
+	if len(report.Rules)+len(report.KeptOff)+len(report.Confirm)+len(report.Problems) == 0 {
 		row(w, "There are no site rules, so every site is open. `tabwarden sites --help` says where they go.")
 	}
 }
@@ -91,5 +100,16 @@ func (c *cli) keepOff() *cobra.Command {
 			return sayNotes(api.Do(ctx, c.anyway(ctx), api.KeepOff{Site: args[0], On: !undo}))
 		})
 	cmd.Flags().BoolVar(&undo, "undo", false, "stop keeping agents off it")
+	return cmd
+}
+
+func (c *cli) confirmSite() *cobra.Command {
+	var undo bool
+	cmd := c.command("confirm SITE", "Have every session's writes to a site wait for your yes, with no file to edit",
+		"tabwarden sites confirm crm.example\ntabwarden sites confirm --undo crm.example", cobra.ExactArgs(1),
+		func(ctx context.Context, args []string) error {
+			return sayNotes(api.Do(ctx, c.anyway(ctx), api.Confirm{Site: args[0], On: !undo}))
+		})
+	cmd.Flags().BoolVar(&undo, "undo", false, "stop asking, and forget the paths there that are always allowed")
 	return cmd
 }

@@ -1,6 +1,9 @@
 // What the agent has told us. These defaults hold until there has been an agent.
 
-/** @typedef {{id: number, session: string, message: string, site?: string}} Ask */
+/**
+ * @typedef {{method: string, place: string, label?: string, fields?: {name: string, value: string}[]}} Write
+ * @typedef {{id: number, session: string, message: string, site?: string, write?: Write}} Ask
+ */
 
 /** The person's choices. They are kept, so that they hold from a new worker's first moment. */
 export const preferences = {
@@ -28,6 +31,10 @@ export const settings = {
   asks: [],
   /** @type {string[]} the sites that "Keep agents off this site" has closed */
   keptOff: [],
+  /** @type {string[]} those of "Ask before agents change anything here" */
+  confirm: [],
+  /** @type {Record<number, string | null>} a JPEG in base64, for each write's ask */
+  pictures: {},
   /** @type {string[]} the sessions whose tabs may be heard while they are behind */
   heard: [],
 };

@@ -77,7 +77,7 @@ func (s *Asks) ask(ctx context.Context, r api.Ask) error {
 
 // list lists the asks for help and those for sites, oldest first.
 func (s *Asks) list() []model.Ask {
-	all := append([]model.Ask{}, s.Lender.Desk.Asks()...)
+	all := append([]model.Ask{}, s.Lender.Asks()...)
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	for _, request := range s.open {
@@ -92,6 +92,11 @@ func (s *Asks) answer(_ context.Context, r api.Done) (result api.Notes, err erro
 	named, unclear, err := namedAsks(s.list(), r)
 	for _, ask := range named {
 		switch {
+		case ask.Write != nil:
+			notes, failure := notesOf(s.Lender.AnswerWrite(ask.ID, answerOf(r)))
+			if err = errors.Join(err, failure); failure == nil {
+				result.Done = slices.Concat(result.Done, []string{fmt.Sprintf("%s to %s, for %s", answerOf(r), ask.Session, ask.Write)}, notes.Done)
+			}
 		case ask.Site == "" && r.No:
 			s.finish(ask.ID, api.ErrDeclined)
 		case ask.Site == "":
@@ -109,11 +114,23 @@ func (s *Asks) answer(_ context.Context, r api.Done) (result api.Notes, err erro
 	if len(unclear) == 0 {
 		return result, err
 	}
-	left := "a yes is for one site, and these still wait: " + strings.Join(unclear, ", ") + "; name one with --site and --session"
+	left := "a yes is for one site or write, and these still wait: " + strings.Join(unclear, ", ") + "; name one with --ask, or --site and --session"
 	if len(named) == 0 {
 		return result, errors.New(left)
 	}
 	return api.Notes{Done: []string{left}}, nil
+}
+
+func answerOf(r api.Done) string {
+	switch {
+	case r.No:
+		return consent.No
+	case r.Always:
+		return consent.YesAlways
+	case r.Like:
+		return consent.YesToLike
+	}
+	return consent.Yes
 }
 
 // namedAsks finds the asks that an answer is for. A page can raise an ask for a site just as the person
@@ -131,7 +148,7 @@ func namedAsks(open []model.Ask, r api.Done) (named []model.Ask, unclear []strin
 	}
 	for _, ask := range open {
 		if ask.Site != "" && len(open) > 1 && !r.No {
-			unclear = append(unclear, ask.Session+" for "+ask.Site)
+			unclear = append(unclear, fmt.Sprintf("%s for %s (ask %d)", ask.Session, ask.Site, ask.ID))
 		} else {
 			named = append(named, ask)
 		}

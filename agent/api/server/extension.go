@@ -36,7 +36,9 @@ type briefing struct {
 	PrivateTabs map[string]int `json:"privateTabs"`
 	Asks        []model.Ask    `json:"asks"`
 	KeptOff     []string       `json:"keptOff"`
-	Heard       []string       `json:"heard"` // the sessions whose own rules allow sound
+	Confirm     []string       `json:"confirm"`
+	Pictures    map[int][]byte `json:"pictures"` // by ask
+	Heard       []string       `json:"heard"`    // the sessions whose own rules allow sound
 }
 
 type preferences struct {
@@ -59,7 +61,14 @@ func brief(status model.Status, now settings.Reading, rules access.Rules) briefi
 	for _, session := range status.Sessions {
 		privateTabs[session.Name] = session.Private
 	}
+	pictures := map[int][]byte{}
+	for _, ask := range status.Asks {
+		if ask.Write != nil {
+			pictures[ask.ID] = ask.Write.Picture
+		}
+	}
 	return briefing{
+		Confirm: status.Confirm, Pictures: pictures,
 		Preferences: preferences{now.Config.Strip.Window, now.Config.Strip.Label, rules.Allows(config.Sound)},
 		MaxTabs:     now.Config.Sessions.MaxTabs,
 		Sessions:    names(func(model.Session) bool { return true }),
@@ -117,7 +126,7 @@ type (
 )
 
 // popupVerbs are the other requests that it may make.
-var popupVerbs = []api.Request{api.Pause{}, api.Resume{}, api.Done{}, api.Show{}, api.OpenDashboard{}, api.KeepOff{}}
+var popupVerbs = []api.Request{api.Pause{}, api.Resume{}, api.Done{}, api.Show{}, api.OpenDashboard{}, api.KeepOff{}, api.Confirm{}}
 
 // serveWorker carries out one worker's requests until it goes. See extension/src/requests.js.
 func (e *Extension) serveWorker(ctx context.Context, worker *browser.Tabs) {
@@ -158,7 +167,7 @@ func (e *Extension) serveRequest(ctx context.Context, mux *api.Mux, request api.
 	}
 	answer, err := mux.Call(ctx, request)
 	var notes api.Notes
-	if header.Is(api.KeepOff{}) && json.Unmarshal(answer, &notes) == nil && len(notes.Done) > 0 {
+	if header.Is(api.KeepOff{}, api.Confirm{}) && json.Unmarshal(answer, &notes) == nil && len(notes.Done) > 0 {
 		return errors.New(notes.Done[0]) // It could not be saved.
 	}
 	return err

@@ -19,6 +19,12 @@ func HandleSites(mux *api.Mux, lender *consent.Lender) {
 	api.Handle(mux, func(_ context.Context, r api.Withdraw) (api.Notes, error) {
 		return withSite(r.Site, true, func(site string) error { return lender.Withdraw(r.Session, site) })
 	})
+	api.Handle(mux, func(_ context.Context, r api.Confirm) (api.Notes, error) {
+		if r.URL != "" {
+			return notesOf(lender.AskBeforeWrites(web.WholeSiteOf(r.URL), r.On))
+		}
+		return withSite(r.Site, !r.On, func(site string) error { return lender.AskBeforeWrites(site, r.On) })
+	})
 	api.Handle(mux, func(_ context.Context, r api.KeepOff) (api.Notes, error) {
 		if r.URL != "" {
 			return notesOf(lender.KeepOff(web.WholeSiteOf(r.URL), r.On))

@@ -125,6 +125,7 @@ func StatusWhileDown(ctx context.Context, home config.Home) model.Status {
 
 func withChoices(status model.Status, choices config.SiteChoices) model.Status {
 	status.Grants, status.KeptOff = choices.Grants(), append([]string{}, choices.KeptOff...)
+	status.Confirm = append([]string{}, choices.Confirm...)
 	return status
 }
 

@@ -66,7 +66,7 @@ func launch(command []string) (p *process, err error) {
 	if err = errors.Join(failures[:]...); err == nil {
 		p.guard = exec.Command("/bin/sh", slices.Concat([]string{"-c", guardScript, "sh", folder}, commandLine(command, folder, os.Geteuid() == 0))...)
 		p.guard.Dir, p.guard.Env = "/", append(os.Environ(), "TMPDIR="+folder, "DISPLAY=", "WAYLAND_DISPLAY=")
-		p.guard.Stdin, p.guard.ExtraFiles = theirs[0], theirs[1:]
+		p.guard.Stdin, p.guard.ExtraFiles = theirs[0], []*os.File{theirs[1], theirs[2], p.to}
 		p.guard.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
 		err = p.guard.Start()
 	}

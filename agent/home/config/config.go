@@ -46,6 +46,7 @@ type Config struct {
 	Updates Updates `toml:"-"` // from [agent]
 
 	Sites []Section `toml:"-"` // from [sites] and each [session.NAME]
+	Notes []string  `toml:"-"` // on rules that may not mean what they seem to
 }
 
 // Strip is how sessions' groups sit in the tab strip.
@@ -171,6 +172,7 @@ func parse(data []byte) (Config, error) {
 	if len(slips) > 0 {
 		return c, slips[0].in(data)
 	}
+	c.Notes = tables.notes()
 	return c, checkSpellings(data)
 }
 

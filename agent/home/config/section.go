@@ -12,6 +12,8 @@ type Section struct {
 	Deny     []string
 	Ask      []string
 	Only     []string
+	Confirm  []string
+	Reads    []string // sites with a path
 	Allow    []string // which of Allowances are granted
 }
 
@@ -47,4 +49,4 @@ func (s Section) Covers(session string) bool {
 }
 
 // Limits says whether the section has any rule about sites.
-func (s Section) Limits() bool { return len(s.Deny)+len(s.Ask)+len(s.Only) > 0 }
+func (s Section) Limits() bool { return len(s.Deny)+len(s.Ask)+len(s.Only)+len(s.Confirm) > 0 }

@@ -69,7 +69,7 @@ func checkSpellings(file []byte) error {
 
 func withRules(sections []Section) (some []Section) {
 	for _, s := range sections {
-		if s.Limits() || len(s.Allow) > 0 {
+		if s.Limits() || len(s.Allow)+len(s.Reads) > 0 {
 			some = append(some, s)
 		}
 	}
@@ -77,12 +77,13 @@ func withRules(sections []Section) (some []Section) {
 }
 
 func siteLists(s *Section) map[string]*[]string {
-	return map[string]*[]string{"deny": &s.Deny, "ask": &s.Ask, "only": &s.Only}
+	return map[string]*[]string{"deny": &s.Deny, "ask": &s.Ask, "only": &s.Only, "confirm": &s.Confirm}
 }
 
 func readSection(name string, table map[string]any, at []string) (section Section, slips []slip) {
 	section.Sessions = name
 	lists := siteLists(&section)
+	lists["reads"] = &section.Reads
 	if name != "" {
 		lists["allow"] = &section.Allow
 	}
@@ -101,8 +102,11 @@ func readSection(name string, table map[string]any, at []string) (section Sectio
 			fail("", err)
 		}
 		read := web.ReadSite
-		if key == "allow" {
+		switch key {
+		case "allow":
 			read = readAllowance
+		case "reads":
+			read = readPlace
 		}
 		for _, text := range typed {
 			if value, err := read(text); err != nil {
@@ -139,9 +143,9 @@ func noSuchKey(section Section, key string, value any) error {
 	} else if isTable {
 		return fmt.Errorf("there is no section [sites.%.80s]; a session's rules go under [session.NAME]", key)
 	} else if section.Sessions != "" {
-		return fmt.Errorf("there is no setting %.80q under %s, which takes deny, ask, only, allow and expect_every", key, section.Header())
+		return fmt.Errorf("there is no setting %.80q under %s, which takes deny, ask, only, confirm, reads, allow and expect_every", key, section.Header())
 	}
-	return fmt.Errorf("there is no setting %.80q under [sites], which takes deny, ask and only", key)
+	return fmt.Errorf("there is no setting %.80q under [sites], which takes deny, ask, only, confirm and reads", key)
 }
 
 func readAllowance(name string) (string, error) {

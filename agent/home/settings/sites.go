@@ -27,6 +27,7 @@ func (s *Store) readChoices(last config.SiteChoices) (config.SiteChoices, error)
 		choices = last
 	}
 	choices.KeptOff, choices.Yeses = slices.Clone(choices.KeptOff), slices.Clone(choices.Yeses) // Readers of Current hold the old ones.
+	choices.Confirm, choices.Reads = slices.Clone(choices.Confirm), slices.Clone(choices.Reads)
 	for _, edit := range s.unsavedChoices {
 		edit(&choices)
 	}
@@ -35,7 +36,7 @@ func (s *Store) readChoices(last config.SiteChoices) (config.SiteChoices, error)
 		return choices, err
 	}
 	choices.Version = 1
-	if !s.ReadOnly && saved.Version+len(choices.KeptOff)+len(choices.Yeses) > 0 {
+	if !s.ReadOnly && saved.Version+len(choices.KeptOff)+len(choices.Confirm)+len(choices.Reads)+len(choices.Yeses) > 0 {
 		err = config.WriteJSON(s.Home.Path(config.ChoicesFile), choices)
 	}
 	if err == nil {

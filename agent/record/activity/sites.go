@@ -22,6 +22,11 @@ func Answered(session, site, answer string) Event {
 	return Event{Session: session, Kind: "answered", Site: plain.Line(site, 300), Why: plain.Line(answer, 300)}
 }
 
+// AnsweredWrite is the event for what came of asking the person about one write.
+func AnsweredWrite(session string, tab int, method, url, label, answer string) Event {
+	return Event{Session: session, Kind: "answered", Tab: tab, Method: plain.Line(method, 20), URL: address(url), Label: Label(label), Why: answer}
+}
+
 // Uploaded is the event for a file that a session gave to the page at url.
 func Uploaded(session string, tab int, url, path string) Event {
 	return Event{Session: session, Kind: "uploaded", Tab: tab, URL: address(url), Path: plain.Line(path, 4096)}

@@ -10,29 +10,33 @@ import (
 
 // SiteRules are all that decides which sites the sessions may use. They are never changed once they are made.
 type SiteRules struct {
-	Sections []config.Section
-	KeptOff  []string            // from every session, by "Keep agents off this site"
-	Granted  map[string][]string // the sites that the person has said yes to, by session
-	Unknown  bool                // the rules cannot be read, so every site is closed
+	Sections   []config.Section
+	KeptOff    []string            // from every session, by "Keep agents off this site"
+	Granted    map[string][]string // the sites that the person has said yes to, by session
+	Confirmed  []string            // for every session, by "Ask before agents change anything here"
+	KnownReads []string            // by "always allow this path"
+	WriteYeses []config.Yes
+	Unknown    bool // the rules cannot be read, so every site is closed
 }
 
 // SiteBook is SiteRules made quick to look up. A nil one has no rules.
 type SiteBook struct {
-	rules    SiteRules
-	sections []indexed
-	keptOff  siteSet
-	granted  map[string]siteSet
+	rules              SiteRules
+	sections           []indexed
+	keptOff, confirmed siteSet
+	granted            map[string]siteSet
 }
 
 type indexed struct {
 	*config.Section
-	deny, ask, only siteSet
+	deny, ask, only, confirm siteSet
 }
 
 // Book indexes the rules.
 func (r SiteRules) Book() *SiteBook {
 	b := &SiteBook{rules: r, granted: map[string]siteSet{}}
 	b.keptOff = newSiteSet(r.KeptOff, func(string) string { return `"Keep agents off this site"` })
+	b.confirmed = newSiteSet(r.Confirmed, func(string) string { return `"Ask before agents change anything here"` })
 	for _, section := range r.Sections {
 		header := section.Header()
 		rule := func(key string) func(string) string {
@@ -40,7 +44,7 @@ func (r SiteRules) Book() *SiteBook {
 		}
 		b.sections = append(b.sections, indexed{
 			&section, newSiteSet(section.Deny, rule("deny")), newSiteSet(section.Ask, rule("ask")),
-			newSiteSet(section.Only, func(string) string { return "only under " + header }),
+			newSiteSet(section.Only, func(string) string { return "only under " + header }), newSiteSet(section.Confirm, rule("confirm")),
 		})
 	}
 	for session, sites := range r.Granted {
@@ -66,9 +70,15 @@ func (b *SiteBook) Of(session string) (s Sites) {
 	for _, section := range b.sections {
 		if section.Covers(session) {
 			s.deny, s.ask, s.only = s.deny.with(section.deny), s.ask.with(section.ask), s.only.with(section.only)
+			s.confirm, s.reads = s.confirm.with(section.confirm), append(s.reads, section.Reads...)
 		}
 	}
-	s.deny = s.deny.with(b.keptOff)
+	s.deny, s.confirm, s.knownReads = s.deny.with(b.keptOff), s.confirm.with(b.confirmed), b.rules.KnownReads
+	for _, yes := range b.rules.WriteYeses {
+		if yes.Session == session {
+			s.writeYeses = append(s.writeYeses, yes)
+		}
+	}
 	return s
 }
 

@@ -23,9 +23,14 @@ type Rules struct {
 func From(r settings.Reading) Rules {
 	sites := SiteRules{
 		Sections: slices.Concat(r.Config.Sites, r.Salvaged), KeptOff: r.Choices.KeptOff, Granted: map[string][]string{},
+		Confirmed: r.Choices.Confirm, KnownReads: r.Choices.Reads,
 		Unknown: r.Config.Version == 0 || r.Choices.Version == 0,
 	}
 	for _, yes := range r.Choices.Yeses {
+		if yes.Writes != "" {
+			sites.WriteYeses = append(sites.WriteYeses, yes)
+			continue
+		}
 		sites.Granted[yes.Session] = append(sites.Granted[yes.Session], yes.Site)
 	}
 	return Rules{

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"tabwarden/agent/home/config"
 	"tabwarden/agent/model/web"
 )
 
@@ -46,10 +47,16 @@ type Sites struct {
 	deny, ask, only siteSets
 	granted         siteSet
 	unknown         bool
+
+	confirm           siteSets
+	reads, knownReads []string
+	writeYeses        []config.Yes
 }
 
 // Empty says that there are no rules, so that every site is open.
-func (s Sites) Empty() bool { return !s.unknown && len(s.deny)+len(s.ask)+len(s.only) == 0 }
+func (s Sites) Empty() bool {
+	return !s.unknown && len(s.deny)+len(s.ask)+len(s.only)+len(s.confirm) == 0
+}
 
 // AllClosed says that the rules cannot be read, so that every site is closed, whatever the lists say.
 func (s Sites) AllClosed() bool { return s.unknown }

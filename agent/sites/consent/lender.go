@@ -28,9 +28,10 @@ const (
 type Lender struct {
 	Desk Desk
 
-	store *settings.Store
-	rules *latest.Value[access.Rules]
-	feed  *activity.Feed
+	store  *settings.Store
+	rules  *latest.Value[access.Rules]
+	feed   *activity.Feed
+	writes writeAsks
 }
 
 // NewLender returns a lender whose asks get their ids from nextID.
@@ -63,13 +64,20 @@ func (l *Lender) Allow(session, site string) error {
 
 // Grant puts a yes into the rules, and ends the asks that it answers.
 func (l *Lender) Grant(session, site, answer string) error {
-	yes := config.Yes{Session: session, Site: site, Until: time.Now().Add(YesLasts).UTC().Truncate(time.Second)}
-	err := l.store.ForceChoices(func(c *config.SiteChoices) {
-		c.Yeses = append(slices.DeleteFunc(c.Yeses, func(old config.Yes) bool { return old.Session == session && old.Site == site }), yes)
-	})
+	err := l.keep(config.Yes{Session: session, Site: site})
 	l.feed.Record(activity.Answered(session, site, answer))
 	l.Desk.Review()
 	return err
+}
+
+func (l *Lender) keep(yes config.Yes) error {
+	yes.Until = time.Now().Add(YesLasts).UTC().Truncate(time.Second)
+	return l.store.ForceChoices(func(c *config.SiteChoices) {
+		same := func(old config.Yes) bool {
+			return old.Session == yes.Session && old.Site == yes.Site && old.Writes == yes.Writes
+		}
+		c.Yeses = append(slices.DeleteFunc(c.Yeses, same), yes)
+	})
 }
 
 // GrantHandovers takes each tab that the person has just handed over as a yes for its site.
@@ -97,11 +105,12 @@ func (l *Lender) Withdraw(session, site string) error {
 func (l *Lender) revoke(why string, chosen func(config.Yes) bool) (found bool, err error) {
 	var events []activity.Event
 	for _, yes := range l.store.Current.Get().Choices.Yeses {
-		if chosen(yes) {
+		found = found || chosen(yes)
+		if chosen(yes) && yes.Writes == "" {
 			events = append(events, activity.Answered(yes.Session, yes.Site, why))
 		}
 	}
-	if len(events) == 0 {
+	if !found {
 		return false, nil
 	}
 	defer l.feed.Record(events...)

@@ -18,7 +18,8 @@ import (
 // bypass keeps a closed site's service worker from serving a session's tab. Such a worker gets a
 // navigation before any network rule does, and its own requests look just like those for the person.
 //
-// Chrome can only bypass every worker in a tab, so that is done only while a closed site has one.
+// Chrome can only bypass every worker in a tab, so that is done only while a closed site has one,
+// or one on which writes wait.
 type bypass struct {
 	judge Judge
 	index *targets.Index
@@ -79,7 +80,7 @@ func (b *bypass) serve(ctx context.Context) {
 
 func (b *bypass) needed(session string, scopes map[string]string) bool {
 	for _, scope := range scopes {
-		if b.judge.Decide(Request{Session: session, URL: scope}).Access != access.Open {
+		if b.judge.Decide(Request{Session: session, URL: scope}).Access != access.Open || b.judge.Rules.Get().SitesOf(session).Confirms(scope) {
 			return true
 		}
 	}

@@ -17,6 +17,7 @@ import (
 	"sync"
 	"time"
 
+	"tabwarden/agent/model"
 	"tabwarden/agent/model/health"
 	"tabwarden/agent/model/latest"
 	"tabwarden/agent/sites/access"
@@ -33,6 +34,7 @@ type Fence struct {
 	Judge
 	private bool
 	gate    *gate
+	writes  *writes
 
 	enforced latest.Value[standing]
 	refusal  latest.Value[string] // why Chrome will not take the rules, so that the sessions are closed off
@@ -59,7 +61,7 @@ func newFence(judge Judge, private bool) (*Fence, error) {
 	if f.gate, err = openGate(); err != nil {
 		return nil, fmt.Errorf("opening a port for the site rules: %w", err)
 	}
-	f.Judge.gate = f.gate.address
+	f.Judge.gate, f.writes = f.gate.address, &writes{fence: f}
 	return f, nil
 }
 
@@ -102,8 +104,8 @@ func (f *Fence) hearRefusal(told json.RawMessage) {
 	}
 }
 
-// keep has a worker enforce the rules, and each change in them, until ctx ends or it fails.
-func (f *Fence) keep(ctx context.Context, w worker, args ...any) error {
+// keep has a worker enforce the rules, and each change in them, until ctx ends or it fails. Writes are held for as long as life lasts.
+func (f *Fence) keep(ctx, life context.Context, w worker, args ...any) error {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	defer f.enforced.Set(standing{})
@@ -111,7 +113,11 @@ func (f *Fence) keep(ctx context.Context, w worker, args ...any) error {
 	w.Listen("refusal", f.hearRefusal)
 	var told plan
 	for rules := range f.Rules.Follow(ctx) {
-		if next := planOf(rules, f.gate.address); !reflect.DeepEqual(next, told) {
+		next := planOf(rules, f.gate.address)
+		if err := f.writes.hold(ctx, life, next.confirmed()); err != nil {
+			return fmt.Errorf("holding writes: %w", err)
+		}
+		if next.Held = true; !reflect.DeepEqual(next, told) {
 			if err := w.Do(ctx, nil, "fence", append([]any{next}, args...)...); err != nil {
 				return err
 			}
@@ -153,17 +159,21 @@ func (f *Fence) hearBlock(ctx context.Context, told json.RawMessage) {
 	if decision.Access != access.Open {
 		_ = f.refuse(r, decision.Why())
 	}
+	socket := access.Write{Method: access.Socket, URL: b.URL}
+	if decision.Access == access.Open && b.Type == "websocket" && f.Confirm != nil && f.Rules.Get().SitesOf(b.Session).Waits(socket) {
+		f.aside(func() { f.Confirm(ctx, socket, model.Ask{Session: b.Session, Tab: b.Tab}) })
+	}
 	if decision.Access == access.Ask && (b.Type == "sub_frame" || b.Type == "xmlhttprequest" || b.Type == "websocket") {
-		f.askAside(ctx, b.Session, decision.Site)
+		f.aside(func() { f.ask(ctx, b.Session, decision.Site) })
 	}
 }
 
-func (f *Fence) askAside(ctx context.Context, session, site string) {
+func (f *Fence) aside(ask func()) {
 	select {
 	case f.asking <- struct{}{}:
 		go func() {
 			defer func() { <-f.asking }()
-			f.ask(ctx, session, site)
+			ask()
 		}()
 	default: // Most of those that wait are for this same site.
 	}

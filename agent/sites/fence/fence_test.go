@@ -62,7 +62,7 @@ func newRig(t *testing.T) *rig {
 		t.Fatal(err)
 	}
 	r.tasks.Go(func() { r.serveGate(t.Context()) })
-	r.tasks.Go(func() { _ = r.keep(t.Context(), r) })
+	r.tasks.Go(func() { _ = r.keep(t.Context(), t.Context(), r) })
 	t.Cleanup(r.tasks.Wait)
 	if err := r.await(t.Context()); err != nil {
 		t.Fatal(err)

@@ -9,6 +9,7 @@ import (
 	whatwg "github.com/nlnwa/whatwg-url/url"
 
 	"tabwarden/agent/home/config"
+	"tabwarden/agent/model"
 	"tabwarden/agent/model/latest"
 	"tabwarden/agent/model/web"
 	"tabwarden/agent/record/activity"
@@ -18,13 +19,24 @@ import (
 
 // Judge decides on addresses.
 type Judge struct {
-	Rules  *latest.Value[access.Rules]
-	Ask    func(ctx context.Context, session, site string) (yes bool) // nil says no
-	Record func(activity.Event)
+	Rules *latest.Value[access.Rules]
+	Ask   func(ctx context.Context, session, site string) (yes bool) // nil says no
+	// Confirm waits for the person's answer to a write. Nil says no.
+	Confirm func(ctx context.Context, write access.Write, ask model.Ask) (yes bool)
+	// CauseOf, if set, says what has led to the write that a page has just begun.
+	CauseOf func(ctx context.Context, session, page string) Cause
+	Record  func(activity.Event)
 	// OnProblem, if set, is called when a fence's Problems have changed.
 	OnProblem func()
 
 	gate string
+}
+
+// Cause is the action that led to a write.
+type Cause struct {
+	Label     string
+	Picture   []byte
+	Passwords []string // the names of the page's password fields
 }
 
 // Request is a session's wish for an address.

@@ -23,14 +23,17 @@ type plan struct {
 	Ordinary   string `json:"ordinary"`
 	NewTab     string `json:"newTab"`
 	Developers string `json:"developers"` // matches the sessions that may use any other page
+	Held       bool   `json:"held"`       // writes are paused, see writes.go
 }
 
 // The kinds of bar.
 const (
 	barDashboard = "dashboard"
 	barDeny      = "deny"
-	barOnly      = "only" // is for pages alone
-	barAsk       = "ask"  // is lifted by a yes
+	barOnly      = "only"   // is for pages alone
+	barAsk       = "ask"    // is lifted by a yes
+	barSocket    = "socket" // is for WebSockets alone, and is lifted by a yes
+	barWrite     = "write"  // is for all but reads, and is lifted while they are held
 )
 
 // bar keeps some sessions from some addresses.
@@ -82,27 +85,49 @@ func planOf(rules access.Rules, gate string) plan {
 			p.Yeses = append(p.Yeses, yes{session, barAsk, listed(granted)})
 		}
 	}
+	for _, write := range sites.WriteYeses {
+		// Such a yes outranks an ask for the site, whose own yes may have been withdrawn since.
+		if write.Writes == access.Socket && rules.SitesOf(write.Session).Site(write.Site).Access == access.Open {
+			p.Yeses = append(p.Yeses, yes{write.Session, barSocket, listed([]string{write.Site})})
+		}
+	}
 	return p
+}
+
+// confirmed lists the sites on which writes wait.
+func (p plan) confirmed() (sites []string) {
+	for _, b := range p.Bars {
+		if b.Kind == barWrite && b.Condition != nil {
+			sites = append(sites, b.Condition.RequestDomains...)
+		}
+	}
+	return sites
 }
 
 func barsOf(sites access.SiteRules) []bar {
 	if sites.Unknown {
 		return []bar{{everySession, barDeny, allBut(nil), closedBy + "a fault in the settings"}}
 	}
-	var deny, only, ask []bar
+	var deny, only, ask, confirm []bar
 	add := func(bars *[]bar, list []string, b bar) {
 		if len(list) > 0 {
 			*bars = append(*bars, b)
 		}
 	}
+	addConfirm := func(sessions string, list []string) {
+		add(&confirm, list, bar{Sessions: sessions, Kind: barWrite, reach: listed(list)})
+		add(&confirm, list, bar{Sessions: sessions, Kind: barSocket, reach: listed(list)})
+	}
+	addConfirm(everySession, sites.Confirmed)
 	for _, s := range sites.Sections {
 		sessions := sessionsOf(s)
 		add(&deny, s.Deny, bar{sessions, barDeny, listed(s.Deny), closedBy + `deny = "{site}" under ` + s.Header()})
 		add(&only, s.Only, bar{sessions, barOnly, allBut(s.Only), closedBy + "only under " + s.Header()})
 		add(&ask, s.Ask, bar{sessions, barAsk, listed(s.Ask), "{site} needs the person's yes"})
+		addConfirm(sessions, s.Confirm)
 	}
 	add(&deny, sites.KeptOff, bar{everySession, barDeny, listed(sites.KeptOff), closedBy + `"Keep agents off this site"`})
-	return append([]bar{}, slices.Concat(deny, only, ask)...)
+	return append([]bar{}, slices.Concat(deny, only, ask, confirm)...)
 }
 
 func listed(sites []string) reach {

@@ -30,6 +30,8 @@ func NewPrivate(judge Judge, session string, chrome *private.Chrome) (*Private, 
 	if err != nil {
 		return nil, err
 	}
+	f.writes.chrome, f.writes.open = chrome.Conn, chrome.Open
+	f.writes.senderOf = func(_ context.Context, frame string) sender { return sender{session: session, page: frame} }
 	return &Private{f, session, chrome}, nil
 }
 
@@ -51,7 +53,7 @@ func (p *Private) Serve(ctx context.Context) {
 	for ctx.Err() == nil {
 		w, err := p.install(ctx)
 		if err == nil {
-			err = p.keep(ctx, w, p.session)
+			err = p.keep(ctx, ctx, w, p.session)
 			w.Close()
 		}
 		p.fail(ctx, err)

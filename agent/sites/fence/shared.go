@@ -7,24 +7,29 @@ import (
 	"tabwarden/agent/browser/link"
 	"tabwarden/agent/browser/targets"
 	"tabwarden/agent/sites/access"
+	"tabwarden/chrome"
 	"tabwarden/chrome/cdp"
 )
 
 // Shared is the fence in the shared Chrome.
 type Shared struct {
 	*Fence
-	chrome *cdp.Conn
-	index  *targets.Index
-	bypass *bypass
+	chrome  *cdp.Conn
+	index   *targets.Index
+	bypass  *bypass
+	senders *senders
 }
 
 // NewShared returns the fence of a Chrome. It must be served.
-func NewShared(judge Judge, chrome *cdp.Conn, index *targets.Index) (*Shared, error) {
+func NewShared(judge Judge, browser *chrome.Browser, index *targets.Index) (*Shared, error) {
 	f, err := newFence(judge, false)
 	if err != nil {
 		return nil, err
 	}
-	return &Shared{f, chrome, index, &bypass{judge: f.Judge, index: index, link: &link.Link{Name: "bypassing service workers", Chrome: chrome}}}, nil
+	s := &Shared{Fence: f, chrome: browser.Conn, index: index, senders: &senders{index: index, judge: f.Judge}}
+	s.bypass = &bypass{judge: f.Judge, index: index, link: &link.Link{Name: "bypassing service workers", Chrome: browser.Conn}}
+	f.writes.chrome, f.writes.open, f.writes.senderOf = browser.Conn, browser.OpenLasting, s.senders.of
+	return s, nil
 }
 
 func (*Shared) String() string { return "the site rules" }
@@ -34,6 +39,7 @@ func (s *Shared) Serve(ctx context.Context) error {
 	defer s.tasks.Wait()
 	s.tasks.Go(func() { s.serveGate(ctx) })
 	s.tasks.Go(func() { s.bypass.serve(ctx) })
+	s.tasks.Go(func() { s.senders.serve(ctx) })
 	for ctx.Err() == nil {
 		extension := s.index.Known(ctx).Extension
 		if extension == nil {
@@ -44,7 +50,7 @@ func (s *Shared) Serve(ctx context.Context) error {
 			defer replaced()
 			s.index.View.Await(current, func(v targets.View) bool { return v.Extension != extension })
 		})
-		s.fail(current, s.keep(current, extension))
+		s.fail(current, s.keep(current, ctx, extension))
 		replaced()
 	}
 	return ctx.Err()

@@ -137,7 +137,9 @@ func problems(all []health.Problem) (found []condition) {
 func asks(all []model.Ask) (found []condition) {
 	for _, ask := range all {
 		message := fmt.Sprintf("Session %q needs you: %s", ask.Session, ask.Message)
-		if ask.Site != "" {
+		if ask.Write != nil {
+			message = fmt.Sprintf("Session %q asks to send %s.", ask.Session, ask.Write)
+		} else if ask.Site != "" {
 			message = fmt.Sprintf("Session %q asks to use %s.", ask.Session, ask.Site)
 		}
 		found = append(found, condition{

@@ -43,9 +43,13 @@ func announce(ctx context.Context, agent api.Caller, ask model.Ask) {
 	}
 	var err error
 	show := do(api.Show{Session: ask.Session, Ask: ask.ID})
-	if ask.Site == "" {
+	switch {
+	case ask.Site == "":
 		err = Notify(ctx, ask.Session+" needs you", ask.Message, show)
-	} else {
+	case ask.Write != nil:
+		err = Notify(ctx, ask.Session+" asks to change something on "+ask.Site, ask.Write.String(), do(api.OpenDashboard{}),
+			Button{onceLabel, do(api.Done{Ask: ask.ID})}, Button{RefuseLabel, do(api.Done{Ask: ask.ID, No: true})})
+	default:
 		err = Notify(ctx, ask.Session+" asks to use "+ask.Site, "It would be signed in as you. You can also answer in tabwarden's menu or toolbar button.",
 			show, Button{AllowLabel, do(api.Done{Ask: ask.ID})}, Button{RefuseLabel, do(api.Done{Ask: ask.ID, No: true})})
 	}

@@ -154,6 +154,9 @@ func anyPaused(status model.Status) bool {
 }
 
 func askEntry(ask model.Ask, lines, width int) entry {
+	if ask.Write != nil {
+		return writeAskEntry(ask, lines, width)
+	}
 	if ask.Site != "" {
 		return siteAskEntry(ask, lines, width)
 	}

@@ -25,6 +25,19 @@ func siteAskEntry(ask model.Ask, lines, width int) entry {
 	)}
 }
 
+const onceLabel = "Send this once"
+
+// writeAskEntry leads to the dashboard, which has room for the fields and the picture.
+func writeAskEntry(ask model.Ask, lines, width int) entry {
+	const namesTheWrite = 3 // lines
+	rows := paragraph("", shortName(ask.Session, width)+" asks to send "+ask.Write.String(), max(lines, namesTheWrite), api.OpenDashboard{})
+	return entry{strconv.Itoa(ask.ID), append(rows,
+		row{label: indent + onceLabel, action: api.Done{Ask: ask.ID}},
+		row{label: indent + "Allow writes like this, for this chat", action: api.Done{Ask: ask.ID, Like: true}},
+		row{label: indent + RefuseLabel, action: api.Done{Ask: ask.ID, No: true}},
+	)}
+}
+
 // sitesRow opens the choices about sites that can be undone, if there are any.
 func sitesRow(status model.Status) row {
 	var counts []string
@@ -38,7 +51,7 @@ func sitesRow(status model.Status) row {
 }
 
 func grantEntry(yes model.Grant, width int) entry {
-	return entry{yes.Session + "/" + yes.Site, []row{{
+	return entry{yes.Session + "/" + yes.Site + yes.Writes, []row{{
 		label:  "Withdraw " + shortName(yes.Site, nameWidth) + " from " + shortName(yes.Session, width),
 		action: api.Withdraw{Session: yes.Session, Site: yes.Site},
 	}}}

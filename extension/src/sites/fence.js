@@ -1,6 +1,6 @@
 // Keeps Chrome's network rules in line with the strip, so that a session's tabs are fenced before any
 // reader hears that they are the session's. See agent/sites/fence.
-import { offer } from '../commands.js';
+import { offer, offerEdits } from '../commands.js';
 import { afterRestore, beforeRestore } from './restore.js';
 import { openInGroup } from '../strip/groups.js';
 import { enforce, reportBlocks } from './netrules.js';
@@ -246,4 +246,5 @@ async function fence(/** @type {typeof plan} */ next) {
   await Promise.all([chrome.storage.local.set({ [PLAN]: plan }), readTabs()]);
 }
 
-offer({ fence, placeNewTabs, beforeRestore: (/** @type {typeof plan} */ next) => fence(next).then(() => beforeRestore(next)) });
+offerEdits({ placeNewTabs });
+offer({ fence, beforeRestore: (/** @type {typeof plan} */ next) => fence({ ...next, held: plan.gate === next.gate && plan.held }).then(() => beforeRestore(next)) });

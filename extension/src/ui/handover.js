@@ -19,9 +19,9 @@ import { handOverRefusal } from '../sites/evict.js';
  * @property {{id: number, title?: string}[]} tabs
  * @property {number} privateTabs
  *
- * @typedef {'look' | 'give' | 'release' | 'show' | 'dashboard' | 'pause' | 'resume' | 'done' | 'refuse' | 'keep-off' | 'let-on'} Action
- * @typedef {{action: Action, tabId?: number, session?: string, ask?: number, site?: string, url?: string}} Request
- * @typedef {{sessions: Session[], asks: import('../settings.js').Ask[], keptOff: string[], error?: string}} Reply
+ * @typedef {'look' | 'give' | 'release' | 'show' | 'dashboard' | 'pause' | 'resume' | 'done' | 'refuse' | 'keep-off' | 'let-on' | 'confirm' | 'unconfirm'} Action
+ * @typedef {{action: Action, tabId?: number, session?: string, ask?: number, site?: string, url?: string, like?: boolean, always?: boolean}} Request
+ * @typedef {{sessions: Session[], asks: import('../settings.js').Ask[], keptOff: string[], confirm: string[], pictures: typeof settings.pictures, error?: string}} Reply
  */
 
 const GIVE = 'give ';
@@ -53,7 +53,7 @@ async function handOver(tabId, session) {
  * @param {Request} request from the popup
  * @returns {Promise<Reply>}
  */
-export async function servePopup({ action, tabId = 0, session = '', ask, site, url }) {
+export async function servePopup({ action, tabId = 0, session = '', ask, site, url, like, always }) {
   const actions = {
     look: async () => {},
     give: () => handOver(tabId, session),
@@ -62,10 +62,12 @@ export async function servePopup({ action, tabId = 0, session = '', ask, site, u
     dashboard: () => request({ verb: 'open-dashboard' }),
     pause: () => request({ verb: 'pause', session }),
     resume: () => request({ verb: 'resume', session }),
-    done: () => request({ verb: 'done', ask, session, site }),
+    done: () => request({ verb: 'done', ask, session, site, like, always }),
     refuse: () => request({ verb: 'done', ask, session, site, no: true }),
     // A session's tab is taken back first, so that the person keeps the page that they are looking at.
     'keep-off': () => release(tabId).then(() => request({ verb: 'keep-off', url, on: true })),
+    confirm: () => request({ verb: 'confirm', url, on: true }),
+    unconfirm: () => request({ verb: 'confirm', site }),
     'let-on': () => request({ verb: 'keep-off', site }),
   };
   const error = await actions[action]().then(
@@ -81,7 +83,7 @@ export async function servePopup({ action, tabId = 0, session = '', ask, site, u
     tabs: reading.filter(({ group }) => sessionOf(group) === name).map(({ tab }) => ({ id: tab.id, title: tab.title || tab.url })),
     privateTabs: Object.hasOwn(settings.privateTabs, name) ? settings.privateTabs[name] : 0,
   }));
-  return { sessions, asks: settings.asks, keptOff: settings.keptOff, error };
+  return { sessions, asks: settings.asks, keptOff: settings.keptOff, confirm: settings.confirm, pictures: settings.pictures, error };
 }
 
 let listed = '';

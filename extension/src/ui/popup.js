@@ -40,7 +40,7 @@ async function goTo(place) {
 }
 
 /** @param {import('./handover.js').Reply} reply */
-function draw({ sessions, asks, keptOff }) {
+function draw({ sessions, asks, keptOff, confirm, pictures }) {
   const owner = sessions.find(({ tabs }) => tabs.some(({ id }) => id === current.id));
   find('#owner').textContent = owner ? `This tab belongs to “${owner.name}”` : 'This tab is yours';
   find('#title').textContent = current.title ?? '';
@@ -49,8 +49,8 @@ function draw({ sessions, asks, keptOff }) {
   const ids = asks.map(({ id }) => id).join();
   if (!`${ids},`.startsWith(listed.asks && `${listed.asks},`)) answeredAt = performance.now();
   if (ids !== listed.asks) listed = { asks: ids, since: performance.now() };
-  find('#asks').replaceChildren(...asks.map((ask) => (ask.site ? drawSiteAsk(ask) : drawAsk(ask))));
-  drawSite(keptOff);
+  find('#asks').replaceChildren(...asks.map((ask) => (ask.write ? drawWriteAsk(ask, ask.write, pictures[ask.id]) : ask.site ? drawSiteAsk(ask) : drawAsk(ask))));
+  drawSite(keptOff, confirm);
   find('#sessions').replaceChildren(...sessions.map((session) => drawSession(session, !current.pinned && session !== owner)));
 }
 
@@ -79,6 +79,23 @@ function drawSiteAsk({ id, session, site = '' }) {
   return item;
 }
 
+/** @type {(ask: import('../settings.js').Ask, write: import('../settings.js').Write, picture: string | null) => DocumentFragment} */
+function drawWriteAsk({ id, session }, { method, place, label, fields = [] }, picture) {
+  const item = copyOf('#write-ask');
+  const cell = (/** @type {string} */ tag, /** @type {string} */ textContent) => Object.assign(document.createElement(tag), { textContent });
+  find('.who', item).textContent = session;
+  find('.label', item).textContent = label ? `“${label}”` : 'a change';
+  find('code', item).textContent = `${method} ${place}`;
+  find('dl', item).append(...fields.flatMap(({ name, value }) => [cell('dt', name), cell('dd', value)]));
+  Object.assign(find('img', item), picture ? { src: `data:image/jpeg;base64,${picture}` } : { hidden: true });
+  const yes = (/** @type {object} */ reach) => () => performance.now() - listed.since >= STILL_MS && send({ action: 'done', ask: id, session, ...reach });
+  Object.assign(find('.main', item), { id: `once ${id}`, onclick: yes({}), ...(method === 'WebSocket' && { textContent: 'Allow for this chat' }) });
+  Object.assign(find('.like', item), { id: `like ${id}`, onclick: yes({ like: true }), hidden: method === 'WebSocket' });
+  Object.assign(find('.always', item), { id: `always ${id}`, onclick: yes({ always: true }), hidden: method !== 'POST' });
+  Object.assign(find('.no', item), { id: `refuse ${id}`, onclick: () => send({ action: 'refuse', ask: id, session }) });
+  return item;
+}
+
 /** The host of an address as the site rules write it, or '' if it has none. */
 function hostOf(address = '') {
   const url = URL.parse(address);
@@ -86,16 +103,21 @@ function hostOf(address = '') {
   return url?.protocol.startsWith('http') ? url.hostname.replace(/\.+$/, '') : '';
 }
 
-/** @param {string[]} keptOff */
-function drawSite(keptOff) {
+/** @type {(keptOff: string[], confirm: string[]) => void} */
+function drawSite(keptOff, confirm) {
   const host = hostOf(current.url);
-  const site = keptOff.find((site) => host === site || host.endsWith(`.${site}`));
+  const [site, asking] = [keptOff, confirm].map((sites) => sites.find((site) => host === site || host.endsWith(`.${site}`)));
   const hadFocus = find('#site').contains(document.activeElement);
   find('#site').hidden = !host;
   Object.assign(find('#site-name'), { textContent: site ? `Agents are kept off ${site}` : host, className: site ? '' : 'line quiet' });
   Object.assign(find('#keep-off'), { hidden: Boolean(site), onclick: () => send({ action: 'keep-off', url: host === 'file://' ? host : `http://${host}` }) });
   Object.assign(find('#let-on'), { hidden: !site, ariaLabel: `Undo: stop keeping agents off ${site}`, onclick: () => send({ action: 'let-on', site }) });
-  if (hadFocus) find('#site button:not([hidden])').focus();
+  Object.assign(find('#confirm'), {
+    hidden: Boolean(site) || host === 'file://',
+    textContent: asking ? `Stop asking before changes on ${asking}` : 'Ask before agents change anything here',
+    onclick: () => send(asking ? { action: 'unconfirm', site: asking } : { action: 'confirm', url: `http://${host}` }),
+  });
+  if (hadFocus && document.activeElement !== find('#confirm')) find('#site button:not([hidden])').focus();
 }
 
 /**

@@ -76,11 +76,11 @@ test('calls that reach the whole profile are refused with their cause, until a s
     ['Browser.grantPermissions', { permissions: ['geolocation'] }, /"permissions"/],
     ['Tracing.start', {}, /"tracing"/],
     ['Extensions.uninstall', { id: EXTENSION_ID }, /beyond this session/],
-    ['Target.createTarget', { url: `chrome-extension://${EXTENSION_ID}/ui/popup.html` }, /controls/],
+    ['Target.createTarget', { url: `chrome-extension://${EXTENSION_ID}/ui/popup.html` }, /closed to this session/],
     ['Browser.crash', {}, /beyond this session/],
   ])
     for (const call of [wire.call.bind(wire), page.call]) await assert.rejects(call(method, params), cause);
-  await assert.rejects(page.call('Page.navigate', { url: 'chrome://quit' }), /controls/);
+  await assert.rejects(page.call('Page.navigate', { url: 'chrome://quit' }), /closed to this session/);
   await assert.rejects(wire.call('Fetch.enable'), /whole browser/);
   await page.call('Fetch.enable', { patterns: [{ urlPattern: 'nothing' }] });
   assert.equal(await world.person.inside(mine, () => document.cookie), 'login=yes');

@@ -55,7 +55,7 @@ test("it opens, lists and closes the session's tabs, and no others", async () =>
     for (const verb of ['activate', 'close']) assert.equal((await port.ask(`/json/${verb}/${targetId}`)).status, 404);
     await assert.rejects(Wire.open(`ws://127.0.0.1:${port.number}/devtools/page/${targetId}`), /404/);
   }
-  assert.match(await (await port.ask('/json/new?chrome://history', 'PUT')).text(), /is refused/);
+  assert.match(await (await port.ask('/json/new?chrome://history', 'PUT')).text(), /closed to this session/);
   assert.equal((await port.ask(`/json/activate/${id}`)).status, 200);
   assert.equal(await person.front(), mine);
   assert.equal((await port.ask(`/json/close/${id}`)).status, 200);

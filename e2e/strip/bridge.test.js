@@ -10,7 +10,8 @@ const pages = ({ tabs }) => tabs.map(({ url }) => url.split('/').pop());
 
 test("each command answers for the tab's own session, and shows nothing of the person's pages", async () => {
   const { person, site } = world;
-  const spare = await person.opens('chrome://version');
+  const spare = await person.opens('chrome://newtab');
+  await person.opens('chrome://history');
   const mine = await person.opens(site.url('private'));
   await world.page('two', site.url('rival'));
   const ask = await asker(world, await world.page('one', site.url('work')));

@@ -23,8 +23,8 @@ const describe = ({ id, title, url, active, window }) => ({ id, title, url, acti
 /** @type {(tabs: Tab[], session: string) => Tab[]} */
 const ownedBy = (tabs, session) => tabs.filter((tab) => sessionOf(tab.group) === session);
 
-/** @param {string | undefined} url */
-const isChromePage = (url) => Boolean(url?.startsWith('chrome://'));
+/** @type {(session: string, url: string | undefined) => boolean} by default, only a new-tab page is */
+const isSpare = (session, url = '') => url.startsWith('chrome://') && !barTo(plan, session, url, 'page');
 
 /** @param {string} session */
 function refuseIfPaused(session) {
@@ -40,7 +40,7 @@ const commands = {
   async 'get-tab-state'({ session, tabId }) {
     const { tabs } = await readStrip();
     const owned = ownedBy(tabs, session).map(describe);
-    const chromeTabIds = ownedBy(tabs, '').flatMap(({ id, url }) => (isChromePage(url) ? [id] : []));
+    const chromeTabIds = ownedBy(tabs, '').flatMap(({ id, url }) => (isSpare(session, url) ? [id] : []));
     return { tab: owned.find(({ id }) => id === tabId), tabs: owned, chromeTabIds };
   },
 
@@ -63,11 +63,11 @@ const commands = {
     refuseIfPaused(session);
     if (typeof tabId !== 'number' || tabId !== (tabId | 0) || tabId < 0) throw misuse('move-to-claude-group needs a tabId that is a whole number');
     const tab = await chrome.tabs.get(tabId).catch(() => undefined);
-    const spare = tab && !tab.active && !tab.pinned && isChromePage(tab.url) && isChromePage(tab.pendingUrl ?? tab.url);
+    const spare = tab && !tab.active && !tab.pinned && isSpare(session, tab.url) && isSpare(session, tab.pendingUrl ?? tab.url);
     // One error for every case, so that a page learns nothing about the person's tabs.
     if (!spare || (await ownerOf(tabId)))
       throw new Error(
-        'Only an unowned chrome:// tab that the person is not looking at can be claimed. ' +
+        'Only an unowned new-tab page that the person is not looking at can be claimed. ' +
           "The person can hand over any other: by dragging it into your group, or with tabwarden's toolbar button.",
       );
     await give(tabId, session, 'given');

@@ -58,6 +58,10 @@ type dashboardAgent struct {
 
 func (a dashboardAgent) Opener(tab model.Tab) viewer.Opener { return a.tabs.Gateway.Opener(tab) }
 
+func (a dashboardAgent) TakeOver(ctx context.Context, session string) {
+	a.tabs.Asks.Lender.TakeOver(ctx, session)
+}
+
 func (a dashboardAgent) SessionTabs(ctx context.Context) (tabs []dashboard.Tab) {
 	ctx, cancel := context.WithTimeout(ctx, 2*time.Second)
 	defer cancel()

@@ -5,6 +5,7 @@ import (
 	"fmt"
 
 	"tabwarden/agent/browser/targets"
+	"tabwarden/agent/desk/changes"
 	"tabwarden/agent/model"
 	"tabwarden/agent/model/health"
 	"tabwarden/agent/model/web"
@@ -16,6 +17,16 @@ import (
 
 func (g *Gateway) judge() fence.Judge {
 	return fence.Judge{Rules: &g.rules, Ask: g.AskSite, Confirm: g.AskWrite, Record: g.record, OnProblem: func() { g.FenceFaults.Set(struct{}{}) }}
+}
+
+// judgeBeside is the judge in a Chrome whose clicks are followed.
+func (g *Gateway) judgeBeside(clicks *changes.Tracker) fence.Judge {
+	judge := g.judge()
+	judge.CauseOf = func(ctx context.Context, session, page string) (cause fence.Cause) {
+		cause.Label, cause.Passwords, cause.Picture = clicks.Last(ctx, session, page)
+		return cause
+	}
+	return judge
 }
 
 // admitPage returns nil once a tab may be opened at an address for a session. That may take the person's answer.

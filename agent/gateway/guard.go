@@ -4,7 +4,9 @@ import (
 	"tabwarden/agent/browser/targets"
 	"tabwarden/agent/desk/changes"
 	"tabwarden/agent/desk/guard"
+	"tabwarden/agent/sites/consent"
 	"tabwarden/chrome/cdp"
+	"time"
 )
 
 func (g *Gateway) guardHost(tracker *changes.Tracker) guard.Host {
@@ -14,6 +16,12 @@ func (g *Gateway) guardHost(tracker *changes.Tracker) guard.Host {
 func (g *Gateway) changesHost() changes.Host {
 	host := g.Changes
 	host.Ours = g.isGate
+	host.Waits = func(session, url string) time.Duration {
+		if g.rules.Get().SitesOf(session).Confirms(url) {
+			return consent.Patience
+		}
+		return 0
+	}
 	return host
 }
 

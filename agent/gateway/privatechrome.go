@@ -33,14 +33,17 @@ func (g *Gateway) fenceIn(session string, chrome *private.Chrome) (*privateChrom
 	if f := fences.of[chrome]; f != nil {
 		return f, nil
 	}
-	f, err := fence.NewPrivate(g.judge(), session, chrome)
+	life, end := context.WithCancel(context.Background())
+	clicks := changes.NewPrivate(life, g.changesHost(), session, chrome.Conn)
+	f, err := fence.NewPrivate(g.judgeBeside(clicks.Tracker), session, chrome)
 	if err != nil {
+		end()
 		return nil, err
 	}
 	if fences.of == nil {
 		fences.of = map[*private.Chrome]*privateChrome{}
 	}
-	fenced := &privateChrome{chrome: chrome, fence: f, files: &hidden.PrivateGuard{Chrome: chrome.Conn, Admit: func(address string) error {
+	fenced := &privateChrome{chrome: chrome, fence: f, changes: clicks, files: &hidden.PrivateGuard{Chrome: chrome.Conn, Admit: func(address string) error {
 		err := g.checkAddress(session, address)
 		if err != nil {
 			g.record(inPrivate(activity.Blocked(session, 0, address, err.Error())))
@@ -48,8 +51,6 @@ func (g *Gateway) fenceIn(session string, chrome *private.Chrome) (*privateChrom
 		return err
 	}}}
 	fences.of[chrome] = fenced
-	life, end := context.WithCancel(context.Background())
-	fenced.changes = changes.NewPrivate(life, g.changesHost(), session, chrome.Conn)
 	go f.Serve(life)
 	go func() {
 		<-chrome.Done()

@@ -38,7 +38,7 @@ func (g *Gateway) SetChrome(ctx context.Context, browser *chrome.Browser) error 
 	tracker := changes.New(life, g.changesHost())
 	go tracker.FollowExtension(life, index)
 	keeper := desk.New(life, browser.Conn, index, g.guardHost(tracker))
-	fenced, err := fence.NewShared(g.judge(), browser, index)
+	fenced, err := fence.NewShared(g.judgeBeside(tracker), browser, index)
 	if err != nil {
 		end()
 		return err

@@ -2,11 +2,12 @@ package model
 
 // Write is a request that waits for the person's yes. It is shown, and never stored.
 type Write struct {
-	Method  string  `json:"method"`
-	Place   string  `json:"place"`           // its host and path
-	Label   string  `json:"label,omitempty"` // of the control that led to it
-	Fields  []Field `json:"fields,omitempty"`
-	Picture []byte  `json:"-"` // a JPEG of the tab
+	Method   string  `json:"method"`
+	Place    string  `json:"place"`           // its host and path
+	Label    string  `json:"label,omitempty"` // of the control that led to it
+	Fields   []Field `json:"fields,omitempty"`
+	Picture  []byte  `json:"-"` // a JPEG of the tab
+	Pictured bool    `json:"pictured,omitempty"`
 }
 
 // Field is one field of a form.

@@ -74,7 +74,9 @@
       const action = control && actionOf(control, event);
       if (!action) return;
       const submits = Boolean(control.form) && ['submit', 'image'].includes(control.type);
-      globalThis.tabwardenDid?.(JSON.stringify({ action, label: labelOf(control), submits, url: location.href.slice(0, 2000), at: Date.now() }));
+      const secret = [...control.getRootNode().querySelectorAll?.('input:is([type=password], [autocomplete$=password])') ?? []];
+      const passwords = secret.slice(0, 10).flatMap(({ name, id }) => [name, id].filter(Boolean));
+      globalThis.tabwardenDid?.(JSON.stringify({ action, label: labelOf(control), submits, passwords, url: location.href.slice(0, 2000), at: Date.now() }));
     });
 
   const pressOn = (/** @type {any} */ control) => !takesText(control) && !is(control, 'select, [type=file]') && (is(control, CHOICES) ? 'choice' : 'click');

@@ -129,7 +129,7 @@ func TestLastIsOnlyTheSessionsOwn(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		r := newRig(t)
 		check := func(session, page, want string) {
-			if label, jpeg := r.Last(t.Context(), session, page); label+" "+string(jpeg) != want {
+			if label, _, jpeg := r.Last(t.Context(), session, page); label+" "+string(jpeg) != want {
 				t.Errorf("%s in %s: got %q and %q, want %q", session, page, label, jpeg, want)
 			}
 		}

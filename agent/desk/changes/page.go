@@ -46,7 +46,8 @@ type Page struct {
 type action struct {
 	Action, Label, URL string
 	Submits            bool
-	At                 int64 // milliseconds since 1970
+	Passwords          []string // the names of those fields
+	At                 int64    // milliseconds since 1970
 
 	page         *Page
 	session      string

@@ -25,6 +25,8 @@ type Host struct {
 	Pictures func() bool
 	// Ours says whether an address is one of the agent's own, to which nothing is a write.
 	Ours func(url string) bool
+	// Waits is how long a session's write to an address may wait for the person.
+	Waits func(session, url string) time.Duration
 }
 
 // Tracker follows one Chrome.
@@ -61,20 +63,20 @@ func (t *Tracker) Working(tab int) {
 }
 
 // Last is for a write that a session's page has just begun. It returns the label of the control that led to it, or "",
-// and a JPEG of the tab at that action or else now. That is nil if pictures are off, or the session has no client.
+// the names of the password fields near that, and a JPEG of the tab at that action or else now. That is nil if pictures are off, or the session has no client.
 // A page that is new or not known, such as "", stands for the one in which the session last acted.
-func (t *Tracker) Last(ctx context.Context, session, page string) (label string, jpeg []byte) {
+func (t *Tracker) Last(ctx context.Context, session, page string) (label string, passwords []string, jpeg []byte) {
 	t.CatchUp(ctx)
 	t.mu.Lock()
 	var picture *shot
 	cause := t.causeOf(session, page, time.Now(), true)
 	if cause != nil {
-		label, picture = activity.Label(cause.Label), cause.picture()
+		label, passwords, picture = activity.Label(cause.Label), cause.Passwords, cause.picture()
 	} else if p := t.pages[page]; p != nil && p.session() == session {
 		picture = p.shoot()
 	}
 	t.mu.Unlock()
-	return label, picture.await(ctx)
+	return label, passwords, picture.await(ctx)
 }
 
 // causeOf finds the action that led to a request, or nil. One that may have come from elsewhere, as a

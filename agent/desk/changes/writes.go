@@ -73,6 +73,10 @@ func (t *Tracker) follow(w write, ended chan outcome) {
 	defer cancel()
 	t.CatchUp(ctx)
 	event, picture := t.describe(w)
+	if t.host.Waits != nil {
+		ctx, cancel = context.WithTimeout(t.life, answerTimeout+t.host.Waits(event.Session, w.URL))
+		defer cancel()
+	}
 	defer context.AfterFunc(ctx, func() { t.giveUp(w.ID, ended) })()
 	o := <-ended
 	if event.Session == "" || o.unsent || strings.Contains(o.Error, "ERR_BLOCKED_BY_CLIENT") { // A rule or a client kept it from leaving.

@@ -91,7 +91,7 @@ func (l *Lender) raiseWrite(write access.Write, ask model.Ask) (q *writeAsk, ans
 		return nil, TooMany
 	}
 	shown := *cmp.Or(ask.Write, &model.Write{})
-	shown.Method, shown.Label = plain.Line(write.Method, 20), write.Label
+	shown.Method, shown.Label, shown.Pictured = plain.Line(write.Method, 20), write.Label, shown.Picture != nil
 	_, shown.Place, _ = strings.Cut(plain.Line(plain.Address(write.URL), 300), "://")
 	ask.ID, ask.Since, ask.Write, ask.Message = l.Desk.NextID(), time.Now(), &shown, "May I send "+shown.String()+"?"
 	q = &writeAsk{ask, write, make(chan string, 1)}

@@ -1,6 +1,7 @@
 package dashboard
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -54,4 +55,15 @@ func (s *Server) do(ctx context.Context, request api.Message) ([]string, error) 
 		err = json.Unmarshal(answer, &notes)
 	}
 	return notes.Done, err
+}
+
+// askPicture is the picture of the tab that goes with a write's ask.
+func (s *Server) askPicture(ctx context.Context, id int) ([]byte, error) {
+	status, err := s.Agent.Status(ctx)
+	for _, ask := range status.Asks {
+		if ask.ID == id && ask.Write != nil && ask.Write.Picture != nil {
+			return ask.Write.Picture, nil
+		}
+	}
+	return nil, cmp.Or(err, errors.New("this ask has no picture"))
 }

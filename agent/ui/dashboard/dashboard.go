@@ -35,6 +35,8 @@ type Agent interface {
 	// SessionTabs lists the sessions' tabs as they were last seen, private ones too.
 	SessionTabs(ctx context.Context) []Tab
 	Opener(tab model.Tab) viewer.Opener
+	// TakeOver says that a session's writes are the person's own, until ctx ends.
+	TakeOver(ctx context.Context, session string)
 }
 
 // Tab is a session's tab.
@@ -90,6 +92,7 @@ func (s *Server) routes() http.Handler {
 	routes.Handle("POST "+Path+"api/do", s.keyed(call(s.do)))
 	routes.Handle("POST "+Path+"api/replay", s.keyed(call(s.replay)))
 	routes.Handle("POST "+Path+"api/step-picture", s.keyed(call(s.stepPicture)))
+	routes.Handle("POST "+Path+"api/ask-picture", s.keyed(call(s.askPicture)))
 	routes.Handle("POST "+Path+"api/history", s.keyed(call(s.history)))
 	routes.Handle("POST "+Path+"api/open", s.keyed(call(s.open)))
 	routes.Handle("POST "+Path+"api/picture", s.keyed(call(s.picture)))

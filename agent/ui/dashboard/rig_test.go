@@ -204,3 +204,5 @@ func (p openPage) hear(kind, part string) string {
 	}
 	return value
 }
+
+func (*fakeAgent) TakeOver(context.Context, string) {}

@@ -91,6 +91,7 @@ func (c *connection) take(ctx context.Context, session string, again bool) {
 	t := &takeOver{session: session, released: make(chan struct{})}
 	t.ctx, t.end = context.WithCancelCause(ctx)
 	c.takeOver = t
+	c.Agent.TakeOver(t.ctx, session)
 	c.tasks.Go(func() {
 		defer close(t.released)
 		for update, err := range c.Agent.Watch(t.ctx, api.Watch{}) {

@@ -3,7 +3,8 @@ import { changed } from './dom.js';
 
 /**
  * @typedef {{name: string, tabs: number, private: number, clients: number, chats: number, paused: boolean, taken_over?: boolean, working: boolean}} Session
- * @typedef {{id: number, session: string, message: string, since: string, site?: string, tab?: number, target?: string}} Ask
+ * @typedef {{method: string, place: string, label?: string, pictured?: boolean, fields?: {name: string, value: string}[]}} Write
+ * @typedef {{id: number, session: string, message: string, since: string, site?: string, write?: Write, tab?: number, target?: string}} Ask
  * @typedef {{code: string, message: string, fix: string, repair?: string}} Problem
  * @typedef {{target: string, id: number, session: string, title: string, url: string, private: boolean, unloaded: boolean, current: boolean}} Tab
  * @typedef {object} Status as `tabwarden status --json` prints it
@@ -13,7 +14,7 @@ import { changed } from './dom.js';
  * @property {{yours: number}} tabs
  * @property {Session[]} sessions
  * @property {Ask[]} asks
- * @property {{session: string, site: string}[] | null} grants
+ * @property {{session: string, site: string, writes?: string}[] | null} grants
  * @property {Problem[]} problems
  * @property {{last: {reason: string, job_failed: boolean} | null, incidents: import('./incidents.js').Incident[] | null, passes_today: number, failures_today: number, failures_in_a_row: number, failing: boolean}} gate0
  * @typedef {{machine: string, zone: {name: string, offset: string}, status: Status, tabs: Tab[]}} State

@@ -2,9 +2,10 @@
 import { act, actionButton } from './actions.js';
 import { button, h, prose } from './dom.js';
 import { gateRows } from './incidents.js';
+import { paint } from './reading.js';
 import { since } from './words.js';
 
-/** @import {Ask, Problem, Status, Tab} from './agent.js' */
+/** @import {Ask, Problem, Status, Tab, Write} from './agent.js' */
 /** @import {Child} from './dom.js' */
 
 export const countNeeds = (/** @type {Status} */ status) => status.asks.length + status.problems.length + gateRows(status).length;
@@ -26,7 +27,9 @@ const need = (kind, key, headline, detail, buttons) =>
  * @param {Ask} ask
  * @param {{help?: Child, before?: () => Promise<boolean>}} options a button that leads to the tab; what must succeed before an answer
  */
-export function askRow({ id, session, message, site, since: asked }, { help, before }) {
+export function askRow(ask, { help, before }) {
+  if (ask.write) return writeRow(ask, ask.write);
+  const { id, session, message, site, since: asked } = ask;
   const answer = async (/** @type {boolean} */ no) => {
     if (before && !(await before())) return;
     await act({ verb: 'done', ask: id, session, site, no });
@@ -43,6 +46,42 @@ export function askRow({ id, session, message, site, since: asked }, { help, bef
       button(site ? 'Allow for this session' : 'Done', () => answer(false), { className: site ? 'main wary' : help ? '' : 'main' }),
       !site && help,
     ],
+  );
+}
+
+/** @type {WeakSet<Element>} */
+const painted = new WeakSet();
+
+function paintAsk(/** @type {number} */ id) {
+  for (const canvas of /** @type {NodeListOf<HTMLCanvasElement>} */ (document.querySelectorAll(`canvas.ask-${id}`))) {
+    if (!painted.has(canvas)) paint(canvas, 'ask-picture', id);
+    painted.add(canvas);
+  }
+}
+
+/** @type {(ask: Ask, write: Write) => ReturnType<typeof h>} */
+function writeRow({ id, session, since: asked }, { method, place, label, pictured, fields = [] }) {
+  const yes = (/** @type {string} */ text, reach = {}, className = 'wary') => button(text, () => act({ verb: 'done', ask: id, session, ...reach }), { className });
+  if (pictured) requestAnimationFrame(() => paintAsk(id));
+  return h(
+    'li.need.asking.write',
+    { key: `ask ${id}` },
+    h(
+      'div',
+      {},
+      h('p.headline', {}, h('strong', {}, session), ' asks to send ', h('strong', {}, label ? `“${label}”` : 'a change'), ', signed in as you.'),
+      h('p.quiet', {}, `${method} ${place} · waiting for ${since(asked)}`),
+      h('dl', { tabIndex: 0, ariaLabel: "The form's fields" }, fields.flatMap(({ name, value }) => [h('dt', {}, name), h('dd', {}, value)])),
+    ),
+    pictured && h(`canvas.ask-${id}`, { key: 'picture', role: 'img', ariaLabel: 'The tab, as it was then' }),
+    h(
+      'div.buttons',
+      {},
+      button('No', () => act({ verb: 'done', ask: id, session, no: true }), { ariaLabel: `No to ${session}` }),
+      method === 'POST' && yes('Always allow this path', { always: true }),
+      method !== 'WebSocket' && yes('Writes like this, for this chat', { like: true }),
+      yes(method === 'WebSocket' ? 'Allow for this chat' : 'Send this once', {}, 'main wary'),
+    ),
   );
 }
 

@@ -75,7 +75,7 @@ const grantRow = ({ session, site }, text) =>
 
 /** A yes holds whether or not its session has a card. */
 function otherGrants(/** @type {Status} */ { grants, sessions }) {
-  const rows = (grants ?? []).filter(({ session }) => !sessions.some(({ name }) => name === session)).map((grant) => grantRow(grant, `${grant.session} may use ${grant.site}`));
+  const rows = (grants ?? []).filter(({ session }) => !sessions.some(({ name }) => name === session)).map((grant) => grantRow(grant, `${grant.session} may ${allowed(grant)}`));
   return rows.length > 0 && h('section.grants', { key: 'grants' }, h('h2', {}, 'Allowed for sessions that are not here now'), rows);
 }
 
@@ -133,7 +133,7 @@ function card(session, state) {
     ),
     h('div.tabs', {}, lead ? thumbnail(lead) : h('p.none.quiet', {}, state.status.ready ? 'No tab is open' : 'Chrome is not ready'), others.length > 0 && h('div.others', {}, others.map(thumbnail))),
     h('div.caption', {}, h('p.line', {}, lead?.title || '\u00a0'), h('p.line.quiet', {}, place(lead?.url ?? '') || '\u00a0')),
-    grants.map((grant) => grantRow(grant, `May use ${grant.site}`)),
+    grants.map((grant) => grantRow(grant, `May ${allowed(grant)}`)),
     h('footer', {}, cardButtons(session, tabs)),
   );
 }
@@ -166,3 +166,5 @@ function cardButtons({ name, paused }, tabs) {
     button('Close', () => closeTabs(tabs), about('Close', !tabs.length)),
   ];
 }
+
+const allowed = (/** @type {{site: string, writes?: string}} */ { site, writes }) => (writes ? `send ${site} writes like ${writes}` : `use ${site}`);

@@ -159,7 +159,7 @@ func (s *scene) use(words string) (fate, told string) {
 	if _, after, found := strings.Cut(told, "is from tab "); result.Failed {
 		fate = "stopped"
 	} else if found {
-		fate = "in " + after[:strings.Index(after, ".")]
+		fate, _, _ = strings.Cut("in "+after, ".")
 	}
 	return cmp.Or(fate, "made"), told
 }

@@ -4,6 +4,7 @@
 'use strict';
 const { AsyncLocalStorage } = require('node:async_hooks');
 const fs = require('node:fs');
+const process = require('node:process');
 const { setTimeout: sleep } = require('node:timers/promises');
 
 /**
@@ -31,7 +32,9 @@ function giveEachCallItsTab(context) {
   const tabs = context.tabs.bind(context);
   Object.defineProperty(context, '_currentTab', {
     get: () => (tabs().includes(call().tab) ? call().tab : undefined),
-    set: (tab) => (call().tab = tab),
+    set(tab) {
+      call().tab = tab;
+    },
   });
   context.tabs = () => (call().shown = [...tabs()]);
   // These choose a tab for a server that has none, and may run within any call.

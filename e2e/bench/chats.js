@@ -30,12 +30,20 @@ async function open(options) {
   return { use, pid: transport.pid, close: () => client.close() };
 }
 
-async function chats(world, report) {
+/** The two ways to start a chat. */
+function starters(world) {
   const npm = localNpm(world);
   fs.symlinkSync(inProject('node_modules'), path.join(world.dir, 'node_modules'));
   const ours = (...flags) => open({ command: BINARY, args: ['mcp', ...flags], cwd: world.dir, env: { ...world.env, PATH: npm.path } });
   const bare = () =>
     open({ command: 'npx', args: ['--offline', '@playwright/mcp', '--cdp-endpoint', world.person.address], cwd: world.dir, env: { ...world.env, npm_config_update_notifier: 'false' } });
+  return { npm, ours, bare };
+}
+
+const sumMB = (chats) => chats.reduce((sum, { pid }) => sum + treeMB(pid), 0);
+
+async function chats(world, report) {
+  const { npm, ours, bare } = starters(world);
   const both = (action) => [ours, bare].map((start) => () => action(start));
   const compare = (measure, [a, b], limit, unit = 'ms') => report(`${measure}, over npx`, a / b, '×', limit, `${a} over ${b} ${unit}`);
   for (const start of [ours, bare]) await (await start()).close();
@@ -46,7 +54,7 @@ async function chats(world, report) {
   const memory = [];
   for (const start of [ours, bare]) {
     const six = await Promise.all(times(6, () => start()));
-    memory.push(six.reduce((sum, { pid }) => sum + treeMB(pid), 0));
+    memory.push(sumMB(six));
     await Promise.all(six.map(({ close }) => close()));
   }
   compare('Memory of six chats that have not browsed', memory, 0.1, 'MB');
@@ -65,23 +73,29 @@ async function chats(world, report) {
   await quiet(world);
   compare('A later tool call (a snapshot)', await race(301, ...working.map((chat) => () => chat.use('browser_snapshot'))), 1.05);
   await Promise.all(working.map(({ close }) => close()));
-
-  // Ten idle minutes are cut to ten seconds. A bare server holds on to what it has however long it waits.
-  const rested = [];
-  for (const start of [() => ours('--idle', '10s'), bare]) {
-    const six = [];
-    while (six.length < 6) six.push(await navigate(start));
-    await eventually(async () => (await world.json('status')).sessions.every(({ clients }) => clients === 0), 60_000);
-    await quiet(world);
-    rested.push(six.reduce((sum, { pid }) => sum + treeMB(pid), 0));
-    for (const chat of six) await chat.use('browser_snapshot').then(chat.close);
-  }
-  compare('Memory of six chats that have browsed and gone idle', rested, 0.1, 'MB');
-
-  const input = JSON.stringify({ session_id: 'chat', tool_use_id: 'call' });
-  const [hook] = await race(51, () => execFileSync('sh', ['-c', '"$0" hook', BINARY], { env: world.env, input }));
-  report("Claude Code's hook, with its shell", hook, ' ms', 30, 'for each call');
   assert.equal(npm.runs(), 1, 'a later chat ran npm, so these figures would not hold with no network');
 }
 
-export const MEASURES = { chats };
+/** Ten idle minutes are cut to ten seconds. */
+async function idleChats(world, report) {
+  const { ours, bare } = starters(world);
+  const memory = [];
+  for (const start of [() => ours('--idle', '10s'), bare]) {
+    const six = await Promise.all(times(6, () => start()));
+    for (const chat of six) await chat.use('browser_navigate', { url: world.site.url('work') });
+    await eventually(async () => (await world.json('status')).sessions.every(({ clients }) => clients === 0), 60_000);
+    await quiet(world);
+    memory.push(sumMB(six));
+    for (const chat of six) await chat.use('browser_snapshot').then(chat.close);
+  }
+  report('Memory of six chats that have browsed and gone idle, over npx', memory[0] / memory[1], '×', 0.1, `${memory[0]} over ${memory[1]} MB`);
+}
+
+async function hook(world, report) {
+  const input = JSON.stringify({ session_id: 'chat', tool_use_id: 'call' });
+  await quiet(world);
+  const [time] = await race(51, () => execFileSync('sh', ['-c', '"$0" hook', BINARY], { env: world.env, input }));
+  report("Claude Code's hook, with its shell", time, ' ms', 30, 'the median of 51');
+}
+
+export const MEASURES = { chats, 'idle-chats': idleChats, hook };

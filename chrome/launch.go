@@ -41,6 +41,7 @@ func (l Launch) command(root bool) []string {
 		profileFlag + l.Profile, "--no-first-run", "--no-default-browser-check",
 		"--restore-last-session", "--hide-crash-restore-bubble", // Only the two together restore after a crash.
 		"--disable-backgrounding-occluded-windows",
+		"--enable-aggressive-domstorage-flushing", // Otherwise a login in local storage can be a minute from the disk.
 	}
 	if l.Pinned != "" {
 		args = append(args, "--"+pinnedSwitch+"="+l.Pinned)

@@ -11,7 +11,7 @@ import (
 
 func TestLaunchCommand(t *testing.T) {
 	const always = "--user-data-dir=/p --no-first-run --no-default-browser-check --restore-last-session " +
-		"--hide-crash-restore-bubble --disable-backgrounding-occluded-windows"
+		"--hide-crash-restore-bubble --disable-backgrounding-occluded-windows --enable-aggressive-domstorage-flushing"
 	const keep = " --disable-features=DestroyProfileOnBrowserClose"
 	program, app := Install{Program: "chromium"}, Install{Program: "C.app/chrome", Bundle: "C.app"}
 	for _, c := range []struct {

@@ -1,6 +1,9 @@
 package api
 
-import "tabwarden/agent/model/health"
+import (
+	"tabwarden/agent/browser/logins"
+	"tabwarden/agent/model/health"
+)
 
 // Health is what has been done, and the problems that remain.
 type Health struct {
@@ -38,6 +41,16 @@ type (
 	Adopt struct {
 		Returns[Health]
 		Path string `json:"path"`
+	}
+	// BackUp takes a snapshot of the logins. With AcceptLoss it ends the problem logins_lost.
+	BackUp struct {
+		Returns[logins.Snapshot]
+		AcceptLoss bool `json:"accept_loss,omitempty"`
+	}
+	// Restore goes back to the logins of a snapshot.
+	Restore struct {
+		Returns[Health]
+		Snapshot int `json:"snapshot"`
 	}
 	// OpenEveryday opens the person's everyday Chrome.
 	OpenEveryday struct{ Returns[Nothing] }

@@ -132,6 +132,9 @@ func (b *Browser) Adopt(ctx context.Context, staged string) (done []string, err 
 			return err
 		}
 		b.launcher.requested = b.Mode == Supervising
+		if err := b.disownSnapshots(); err != nil {
+			return err
+		}
 		if aside, err := profile.MoveAside(target); err == nil {
 			done = append(done, "Moved the old profile to "+aside)
 		} else if !errors.Is(err, os.ErrNotExist) {

@@ -73,10 +73,11 @@ type Browser struct {
 
 	Snapshot latest.Value[Snapshot]
 
-	hints  latest.Value[struct{}]
-	checks atomic.Uint64
-	gauges latest.Value[gauges]
-	strip  *stripFeed
+	hints     latest.Value[struct{}]
+	checks    atomic.Uint64
+	gauges    latest.Value[gauges]
+	strip     *stripFeed
+	snapshots snapshotState
 
 	// turn is held for a check or a repair, and guards the rest.
 	turn     sync.Mutex
@@ -139,9 +140,10 @@ func (b *Browser) Start(ctx context.Context) (stop func()) {
 
 // Serve checks again and again, until ctx ends.
 func (b *Browser) Serve(ctx context.Context) {
-	var journalling sync.WaitGroup
-	defer journalling.Wait()
-	journalling.Go(func() { b.strip.followJournal(ctx) })
+	var background sync.WaitGroup
+	defer background.Wait()
+	background.Go(func() { b.strip.followJournal(ctx) })
+	background.Go(func() { b.takeDailySnapshots(ctx) })
 	watcher := profile.NewWatcher(b.Hint)
 	defer watcher.Close()
 	for ctx.Err() == nil {
@@ -211,6 +213,7 @@ func (b *Browser) check(ctx context.Context) {
 	if now.Known() {
 		b.monitor.check(ctx, f)
 		b.checkExtension(ctx, f)
+		b.checkLogins(ctx, f)
 	}
 	if !f.chrome.Is(model.ChromeStarting) {
 		b.launcher.hold.release()

@@ -8,6 +8,7 @@ import (
 	"runtime"
 	"time"
 
+	"tabwarden/agent/browser/logins"
 	"tabwarden/agent/home/config"
 	"tabwarden/agent/home/settings"
 	"tabwarden/agent/model"
@@ -88,6 +89,7 @@ type launcher struct {
 	settings *settings.Store
 	holdOff  func() bool
 	hold     restoreHold
+	cookies  []logins.Cookie // that the Chrome which is starting should have
 }
 
 // checkAbsence deals with a profile that no Chrome is using.
@@ -152,6 +154,9 @@ func (l *launcher) start(ctx context.Context, f *findings, install chrome.Instal
 	settings := f.config.Chrome
 	// Finding Chrome took a while, and a second launch can kill the first.
 	if holder, err := chrome.Holder(settings.Profile); err != nil || holder != nil {
+		return err
+	}
+	if err := l.inspectLogins(ctx, settings.Profile); err != nil {
 		return err
 	}
 	folder, err := pinned(settings)

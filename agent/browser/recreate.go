@@ -51,5 +51,5 @@ func (b *Browser) recreateProfile(ctx context.Context) error {
 		_, err := tabs.Reopen(ctx, tab.URL, tab.Session())
 		failures = errors.Join(failures, err)
 	}
-	return failures
+	return errors.Join(failures, b.keeper().AcceptLoss()) // These cookies are newer than any snapshot's.
 }

@@ -49,6 +49,8 @@ func (b *Browser) repair(ctx context.Context, code string) (outcome string, err 
 		return "tried again", nil
 	case health.ProfileLocked.Code:
 		return "cleared the lock", clearLock(b.seen.config.Chrome.Profile)
+	case health.LoginsLost.Code:
+		return b.restoreLogins(ctx, 0)
 	case health.ProfileMissing.Code:
 		return "recreated the profile", b.recreateProfile(ctx)
 	case health.ChromeNoPipe.Code, health.ChromeFrozen.Code, health.ChromeOutdated.Code, health.ProfileReplaced.Code:

@@ -22,7 +22,7 @@ import (
 )
 
 func (c *cli) healthCommands() []*cobra.Command {
-	return []*cobra.Command{c.status(), c.doctor(), c.repair(), c.alerts(), c.chrome(), c.extension(), c.adopt(), c.signin(), c.logs()}
+	return []*cobra.Command{c.status(), c.doctor(), c.repair(), c.alerts(), c.chrome(), c.extension(), c.adopt(), c.signin(), c.backup(), c.restore(), c.logs()}
 }
 
 func (c *cli) status() *cobra.Command {

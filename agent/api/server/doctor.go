@@ -8,6 +8,7 @@ import (
 
 	"tabwarden/agent/api"
 	"tabwarden/agent/browser"
+	"tabwarden/agent/browser/logins"
 	"tabwarden/agent/home/config"
 	"tabwarden/agent/home/settings"
 	"tabwarden/agent/model/health"
@@ -52,6 +53,16 @@ func (d *Doctor) Handle(life context.Context, mux *api.Mux) {
 	})
 	api.Handle(mux, func(_ context.Context, r api.Adopt) (api.Health, error) {
 		return d.tend(func() ([]string, error) { return d.Browser.Adopt(life, r.Path) })
+	})
+	api.Handle(mux, func(_ context.Context, r api.BackUp) (logins.Snapshot, error) {
+		d.Settings.Reload()
+		return d.Browser.BackUp(life, r.AcceptLoss)
+	})
+	api.Handle(mux, func(_ context.Context, r api.Restore) (api.Health, error) {
+		return d.tend(func() ([]string, error) {
+			done, err := d.Browser.RestoreLogins(life, r.Snapshot)
+			return []string{done}, err
+		})
 	})
 	api.Handle(mux, func(_ context.Context, r api.KeepRunning) (api.Health, error) {
 		return d.tend(func() ([]string, error) {

@@ -70,6 +70,7 @@ const (
 	DistressFile = "agent.distress"
 	AgentLock    = "agent.lock"
 	PipeDir      = "pipe"
+	SnapshotsDir = "snapshots"
 	ChatsDir     = "chats"
 	ExtensionDir = "extension"
 	LogDir       = "logs"

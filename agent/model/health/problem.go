@@ -70,6 +70,7 @@ var (
 	WrongProfile    = kind("wrong_profile", "Chrome does not have the shared profile, %q, open.", repair, "Open the shared profile")
 	ProfileLocked   = kind("profile_locked", "The profile is locked by a host named %q, and no process here uses it.", "If this machine was renamed, or no other one uses the folder, run `tabwarden repair`.", "Clear the lock")
 	ProfileMissing  = kind("profile_missing", "The profile %s was deleted while Chrome was using it.", repair, "Recreate the profile")
+	LoginsLost      = kind("logins_lost", "Chrome has lost logins: %s.", "Run `tabwarden repair` to go back to the newest snapshot, or `tabwarden backup --accept-loss` to go on without it.", "Restore the logins")
 	ProfileReplaced = kind("profile_replaced", "The profile %s was replaced, or lost its lock, while Chrome was using it.", repair, "Restart Chrome")
 
 	RulesRefused          = kind("rules_refused", "Chrome will not take the site rules, so the sessions that have any are closed off: %s.", "Merge sections of config.toml with patterns such as [session.\"shop*\"], or close some sessions' tabs.", "")

@@ -105,17 +105,18 @@ test('a whole sign-in form is filled in from a phone, in a tab that has no clien
 
 test("a phone swipes in a private tab, and chooses in another site's frame", async () => {
   const inner = world.site.elsewhere('inner', `<form method="post" action="${at('form')}" onchange="submit()">${COUNTRIES}</form><style>select { position: fixed; inset: 0; width: 100%; height: 100% }</style>`);
+  const tellsOfScroll = `<script>addEventListener('scroll', () => navigator.sendBeacon('${at('form')}', 'scrolled=yes'), { once: true })</script>`;
   const wire = await world.wire(await world.ok('endpoint', '--session', 'phone', '--private'));
-  const tab = await wire.newTab(world.site.url('outer', form(`<iframe src="${inner}" onload="window.framed = true"></iframe>`)));
+  const tab = await wire.newTab(world.site.url('outer', form(`<iframe src="${inner}" onload="window.framed = true"></iframe>${tellsOfScroll}`)));
   await eventually(() => tab.run(() => window.framed));
   const view = await takeOver(PHONE);
   const [x, y] = await row(view, 6);
   const finger = await view.context().newCDPSession(view);
   for (const [type, touchPoints] of [['touchStart', [{ x, y }]], ['touchMove', [{ x, y: y - 60 }]], ['touchEnd', []]]) await finger.send('Input.dispatchTouchEvent', { type, touchPoints });
-  await eventually(() => tab.run(() => scrollY > 0));
+  await gets({ scrolled: 'yes' });
   await tap(view, 0);
   await view.getByRole('option', { name: 'België' }).tap();
-  await gets({ country: 'be' });
+  await gets({ scrolled: 'yes' }, { country: 'be' });
   await world.ok('close', '--session', 'phone');
 });
 

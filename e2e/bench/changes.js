@@ -8,7 +8,7 @@ import { inProject } from '../world/world.js';
 import { median, quiet, race } from './timing.js';
 
 const ROUNDS = 5;
-const CLICKS = 5;
+const CLICKS = 3;
 /** After so long, a click gets a picture of its own. */
 const PACE_MS = 1100;
 

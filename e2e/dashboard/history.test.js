@@ -150,8 +150,10 @@ test('Replay opens a finished session at a time, and steps through it by keyboar
   const told = view.locator('.told');
   await view.getByRole('link', { name: 'Replay' }).click();
   await reads(told, /\S/);
-  await world.ok('open', world.site.url('fresh'), '--session', 'new');
-  await reads(told, /^new .*fresh/);
+  const page = await world.page('live', world.site.url('fresh', `<body style="background: blue"><button onclick="fetch('save', { method: 'POST' })">Save</button>`));
+  await page.click('button');
+  await view.locator('.step.change', { hasText: /live sent “Save” POST \S+ 200/ }).click();
+  await turns(view.locator('.frame canvas'), 'blue');
 
   await view.getByLabel('Session', { exact: true }).selectOption('crm');
   await view.getByLabel('From').fill(wallClock(10));
@@ -168,6 +170,7 @@ test('Replay opens a finished session at a time, and steps through it by keyboar
 
   const phone = await afar.open(PHONE);
   await phone.getByRole('link', { name: 'Replay' }).tap();
+  await phone.getByLabel('Session', { exact: true }).selectOption('crm');
   await phone.getByRole('button', { name: 'Changes only' }).tap();
   await turns(phone.locator('.frame canvas'), 'green');
   assert.equal(await phone.locator('.step').count(), 2);

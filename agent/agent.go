@@ -11,7 +11,8 @@ import (
 	"tabwarden/agent/api"
 	"tabwarden/agent/api/server"
 	"tabwarden/agent/browser"
-	"tabwarden/agent/browser/link"
+	"tabwarden/agent/browser/logout"
+	"tabwarden/agent/gate0/lease"
 	"tabwarden/agent/home/config"
 	"tabwarden/agent/model/latest"
 	"tabwarden/agent/record/verdicts"
@@ -30,13 +31,16 @@ type Options struct {
 type agent struct {
 	*core
 	Options
-	board  *server.Board
-	tabs   *server.Tabs
-	tidier *server.Tidier
-	links  link.Monitor
-	// services each run for as long as the agent does.
-	services []func(context.Context)
+	board      *server.Board
+	gates      lease.Table
+	loggingOut logout.Watch
+	services
 }
+
+// services each run for as long as the agent does, or one of its profiles.
+type services []func(context.Context)
+
+func (s *services) run(more ...func(context.Context)) { *s = append(*s, more...) }
 
 var errQuit = errors.New("quit")
 
@@ -66,7 +70,7 @@ func Run(ctx context.Context, options Options) error {
 		return nil
 	})
 	defer a.closeActivity()
-	defer a.browser.Start(a.links.Over(ctx))()
+	defer a.startProfiles()()
 	slog.Info("the agent is running", "version", options.Version, "home", options.Home)
 	if !desktop {
 		slog.Warn("there is no display, so Chrome runs headless")
@@ -93,20 +97,18 @@ func newAgent(life context.Context, options Options, desktop bool) *agent {
 	a := &agent{core: newCore(life, options.Home, browser.Supervising, !desktop), Options: options}
 	a.feed.Recorder.Log = a.activity.Log
 	a.board = &server.Board{
-		Version: a.Version, Settings: a.settings, Browser: a.browser, Gateway: a.gateway, Port: a.gatewayPort, Doctor: a.doctor,
-		Asks: a.asks, Chats: &server.Chats{Feed: &a.feed}, Feed: &a.feed,
+		Version: a.Version, Settings: a.settings, Profiles: a.profiles, Port: a.gatewayPort, Doctor: a.doctor,
+		Asks: a.asks, Chats: a.profiles.Chats, Feed: &a.feed,
 		Record: &verdicts.Follower{Home: a.Home, OnChange: a.feed.Changed, Checkup: a.record},
 	}
-	a.wireBrowser()
-	a.wireSessions(life)
+	a.wireProfiles()
 	a.wireRecord()
 	a.wireUI()
 	a.wireMachine()
 	a.settings.Reload()
+	a.loadProfiles()
 	return a
 }
-
-func (a *agent) run(services ...func(context.Context)) { a.services = append(a.services, services...) }
 
 // client is the API, for the parts of the agent's own process.
 func (a *agent) client() api.Agent {
@@ -117,10 +119,18 @@ func (a *agent) client() api.Agent {
 }
 
 // publish has each change to a value show in the status.
-func publish[T any](a *agent, value *latest.Value[T]) {
-	a.run(func(ctx context.Context) {
+func publish[T any](to publisher, value *latest.Value[T]) {
+	to.run(func(ctx context.Context) {
 		for range value.Follow(ctx) {
-			a.feed.Changed()
+			to.changed()
 		}
 	})
 }
+
+// publisher is the agent, or one of its profiles.
+type publisher interface {
+	run(...func(context.Context))
+	changed()
+}
+
+func (c *core) changed() { c.feed.Changed() }

@@ -5,9 +5,7 @@ import (
 	"slices"
 	"time"
 
-	"tabwarden/agent/api"
 	"tabwarden/agent/api/server"
-	"tabwarden/agent/browser/logout"
 	"tabwarden/agent/desk/desktop"
 	"tabwarden/agent/model"
 	"tabwarden/agent/model/health"
@@ -18,29 +16,29 @@ import (
 const personAway = 10 * time.Minute
 
 // wireBrowser keeps Chrome running, and tells the record and the extension what happens in it.
-func (a *agent) wireBrowser() {
-	loggingOut := &logout.Watch{}
-	a.browser.HoldOff = loggingOut.UnderWay
+func (a *agent) wireBrowser(p *profile) {
+	p.Browser.HoldOff = a.loggingOut.UnderWay
 	// New tabs are recorded ahead of the gateway, which records their first pages.
 	isOpening := func(e activity.Event) bool { return e.Kind == "opened" }
-	a.browser.BeforeStrip = func(before, after model.Strip) {
+	p.Browser.BeforeStrip = func(before, after model.Strip) {
+		p.Strip.Set(after)
 		a.asks.Lender.GrantHandovers(before, after)
 		a.feed.Record(slices.DeleteFunc(activity.Changes(before, after), func(e activity.Event) bool { return !isOpening(e) })...)
 	}
-	a.browser.OnStrip = func(before, after model.Strip) {
+	p.Browser.OnStrip = func(before, after model.Strip) {
 		a.feed.Record(slices.DeleteFunc(activity.Changes(before, after), isOpening)...)
 	}
-	a.doctor.Parts = append(a.doctor.Parts, health.Manual(a.links.Problems))
-	api.Perform(&a.mux, func(_ context.Context, r api.OwnWindow) error {
-		defer a.settings.Reload()
-		return a.Home.SetOwnWindow(r.On)
-	})
+	p.Parts = append(p.Parts, health.Manual(p.links.Problems))
 
-	nobodyAtWork := func() bool { return a.board.Now().Idle() && (a.browser.Headless || personIsAway()) }
-	extension := &server.Extension{Board: a.board, Rules: &a.rules, Mux: &a.mux}
-	a.run(a.browser.Serve, loggingOut.Serve, extension.Serve, func(ctx context.Context) { a.browser.FollowUpdates(ctx, nobodyAtWork) })
-	publish(a, &a.browser.Snapshot)
-	publish(a, &a.links.Failing)
+	nobodyAtWork := func() bool { return a.board.Now().In(p.Name).Idle() && (p.Browser.Headless || personIsAway()) }
+	extension := &server.Extension{Board: a.board, Profile: &p.Profile, Rules: &a.rules, Mux: &a.mux}
+	p.run(p.Browser.Serve, extension.Serve, func(ctx context.Context) { p.Browser.FollowUpdates(ctx, nobodyAtWork) })
+	if p.Browser.OnDemand {
+		p.run(func(ctx context.Context) { p.CloseUnused(ctx, a.feed.NextChange) })
+	}
+	p.Handle()
+	publish(p, &p.Browser.Snapshot)
+	publish(p, &p.links.Failing)
 }
 
 // personIsAway is false on a desktop that cannot tell.

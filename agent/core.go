@@ -8,11 +8,11 @@ import (
 	"tabwarden/agent/api"
 	"tabwarden/agent/api/server"
 	"tabwarden/agent/browser"
-	"tabwarden/agent/gateway"
 	"tabwarden/agent/gateway/port"
 	"tabwarden/agent/home/config"
 	"tabwarden/agent/home/resources"
 	"tabwarden/agent/home/settings"
+	"tabwarden/agent/model"
 	"tabwarden/agent/model/health"
 	"tabwarden/agent/model/latest"
 	"tabwarden/agent/record/activity"
@@ -29,10 +29,10 @@ type core struct {
 	feed     activity.Feed
 	rules    latest.Value[access.Rules]
 	settings *settings.Store
-	browser  *browser.Browser
-	gateway  *gateway.Gateway
-	doctor   *server.Doctor
-	asks     *server.Asks
+	profiles *server.Profiles
+	wiring
+	doctor *server.Doctor
+	asks   *server.Asks
 
 	gatewayPort, dashboardPort *port.Port
 
@@ -45,27 +45,35 @@ type core struct {
 func newCore(life context.Context, home config.Home, mode browser.Mode, headless bool) *core {
 	store := &settings.Store{Home: home, ReadOnly: mode == browser.Observing}
 	c := &core{
-		settings: store, gateway: &gateway.Gateway{}, alerts: &alerts.Service{Settings: store},
+		settings: store, alerts: &alerts.Service{Settings: store},
 		gatewayPort: &port.Port{For: port.Gateway, Settings: store}, dashboardPort: &port.Port{For: port.Dashboard, Settings: store},
 		resources: resources.Checkup(store), record: &verdicts.Checkup{Home: home},
 		activity: &activity.Checkup{Log: &activity.Log{Path: home.Path(config.ActivityFile)}},
 	}
-	c.browser = &browser.Browser{Home: home, Mode: mode, Headless: headless, Settings: store, Gateway: c.gateway}
-	c.asks = &server.Asks{Browser: c.browser, Feed: &c.feed, LastUsed: c.gateway.LastUsed}
+	c.wiring = wiring{life: life, mode: mode, headless: headless, wired: map[string]*profile{}}
+	c.profiles = &server.Profiles{Settings: store, Chats: &server.Chats{Feed: &c.feed}}
+	c.asks = &server.Asks{Feed: &c.feed, LastUsed: func(session string) int { return c.profiles.Of(session).Gateway.LastUsed(session) }}
 	c.asks.Lender = consent.NewLender(store, &c.rules, &c.feed, c.asks.NextID)
-	c.doctor = &server.Doctor{Settings: store, Browser: c.browser, Parts: []health.Part{
-		c.resources, store, c.gatewayPort, c.dashboardPort, c.record, c.activity, c.browser, health.Manual(c.browser.TabProblems),
-		&c.gateway.Mover, health.Manual(c.gateway.FenceProblems), health.Manual(c.alerts.Problems),
-	}}
+	c.doctor = &server.Doctor{
+		Settings: store, Profiles: c.profiles,
+		Base:  []health.Part{c.resources, store, c.gatewayPort, c.dashboardPort, c.record, c.activity},
+		Parts: []health.Part{health.Manual(c.profiles.Problems), health.Manual(c.alerts.Problems)},
+	}
+	usual := c.newProfile(model.DefaultProfile)
+	c.enlist(usual)
+	c.asks.Browser = usual.Browser
 	store.OnChange = func(now settings.Reading) {
 		rules := access.From(now)
 		c.rules.Set(rules)
-		c.gateway.SetRules(rules)
+		usual.Gateway.SetRules(rules)
 		c.asks.Lender.Desk.Review()
 		c.feed.Changed()
 	}
 
 	c.doctor.Handle(life, &c.mux)
+	c.profiles.Handle(&c.mux)
+	api.Perform(&c.mux, c.addProfile)
+	api.Handle(&c.mux, c.removeProfile)
 	server.HandleSites(&c.mux, c.asks.Lender)
 	api.Handle(&c.mux, func(ctx context.Context, _ api.TestAlerts) (api.Health, error) {
 		store.Reload() // The person may have saved the file an instant ago.
@@ -94,10 +102,11 @@ func (s StandIn) Call(ctx context.Context, request api.Message) (json.RawMessage
 	c := newCore(ctx, home, mode, !launchd.HasDesktop(ctx))
 	defer c.activity.Log.Close()
 	down := health.Manual(func() []health.Problem { return []health.Problem{health.AgentDown.With()} })
-	c.doctor.Parts = append([]health.Part{down}, c.doctor.Parts...)
+	c.doctor.Base = append([]health.Part{down}, c.doctor.Base...)
 	api.Handle(&c.mux, func(_ context.Context, r api.Pause) (api.Notes, error) {
 		return api.Notes{}, c.settings.EditState(func(state *config.State) { server.Pause(state, r.Session) })
 	})
-	defer c.browser.Start(ctx)()
+	c.loadProfiles()
+	defer c.startProfiles()()
 	return c.mux.Call(ctx, request)
 }

@@ -14,7 +14,7 @@ import (
 // wireMachine follows the settings and the machine's resources, keeps it awake, and has the agent itself watched.
 func (a *agent) wireMachine() {
 	// Making a status takes the lock of every part.
-	dog := watchdog.Watchdog{Interval: watchdog.Interval, Probe: func() { a.board.Now() }, Progress: a.browser.Checks, CrashLog: a.Home.Path(config.CrashLog)}
+	dog := watchdog.Watchdog{Interval: watchdog.Interval, Probe: func() { a.board.Now() }, Progress: a.rounds(), CrashLog: a.Home.Path(config.CrashLog)}
 	a.run(
 		a.settings.Serve, dog.Keep, a.keepAwake,
 		func(ctx context.Context) { resources.Watch(ctx, a.Home, a.resources) },

@@ -13,51 +13,50 @@ import (
 )
 
 // wireSessions lets clients in, and adds the verbs about sessions and their tabs.
-func (a *agent) wireSessions(life context.Context) {
-	a.tabs = &server.Tabs{Browser: a.browser, Gateway: a.gateway, Rules: &a.rules, Asks: a.asks, Feed: &a.feed}
+func (a *agent) wireSessions(p *profile) {
+	p.Tabs = &server.Tabs{Browser: p.Browser, Gateway: p.Gateway, Rules: &a.rules, Asks: a.asks, Feed: &a.feed}
 	person := &desktop.Person{Desktop: desktop.Shared}
-	gate := &lease.Server{Person: person, Browser: a.browser, OpenTab: a.tabs.Open}
+	gate := &lease.Server{Home: a.Home, Profile: p.Name, Table: &a.gates, Person: person, Browser: p.Browser, OpenTab: p.Tabs.Open}
 	tidier := &server.Tidier{
-		Settings: a.settings, Browser: a.browser, Status: a.board.Now, Person: person,
+		Settings: p.Browser.Settings, Browser: p.Browser, Status: a.board.Now, Person: person,
 		InChat: chat.Names(a.Home.Path(config.ChatsDir)).Held, InGate: gate.Table.Uses,
 	}
 	gate.OnUse, person.Visited = tidier.Use, tidier.Visit
-	a.tidier = tidier
-	a.run(func(ctx context.Context) {
-		for seen := range a.browser.Snapshot.Follow(ctx) {
+	p.run(func(ctx context.Context) {
+		for seen := range p.Browser.Snapshot.Follow(ctx) {
 			person.See(seen.Strip)
 		}
 	})
 
-	g := a.gateway
+	g := p.Gateway
 	g.OnClients = func(session string) {
 		tidier.Touch(session)
 		a.feed.Changed()
 	}
 	g.OnWork, g.OnActivity, g.DownloadFolder, g.AskSite = tidier.Use, a.feed.Record, a.board.Chats.DownloadFolder, a.asks.Lender.Desk.Ask
-	g.ChatFolders, g.AskWrite = a.board.Chats.Folders, a.asks.Lender.Confirm
+	g.Hidden, g.ChatFolders, g.AskWrite = a.hiddenFolders, a.board.Chats.Folders, a.asks.Lender.Confirm
 	// Clicks and writes go past the feed, whose followers would each look at the status again.
 	g.Changes = changes.Host{Record: a.feed.Recorder.Record, Keep: a.feed.Recorder.Keep, Pictures: func() bool {
 		return a.settings.Current.Get().Config.Activity.KeepsPictures()
 	}}
-	g.Hidden = func() hidden.Folders {
-		const profile = "Chrome's profile" // both as it is set, and as Chrome was last seen with it
-		return hidden.Folders{
-			{Path: a.settings.Current.Get().Config.Chrome.Profile, What: profile},
-			{Path: a.browser.Snapshot.Get().Config.Chrome.Profile, What: profile},
-			{Path: string(a.Home), What: "tabwarden's home"},
-		}
-	}
-	a.usePrivateChromes(life)
-	a.gatewayPort.Handle = g.Serve
+	a.usePrivateChromes(g)
 
-	a.tabs.Handle(&a.mux)
-	a.asks.Handle(&a.mux)
-	tidier.Handle(&a.mux)
-	gate.Handle(life, &a.mux)
-	server.HandlePauses(&a.mux, a.settings, a.board.Now)
-	a.run(tidier.Serve, func(ctx context.Context) { a.asks.Lender.Serve(ctx, a.board.Now) })
-	publish(a, &a.gatewayPort.State)
-	publish(a, &g.Mover.Refusal)
-	publish(a, &g.FenceFaults)
+	p.Tabs.Handle(&p.Mux)
+	tidier.Handle(&p.Mux)
+	gate.Handle(a.life, &p.Mux)
+	p.run(tidier.Serve)
+	publish(p, &g.Mover.Refusal)
+	publish(p, &g.FenceFaults)
+}
+
+// hiddenFolders has every profile's folder, for every session. A named one may be a link to outside the home.
+func (a *agent) hiddenFolders() (folders hidden.Folders) {
+	const what = "Chrome's profile" // both as it is set, and as Chrome was last seen with it
+	for _, p := range a.profiles.All() {
+		folders = append(folders, hidden.Folders{
+			{Path: p.Browser.Settings.Current.Get().Config.Chrome.Profile, What: what},
+			{Path: p.Browser.Snapshot.Get().Config.Chrome.Profile, What: what},
+		}...)
+	}
+	return append(folders, hidden.Folders{{Path: string(a.Home), What: "tabwarden's home"}}...)
 }

@@ -57,7 +57,7 @@ func raises[T any](l lender, request func(context.Context) T) (outcome func() T)
 }
 
 func (l lender) wants(site string) (yes func() bool) {
-	return raises(l, func(ctx context.Context) bool { return l.gateway.AskSite(ctx, "shop", site) })
+	return raises(l, func(ctx context.Context) bool { return l.profiles.Default().Gateway.AskSite(ctx, "shop", site) })
 }
 
 func (l lender) needsHelp(session string) (outcome func() error) {

@@ -28,7 +28,7 @@ func (a *agent) wireUI() {
 	a.dashboardPort.Handle = func(ctx context.Context, listener net.Listener) error {
 		machine, _ := os.Hostname() // The page does without.
 		page := &dashboard.Server{
-			Agent: dashboardAgent{a.client(), a.tabs}, Activity: a.feed.Recorder.Log, Record: verdicts.At(a.Home.Path(config.RecordFile)), Machine: machine,
+			Agent: dashboardAgent{a.client(), a.profiles}, Activity: a.feed.Recorder.Log, Record: verdicts.At(a.Home.Path(config.RecordFile)), Machine: machine,
 			Secret: func() (string, <-chan struct{}) {
 				now, changed := a.settings.Current.Watch()
 				return now.Dashboard.Secret, changed
@@ -36,7 +36,7 @@ func (a *agent) wireUI() {
 		}
 		return page.Serve(ctx, listener)
 	}
-	dashboard.Door{Port: a.dashboardPort, Show: a.browser.ShowPage}.Handle(&a.mux)
+	dashboard.Door{Port: a.dashboardPort, Show: a.profiles.Default().Browser.ShowPage}.Handle(&a.mux)
 
 	exporter := &metrics.Server{Settings: a.settings}
 	a.doctor.Parts = append(a.doctor.Parts, health.Manual(exporter.Trouble.Get))
@@ -53,23 +53,31 @@ func (a *agent) wireUI() {
 // dashboardAgent is the agent as the dashboard sees it.
 type dashboardAgent struct {
 	api.Agent
-	tabs *server.Tabs
+	profiles *server.Profiles
 }
 
-func (a dashboardAgent) Opener(tab model.Tab) viewer.Opener { return a.tabs.Gateway.Opener(tab) }
+func (a dashboardAgent) Opener(tab model.Tab) viewer.Opener {
+	p, err := a.profiles.Named(tab.Profile)
+	if err != nil {
+		p = a.profiles.Default()
+	}
+	return p.Gateway.Opener(tab)
+}
 
 func (a dashboardAgent) TakeOver(ctx context.Context, session string) {
-	a.tabs.Asks.Lender.TakeOver(ctx, session)
+	a.profiles.Default().Tabs.Asks.Lender.TakeOver(ctx, session)
 }
 
 func (a dashboardAgent) SessionTabs(ctx context.Context) (tabs []dashboard.Tab) {
 	ctx, cancel := context.WithTimeout(ctx, 2*time.Second)
 	defer cancel()
-	private, _ := a.tabs.Private(ctx, "") // One that does not answer has nothing to show.
-	slices.SortFunc(private, func(x, y model.Tab) int { return strings.Compare(x.Target, y.Target) })
-	for _, tab := range slices.Concat(a.tabs.Browser.Snapshot.Get().Strip.Tabs, private) {
-		if session := tab.Session(); session != "" {
-			tabs = append(tabs, dashboard.Tab{Tab: tab, Current: tab.ID != 0 && tab.ID == a.tabs.Current(session)})
+	for _, p := range a.profiles.All() {
+		private, _ := p.Tabs.Private(ctx, "") // One that does not answer has nothing to show.
+		slices.SortFunc(private, func(x, y model.Tab) int { return strings.Compare(x.Target, y.Target) })
+		for _, tab := range a.profiles.Mark(p, slices.Concat(p.Browser.Snapshot.Get().Strip.Tabs, private)) {
+			if session := tab.Session(); session != "" {
+				tabs = append(tabs, dashboard.Tab{Tab: tab, Current: tab.ID != 0 && tab.ID == p.Tabs.Current(session)})
+			}
 		}
 	}
 	return tabs

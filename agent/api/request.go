@@ -3,11 +3,11 @@
 package api
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
 	"iter"
-	"net/http"
 	"reflect"
 	"regexp"
 	"strings"
@@ -40,7 +40,11 @@ func VerbOf(r Request) string {
 type Message = json.RawMessage
 
 // Header is the fields that say where a message goes.
-type Header struct{ Verb, Session string }
+type Header struct {
+	Verb, Session, Profile string
+	Tab                    int
+	Follow                 bool // see Join
+}
 
 // HeaderOf reads them.
 func HeaderOf(message Message) (header Header, err error) {
@@ -60,12 +64,16 @@ func (h Header) Is(kinds ...Request) bool {
 
 // Encode makes a message of a request.
 func Encode(r Request) Message {
-	var fields map[string]json.RawMessage
 	raw, _ := json.Marshal(r) // A request is plain data.
-	_ = json.Unmarshal(raw, &fields)
-	fields["verb"], _ = json.Marshal(VerbOf(r))
-	raw, _ = json.Marshal(fields)
-	return raw
+	return withField(raw, "verb", VerbOf(r))
+}
+
+func withField(message Message, name, value string) Message {
+	var fields map[string]json.RawMessage
+	_ = json.Unmarshal(message, &fields) // Encode has made it.
+	fields[name], _ = json.Marshal(value)
+	message, _ = json.Marshal(fields)
+	return message
 }
 
 // Caller answers messages: the agent itself, or its socket.
@@ -75,11 +83,17 @@ type Caller interface {
 
 // Do carries out a request.
 func Do[Out any](ctx context.Context, agent Caller, r answered[Out]) (out Out, err error) {
-	raw, err := agent.Call(ctx, Encode(r))
-	if err == nil {
-		err = json.Unmarshal(raw, &out)
-	}
+	err = Into(ctx, agent, r, &out)
 	return out, err
+}
+
+// Into is Do for a request whose type is not known.
+func Into(ctx context.Context, agent Caller, r Request, out any) error {
+	raw, err := agent.Call(ctx, Encode(r))
+	if err != nil {
+		return err
+	}
+	return json.Unmarshal(raw, out)
 }
 
 // Send carries out a request whose answer does not matter.
@@ -90,8 +104,11 @@ func Send(ctx context.Context, agent Caller, r Request) error {
 
 // Mux has the handler of each verb, and of each stream. Its zero value has none.
 type Mux struct {
+	// Route, if set, may name another mux that is to take a message or a stream.
+	Route func(context.Context, Header) (*Mux, error)
+
 	verbs   map[string]func(context.Context, Message) (any, error)
-	streams map[string]http.Handler
+	streams map[string]func(context.Context, Message) iter.Seq2[any, error]
 }
 
 // Handle gives a verb its handler.
@@ -116,9 +133,44 @@ func Perform[In answered[Nothing]](m *Mux, do func(context.Context, In) error) {
 // Stream gives a route its handler, whose values reach the client as they come. See Follow.
 func Stream[In, Out any](m *Mux, route string, serve func(context.Context, In) iter.Seq2[Out, error]) {
 	if m.streams == nil {
-		m.streams = map[string]http.Handler{}
+		m.streams = map[string]func(context.Context, Message) iter.Seq2[any, error]{}
 	}
-	m.streams[route] = streamHandler(serve)
+	m.streams[route] = func(ctx context.Context, message Message) iter.Seq2[any, error] {
+		return func(yield func(any, error) bool) {
+			var in In
+			if err := json.Unmarshal(message, &in); err != nil {
+				yield(nil, err)
+				return
+			}
+			serve(ctx, in)(func(out Out, err error) bool { return yield(out, err) })
+		}
+	}
+}
+
+// Handles says whether a verb or a stream has a handler.
+func (m *Mux) Handles(verb string) bool { return m.verbs[verb] != nil || m.streams[verb] != nil }
+
+// routed is the mux that is to take a message.
+func (m *Mux) routed(ctx context.Context, header Header) (*Mux, error) {
+	if m.Route == nil {
+		return m, nil
+	}
+	other, err := m.Route(ctx, header)
+	return cmp.Or(other, m), err
+}
+
+func (m *Mux) stream(ctx context.Context, route string, message Message) iter.Seq2[any, error] {
+	header, _ := HeaderOf(message) // Its handler says what is wrong with it.
+	header.Verb = route
+	to, err := m.routed(ctx, header)
+	if serve := to.streams[route]; serve != nil && err == nil {
+		return serve(ctx, message)
+	}
+	return func(yield func(any, error) bool) { yield(nil, cmp.Or(err, unknown(route))) }
+}
+
+func unknown(verb string) error {
+	return fmt.Errorf("this agent cannot %.40q: run `tabwarden restart`, so that it is the same release as the command", verb)
 }
 
 // Call passes a message to the handler of its verb.
@@ -130,9 +182,13 @@ func (m *Mux) Call(ctx context.Context, message Message) (json.RawMessage, error
 	if err != nil {
 		return nil, err
 	}
-	do, known := m.verbs[header.Verb]
+	to, err := m.routed(ctx, header)
+	if err != nil {
+		return nil, err
+	}
+	do, known := to.verbs[header.Verb]
 	if !known {
-		return nil, fmt.Errorf("this agent cannot %.40q: run `tabwarden restart`, so that it is the same release as the command", header.Verb)
+		return nil, unknown(header.Verb)
 	}
 	out, err := do(ctx, message)
 	if err != nil {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"iter"
 	"net"
 	"net/http"
 	"os"
@@ -37,9 +38,11 @@ func Serve(ctx context.Context, listener net.Listener, mux *Mux, watcher Watcher
 	routes.Handle("POST /v1/do", handler(mux.Call))
 	routes.Handle("POST /v1/status", handler(func(ctx context.Context, _ any) (model.Status, error) { return watcher.Status(ctx) }))
 	routes.Handle("POST /v1/watch", streamHandler(watcher.Watch))
-	for route, stream := range mux.streams {
-		routes.Handle("POST /v1/"+route, stream)
-	}
+	routes.HandleFunc("POST /v1/{route}", func(w http.ResponseWriter, r *http.Request) {
+		streamHandler(func(ctx context.Context, in Message) iter.Seq2[any, error] {
+			return mux.stream(ctx, r.PathValue("route"), in)
+		})(w, r)
+	})
 	server := &http.Server{Handler: routes, ReadHeaderTimeout: 10 * time.Second, BaseContext: func(net.Listener) context.Context { return ctx }}
 	failed := make(chan error, 1)
 	go func() { failed <- server.Serve(listener) }()

@@ -35,6 +35,7 @@ type (
 		Returns[Tabs]
 		Session string `json:"session"`
 		URL     string `json:"url"`
+		Profile string `json:"profile,omitempty"`
 	}
 	// Claim gives a tab to a session.
 	Claim struct {

@@ -18,12 +18,16 @@ type Address struct {
 
 // The requests about Chrome and the agent.
 type (
-	// Examine makes every check now.
-	Examine struct{ Returns[Health] }
+	// Examine makes every check now. With Profile, it leaves out those of the other profiles.
+	Examine struct {
+		Returns[Health]
+		Profile string `json:"profile,omitempty"`
+	}
 	// Repair repairs the Problem with that code, or else all.
 	Repair struct {
 		Returns[Health]
 		Problem string `json:"problem,omitempty"`
+		Profile string `json:"profile,omitempty"` // as in Examine
 	}
 	// RestartChrome quits Chrome in good order, and starts it again.
 	RestartChrome struct{ Returns[Health] }
@@ -35,7 +39,8 @@ type (
 	// SignIn restarts Chrome for the person alone. Without On it gives Chrome back to the sessions.
 	SignIn struct {
 		Returns[Health]
-		On bool `json:"on,omitempty"`
+		Profile string `json:"profile,omitempty"`
+		On      bool   `json:"on,omitempty"`
 	}
 	// Adopt puts the copy that browser.Stage has made at Path in the profile's place.
 	Adopt struct {

@@ -13,6 +13,8 @@ type Watch struct {
 	// Chat is the session that the watcher is a live chat of, if any. It is listed in the status
 	// for as long as the watch lasts.
 	Chat string `json:"chat,omitempty"`
+	// Profile is the one that the chat has asked for, if any. A chat gets the status as it is in its own.
+	Profile string `json:"profile,omitempty"`
 	// Folder is the folder that the chat works in.
 	Folder string `json:"folder,omitempty"`
 	// Downloads is the folder for the downloads of that session's clients that name none themselves.

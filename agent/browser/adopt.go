@@ -116,11 +116,11 @@ func (s *Staged) copy(ctx context.Context) (err error) {
 
 // Adopt puts the copy that Stage has made in place of the profile, which it moves aside.
 func (b *Browser) Adopt(ctx context.Context, staged string) (done []string, err error) {
-	settings, err := b.Home.Config()
-	if err != nil {
-		return nil, err
+	now := b.Settings.Reload()
+	if now.ConfigErr != nil {
+		return nil, now.ConfigErr
 	}
-	target := filepath.Clean(settings.Chrome.Profile)
+	target := filepath.Clean(now.Config.Chrome.Profile)
 	if rest, found := strings.CutPrefix(staged, target+copied); !found || strings.Contains(rest, "/") {
 		return nil, fmt.Errorf("%s is not a copy that was made for %s: run `tabwarden adopt` again", staged, target)
 	}

@@ -62,6 +62,7 @@ type Browser struct {
 	Home     config.Home
 	Mode     Mode
 	Headless bool
+	OnDemand bool // its Chrome is closed until it is needed
 	Settings *settings.Store
 	Gateway  Gateway // is told of each Chrome, and of each reading of its strip
 	// BeforeStrip, if set, is OnStrip for what must be settled before any client learns of the reading.
@@ -74,6 +75,7 @@ type Browser struct {
 	Snapshot latest.Value[Snapshot]
 
 	hints     latest.Value[struct{}]
+	needed    atomic.Bool
 	checks    atomic.Uint64
 	gauges    latest.Value[gauges]
 	strip     *stripFeed
@@ -126,6 +128,9 @@ func (b *Browser) Start(ctx context.Context) (stop func()) {
 	b.launcher = &launcher{
 		home: b.Home, mode: b.Mode, headless: b.Headless, settings: b.Settings, holdOff: b.HoldOff,
 		hold: restoreHold{mode: b.Mode, gateway: b.Gateway},
+	}
+	if b.OnDemand {
+		b.launcher.needed = &b.needed
 	}
 	b.monitor = &monitor{
 		life: ctx, home: b.Home, mode: b.Mode, gateway: b.Gateway, snapshot: &b.Snapshot, hint: b.Hint, launcher: b.launcher, strip: b.strip,

@@ -6,6 +6,7 @@ import (
 	"log/slog"
 	"os"
 	"runtime"
+	"sync/atomic"
 	"time"
 
 	"tabwarden/agent/browser/logins"
@@ -87,6 +88,7 @@ type launcher struct {
 	mode     Mode
 	headless bool
 	settings *settings.Store
+	needed   *atomic.Bool // nil unless Chrome is OnDemand
 	holdOff  func() bool
 	hold     restoreHold
 	cookies  []logins.Cookie // that the Chrome which is starting should have
@@ -115,6 +117,10 @@ func (l *launcher) checkAbsence(ctx context.Context, f *findings) {
 	if host, _ := os.Hostname(); f.lock.PID != 0 && f.lock.Host != host && runtime.GOOS != "darwin" {
 		f.report(health.ProfileLocked.With(f.lock.Host))
 		f.recheckIn(retryEvery)
+		return
+	}
+	if l.closed(f.config.Chrome.Profile) {
+		f.chrome = f.chrome.In(model.ChromeClosed)
 		return
 	}
 	wanted := l.mode == Supervising && !f.state.Stopped || l.requested && (l.mode == Supervising || !l.headless)

@@ -48,6 +48,7 @@ type link struct {
 	close     context.CancelFunc
 	misses    int
 	stopped   bool // by us
+	inUse     bool // some session had a tab in it when it was unlinked
 }
 
 // tabs is nil while the extension is out of reach.
@@ -82,6 +83,7 @@ func (m *monitor) check(ctx context.Context, f *findings) {
 		f.report(health.OfFile(err))
 	case holder != nil:
 		m.launcher.sawChrome()
+		m.launcher.need()
 		m.adopt(ctx, f, holder)
 	default:
 		m.launcher.checkAbsence(ctx, f)
@@ -101,6 +103,9 @@ func (m *monitor) noteEnd(f *findings, holder *chrome.Process) {
 	quit := profile.ReadLock(last.settings.Profile).PID != last.process.PID
 	if quit && m.strip.journal != nil {
 		m.strip.journal.Clear()
+	}
+	if quit && m.launcher.staysClosed(last) {
+		return
 	}
 	if cause := last.unplannedEnd(quit); cause != "" && !f.state.Stopped {
 		m.snapshot.Update(func(now *Snapshot) { now.Restarts = model.Restarts{Chrome: now.Restarts.Chrome + 1, Cause: cause} })
@@ -268,6 +273,7 @@ func (m *monitor) linkTo(f *findings, browser *chrome.Browser, process *chrome.P
 
 func (m *monitor) unlink() {
 	if m.link != nil {
+		m.link.inUse = len(m.snapshot.Get().Strip.Sessions()) > 0
 		m.link.extension.disconnect()
 		m.link.close()
 		m.link.browser.Close()

@@ -79,7 +79,7 @@ func (b *Browser) ReadStrip(ctx context.Context) (*Tabs, model.Strip, error) {
 	ctx, cancel := context.WithTimeout(ctx, stripTimeout)
 	defer cancel()
 	seen, _ := b.Snapshot.Await(ctx, func(now Snapshot) bool {
-		return now.Tabs != nil || len(now.Problems) > 0 || now.Chrome.Is(model.ChromeStopped, model.ChromeSigningIn, model.ChromeBlocked)
+		return now.Tabs != nil || len(now.Problems) > 0 || now.Chrome.Is(model.ChromeStopped, model.ChromeClosed, model.ChromeSigningIn, model.ChromeBlocked)
 	})
 	if seen.Tabs == nil {
 		return nil, model.Strip{}, errors.New("the tab strip is out of reach, as Chrome or its extension is not ready: see `tabwarden status`")

@@ -20,6 +20,8 @@ type Chat struct {
 	Agent api.Client
 	// Session may be "", for one that is named after the chat's folder.
 	Session string
+	// Profile may be "", for the one that the settings give the session.
+	Profile string
 	// Command runs the server. It may be empty or only options, for the default server.
 	Command []string
 	// Endpoint returns the endpoint that the server is to drive, and the token within it.

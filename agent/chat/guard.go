@@ -124,6 +124,9 @@ func (g *guard) pass(ctx context.Context, call mcp.Call, r route, all arguments,
 	if err != nil {
 		return mcp.Plan{Answer: func(context.Context) (string, error) { return "", err }}, nil
 	}
+	if err := g.watcher.join(ctx); err != nil {
+		return mcp.Plan{}, err
+	}
 	now := g.watcher.awaitChrome(ctx)
 	if g.prepare(r, extended) {
 		return mcp.Plan{Answer: func(context.Context) (string, error) {

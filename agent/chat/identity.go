@@ -58,14 +58,23 @@ func (id *identity) begin(chat, folder string) error {
 }
 
 func (id *identity) useFolder(folder string) error {
-	name := model.NameFrom(filepath.Base(folder))
-	renamed := id.session == "" || !id.settled && name != model.NameFrom(filepath.Base(id.folder))
+	name := id.nameFor(folder)
+	renamed := id.session == "" || !id.settled && name != id.nameFor(id.folder)
 	id.folder = folder
 	if renamed {
 		return id.join(id.names().Take(name))
 	}
 	id.publish()
 	return nil
+}
+
+// nameFor keeps a folder's chats in different profiles apart, since a session lives in one.
+func (id *identity) nameFor(folder string) string {
+	name := model.NameFrom(filepath.Base(folder))
+	if id.Profile == "" || id.Profile == model.DefaultProfile {
+		return name
+	}
+	return model.NameFrom(id.Profile + "-" + name)
 }
 
 // become takes up the session and the places of a chat that has browsed before. Another chat may
@@ -114,7 +123,7 @@ func (id *identity) release() {
 }
 
 func (id *identity) publish() {
-	id.watch.Set(api.Watch{Chat: id.session, Folder: id.folder, Downloads: outputFolder(id.Command, id.folder)})
+	id.watch.Set(api.Watch{Chat: id.session, Profile: id.Profile, Folder: id.folder, Downloads: outputFolder(id.Command, id.folder)})
 }
 
 // settle returns the session, which keeps its name from now on.
@@ -132,7 +141,7 @@ func (id *identity) names() Names { return Names(id.Home.Path(config.ChatsDir)) 
 
 // recordOf tells apart the servers of one chat, since a client may have several entries.
 func (id *identity) recordOf(chat string) string {
-	return recent.Folder(id.Home.Path(recordsDir)).File(fmt.Sprintf("%q %q %t %q", chat, id.Session, id.Private, id.Command))
+	return recent.Folder(id.Home.Path(recordsDir)).File(fmt.Sprintf("%q %q %t %q", chat, id.Session, id.Private, id.Command) + id.Profile)
 }
 
 // save may be called from any goroutine.

@@ -25,6 +25,11 @@ var callTimeout = 45 * time.Second
 func (c Chat) instructions(session string) string {
 	where := fmt.Sprintf(`You share one Chrome with a person and other agents, through tabwarden. You are session %q, and see only the tabs of your own group. They work in the background and outlast this chat, so close those that you are done with.
 The logins are the person's: do not sign out, or clear cookies or storage. They can drag a tab into your group, and take any tab back. For a sign-in, a CAPTCHA or one of their tabs, use ask_person.`, session)
+	if all := c.Home.Profiles(); len(all) > 1 {
+		settings, _ := c.Home.Config() // Endpoint has reported a mistake.
+		profile, _ := settings.Choose(session, c.Profile, all)
+		where += fmt.Sprintf("\nThey keep several profiles, each with its own logins. Yours is %q, and you cannot use another.", profile)
+	}
 	if c.Private {
 		where = fmt.Sprintf("You browse as session %q in a private Chrome that tabwarden runs. It has none of the person's logins, and they cannot see it.", session)
 	}

@@ -2,6 +2,7 @@ package chat
 
 import (
 	"context"
+	"errors"
 	"slices"
 	"time"
 
@@ -101,6 +102,20 @@ func (w *watcher) catchUp(ctx context.Context) {
 	ctx, cancel := context.WithTimeout(ctx, agentTimeout)
 	defer cancel()
 	w.link.Await(ctx, func(now link) bool { return now.of == wanted && (now.err == nil || now.tries > before.tries) })
+}
+
+// join has the chat's profile started if it is closed, and fails if the session may not work there.
+func (w *watcher) join(ctx context.Context) error {
+	if w.Private || w.Profile == "" && len(w.link.Get().Status.Profiles) == 0 {
+		return nil
+	}
+	ctx, cancel := context.WithTimeout(ctx, chromeTimeout)
+	defer cancel()
+	err := api.Send(ctx, api.In(w.Agent, w.Profile), api.Join{Session: w.want.Get().Chat})
+	if ctx.Err() != nil || errors.Is(err, api.ErrUnreachable) {
+		return nil // The call's own failure is explained.
+	}
+	return err
 }
 
 // awaitChrome waits for a Chrome that is on its way.

@@ -19,9 +19,10 @@ type Work func(gate context.Context, held Held) (exitCode int, err error)
 
 // Held is what a gate holds for its work.
 type Held struct {
-	Tab    model.Tab
-	Turn   string    // names the run's turn at the front, or is "" if it took none
-	Stderr io.Writer // The verdict of work that fails keeps the end of this.
+	Tab     model.Tab
+	Turn    string    // names the run's turn at the front, or is "" if it took none
+	Stderr  io.Writer // The verdict of work that fails keeps the end of this.
+	Profile string    // as in the verdict
 }
 
 // hold does the request's work, and stops it if the gate breaks. A run that is cancelled meanwhile
@@ -49,7 +50,7 @@ func (r *run) hold(ctx context.Context) finding {
 
 	start := time.Now()
 	var stderr tail
-	code, err := r.req.Work(gate, Held{r.held, r.turn, &stderr})
+	code, err := r.req.Work(gate, Held{r.held, r.turn, &stderr, r.req.Profile})
 	command, ended := &proof.Command{ExitCode: code, DurationMS: time.Since(start).Milliseconds(), Stopped: gate.Err() != nil}, gate.Err()
 	stop()
 	outcome := <-watched

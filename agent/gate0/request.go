@@ -37,12 +37,13 @@ type Request struct {
 	Work       Work          // runs after a pass, for as long as the gate holds
 	MaxHold    time.Duration // bounds Work; 0 means DefaultMaxHold
 	Terminal   bool          // the run has one, and so is the person's own
-	Profile    string        // for the record
+	Profile    string        // whose Chrome is proved; "" for the default one
 	Mistake    error         // in the command line: the run only records it
 	Camera     Camera        // if set, a run that fails keeps a picture of its tab
 }
 
-func (r Request) session() string {
+// OwnSession is the session that the run is for, or "" if it takes a tab of any.
+func (r Request) OwnSession() string {
 	if r.Session == "" && r.Open != "" {
 		return model.DefaultSession
 	}
@@ -94,7 +95,7 @@ func (r Request) target() (target, error) {
 		r.Groups = proof.DefaultGroups
 	}
 	groups, err := proof.CompileGroups(r.Groups)
-	return target{session: r.session(), groups: groups, title: r.Title, url: r.URL, tab: r.Tab}, err
+	return target{session: r.OwnSession(), groups: groups, title: r.Title, url: r.URL, tab: r.Tab}, err
 }
 
 func (t target) owns(tab model.Tab) bool {

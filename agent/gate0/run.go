@@ -31,8 +31,8 @@ type run struct {
 func Run(ctx context.Context, lease Lease, record Record, req Request) proof.Verdict {
 	host, _ := os.Hostname() // only a label: the machine's id is the proof
 	r := &run{search: newSearch(lease, req), record: record, verdict: proof.Verdict{
-		Time: time.Now(), Host: safeText(host), Session: safeText(req.session()), Phase: safeText(req.Phase), Background: req.Background,
-		Profile: req.Profile, Opened: safeAddress(req.Open),
+		Time: time.Now(), Host: safeText(host), Session: safeText(req.OwnSession()), Phase: safeText(req.Phase), Background: req.Background,
+		Profile: safeText(req.Profile), Opened: safeAddress(req.Open),
 	}}
 	r.conclude(found(proof.Interrupted, "the run was stopped before it reached a verdict"))
 	var err error

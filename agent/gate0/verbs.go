@@ -5,9 +5,12 @@ import (
 	"tabwarden/agent/model/proof"
 )
 
-// LeaseRoute is the stream that yields the name of a new lease, given that of the turn that it is within.
+// LeaseRoute is the stream that yields the name of a new lease, given a NewLease.
 // The lease lasts as long as the stream, so a run that is killed gives up all that it had.
 const LeaseRoute = "lease"
+
+// NewLease names the turn that a lease is within, if any, and its profile.
+type NewLease struct{ Within, Profile string }
 
 // Step is the answer to a request of a lease's.
 type Step struct {
@@ -17,8 +20,11 @@ type Step struct {
 	Failure *proof.Failure `json:"failure,omitempty"`
 }
 
-// Look gathers the facts.
-type Look struct{ api.Returns[Facts] }
+// Look gathers the facts, in the profile of Session if it names one.
+type Look struct {
+	api.Returns[Facts]
+	Session string `json:"session,omitempty"`
+}
 
 // The requests behind the methods of a Lease. Each names the lease.
 type (

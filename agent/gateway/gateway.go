@@ -50,6 +50,8 @@ type Gateway struct {
 	AskSite func(ctx context.Context, session, site string) (yes bool)
 	// AskWrite waits in the same way, for the answer to one write.
 	AskWrite func(ctx context.Context, write access.Write, ask model.Ask) (yes bool)
+	// Route, if set, names the gateway, of whichever profile, that is to take a client that Serve has admitted. It may wait.
+	Route func(context.Context, Pass) (*Gateway, error)
 	// FenceFaults is set whenever FenceProblems has changed.
 	FenceFaults latest.Value[struct{}]
 
@@ -84,12 +86,17 @@ func (g *Gateway) Serve(ctx context.Context, listener net.Listener) error {
 		Handler: http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 			serving.RLock()
 			defer serving.RUnlock()
-			if session, err := admit(r, port, g.rules.Get().Secret); err != nil {
+			to := g
+			pass, err := admit(r, port, g.rules.Get().Secret)
+			if err == nil && g.Route != nil {
+				to, err = g.Route(r.Context(), pass)
+			}
+			if err != nil {
 				http.Error(w, "tabwarden: "+err.Error(), http.StatusForbidden)
 			} else if wantsSchema(r) {
-				g.serveSchema(w, r)
+				to.serveSchema(w, r)
 			} else {
-				g.accept(ctx, w, r, session)
+				to.accept(ctx, w, r, pass.Session)
 			}
 		}),
 	}

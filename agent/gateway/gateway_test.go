@@ -14,7 +14,8 @@ import (
 )
 
 func TestAdmit(t *testing.T) {
-	good := Endpoint(7000, "secret", "shop")
+	good := Pass{Session: "shop"}.Endpoint(7000, "secret")
+	atWork := Pass{Session: "shop", Profile: "work"}.Endpoint(7000, "secret")
 	for name, c := range map[string]struct {
 		address, secret string
 		origin          []string
@@ -22,23 +23,27 @@ func TestAdmit(t *testing.T) {
 	}{
 		"its endpoint":          {good, "secret", nil, "shop"},
 		"localhost":             {strings.Replace(good, "127.0.0.1", "localhost", 1), "secret", nil, "shop"},
-		"an escaped name":       {Endpoint(7000, "secret", "café 2"), "secret", nil, "café 2"},
+		"an escaped name":       {Pass{Session: "café 2"}.Endpoint(7000, "secret"), "secret", nil, "café 2"},
 		"a page":                {good, "secret", []string{"http://127.0.0.1:7000"}, ""},
 		"an empty origin":       {good, "secret", []string{""}, ""},
 		"a rebound name":        {strings.Replace(good, "127.0.0.1", "rebound.example", 1), "secret", nil, ""},
-		"another port":          {Endpoint(7001, "secret", "shop"), "secret", nil, ""},
+		"another port":          {Pass{Session: "shop"}.Endpoint(7001, "secret"), "secret", nil, ""},
 		"another session":       {strings.Replace(good, "shop", "bank", 1), "secret", nil, ""},
+		"a profile":             {atWork, "secret", nil, "shop"},
+		"a profile added":       {good + "&profile=work", "secret", nil, ""},
+		"a profile dropped":     {strings.TrimSuffix(atWork, "&profile=work"), "secret", nil, ""},
+		"another profile":       {strings.Replace(atWork, "work", "home", 1), "secret", nil, ""},
 		"another secret":        {good, "other", nil, ""},
 		"no token":              {"ws://127.0.0.1:7000/session/shop", "secret", nil, ""},
-		"no secret yet":         {Endpoint(7000, "", "shop"), "", nil, ""},
-		"the person's own name": {Endpoint(7000, "secret", ""), "secret", nil, ""},
+		"no secret yet":         {Pass{Session: "shop"}.Endpoint(7000, ""), "", nil, ""},
+		"the person's own name": {Pass{Session: ""}.Endpoint(7000, "secret"), "secret", nil, ""},
 	} {
 		request := httptest.NewRequest(http.MethodGet, c.address, nil)
 		if c.origin != nil {
 			request.Header["Origin"] = c.origin
 		}
-		if got, err := admit(request, "7000", c.secret); got != c.want || (err == nil) != (c.want != "") {
-			t.Errorf("%s: got %q, %v", name, got, err)
+		if got, err := admit(request, "7000", c.secret); got.Session != c.want || (err == nil) != (c.want != "") {
+			t.Errorf("%s: got %+v, %v", name, got, err)
 		}
 	}
 }

@@ -60,7 +60,7 @@ func newRig(t testing.TB, prepare ...func(*Gateway)) *rig {
 	ctx, served := t.Context(), make(chan error)
 	go func() { served <- r.Serve(ctx, listener) }()
 	t.Cleanup(func() { r.must(<-served) })
-	r.endpoint = Endpoint(listener.Addr().(*net.TCPAddr).Port, "secret", "ours")
+	r.endpoint = Pass{Session: "ours"}.Endpoint(listener.Addr().(*net.TCPAddr).Port, "secret")
 	return r
 }
 

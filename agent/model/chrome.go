@@ -13,6 +13,7 @@ const (
 	ChromeRunning      ChromeState = "running"
 	ChromeStarting     ChromeState = "starting"
 	ChromeStopped      ChromeState = "stopped"       // and not wanted
+	ChromeClosed       ChromeState = "closed"        // a named profile's, until it is next needed
 	ChromeSigningIn    ChromeState = "signin"        // running for the person alone, with no pipe
 	ChromeBlocked      ChromeState = "blocked"       // by a problem
 	ChromeNotAnswering ChromeState = "not_answering" // frozen

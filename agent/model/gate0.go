@@ -29,7 +29,8 @@ type LastVerdict struct {
 // Incident is a run that needs the person at once: its job failed, or it found a login expired.
 type Incident struct {
 	Session  string    `json:"session"`
-	Kind     string    `json:"kind"` // "job_failed" or "signed_out"
+	Profile  string    `json:"profile,omitempty"` // as in the verdict
+	Kind     string    `json:"kind"`              // "job_failed" or "signed_out"
 	Began    time.Time `json:"began"`
 	Ended    time.Time `json:"ended"`
 	ExitCode int       `json:"exit_code,omitempty"`

@@ -24,6 +24,8 @@ type Status struct {
 	Gate0     Gate0            `json:"gate0"`
 	Restarts  Restarts         `json:"unplanned_restarts"`
 	Problems  []health.Problem `json:"problems"`
+	// Profiles is empty unless there are named ones. Ready, Chrome, Extension and Restarts are the default one's.
+	Profiles []Profile `json:"profiles,omitempty"`
 }
 
 // Process describes the agent itself. It is zero when the agent is down.
@@ -42,6 +44,7 @@ type TabCounts struct {
 // Session is a name that has tabs, clients or a live chat, or is paused.
 type Session struct {
 	Name    string `json:"name"`
+	Profile string `json:"profile,omitempty"` // if there are several
 	Tabs    int    `json:"tabs"`
 	Clients int    `json:"clients"`
 	Paused  bool   `json:"paused"`

@@ -29,6 +29,8 @@ type Tab struct {
 	Origin   Origin `json:"origin,omitempty"`
 	// A page that changes its title hundreds of times a second slows all of Chrome.
 	Flooding bool `json:"flooding,omitempty"`
+	// Profile is set in a list that spans several, since each Chrome numbers its own tabs and windows.
+	Profile string `json:"profile,omitempty"`
 }
 
 // Session names the tab's owner, or "" if it is the person's.

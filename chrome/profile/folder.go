@@ -16,17 +16,41 @@ import (
 // ourExtension is extension.ID.
 const ourExtension = "chhnjimbcfffjnbpdmpphodgjhdmllhp"
 
-// firstPreferences starts a new profile. Chrome restores no tabs after a crash until this file
-// exists. It keeps sessions' groups off the bookmarks bar, puts our icon in the toolbar, and makes
-// the window teal (0xff00897b), so that it is not taken for the everyday Chrome's.
-const firstPreferences = `{
+// preferencesIn starts a new profile. Chrome restores no tabs after a crash until this file
+// exists. It keeps sessions' groups off the bookmarks bar, puts our icon in the toolbar, and
+// gives the window a colour, so that it is not taken for the everyday Chrome's.
+func preferencesIn(colour uint32) string {
+	return fmt.Sprintf(`{
 	"auto_pin_new_tab_groups": false,
-	"browser": {"theme": {"user_color2": -16742021, "color_variant2": 3}},
-	"extensions": {"pinned_extensions": ["` + ourExtension + `"], "theme": {"id": "user_color_theme_id"}}
-}`
+	"browser": {"theme": {"user_color2": %d, "color_variant2": 3}},
+	"extensions": {"pinned_extensions": ["`+ourExtension+`"], "theme": {"id": "user_color_theme_id"}}
+}`, int32(colour))
+}
+
+// colours are teal, purple, orange, blue, pink, green, brown and red. Yellow marks the sessions' groups.
+var colours = []uint32{0xff00897b, 0xff8e24aa, 0xfff4511e, 0xff1e88e5, 0xffd81b60, 0xff7cb342, 0xff6d4c41, 0xffe53935}
 
 // Create makes a profile, or gives one that has lost its preferences the first ones again.
-func Create(dir string) error {
+func Create(dir string) error { return create(dir, colours[0]) }
+
+// CreateBeside makes a profile whose colour is neither Create's nor that of the others, for as long as the colours last.
+func CreateBeside(dir string, others []string) error {
+	type preferences struct {
+		Browser struct {
+			Theme struct {
+				Colour int32 `json:"user_color2"`
+			}
+		}
+	}
+	free := slices.Clone(colours[1:])
+	for _, other := range others {
+		taken := uint32(peek[preferences](filepath.Join(Inner(other), "Preferences")).Browser.Theme.Colour)
+		free = slices.DeleteFunc(free, func(colour uint32) bool { return colour == taken })
+	}
+	return create(dir, append(free, colours[1+len(others)%(len(colours)-1)])[0])
+}
+
+func create(dir string, colour uint32) error {
 	inner := Inner(dir)
 	preferences := filepath.Join(inner, "Preferences")
 	if fileExists(preferences) || Used(dir) && !fileExists(inner) {
@@ -35,7 +59,7 @@ func Create(dir string) error {
 	if err := os.MkdirAll(inner, 0o700); err != nil {
 		return err
 	}
-	return os.WriteFile(preferences, []byte(firstPreferences), 0o600)
+	return os.WriteFile(preferences, []byte(preferencesIn(colour)), 0o600)
 }
 
 // Used says whether a Chrome has ever started on this folder. A running Chrome writes some files

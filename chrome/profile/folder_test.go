@@ -82,3 +82,22 @@ func TestCopyLeavesTheLockBehind(t *testing.T) {
 		t.Errorf("the copy has %q and %+v, and the original %+v", read(to+"/Default/Cookies"), ReadLock(to), ReadLock(from))
 	}
 }
+
+var firstPreferences = preferencesIn(colours[0])
+
+func TestEachProfileGetsAColourOfItsOwn(t *testing.T) {
+	var others []string
+	seen := map[string]bool{firstPreferences: true}
+	for range len(colours) - 1 {
+		dir := t.TempDir()
+		err := CreateBeside(dir, others)
+		made, _ := os.ReadFile(dir + "/Default/Preferences")
+		if err != nil || seen[string(made)] || Plain(dir) {
+			t.Fatalf("after %d: %s, %v", len(others), made, err)
+		}
+		seen[string(made)], others = true, append(others, dir)
+	}
+	if err := CreateBeside(t.TempDir(), others); err != nil {
+		t.Errorf("with every colour taken: %v", err)
+	}
+}

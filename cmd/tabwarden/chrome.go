@@ -100,7 +100,7 @@ func (c *cli) adopt() *cobra.Command {
 // adoptCopy makes the copy here. On a Mac reading it may take a consent that the person has given
 // their terminal, and that the agent would wait for with nobody there.
 func (c *cli) adoptCopy(ctx context.Context, dir string, keychain profile.Keychain) ([]string, error) {
-	settings, err := c.home.Config()
+	settings, err := c.home.ConfigOf(c.profile)
 	if err != nil {
 		return nil, err
 	}
@@ -141,5 +141,7 @@ func (c *cli) awaitSignIn(ctx context.Context) {
 			finished()
 		}
 	}()
-	_ = c.awaitStatus(ctx, func(s model.Status, err error) bool { return err == nil && !s.Chrome.Is(model.ChromeSigningIn) })
+	_ = c.awaitStatus(ctx, func(s model.Status, err error) bool {
+		return err == nil && !s.In(c.profile).Chrome.Is(model.ChromeSigningIn)
+	})
 }

@@ -32,6 +32,7 @@ type cli struct {
 	started bool // the command line has been accepted
 	json    bool
 	session string
+	profile string
 	private bool
 	home    config.Home
 	agent   api.Client
@@ -53,6 +54,9 @@ func (c *cli) command(use, help, example string, args cobra.PositionalArgs, run 
 			}
 			c.started = true
 			if err := c.findHome(); err != nil {
+				return err
+			}
+			if err := c.checkProfile(cmd); err != nil {
 				return err
 			}
 			return run(cmd.Context(), args)
@@ -103,15 +107,15 @@ func (c *cli) askStatus(ctx context.Context) (model.Status, error) {
 func (c *cli) Call(ctx context.Context, request api.Message) (json.RawMessage, error) {
 	ctx, cancel := context.WithTimeout(ctx, actionTimeout)
 	defer cancel()
-	return c.agent.Call(ctx, request)
+	return api.In(c.agent, c.profile).Call(ctx, request)
 }
 
 // anyway is the agent, or this process in its place if the agent is down.
 func (c *cli) anyway(ctx context.Context) api.Caller {
 	if _, err := c.askStatus(ctx); err != nil {
-		return agent.StandIn(c.home)
+		return api.In(agent.StandIn(c.home), c.profile)
 	}
-	return c.agent
+	return api.In(c.agent, c.profile)
 }
 
 // report prints value as JSON if that was asked for, and otherwise calls text.

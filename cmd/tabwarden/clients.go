@@ -1,7 +1,6 @@
 package main
 
 import (
-	"cmp"
 	"context"
 	_ "embed"
 	"errors"
@@ -15,7 +14,6 @@ import (
 
 	"tabwarden/agent/api"
 	"tabwarden/agent/chat"
-	"tabwarden/agent/model"
 )
 
 //go:embed guide.md
@@ -31,7 +29,7 @@ func (c *cli) mcp() *cobra.Command {
 				return misusef("give an --idle above 0, such as 10m")
 			}
 			code, err := chat.Chat{
-				Home: c.home, Agent: c.agent, Session: c.session, Command: command, Endpoint: c.endpointOf, Private: c.private, Idle: idle,
+				Home: c.home, Agent: c.agent, Session: c.session, Profile: c.profile, Command: command, Endpoint: c.endpointOf, Private: c.private, Idle: idle,
 				Warn: func(err error) { say("tabwarden: %v", err) },
 			}.Run(ctx, os.Stdin, os.Stdout, os.Stderr)
 			if err == nil && code != 0 {
@@ -61,7 +59,7 @@ func (c *cli) ask() *cobra.Command {
 		"Ask for the person, and wait until they have finished\n\nExits 0 when they mark it done, and 1 when they say no or the time is up.\nIt outlasts a restart of the agent.",
 		`tabwarden ask --session shop "Please solve the CAPTCHA"`, cobra.ExactArgs(1),
 		func(ctx context.Context, args []string) (err error) {
-			action := api.Ask{Session: cmp.Or(c.session, model.DefaultSession), Message: args[0]}
+			action := api.Ask{Session: c.ownSession(), Message: args[0]}
 			if strings.TrimSpace(action.Message) == "" || timeout <= 0 {
 				return misusef("say what you need from the person, and give a --timeout above 0")
 			}
@@ -72,7 +70,7 @@ func (c *cli) ask() *cobra.Command {
 			}
 			ctx, cancel := context.WithTimeout(ctx, timeout)
 			defer cancel()
-			err = action.Await(ctx, c.agent, tab == "")
+			err = action.Await(ctx, api.In(c.agent, c.profile), tab == "")
 			done, declined, outcome := err == nil, errors.Is(err, api.ErrDeclined), "done"
 			switch {
 			case declined:

@@ -9,7 +9,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"tabwarden/agent/gateway"
-	"tabwarden/agent/model"
 )
 
 // endpointOf works with the agent down, since an endpoint outlasts it.
@@ -25,11 +24,11 @@ func (c *cli) endpointOf(session string) (endpoint, token string, err error) {
 	if err != nil {
 		return "", "", fmt.Errorf("%w: run `tabwarden doctor`", err)
 	}
-	address := gateway.Endpoint
-	if c.private {
-		address = gateway.PrivateEndpoint
+	if _, err := settings.Choose(session, c.profile, c.home.Profiles()); err != nil && !c.private {
+		return "", "", err
 	}
-	return address(cmp.Or(settings.Gateway.Port, state.GatewayPort), state.Secret, session), gateway.Token(state.Secret, session), nil
+	pass := gateway.Pass{Session: session, Profile: c.profile, Private: c.private}
+	return pass.Endpoint(cmp.Or(settings.Gateway.Port, state.GatewayPort), state.Secret), pass.Token(state.Secret), nil
 }
 
 func (c *cli) endpoint() *cobra.Command {
@@ -37,7 +36,7 @@ func (c *cli) endpoint() *cobra.Command {
 		"Print a session's DevTools address\n\nIt holds a token that is good for that session alone, and stays the same across restarts.",
 		"tabwarden endpoint --session research", cobra.NoArgs,
 		func(context.Context, []string) error {
-			session := cmp.Or(c.session, model.DefaultSession)
+			session := c.ownSession()
 			endpoint, _, err := c.endpointOf(session)
 			if err != nil {
 				return err

@@ -1,7 +1,6 @@
 package main
 
 import (
-	"cmp"
 	"context"
 	"os"
 	"os/exec"
@@ -9,8 +8,6 @@ import (
 	"syscall"
 
 	"github.com/spf13/cobra"
-
-	"tabwarden/agent/model"
 )
 
 func (c *cli) exec() *cobra.Command {
@@ -27,7 +24,7 @@ func (c *cli) exec() *cobra.Command {
 			return nil
 		},
 		func(ctx context.Context, command []string) error {
-			session := cmp.Or(c.session, model.DefaultSession)
+			session := c.ownSession()
 			endpoint, _, err := c.endpointOf(session)
 			if err != nil {
 				return err

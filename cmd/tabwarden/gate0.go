@@ -49,7 +49,7 @@ func (c *cli) gate0() *cobra.Command {
 		if err := c.findHome(); err != nil {
 			return misuse{errors.Join(mistake, err)}
 		}
-		request := gate0.Request{Session: c.session, Phase: f.request.Phase, Background: f.request.Background, Mistake: mistake}
+		request := gate0.Request{Session: c.session, Profile: c.profile, Phase: f.request.Phase, Background: f.request.Background, Mistake: mistake}
 		if verdict := runner.Run(cmd.Context(), c.home, c.agent, request); verdict.Reason != proof.Misuse {
 			say("tabwarden: %s", verdict.Message)
 		}
@@ -63,6 +63,13 @@ func (c *cli) gate0() *cobra.Command {
 		c.started = true
 		if err := c.findHome(); err != nil {
 			return err
+		}
+		if err := c.checkProfile(cmd); err != nil {
+			return refuse(cmd, err)
+		}
+		f.request.Profile = c.profile
+		if c.profile != "" && f.request.Open != "" {
+			f.request.Session = c.ownSession()
 		}
 		return c.runGate0(cmd.Context(), f.request, command)
 	}
@@ -153,6 +160,7 @@ func (c *cli) runGate0(ctx context.Context, request gate0.Request, command []str
 // runHeld runs a command as a client of the held tab's session.
 func (c *cli) runHeld(ctx, gate context.Context, held gate0.Held, command []string) (int, error) {
 	session := cmp.Or(held.Tab.Session(), model.DefaultSession)
+	c.profile = held.Profile
 	endpoint, _, err := c.endpointOf(session)
 	if err != nil {
 		return 0, err

@@ -22,7 +22,7 @@ import (
 )
 
 func (c *cli) healthCommands() []*cobra.Command {
-	return []*cobra.Command{c.status(), c.doctor(), c.repair(), c.alerts(), c.chrome(), c.extension(), c.adopt(), c.signin(), c.backup(), c.restore(), c.logs()}
+	return []*cobra.Command{c.status(), c.doctor(), c.repair(), c.alerts(), c.chrome(), c.profiles(), c.extension(), c.adopt(), c.signin(), c.backup(), c.restore(), c.logs()}
 }
 
 func (c *cli) status() *cobra.Command {
@@ -34,7 +34,11 @@ func (c *cli) status() *cobra.Command {
 				status = server.StatusWhileDown(ctx, c.home)
 				status.Problems = c.explainSilence(err, status.Problems)
 			}
-			return answer(status.Ready, c.report(status, func(w io.Writer) { printStatus(w, status) }))
+			if c.profile != "" {
+				status = status.In(c.profile)
+			}
+			// A profile that is closed starts for its first client.
+			return answer(status.Ready || status.Chrome.Is(model.ChromeClosed), c.report(status, func(w io.Writer) { printStatus(w, status) }))
 		}))
 }
 
@@ -63,6 +67,9 @@ func printStatus(w io.Writer, s model.Status) {
 	}
 	row(w, "Extension", s.Extension.State)
 	row(w, "Tabs", fmt.Sprintf("%s · %d yours", count(s.Tabs.Owned, "agent tab"), s.Tabs.Yours))
+	for _, p := range s.Profiles {
+		row(w, "Profile", fmt.Sprintf("%s: %s, %s", p.Name, p.Chrome.State, count(p.Tabs.Owned+p.Tabs.Yours, "tab")))
+	}
 	if s.Paused {
 		row(w, "Paused", "every session, until `tabwarden resume`")
 	}
@@ -70,6 +77,9 @@ func printStatus(w io.Writer, s model.Status) {
 		line := fmt.Sprintf("%s: %s, %s", session.Name, count(session.Tabs, "tab"), count(session.Clients, "client"))
 		if session.Private > 0 {
 			line += ", " + count(session.Private, "private tab")
+		}
+		if session.Profile != "" {
+			line += ", in profile " + session.Profile
 		}
 		if session.Paused {
 			line += ", paused"
@@ -131,7 +141,7 @@ func (c *cli) doctor() *cobra.Command {
 }
 
 func (c *cli) examine(ctx context.Context) (api.Health, error) {
-	action := api.Examine{}
+	action := api.Examine{Profile: c.profile}
 	_, asking := c.askStatus(ctx)
 	if asking == nil {
 		return api.Do(ctx, c, action)
@@ -146,8 +156,8 @@ func (c *cli) advice(ctx context.Context, problems []health.Problem) []string {
 	if !slices.Contains(problems, resources.WhySilent(c.home)) {
 		status, _ = c.askStatus(ctx)
 	}
-	settings, _ := c.home.Config() // A mistake in it is among the problems.
-	return slices.Concat(settings.Notes, browser.Advice(settings, status.Chrome), launchd.AdviceFor(ctx, settings.Agent.KeepAwake))
+	settings, _ := c.home.ConfigOf(c.profile) // A mistake in it is among the problems.
+	return slices.Concat(settings.Notes, browser.Advice(settings, status.In(c.profile).Chrome), launchd.AdviceFor(ctx, settings.Agent.KeepAwake))
 }
 
 func (c *cli) repair() *cobra.Command {

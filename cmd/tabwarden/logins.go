@@ -60,11 +60,11 @@ func (c *cli) restore() *cobra.Command {
 }
 
 func (c *cli) listSnapshots() error {
-	settings, err := c.home.Config()
+	settings, err := c.home.ConfigOf(c.profile)
 	if err != nil {
 		return err
 	}
-	all, err := logins.KeeperOf(c.home, settings.Chrome.Profile).List()
+	all, err := logins.KeeperOf(c.home.Of(c.profile), settings.Chrome.Profile).List()
 	if err != nil {
 		return err
 	}

@@ -84,6 +84,7 @@ func (c *cli) root() *cobra.Command {
 			root.AddCommand(cmd)
 		}
 	}
+	c.addProfileFlags(root)
 	return root
 }
 

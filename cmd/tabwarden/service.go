@@ -128,7 +128,7 @@ func (c *cli) logs() *cobra.Command {
 		func(ctx context.Context, _ []string) error {
 			path := c.home.Path(config.AgentLog)
 			if chrome {
-				path = c.home.Path(config.ChromeLog)
+				path = c.home.Of(c.profile).Path(config.ChromeLog)
 			}
 			if crashes, err := os.Stat(c.home.Path(config.CrashLog)); err == nil && crashes.Size() > 0 {
 				say("The service has also written to %s.", c.home.Path(config.CrashLog))

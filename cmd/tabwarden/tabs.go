@@ -28,7 +28,7 @@ func (c *cli) tabCommands() []*cobra.Command {
 			}))),
 		c.withSession(forDefault, c.open()),
 		c.tabCommand("claim TAB", "Give a tab to a session", "tabwarden claim 1207 --session research", forDefault, func(tab int) api.Request {
-			return api.Claim{Session: cmp.Or(c.session, model.DefaultSession), Tab: tab}
+			return api.Claim{Session: c.ownSession(), Tab: tab}
 		}),
 		c.tabCommand("release [TAB]", "Take a tab back, or all of a session's",
 			"tabwarden release 1207\ntabwarden release --session research", "the tab's session", func(tab int) api.Request { return api.Release{Session: c.session, Tab: tab} }),
@@ -84,7 +84,7 @@ func (c *cli) open() *cobra.Command {
 			if timeout <= 0 || !wait && cmd.Flags().Changed("timeout") {
 				return misusef("--timeout goes with --wait, and must be above 0, such as 30s")
 			}
-			result, err := api.Do(ctx, c, api.Open{Session: cmp.Or(c.session, model.DefaultSession), URL: args[0]})
+			result, err := api.Do(ctx, c, api.Open{Session: c.ownSession(), URL: args[0]})
 			if err != nil {
 				return err
 			}
@@ -103,7 +103,9 @@ func (c *cli) open() *cobra.Command {
 
 // awaitPage closes a tab whose page does not come, since the caller never learns its id.
 func (c *cli) awaitPage(ctx context.Context, opened model.Tab, timeout time.Duration) (model.Tab, error) {
-	look := func(ctx context.Context) (gate0.Facts, error) { return api.Do(ctx, c.agent, gate0.Look{}) }
+	look := func(ctx context.Context) (gate0.Facts, error) {
+		return api.Do(ctx, c, gate0.Look{Session: opened.Session()})
+	}
 	tab, err := gate0.AwaitPage(ctx, look, opened.ID, timeout)
 	if err != nil {
 		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), briefTimeout)
@@ -126,10 +128,11 @@ type shownTab struct {
 	Pinned  bool         `json:"pinned"`
 	Group   string       `json:"group"`
 	Origin  model.Origin `json:"origin,omitempty"`
+	Profile string       `json:"profile,omitempty"`
 }
 
 func present(t model.Tab) shownTab {
-	return shownTab{t.ID, t.Session(), t.Title, t.URL, t.Window, t.Index, t.Active, t.Pinned, t.Group.Title, t.Origin}
+	return shownTab{t.ID, t.Session(), t.Title, t.URL, t.Window, t.Index, t.Active, t.Pinned, t.Group.Title, t.Origin, t.Profile}
 }
 
 // listTabs carries out an action, and prints the tabs that it was about.
@@ -160,7 +163,11 @@ func (c *cli) listTabs(ctx context.Context, request api.Request) error {
 			if tab.Origin == model.Private {
 				id = "private"
 			}
-			row(w, id, cmp.Or(tab.Session, "(you)"), plain.Line(tab.Title, 40), plain.Line(tab.URL, 80))
+			owner := cmp.Or(tab.Session, "(you)")
+			if tab.Profile != "" {
+				owner += " in " + tab.Profile
+			}
+			row(w, id, owner, plain.Line(tab.Title, 40), plain.Line(tab.URL, 80))
 		}
 	})
 }

@@ -9,7 +9,7 @@ import { World } from '../world/world.js';
 import { chromeLoad, median, quiet, race } from './timing.js';
 
 /** A script that throws is a reply to Chrome, and a failure to us. */
-async function evaluateIn(page, expression) {
+export async function evaluateIn(page, expression) {
   assert.equal((await page.call('Runtime.evaluate', { expression, returnByValue: true })).exceptionDetails, undefined);
 }
 

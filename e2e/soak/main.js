@@ -1,4 +1,5 @@
-// Six real clients, three workers under Gate 0 and a simulated person share Chrome while everything is killed at random.
+// Six real clients, three workers under Gate 0 and a simulated person share Chrome, and two more clients
+// use a second profile, while everything is killed at random.
 import assert from 'node:assert/strict';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { parseArgs } from 'node:util';
@@ -14,7 +15,11 @@ assert.ok(half > 0, '--minutes must be a number above 0');
 const { below, pick } = seeded(values.seed);
 const KILL_EVERY = 4; // of the person's steps
 const sessions = times(6, (i) => `chat-${i}`);
-const world = await (await new World().create()).start();
+const atOffice = times(2, (i) => `office-${i}`);
+const world = await new World().create();
+world.configure('[session."office*"]\nprofile = "office"');
+await world.ok('profile', 'add', 'office');
+await world.start();
 
 const counts = {};
 const count = (what, by = 1) => (counts[what] = (counts[what] ?? 0) + by);
@@ -30,7 +35,7 @@ const crew = new Crew(world, count, seeded(`${values.seed} crew`));
 const pageOf = (url) => url.split('/').pop();
 
 async function keepClientsRunning() {
-  for (const [i, session] of sessions.entries()) {
+  for (const [i, session] of [...sessions, ...atOffice].entries()) {
     if (clients.has(session)) continue;
     const home = world.site.url(`work-${session}`, `<button id=popup onclick="window.open(location)">open</button>`);
     const args = [inProject('e2e/soak/client.js'), i % 3 ? 'playwright' : 'puppeteer', await world.endpoint(session), home, `${values.seed} ${count('client starts')}`];
@@ -106,7 +111,7 @@ const PERSON = {
 };
 
 const KILL = {
-  client: () => clients.get(pick(sessions))?.kill('SIGKILL'),
+  client: () => clients.get(pick([...sessions, ...atOffice]))?.kill('SIGKILL'),
   gate: () => crew.kill(),
   async extension() {
     const { wire } = world.person;
@@ -120,6 +125,21 @@ const KILL = {
     await Promise.all([PERSON['runs Gate 0'](), world.meetChromeAfter(pid)]);
     count('the person runs Gate 0');
     await forgive(atRisk);
+  },
+  async 'second Chrome'() {
+    const office = () => world.json('status', '--profile', 'office');
+    const { chrome } = await eventually(async () => {
+      const status = await office();
+      return status.ready && status;
+    }, 60_000);
+    const connected = (await world.json('status')).sessions.filter(({ clients }) => clients > 0).map(({ name }) => name);
+    const others = sessions.filter((name) => connected.includes(name)).map((name) => clients.get(name));
+    process.kill(chrome.pid, 'SIGKILL');
+    await eventually(async () => {
+      const now = await office();
+      return now.ready && now.chrome.pid !== chrome.pid;
+    }, 60_000);
+    assert.ok(others.every((client) => client?.exitCode === null), 'a crash in one profile has cut off a client of the other');
   },
   async agent() {
     await Promise.all([PERSON['runs Gate 0'](), world.stopAgent()]);
@@ -145,9 +165,28 @@ async function forgive(pages) {
   }
 }
 
+/** Signs in to the second profile, and restarts it so that no crash can lose that. */
+async function signInAtOffice() {
+  const page = await world.page('office', world.site.url('sign-in'));
+  await page.evaluate(() => (document.cookie = 'who=office; max-age=999999'));
+  await page.close();
+  await world.endTest();
+  await world.ok('chrome', 'restart', '--profile', 'office');
+}
+
+/** Each page was asked for with the login of its session's profile, and no other. */
+function checkLogins() {
+  for (const { name, cookie } of world.site.requests.splice(0)) {
+    if (!/^(work|private|given|job)-/.test(name)) continue;
+    assert.equal(cookie, name.startsWith('work-office') ? 'who=office' : undefined, name);
+    if (cookie) count("requests with the second profile's login");
+  }
+}
+
 /** Looks at the strip through Chrome's own port. A tab that was navigated or closed is not found. */
 async function observe() {
   assert.deepEqual([...leaks, ...crew.wrong], []);
+  checkLogins();
   await soon(async () => {
     const tabs = (await world.person.tabs()).map(({ url, group }) => [pageOf(url), group]);
     assert.deepEqual(tabs.filter(([page]) => /^(private|given)-/.test(page)).sort(), [...expected].sort());
@@ -182,6 +221,7 @@ async function footprint() {
   await world.ready();
   await crew.race();
   await world.ok('chrome', 'restart'); // That ends what lingers on purpose, such as the watch for popups.
+  await world.ok('chrome', 'restart', '--profile', 'office');
   await world.meetChrome();
   const { agent } = await eventually(async () => {
     const status = await world.ready();
@@ -191,15 +231,17 @@ async function footprint() {
 }
 
 try {
-  await churn(['client', 'gate', 'extension', 'Chrome', 'agent']);
+  await signInAtOffice();
+  await churn(['client', 'gate', 'extension', 'Chrome', 'second Chrome', 'agent']);
   const before = await footprint();
-  await churn(['client', 'gate', 'extension', 'Chrome']); // One agent lives through this half, so that a leak would show.
+  await churn(['client', 'gate', 'extension', 'Chrome', 'second Chrome']); // One agent lives through this half, so that a leak would show.
   const after = await footprint();
   const verdicts = await world.json('verdicts', '--limit', 0);
   console.log({ ...values, ...Object.fromEntries(Object.entries(counts).sort()), verdicts: verdicts.length, before, after });
   crew.audit(verdicts);
   assert.equal(verdicts.length, counts['the person runs Gate 0'] + counts.gates);
   assert.ok(counts['client actions'] > counts['client actions cut short'], 'the clients got little done');
+  assert.ok(counts["requests with the second profile's login"] > 0, 'the second profile got nothing done');
   for (const [what, slack] of Object.entries({ goroutines: 5, descriptors: 3, residentMB: 12 })) assert.ok(after[what] <= before[what] + slack, `${what} grew`);
   console.log('The soak passed.');
 } catch (error) {

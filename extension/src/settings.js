@@ -17,6 +17,8 @@ export const preferences = {
 
 export const settings = {
   maxTabs: 200,
+  /** this Chrome's, if there are several */
+  profile: '',
   /** @type {string[]} every session, with or without tabs, in the menu's order */
   sessions: [],
   /** @type {string[]} those that have a client or a live chat */

@@ -20,13 +20,15 @@ import (
 
 // Extension tells the extension of the status, and carries out what the person does in its popup.
 type Extension struct {
-	Board *Board
-	Rules *latest.Value[access.Rules]
-	Mux   *api.Mux
+	Board   *Board
+	Profile *Profile
+	Rules   *latest.Value[access.Rules]
+	Mux     *api.Mux
 }
 
 // briefing is what the extension is told. See extension/src/settings.js.
 type briefing struct {
+	Profile     string         `json:"profile"` // if there are several
 	Preferences preferences    `json:"preferences"`
 	MaxTabs     int            `json:"maxTabs"`
 	Sessions    []string       `json:"sessions"`
@@ -89,7 +91,7 @@ func (e *Extension) Serve(ctx context.Context) {
 		told   briefing
 	)
 	for range e.Board.Feed.Follow(ctx) {
-		tabs := e.Board.Browser.Snapshot.Get().Tabs
+		tabs := e.Profile.Browser.Snapshot.Get().Tabs
 		if tabs == nil {
 			continue
 		}
@@ -97,7 +99,9 @@ func (e *Extension) Serve(ctx context.Context) {
 			worker, told = tabs, briefing{}
 			e.serveWorker(ctx, tabs)
 		}
-		if news := brief(e.Board.Now(), e.Board.Settings.Current.Get(), e.Rules.Get()); !reflect.DeepEqual(news, told) {
+		news := brief(e.Board.Now().In(e.Profile.Name), e.Board.Settings.Current.Get(), e.Rules.Get())
+		news.Profile = e.Board.Profiles.Label(e.Profile)
+		if !reflect.DeepEqual(news, told) {
 			if err := tabs.Do(ctx, nil, "configure", news); err != nil {
 				slog.Info("the extension has missed an update", "because", err)
 				continue
@@ -132,14 +136,14 @@ var popupVerbs = []api.Request{api.Pause{}, api.Resume{}, api.Done{}, api.Show{}
 func (e *Extension) serveWorker(ctx context.Context, worker *browser.Tabs) {
 	var own api.Mux
 	api.Perform(&own, func(ctx context.Context, _ guardKeyboard) error {
-		guardAgainst(ctx, e.Board.Browser.Snapshot.Get().Chrome.PID)
+		guardAgainst(ctx, e.Profile.Browser.Snapshot.Get().Chrome.PID)
 		return nil
 	})
 	api.Perform(&own, func(ctx context.Context, r awaitFence) error {
-		return e.Board.Gateway.AwaitFence(ctx, r.Session, r.Tab)
+		return e.Profile.Gateway.AwaitFence(ctx, r.Session, r.Tab)
 	})
 	api.Perform(&own, func(_ context.Context, r question) error {
-		if !e.Board.Gateway.QuestionIn(r.Tab, r.Question) {
+		if !e.Profile.Gateway.QuestionIn(r.Tab, r.Question) {
 			return errors.New("that question is the person's to answer")
 		}
 		return nil

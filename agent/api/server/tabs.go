@@ -39,6 +39,7 @@ func (t *Tabs) Handle(mux *api.Mux) {
 	api.Handle(mux, t.close)
 	api.Handle(mux, t.screenshot)
 	api.Perform(mux, t.upload)
+	api.Perform(mux, t.ask)
 	api.Handle(mux, func(ctx context.Context, r api.Open) (api.Tabs, error) {
 		editor, _, err := t.Browser.ReadStrip(ctx)
 		if err != nil {
@@ -47,6 +48,26 @@ func (t *Tabs) Handle(mux *api.Mux) {
 		tab, err := t.Open(ctx, editor, r.Session, r.URL)
 		return api.Tabs{Tabs: []model.Tab{tab}}, err
 	})
+}
+
+// readStrip finds no tabs in a Chrome that is closed.
+func (t *Tabs) readStrip(ctx context.Context) (*browser.Tabs, model.Strip, error) {
+	editor, strip, err := t.Browser.ReadStrip(ctx)
+	if err != nil && t.Browser.Snapshot.Get().Chrome.Is(model.ChromeClosed) {
+		return nil, model.Strip{}, nil
+	}
+	return editor, strip, err
+}
+
+// ask checks the tab of a new ask.
+func (t *Tabs) ask(ctx context.Context, r api.Ask) error {
+	if r.Tab != 0 && r.Since.IsZero() {
+		if _, err := t.list(ctx, api.List{Session: r.Session, Tab: r.Tab}); err != nil {
+			return err
+		}
+		r.Since = time.Now()
+	}
+	return t.Asks.ask(ctx, r)
 }
 
 // Open opens a tab for a session that is not paused.
@@ -66,7 +87,7 @@ func (t *Tabs) Current(session string) int {
 }
 
 func (t *Tabs) list(ctx context.Context, r api.List) (api.Tabs, error) {
-	_, strip, err := t.Browser.ReadStrip(ctx)
+	_, strip, err := t.readStrip(ctx)
 	tabs := strip.Tabs
 	if err == nil && (r.Session != "" || r.Tab != 0) {
 		tabs, err = named(strip, r.Session, r.Tab)
@@ -80,7 +101,7 @@ func (t *Tabs) list(ctx context.Context, r api.List) (api.Tabs, error) {
 
 // edit does something to each tab that is chosen, and returns those tabs as it left them.
 func (t *Tabs) edit(ctx context.Context, choose func(model.Strip) ([]model.Tab, error), do func(*browser.Tabs, model.Tab) error) (api.Tabs, error) {
-	editor, strip, err := t.Browser.ReadStrip(ctx)
+	editor, strip, err := t.readStrip(ctx)
 	if err != nil {
 		return api.Tabs{}, err
 	}
@@ -161,7 +182,7 @@ func (t *Tabs) closePrivate(ctx context.Context, session, target string) (api.Ta
 
 // screenshot pictures the tab that show would choose, or a private one if the session has no other.
 func (t *Tabs) screenshot(ctx context.Context, r api.Screenshot) (api.Picture, error) {
-	_, strip, err := t.Browser.ReadStrip(ctx)
+	_, strip, err := t.readStrip(ctx)
 	if err != nil {
 		return api.Picture{}, err
 	}

@@ -131,6 +131,9 @@ func takeTimes[K comparable](from *sync.Map) map[K]time.Time {
 
 // tidy closes the tabs that sessions opened and have not used within the age.
 func (s *Tidier) tidy(ctx context.Context, r api.Tidy) (done api.Tidied, err error) {
+	if s.Browser.Snapshot.Get().Chrome.Is(model.ChromeClosed) {
+		return done, nil
+	}
 	cutoff := time.Now().Add(-r.Age)
 	editor, strip, err := s.Browser.ReadStrip(ctx)
 	if err != nil {

@@ -23,9 +23,17 @@ type Guard struct{ expected chan struct{} }
 // Guard follows the keyboard until ctx ends. It leaves every switch alone until Expect is called.
 // It looks 25 times a second, so keep it only while a theft is possible.
 func (d *Desktop) Guard(ctx context.Context, pid int) *Guard {
+	return d.guard(ctx, &trail{thief: pid})
+}
+
+// GuardStart is Guard for a process that is starting, and may take the keyboard at any moment and many times.
+func (d *Desktop) GuardStart(ctx context.Context, pid int) {
+	d.guard(ctx, &trail{thief: pid, starting: true})
+}
+
+func (d *Desktop) guard(ctx context.Context, t *trail) *Guard {
 	g := &Guard{expected: make(chan struct{}, 1)}
 	if d != nil {
-		t := &trail{thief: pid}
 		d.look(t)
 		go d.follow(ctx, t, g.expected)
 	}
@@ -72,7 +80,8 @@ func (d *Desktop) look(t *trail) {
 
 // trail is where the keyboard has been, and decides which of its moves were thefts.
 type trail struct {
-	thief int
+	thief    int
+	starting bool // each theft is expected, and each is undone
 
 	current Focus
 	victim  Focus // what the thief took the keyboard from, for as long as it keeps it
@@ -86,7 +95,7 @@ type trail struct {
 
 func (t *trail) expect(now time.Time) { t.expected, t.gives = now, 0 }
 
-func (t *trail) alert(now time.Time) bool { return now.Sub(t.expected) < foresight }
+func (t *trail) alert(now time.Time) bool { return t.starting || now.Sub(t.expected) < foresight }
 
 // see takes one look, and says where the keyboard must go back to, if anywhere.
 func (t *trail) see(now time.Time, focus Focus, steering bool) (owner Focus, stolen bool) {
@@ -96,7 +105,7 @@ func (t *trail) see(now time.Time, focus Focus, steering bool) (owner Focus, sto
 	if focus != (Focus{}) && focus != t.current { // Between two windows, nothing has the keyboard.
 		t.move(now, focus)
 	}
-	if !t.blamed(now) || t.gives == maxGives || now.Sub(t.given) < askAgain {
+	if !t.blamed(now) || t.gives == maxGives && !t.starting || now.Sub(t.given) < askAgain {
 		return Focus{}, false
 	}
 	t.given = now

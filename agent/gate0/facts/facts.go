@@ -21,18 +21,24 @@ type Extension interface {
 	Do(ctx context.Context, value any, command string, args ...any) error
 }
 
+// Profile says whose Chrome is to be proved.
+type Profile struct {
+	Home config.Home
+	Name string
+}
+
 // Gather reads each fact afresh, and never waits for a check or a repair. The extension is nil
 // while it is out of reach.
-func Gather(ctx context.Context, home config.Home, seen browser.Snapshot, tabs Extension) gate0.Facts {
-	return gather(ctx, home, seen, tabs, true)
+func Gather(ctx context.Context, of Profile, seen browser.Snapshot, tabs Extension) gate0.Facts {
+	return gather(ctx, of, seen, tabs, true)
 }
 
 // Glance is Gather without a call for each grouped tab's page. They all count as pending.
-func Glance(ctx context.Context, home config.Home, seen browser.Snapshot, tabs Extension) gate0.Facts {
-	return gather(ctx, home, seen, tabs, false)
+func Glance(ctx context.Context, of Profile, seen browser.Snapshot, tabs Extension) gate0.Facts {
+	return gather(ctx, of, seen, tabs, false)
 }
 
-func gather(ctx context.Context, home config.Home, seen browser.Snapshot, tabs Extension, withPages bool) gate0.Facts {
+func gather(ctx context.Context, of Profile, seen browser.Snapshot, tabs Extension, withPages bool) gate0.Facts {
 	fault := func(reason proof.Reason, format string, args ...any) gate0.Facts {
 		return gate0.Facts{Fault: reason, Detail: fmt.Sprintf(format, args...) + "; see `tabwarden doctor`"}
 	}
@@ -43,9 +49,9 @@ func gather(ctx context.Context, home config.Home, seen browser.Snapshot, tabs E
 		defer cancel()
 	}
 	var state config.State
-	settings, err := home.Config()
+	settings, err := of.Home.ConfigOf(of.Name)
 	if err == nil {
-		err = config.ReadJSON(home.Path(config.StateFile), &state)
+		err = config.ReadJSON(of.Home.Path(config.StateFile), &state)
 	}
 	if err != nil {
 		return fault(proof.BadConfig, "%v", err)

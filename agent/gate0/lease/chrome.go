@@ -10,7 +10,6 @@ import (
 	"tabwarden/agent/desk/desktop"
 	"tabwarden/agent/gate0"
 	"tabwarden/agent/gate0/facts"
-	"tabwarden/agent/home/config"
 	"tabwarden/agent/model"
 	"tabwarden/agent/model/proof"
 	"tabwarden/chrome/profile"
@@ -104,10 +103,11 @@ func (c liveChrome) Watch() func(context.Context) {
 
 func (s *Server) look(ctx context.Context, gather gatherer) gate0.Facts {
 	var found gate0.Facts
+	of := facts.Profile{Home: s.Home, Name: s.Profile}
 	if seen := s.Browser.Snapshot.Get(); seen.Tabs == nil {
-		found = gather(ctx, s.Browser.Home, seen, nil)
+		found = gather(ctx, of, seen, nil)
 	} else {
-		found = gatherProven(ctx, s.Browser.Home, seen, seen.Tabs, gather)
+		found = gatherProven(ctx, of, seen, seen.Tabs, gather)
 	}
 	if s.life.Err() != nil { // That cut the calls short, and Chrome is not to blame.
 		found.Fault, found.Detail = proof.AgentUnreachable, "the agent is stopping: start it again with `tabwarden start`"
@@ -118,7 +118,7 @@ func (s *Server) look(ctx context.Context, gather gatherer) gate0.Facts {
 	return found
 }
 
-type gatherer func(context.Context, config.Home, browser.Snapshot, facts.Extension) gate0.Facts
+type gatherer func(context.Context, facts.Profile, browser.Snapshot, facts.Extension) gate0.Facts
 
 // A provable extension can have Chrome confirm which profile it runs in.
 type provable interface {
@@ -127,8 +127,8 @@ type provable interface {
 }
 
 // gatherProven's proof covers every tab of the strip, since the extension sees only its own profile's.
-func gatherProven(ctx context.Context, home config.Home, seen browser.Snapshot, tabs provable, gather gatherer) gate0.Facts {
-	found := gather(ctx, home, seen, tabs)
+func gatherProven(ctx context.Context, of facts.Profile, seen browser.Snapshot, tabs provable, gather gatherer) gate0.Facts {
+	found := gather(ctx, of, seen, tabs)
 	if found.Fault != "" || len(found.Strip.Tabs) == 0 {
 		return found
 	}

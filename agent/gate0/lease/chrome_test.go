@@ -9,7 +9,6 @@ import (
 	"tabwarden/agent/browser"
 	"tabwarden/agent/gate0"
 	"tabwarden/agent/gate0/facts"
-	"tabwarden/agent/home/config"
 	"tabwarden/agent/model"
 	"tabwarden/agent/model/proof"
 )
@@ -27,7 +26,7 @@ func TestTheFactsAreFaultyWithoutTheProofOfTheProfile(t *testing.T) {
 		proof.WrongChrome:   fmt.Errorf("the extension is %w", browser.ErrWrongProfile),
 		proof.ExtensionDown: errors.New("no target with that id"),
 	} {
-		found := gatherProven(t.Context(), "", browser.Snapshot{}, prover{failure: failure}, func(context.Context, config.Home, browser.Snapshot, facts.Extension) gate0.Facts {
+		found := gatherProven(t.Context(), facts.Profile{}, browser.Snapshot{}, prover{failure: failure}, func(context.Context, facts.Profile, browser.Snapshot, facts.Extension) gate0.Facts {
 			return gate0.Facts{Strip: model.Strip{Tabs: []model.Tab{{ID: 1}}}}
 		})
 		if found.Fault != want {

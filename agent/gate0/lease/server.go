@@ -10,17 +10,20 @@ import (
 	"tabwarden/agent/desk/desktop"
 	"tabwarden/agent/gate0"
 	"tabwarden/agent/gate0/facts"
+	"tabwarden/agent/home/config"
 	"tabwarden/agent/model"
 	"tabwarden/agent/model/proof"
 )
 
 // Server is the agent's side of Gate 0. Set its fields before use.
 type Server struct {
+	Home    config.Home
+	Profile string
 	Browser *browser.Browser
 	OpenTab func(ctx context.Context, editor *browser.Tabs, session, url string) (model.Tab, error)
 	Person  *desktop.Person
 	OnUse   func(tab int)
-	Table   Table
+	Table   *Table // is shared by all profiles, as the screen is
 
 	life context.Context
 }
@@ -63,9 +66,9 @@ func (s *Server) Handle(life context.Context, mux *api.Mux) {
 	})
 }
 
-func (s *Server) lease(ctx context.Context, within string) iter.Seq2[string, error] {
+func (s *Server) lease(ctx context.Context, r gate0.NewLease) iter.Seq2[string, error] {
 	return func(yield func(string, error) bool) {
-		lease := s.Table.Begin(liveChrome{s}, within)
+		lease := s.Table.Begin(liveChrome{s}, r.Within)
 		if yield(lease.Name, nil) {
 			<-ctx.Done()
 		}

@@ -47,6 +47,8 @@ type Config struct {
 
 	Sites []Section `toml:"-"` // from [sites] and each [session.NAME]
 	Notes []string  `toml:"-"` // on rules that may not mean what they seem to
+	// Profiles is the profile of each [session.NAME] that has one, by name or pattern.
+	Profiles map[string]string `toml:"-"`
 }
 
 // Strip is how sessions' groups sit in the tab strip.
@@ -165,6 +167,9 @@ func parse(data []byte) (Config, error) {
 		return c, err
 	}
 	if c.Alerts.Expected, err = tables.expectations(); err != nil {
+		return c, err
+	}
+	if c.Profiles, err = tables.profiles(); err != nil {
 		return c, err
 	}
 	var slips []slip

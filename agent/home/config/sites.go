@@ -88,7 +88,7 @@ func readSection(name string, table map[string]any, at []string) (section Sectio
 		lists["allow"] = &section.Allow
 	}
 	for _, key := range slices.Sorted(maps.Keys(table)) {
-		if name != "" && key == "expect_every" { // See expectations.
+		if name != "" && (key == "expect_every" || key == "profile") { // See expectations and profiles.
 			continue
 		}
 		fail := func(value string, cause error) {
@@ -143,7 +143,7 @@ func noSuchKey(section Section, key string, value any) error {
 	} else if isTable {
 		return fmt.Errorf("there is no section [sites.%.80s]; a session's rules go under [session.NAME]", key)
 	} else if section.Sessions != "" {
-		return fmt.Errorf("there is no setting %.80q under %s, which takes deny, ask, only, confirm, reads, allow and expect_every", key, section.Header())
+		return fmt.Errorf("there is no setting %.80q under %s, which takes deny, ask, only, confirm, reads, allow, profile and expect_every", key, section.Header())
 	}
 	return fmt.Errorf("there is no setting %.80q under [sites], which takes deny, ask, only, confirm and reads", key)
 }

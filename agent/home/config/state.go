@@ -31,6 +31,8 @@ type State struct {
 	PausedAll   bool     `json:"paused_all,omitempty"`
 	Paused      []string `json:"paused,omitempty"`
 	TakenOver   []string `json:"taken_over,omitempty"` // those of Paused that only a take-over has paused
+
+	Profiles map[string]Switches `json:"profiles,omitempty"` // of the named ones
 }
 
 // ReadJSON decodes a file of format version 1. A file that is not there leaves value alone.

@@ -59,7 +59,10 @@ func TestStateOfVersion1(t *testing.T) {
 	fixture := contents(t, "testdata/state-v1.json")
 	home := homeWith(t, StateFile, fixture)
 	got, err := home.State()
-	want := State{1, "not a secret", 20001, 20002, "0123456789abcdef", true, true, true, []string{"shop"}, nil}
+	want := State{
+		Version: 1, Secret: "not a secret", DebugPort: 20001, GatewayPort: 20002, MachineID: "0123456789abcdef",
+		Stopped: true, SigningIn: true, PausedAll: true, Paused: []string{"shop"},
+	}
 	if diff := cmp.Diff(want, got); err != nil || diff != "" || contents(t, home.Path(StateFile)) != fixture {
 		t.Error(err, diff)
 	}

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
-	"os"
 	"path/filepath"
 	"reflect"
 	"slices"
@@ -53,6 +52,10 @@ type Store struct {
 
 	unsavedChoices []func(*config.SiteChoices)
 	remembered     bool // the last good copy is of the settings in force
+
+	views   []*Store // see Of
+	whole   *Store   // that this one is a view of, or nil
+	profile string
 }
 
 // Serve reads the files whenever they change, until ctx ends.
@@ -111,11 +114,12 @@ func (s *Store) ForceState(edit func(*config.State)) error {
 }
 
 func (s *Store) read(edit func(*config.State)) Reading {
+	if s.whole != nil {
+		return s.readThrough(edit)
+	}
 	last := s.Current.Get()
 	var next Reading
-	if !s.ReadOnly {
-		_ = os.MkdirAll(s.Home.Path(config.LogDir), 0o700) // The whole home may have been deleted.
-	}
+	s.makeFolders()
 	next.Config, next.ConfigErr = s.readConfig(last.Config)
 	next.State, next.StateErr = s.readState(last.State, edit)
 	next.Dashboard, next.DashboardErr = s.readDashboard(last.Dashboard, next.State)
@@ -127,6 +131,9 @@ func (s *Store) read(edit func(*config.State)) Reading {
 		s.Current.Set(next)
 		if s.OnChange != nil {
 			s.OnChange(next)
+		}
+		for _, view := range s.views {
+			view.take(next)
 		}
 	}
 	return s.Current.Get()

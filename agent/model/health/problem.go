@@ -1,14 +1,29 @@
 // Package health names what can be wrong with Chrome, the profile, the extension and the home.
 package health
 
-import "fmt"
+import (
+	"fmt"
+	"regexp"
+)
 
 // Problem is one thing that is wrong, with its remedy. The menu, status and doctor all show it.
 type Problem struct {
 	Code    string `json:"code"`
 	Message string `json:"message"`
 	Fix     string `json:"fix"`
-	Repair  string `json:"repair,omitempty"` // what `repair` would do; "" if only the person can fix it
+	Repair  string `json:"repair,omitempty"`  // what `repair` would do; "" if only the person can fix it
+	Profile string `json:"profile,omitempty"` // if there are several, and it is only one's
+}
+
+var ofOneChrome = regexp.MustCompile("`tabwarden (chrome restart|logs --chrome|adopt|restore|backup)")
+
+// In is the same problem, as that of one profile among several.
+func (p Problem) In(profile string) Problem {
+	if profile != "" {
+		p.Profile, p.Message = profile, fmt.Sprintf("Profile %s: %s", profile, p.Message)
+		p.Fix = ofOneChrome.ReplaceAllString(p.Fix, "$0 --profile "+profile)
+	}
+	return p
 }
 
 // Kind is a problem whose message has yet to be filled in.
@@ -33,7 +48,7 @@ func Codes() []string { return codes }
 
 func kind(code, message, fix, repair string) Kind {
 	codes = append(codes, code)
-	return Kind{code, message, fix, repair}
+	return Kind{Code: code, Message: message, Fix: fix, Repair: repair}
 }
 
 const repair = "Run `tabwarden repair`."

@@ -56,12 +56,20 @@ type Tab struct {
 	Group    string `json:"group"` // its group's title
 }
 
+// FullMessage is the message, with the profile if that is a named one.
+func (v Verdict) FullMessage() string {
+	if v.Profile == "" {
+		return v.Message
+	}
+	return "in profile " + v.Profile + ", " + v.Message
+}
+
 // String is the verdict in one line that is safe to print on a terminal.
 func (v Verdict) String() string {
 	if v.Pass {
-		return plain.Line("pass: "+v.Message, MaxMessage)
+		return plain.Line("pass: "+v.FullMessage(), MaxMessage)
 	}
-	return plain.Line(fmt.Sprintf("fail (%s): %s", v.Reason, v.Message), MaxMessage)
+	return plain.Line(fmt.Sprintf("fail (%s): %s", v.Reason, v.FullMessage()), MaxMessage)
 }
 
 const inGroup = ", in group %q"

@@ -126,6 +126,7 @@ func Digest(ctx context.Context, home config.Home, status model.Status) model.Ga
 func digest(tally Tally, status model.Status, now time.Time) model.Gate0 {
 	d := model.Gate0{Passes: tally.Passes, Failures: tally.Failures, Streak: tally.Streak, Failing: tally.Streak >= failingAfter}
 	if last := tally.Last; last != nil {
+		status = status.In(last.Profile)
 		current := !now.Before(last.Time) && now.Sub(last.Ended()) < currentFor && (!last.Pass || status.Ready && last.Time.After(status.Chrome.Since))
 		d.Last = &model.LastVerdict{Pass: last.Pass, Reason: string(last.Reason), JobFailed: last.JobFailed(), Time: last.Time, Current: current}
 	}

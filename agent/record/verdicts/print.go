@@ -80,7 +80,7 @@ func tableRows(page []proof.Verdict, header bool) (rows [][]string) {
 	for _, v := range page {
 		rows = append(rows, []string{
 			v.Time.Format(time.DateTime), result(v), string(v.Outcome()), cmp.Or(v.Session, "-"), cmp.Or(v.Phase, "-"),
-			strconv.FormatInt(v.DurationMS, 10), v.Message,
+			strconv.FormatInt(v.DurationMS, 10), v.FullMessage(),
 		})
 	}
 	return rows

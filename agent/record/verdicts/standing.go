@@ -28,6 +28,7 @@ type run struct {
 	began, ended time.Time
 	exitCode     sql.NullInt64
 	opened       sql.NullString
+	profile      sql.NullString
 	inProgress   bool
 	pending      bool // later runs have been counted before it
 }
@@ -53,7 +54,9 @@ func (s *standing) add(r run) {
 		s.Reason, s.LastRun = string(r.outcome), r.ended
 	}
 	incident := func(kind proof.Reason) *model.Incident {
-		return &model.Incident{Session: r.session, Kind: string(kind), Began: r.began, Ended: r.ended, ExitCode: int(r.exitCode.Int64), Address: r.opened.String}
+		return &model.Incident{
+			Session: r.session, Kind: string(kind), Began: r.began, Ended: r.ended, ExitCode: int(r.exitCode.Int64), Address: r.opened.String, Profile: r.profile.String,
+		}
 	}
 	switch r.outcome {
 	case proof.OK:
@@ -83,8 +86,8 @@ func readStandings(ctx context.Context, db querier, over string) ([]model.Standi
 func standingsAfter(ctx context.Context, db querier, chosen, over string) ([]model.Standing, error) {
 	all := map[string]*standing{}
 	_, err := collect(ctx, db, query{text: `
-		SELECT 0 AS id, session, reason, last_pass, last_run, NULL, NULL, 0, 0, streak, failed_job, signed_out FROM standings UNION ALL
-		SELECT id, session, reason, time, time + duration_ms * 1000, exit_code, opened, NOT ` + over + `, id IN (SELECT id FROM pending), 0, 'null', 'null'
+		SELECT 0 AS id, session, reason, last_pass, last_run, NULL, NULL, NULL, 0, 0, streak, failed_job, signed_out FROM standings UNION ALL
+		SELECT id, session, reason, time, time + duration_ms * 1000, exit_code, opened, profile, NOT ` + over + `, id IN (SELECT id FROM pending), 0, 'null', 'null'
 		FROM verdicts` + joinRest + chosen + " AND +id > (SELECT in_standings FROM counted) ORDER BY id",
 	}, func(rows *sql.Rows) (any, error) {
 		var (
@@ -93,7 +96,7 @@ func standingsAfter(ctx context.Context, db querier, chosen, over string) ([]mod
 			streak               int
 			failedJob, signedOut []byte
 		)
-		if err := rows.Scan(&id, &r.session, &r.outcome, &first, &last, &r.exitCode, &r.opened, &r.inProgress, &r.pending, &streak, &failedJob, &signedOut); err != nil {
+		if err := rows.Scan(&id, &r.session, &r.outcome, &first, &last, &r.exitCode, &r.opened, &r.profile, &r.inProgress, &r.pending, &streak, &failedJob, &signedOut); err != nil {
 			return nil, err
 		}
 		if all[r.session] == nil {

@@ -49,6 +49,7 @@ type judge struct {
 	*memory
 	started  time.Time
 	restarts int                  // Chrome's, in the last update; -1 before the first
+	named    map[string]int       // the restarts of each named profile's Chrome that have been told
 	settling map[string]time.Time // since when a condition has differed from what was told
 }
 
@@ -56,7 +57,7 @@ func newJudge(m *memory, now time.Time) *judge {
 	if m.Told == nil || m.Spent == nil || m.Expecting == nil {
 		m.Told, m.Spent, m.Expecting = map[string]episode{}, map[string][]time.Time{}, map[string]time.Time{}
 	}
-	return &judge{memory: m, started: now, restarts: -1}
+	return &judge{memory: m, started: now, restarts: -1, named: map[string]int{}}
 }
 
 // A ruling is the outcome of one update.
@@ -182,5 +183,16 @@ func (j *judge) ruleOnRestarts(r *ruling, status model.Status) {
 	if j.Chrome.Chrome > 0 && status.Chrome.Is(model.ChromeRunning) && j.spend(r, quota{"chrome", usualQuota}) {
 		r.tell(chromeRestarted(j.Chrome.Chrome, j.Chrome.Cause))
 		j.Chrome = model.Restarts{}
+	}
+	for _, p := range status.Profiles {
+		more := p.Restarts.Chrome - j.named[p.Name]
+		if more < 0 { // It has been removed and added again.
+			j.named[p.Name] = 0
+		}
+		if p.Name != model.DefaultProfile && more > 0 && p.Chrome.Is(model.ChromeRunning) && j.spend(r, quota{"chrome/" + p.Name, usualQuota}) {
+			alert := chromeRestarted(more, p.Restarts.Cause)
+			alert.Message, j.named[p.Name] = "Profile "+p.Name+": "+alert.Message, p.Restarts.Chrome
+			r.tell(alert)
+		}
 	}
 }

@@ -220,3 +220,14 @@ func TestAlertsHoldNoSecret(t *testing.T) {
 		t.Errorf("got %q", c.last[0].Text)
 	}
 }
+
+func TestANamedProfilesRestartIsToldOnceItIsBack(t *testing.T) {
+	c := newCourt(t)
+	c.update.Status.Profiles = []model.Profile{{Name: "work", Restarts: model.Restarts{Chrome: 1, Cause: "crashed"}}}
+	c.hears(time.Second, "")
+	c.update.Status.Profiles[0].Chrome = c.update.Status.Chrome
+	c.hears(time.Hour, "chrome_restarted")
+	if got := c.last[0].Message; !strings.HasPrefix(got, "Profile work: Chrome crashed") {
+		t.Error(got)
+	}
+}

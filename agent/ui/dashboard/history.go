@@ -66,7 +66,7 @@ func (s *Server) picture(ctx context.Context, verdict int64) ([]byte, error) {
 
 // open opens a page for the person to sign in on, and returns its tab's id.
 func (s *Server) open(ctx context.Context, request api.Open) (int, error) {
-	request.Session = cmp.Or(request.Session, model.DefaultSession)
+	request.Session = cmp.Or(request.Session, request.Profile, model.DefaultSession)
 	opened, err := api.Do(ctx, s.Agent, request)
 	if err != nil || len(opened.Tabs) == 0 {
 		return 0, err

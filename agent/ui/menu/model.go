@@ -91,6 +91,8 @@ func blocksFor(status model.Status, l layout, headline string, now time.Time) []
 			row{label: "Extension: " + words(status.Extension.State)},
 			button("Open my everyday Chrome", api.OpenEveryday{}),
 		),
+		opener(profilesRow(status)),
+		list(block{room: maxProfiles, height: 1, nested: true}, status.Profiles[:min(len(status.Profiles), maxProfiles)], profileEntry),
 		separator,
 		fixed(button(tabsLine(status)+" · Open the dashboard", api.OpenDashboard{})),
 		list(block{room: maxSessions, height: 6, submenu: true}, shown, sessionEntry),
@@ -169,9 +171,9 @@ func askEntry(ask model.Ask, lines, width int) entry {
 func problemEntry(problem health.Problem, lines int) entry {
 	remedy := paragraph(indent, problem.Fix, lines, nil)
 	if problem.Repair != "" {
-		remedy = paragraph(indent, problem.Repair, lines, api.Repair{Problem: problem.Code})
+		remedy = paragraph(indent, problem.Repair, lines, api.Repair{Problem: problem.Code, Profile: problem.Profile})
 	}
-	return entry{problem.Code, append(paragraph("", problem.Message, lines, nil), remedy...)}
+	return entry{problem.Code + problem.Profile, append(paragraph("", problem.Message, lines, nil), remedy...)}
 }
 
 func sessionEntry(session model.Session, allPaused bool, width int) entry {

@@ -112,6 +112,9 @@ func sessionLine(session model.Session, paused bool, width int) string {
 	if paused {
 		line += " · paused"
 	}
+	if session.Profile != "" {
+		line += " · in " + session.Profile
+	}
 	return line
 }
 

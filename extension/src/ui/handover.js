@@ -21,7 +21,7 @@ import { handOverRefusal } from '../sites/evict.js';
  *
  * @typedef {'look' | 'give' | 'release' | 'show' | 'dashboard' | 'pause' | 'resume' | 'done' | 'refuse' | 'keep-off' | 'let-on' | 'confirm' | 'unconfirm'} Action
  * @typedef {{action: Action, tabId?: number, session?: string, ask?: number, site?: string, url?: string, like?: boolean, always?: boolean}} Request
- * @typedef {{sessions: Session[], asks: import('../settings.js').Ask[], keptOff: string[], confirm: string[], pictures: typeof settings.pictures, error?: string}} Reply
+ * @typedef {{sessions: Session[], asks: import('../settings.js').Ask[], keptOff: string[], confirm: string[], pictures: typeof settings.pictures, profile: string, error?: string}} Reply
  */
 
 const GIVE = 'give ';
@@ -31,7 +31,7 @@ const TAKE_BACK = 'take-back';
 async function sessionNames() {
   const names = new Set([...settings.sessions, ...settings.connected, ...(await allGroups()).map(sessionOf).sort(new Intl.Collator('en', { numeric: true }).compare)]);
   names.delete('');
-  return names.size ? [...names] : [DEFAULT_SESSION];
+  return names.size ? [...names] : [settings.profile || DEFAULT_SESSION];
 }
 
 /** @type {(session: string) => Session['state']} */
@@ -83,7 +83,7 @@ export async function servePopup({ action, tabId = 0, session = '', ask, site, u
     tabs: reading.filter(({ group }) => sessionOf(group) === name).map(({ tab }) => ({ id: tab.id, title: tab.title || tab.url })),
     privateTabs: Object.hasOwn(settings.privateTabs, name) ? settings.privateTabs[name] : 0,
   }));
-  return { sessions, asks: settings.asks, keptOff: settings.keptOff, confirm: settings.confirm, pictures: settings.pictures, error };
+  return { sessions, asks: settings.asks, keptOff: settings.keptOff, confirm: settings.confirm, pictures: settings.pictures, profile: settings.profile, error };
 }
 
 let listed = '';

@@ -40,10 +40,11 @@ async function goTo(place) {
 }
 
 /** @param {import('./handover.js').Reply} reply */
-function draw({ sessions, asks, keptOff, confirm, pictures }) {
+function draw({ sessions, asks, keptOff, confirm, pictures, profile }) {
   const owner = sessions.find(({ tabs }) => tabs.some(({ id }) => id === current.id));
   find('#owner').textContent = owner ? `This tab belongs to “${owner.name}”` : 'This tab is yours';
   find('#title').textContent = current.title ?? '';
+  Object.assign(find('#profile'), { textContent: `Profile: ${profile}`, hidden: !profile });
   find('#take-back').hidden = !owner;
   find('#new').hidden = current.pinned;
   const ids = asks.map(({ id }) => id).join();

@@ -2,10 +2,10 @@
 import { changed } from './dom.js';
 
 /**
- * @typedef {{name: string, tabs: number, private: number, clients: number, chats: number, paused: boolean, taken_over?: boolean, working: boolean}} Session
+ * @typedef {{name: string, profile?: string, tabs: number, private: number, clients: number, chats: number, paused: boolean, taken_over?: boolean, working: boolean}} Session
  * @typedef {{method: string, place: string, label?: string, pictured?: boolean, fields?: {name: string, value: string}[]}} Write
  * @typedef {{id: number, session: string, message: string, since: string, site?: string, write?: Write, tab?: number, target?: string}} Ask
- * @typedef {{code: string, message: string, fix: string, repair?: string}} Problem
+ * @typedef {{code: string, message: string, fix: string, repair?: string, profile?: string}} Problem
  * @typedef {{target: string, id: number, session: string, title: string, url: string, private: boolean, unloaded: boolean, current: boolean}} Tab
  * @typedef {object} Status as `tabwarden status --json` prints it
  * @property {boolean} ready

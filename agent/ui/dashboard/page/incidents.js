@@ -8,7 +8,7 @@ import { count, place, sentence, since, spaced } from './words.js';
 
 /** @import {Status} from './agent.js' */
 /** @import {Child} from './dom.js' */
-/** @typedef {{session: string, kind: string, ended: string, exit_code?: number, address?: string}} Incident */
+/** @typedef {{session: string, kind: string, ended: string, exit_code?: number, address?: string, profile?: string}} Incident */
 
 const TAB_TIMEOUT_MS = 10_000;
 let opening = false;
@@ -26,14 +26,15 @@ async function listed(/** @type {number} */ id) {
  * Opens a run's page in its session, and takes the tab over.
  * @param {string} session
  * @param {string} address as the record has it, perhaps with a secret cut short
+ * @param {string} [profile] the run's, if that is a named one
  */
-export function signInButton(session, address) {
+export function signInButton(session, address, profile) {
   const signIn = async () => {
     if (opening) return;
     opening = true;
     changed();
     const url = address.includes('…') ? new URL(address).origin : address;
-    await call('open', { session, url })
+    await call('open', { session, url, profile })
       .then(listed)
       .then((tab) => openStage(tab, true), (error) => toast(sentence(error.message)));
     opening = false;
@@ -48,10 +49,10 @@ const row = (key, headline, detail, action) => h('li.need.problem', { key }, h('
 const seeRuns = (/** @type {Record<string, string>} */ filters) => h('a.button', { href: addressOf('history', filters) }, 'See the runs');
 
 /** @param {Incident} incident */
-function incidentRow({ session, kind, ended, exit_code: code, address = '' }) {
+function incidentRow({ session, kind, ended, exit_code: code, address = '', profile }) {
   const [key, who, ago] = [`${kind} ${session}`, session && h('strong', {}, session), sentence(`${since(ended)} ago`)];
   return kind === 'signed_out'
-    ? row(key, [who || 'A worker', ' is signed out of ', h('strong', {}, place(address)), '.'], `${ago} This stays until a run passes.`, signInButton(session, address))
+    ? row(key, [who || 'A worker', ' is signed out of ', h('strong', {}, place(address)), '.'], `${ago} This stays until a run passes.`, signInButton(session, address, profile))
     : row(key, ['A job', who && ' of ', who, ` failed, with exit code ${code}.`], `${ago} This stays until a job succeeds.`, seeRuns({ session, range: '3d' }));
 }
 

@@ -85,5 +85,5 @@ function writeRow({ id, session, since: asked }, { method, place, label, picture
   );
 }
 
-export const problemRow = (/** @type {Problem} */ { code, message, fix, repair }) =>
-  need('problem', `${code} ${message}`, [message], prose(fix), [repair && actionButton(repair, { verb: 'repair', problem: code }, { className: 'main' })]);
+export const problemRow = (/** @type {Problem} */ { code, message, fix, repair, profile }) =>
+  need('problem', `${code} ${message}`, [message], prose(fix), [repair && actionButton(repair, { verb: 'repair', problem: code, profile }, { className: 'main' })]);

@@ -128,7 +128,7 @@ function card(session, state) {
       'header',
       {},
       h('h2.name', {}, name),
-      h('span.quiet.line', {}, count(tabs.length, 'tab') + presence),
+      h('span.quiet.line', {}, (session.profile ? `in ${session.profile}, ` : '') + count(tabs.length, 'tab') + presence),
       h('span.mood', {}, h(`span.dot.${mood}`), mood === 'asking' && session.paused ? 'asking, paused' : mood),
     ),
     h('div.tabs', {}, lead ? thumbnail(lead) : h('p.none.quiet', {}, state.status.ready ? 'No tab is open' : 'Chrome is not ready'), others.length > 0 && h('div.others', {}, others.map(thumbnail))),

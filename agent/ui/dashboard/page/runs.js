@@ -47,7 +47,7 @@ export function runRow(run) {
       ),
       command?.stderr && h('pre', { ariaLabel: 'The end of its stderr' }, command.stderr),
       h('p', {}, command && run.pass && 'The gate passed. ', prose(sentence(run.message))),
-      run.reason === 'signed_out' && h('p', {}, signInButton(run.session, run.opened)),
+      run.reason === 'signed_out' && h('p', {}, signInButton(run.session, run.opened, run.profile)),
       h('ol', { ariaLabel: 'Attempts' }, (run.attempts ?? []).map(attemptRow)),
       h('p.quiet', {}, facts.filter(Boolean).join(' · '), command && [' · ', h('a', { href: addressOf('replay', { session: run.session, from: run.time }) }, 'Replay')]),
       run.picture && h('canvas', { role: 'img', ariaLabel: "The session's tab as the run failed" }),

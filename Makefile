@@ -20,9 +20,10 @@ build:
 # RACE=1 runs the Go tests, and the agent under the browser tests, with the race detector.
 test: check e2e
 
+# Many tests wait for the disk or for a process, so more packages run at once than there may be cores. `make lint` vets.
 check: node_modules
 	@.ci/setup go browser desktop
-	go test $(GOFLAGS_TEST) ./...
+	go test -p 4 -vet=off $(GOFLAGS_TEST) ./...
 	node --test --test-reporter=spec extension/test/*.test.js
 
 # The browser tests. AREA=sites runs just that folder of e2e.

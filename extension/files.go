@@ -25,8 +25,8 @@ const ID = "chhnjimbcfffjnbpdmpphodgjhdmllhp"
 //go:embed src
 var source embed.FS
 
-// bundle returns the extension's files by name, and their digest. The manifest carries the digest,
-// so that a running copy can say which release it is.
+// bundle returns the extension's files by name, and their digest. The manifest and the worker's code
+// carry the digest, so that a running copy can say which release each is from.
 var bundle = sync.OnceValues(func() (map[string][]byte, string) {
 	files := map[string][]byte{}
 	code, _ := fs.Sub(source, "src") // All of this is embedded, and cannot fail.
@@ -43,7 +43,9 @@ var bundle = sync.OnceValues(func() (map[string][]byte, string) {
 		fmt.Fprintf(hash, "%s %d %s", name, len(files[name]), files[name])
 	}
 	digest := hex.EncodeToString(hash.Sum(nil)[:6])
-	files["manifest.json"] = bytes.Replace(files["manifest.json"], []byte("{digest}"), []byte(digest), 1)
+	for _, name := range []string{"manifest.json", "commands.js"} {
+		files[name] = bytes.Replace(files[name], []byte("{digest}"), []byte(digest), 1)
+	}
 	return files, digest
 })
 

@@ -51,15 +51,17 @@ func (w *Worker) greet(ctx context.Context) (err error) {
 		return err
 	}
 	w.chrome.Send(w.session, "Runtime.runIfWaitingForDebugger", nil)
-	var digest string
+	// A new Chrome reads the manifest from disk, but takes the worker's code from its cache, whatever release that is of.
+	const releases = `globalThis.tabwarden ? [chrome.runtime.getManifest().version_name, globalThis.tabwardenRelease].join() : ''`
+	var digests string
 	err = poll(ctx, func() (bool, error) { // The target is there before its script has run.
-		err := w.chrome.Evaluate(ctx, w.session, `globalThis.tabwarden ? chrome.runtime.getManifest().version_name : ''`, &digest)
-		return digest != "", err
+		err := w.chrome.Evaluate(ctx, w.session, releases, &digests)
+		return digests != "", err
 	})
 	if err != nil {
 		return err
 	}
-	if _, ours := bundle(); digest != ours {
+	if _, ours := bundle(); digests != ours+","+ours {
 		return ErrOutdated
 	}
 	return w.chrome.Call(ctx, w.session, "Runtime.addBinding", cdp.Object{"name": "tabwardenHears"}, nil)

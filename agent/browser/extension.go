@@ -222,5 +222,17 @@ func (i *installer) firstWorker(ctx context.Context) (*extension.Worker, error) 
 	if err != nil {
 		return nil, err
 	}
-	return extension.Connect(ctx, i.browser.Conn, "")
+	worker, err := extension.Connect(ctx, i.browser.Conn, "")
+	if !errors.Is(err, extension.ErrOutdated) {
+		return worker, err
+	}
+	// Chrome had another release's worker in its cache, and a reload replaces that.
+	if err := extension.Load(ctx, i.browser.Conn, i.dir); err != nil {
+		return nil, err
+	}
+	worker, err = extension.Connect(ctx, i.browser.Conn, "")
+	if err != nil && ctx.Err() == nil { // That may have been the one that is just stopping.
+		return extension.Connect(ctx, i.browser.Conn, "")
+	}
+	return worker, err
 }

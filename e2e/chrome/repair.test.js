@@ -5,6 +5,7 @@ import fs from 'node:fs';
 import path from 'node:path';
 import { test } from 'node:test';
 import { chromium } from 'playwright-core';
+import { ourWorker } from '../world/extension.js';
 import { eventually } from '../world/wait.js';
 import { EXTENSION_ID, QUIET_CHROME, chromePath, ownWorld } from '../world/world.js';
 
@@ -102,9 +103,14 @@ test('changed settings and a deleted profile are repaired by a restart that lose
   assert.ok(world.chromePid() && fs.existsSync(path.join(world.profile, 'marker')));
 });
 
-test('a Chrome that has a port and no pipe, as an earlier release\'s has, is restarted once, gently', async (t) => {
+test("an earlier release's Chrome, with a port and that release's worker in its cache, is restarted once, gently", async (t) => {
   const world = await workingWorld(t);
+  const folder = (await world.json('status')).extension.path;
   await world.stopAgent();
+  world.configure('[sites]\ndeny = ["bank.localhost"]');
+  fs.writeFileSync(path.join(folder, 'worker.js'), 'globalThis.earlier = true; globalThis.tabwarden = () => "{}"');
+  await world.person.wire.call('Extensions.loadUnpacked', { path: folder });
+  await eventually(() => ourWorker(world, () => globalThis.earlier && globalThis.registration.active?.state === 'activated'));
   await world.person.wire.call('Browser.close');
   await eventually(() => !world.chromePid());
   const signIn = world.site.url('sign-in', '<script>document.cookie = "login=fresh; max-age=9999"; fetch("/signed-in")</script>');
@@ -116,6 +122,7 @@ test('a Chrome that has a port and no pipe, as an earlier release\'s has, is res
   assert.equal((await world.ready()).unplanned_restarts.chrome, 0);
   await world.meetChrome();
   await assertKept(world, 'login=fresh');
+  assert.doesNotMatch(world.log, /before the site rules hold/);
 });
 
 test('a lock from a renamed host is cleared only once no process uses the profile', async (t) => {

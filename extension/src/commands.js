@@ -3,7 +3,7 @@
 
 /** @typedef {(...args: any[]) => unknown} Command */
 
-/** @type {{tabwarden?: unknown, tabwardenHears?: (json: string) => void}} */
+/** @type {{tabwarden?: unknown, tabwardenRelease?: string, tabwardenHears?: (json: string) => void}} */
 const scope = /** @type {object} */ (globalThis);
 
 /** @type {Map<string, Command>} */
@@ -37,6 +37,8 @@ export function offerEdits(named) {
 
 /** @param {typeof afterEdit} step tells the agent the strip */
 export const followEditsWith = (step) => void (afterEdit = step);
+
+scope.tabwardenRelease = '{digest}';
 
 scope.tabwarden = async (/** @type {string} */ name, /** @type {unknown[]} */ args) => {
   try {

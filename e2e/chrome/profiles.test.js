@@ -8,10 +8,9 @@ import { eventually } from '../world/wait.js';
 import { sharedWorld } from '../world/world.js';
 
 const world = sharedWorld(async (world) => {
-  await world.start();
   await world.ok('profile', 'add', 'work');
   world.configure('[sites]\ndeny = ["localhost"]\n[session."job*"]\nprofile = "work"');
-  await eventually(async () => (await world.cli('open', world.site.elsewhere('denied'))).code === 1);
+  await world.start();
 });
 const folder = () => path.join(world.home, 'profiles/work');
 const atWork = () => world.json('status', '--profile', 'work');

@@ -116,6 +116,28 @@ func TestGuard(t *testing.T) {
 	}
 }
 
+func TestGuardStartUndoesEveryTheftButNotThePersonsChoice(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		f := &fake{current: terminal}
+		(&Desktop{f}).GuardStart(t.Context(), chrome.PID)
+		after := func(span time.Duration, change func()) Focus {
+			f.with(change)
+			time.Sleep(span)
+			focus, _ := f.focus()
+			return focus
+		}
+		for theft := range 2 * maxGives {
+			after(150*ms, func() { f.current, f.deaf = chrome, true }) // A busy machine may lose the first try.
+			if got := after(time.Second, func() { f.deaf = false }); got != terminal {
+				t.Fatalf("after theft %d, %v has the keyboard", theft, got)
+			}
+		}
+		if got := after(time.Second, func() { f.current, f.held = chrome, true }); got != chrome {
+			t.Errorf("after a click on Chrome, %v has the keyboard", got)
+		}
+	})
+}
+
 func TestAwaitPause(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		start := time.Now()

@@ -56,6 +56,7 @@ type state struct {
 }
 
 type shownTab struct {
+	Profile  string `json:"profile,omitempty"`
 	Target   string `json:"target"` // names it in messages, as a private tab has no id
 	ID       int    `json:"id"`
 	Session  string `json:"session"`
@@ -192,7 +193,7 @@ func (c *connection) sendStates(ctx context.Context) {
 
 func show(tab Tab) shownTab {
 	return shownTab{
-		Target: tab.Target, ID: tab.ID, Session: tab.Session(),
+		Target: tab.Target, ID: tab.ID, Session: tab.Session(), Profile: tab.Profile,
 		Title: plain.Line(plain.Title(tab.Title), 200), URL: plain.Line(plain.Address(tab.URL), 300),
 		Private: tab.Origin == model.Private, Unloaded: tab.Unloaded, Current: tab.Current,
 	}

@@ -5,7 +5,7 @@ import { steadily } from './steady.js';
 import { count, place, sentence } from './words.js';
 
 /** @import {Tab} from './agent.js' */
-/** @typedef {{verb: string, session?: string, tab?: number, target?: string, ask?: number, site?: string, problem?: string, no?: boolean, like?: boolean, always?: boolean, on?: boolean}} Action */
+/** @typedef {{verb: string, session?: string, tab?: number, target?: string, ask?: number, site?: string, problem?: string, profile?: string, no?: boolean, like?: boolean, always?: boolean, on?: boolean}} Action */
 
 const TOAST_MS = 6000;
 

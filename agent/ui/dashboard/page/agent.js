@@ -6,11 +6,12 @@ import { changed } from './dom.js';
  * @typedef {{method: string, place: string, label?: string, pictured?: boolean, fields?: {name: string, value: string}[]}} Write
  * @typedef {{id: number, session: string, message: string, since: string, site?: string, write?: Write, tab?: number, target?: string}} Ask
  * @typedef {{code: string, message: string, fix: string, repair?: string, profile?: string}} Problem
- * @typedef {{target: string, id: number, session: string, title: string, url: string, private: boolean, unloaded: boolean, current: boolean}} Tab
+ * @typedef {{target: string, id: number, profile?: string, session: string, title: string, url: string, private: boolean, unloaded: boolean, current: boolean}} Tab
  * @typedef {object} Status as `tabwarden status --json` prints it
  * @property {boolean} ready
  * @property {boolean} paused
  * @property {{state: string, pid: number, since?: string, memory_bytes?: number}} chrome
+ * @property {({name: string} & Pick<Status, 'ready' | 'chrome'>)[]} [profiles]
  * @property {{yours: number}} tabs
  * @property {Session[]} sessions
  * @property {Ask[]} asks
@@ -19,6 +20,12 @@ import { changed } from './dom.js';
  * @property {{last: {reason: string, job_failed: boolean} | null, incidents: import('./incidents.js').Incident[] | null, passes_today: number, failures_today: number, failures_in_a_row: number, failing: boolean}} gate0
  * @typedef {{machine: string, zone: {name: string, offset: string}, status: Status, tabs: Tab[]}} State
  */
+
+/**
+ * The state of the Chrome that a tab or a session is in.
+ * @type {(status: Status, place?: {profile?: string}) => Pick<Status, 'ready' | 'chrome'>}
+ */
+export const chromeOf = (status, place) => status.profiles?.find(({ name }) => name === place?.profile) ?? status;
 
 const NO_KEY = 4401;
 const TOO_MANY = 4429;

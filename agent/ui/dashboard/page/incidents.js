@@ -14,9 +14,9 @@ const TAB_TIMEOUT_MS = 10_000;
 let opening = false;
 
 /** Resolves to a tab once the agent lists it. */
-async function listed(/** @type {number} */ id) {
+async function listed(/** @type {string} */ session, /** @type {number} */ id) {
   for (const giveUp = Date.now() + TAB_TIMEOUT_MS; Date.now() < giveUp; await new Promise((again) => setTimeout(again, 50))) {
-    const tab = agent.state?.tabs.find((tab) => tab.id === id);
+    const tab = agent.state?.tabs.find((tab) => tab.id === id && (!session || tab.session === session));
     if (tab) return tab;
   }
   throw new Error('the tab was opened, but has gone');
@@ -35,7 +35,7 @@ export function signInButton(session, address, profile) {
     changed();
     const url = address.includes('…') ? new URL(address).origin : address;
     await call('open', { session, url, profile })
-      .then(listed)
+      .then((id) => listed(session, id))
       .then((tab) => openStage(tab, true), (error) => toast(sentence(error.message)));
     opening = false;
     changed();

@@ -1,5 +1,6 @@
 // The first view: what needs the person, and a card for each session.
 import { actionButton, closeTabs, takeBack } from './actions.js';
+import { chromeOf } from './agent.js';
 import { button, changed, empty, h } from './dom.js';
 import { gateRows } from './incidents.js';
 import { askRow, isAbout, problemRow } from './needs.js';
@@ -119,6 +120,7 @@ function card(session, state) {
   const { name } = session;
   const [mood, tabs] = [moodOf(session, state.status), tabsOf(name, state)];
   const [lead, ...others] = tabs;
+  const { ready, chrome } = chromeOf(state.status, session);
   const presence = session.clients + session.chats > 0 ? '' : ', no client';
   const grants = (state.status.grants ?? []).filter((grant) => grant.session === name);
   return h(
@@ -131,7 +133,7 @@ function card(session, state) {
       h('span.quiet.line', {}, (session.profile ? `in ${session.profile}, ` : '') + count(tabs.length, 'tab') + presence),
       h('span.mood', {}, h(`span.dot.${mood}`), mood === 'asking' && session.paused ? 'asking, paused' : mood),
     ),
-    h('div.tabs', {}, lead ? thumbnail(lead) : h('p.none.quiet', {}, state.status.ready ? 'No tab is open' : 'Chrome is not ready'), others.length > 0 && h('div.others', {}, others.map(thumbnail))),
+    h('div.tabs', {}, lead ? thumbnail(lead) : h('p.none.quiet', {}, ready || chrome.state === 'closed' ? 'No tab is open' : 'Chrome is not ready'), others.length > 0 && h('div.others', {}, others.map(thumbnail))),
     h('div.caption', {}, h('p.line', {}, lead?.title || '\u00a0'), h('p.line.quiet', {}, place(lead?.url ?? '') || '\u00a0')),
     grants.map((grant) => grantRow(grant, `May ${allowed(grant)}`)),
     h('footer', {}, cardButtons(session, tabs)),

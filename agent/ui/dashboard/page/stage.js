@@ -1,6 +1,6 @@
 // One tab, large: to watch, or to take over.
 import { actionButton, closeTabs, takeBack } from './actions.js';
-import { agent } from './agent.js';
+import { agent, chromeOf } from './agent.js';
 import { button, byId, changed, draw, h } from './dom.js';
 import { centreOnPress, focusKeys, keyHandlers, passKey, pointerHandlers, tap } from './hands.js';
 import { inputs, inWords, undelivered } from './inputs.js';
@@ -136,7 +136,7 @@ function hint({ status }, there) {
   if (agent.line !== 'connected') return 'The agent is away. This picture is old, and nothing that you do reaches the tab.';
   if (visit.entered) return `You have this tab. The session ${session?.paused && !session.taken_over ? 'stays paused when' : 'is paused until'} you hand it back.`;
   const paused = stage?.taken ? ' The session stays paused until you hand it back.' : '';
-  if (!status.ready && !stage?.tab.private) return `Chrome is away, and the tab comes back with it.${paused}`;
+  if (!chromeOf(status, stage?.tab).ready && !stage?.tab.private) return `Chrome is away, and the tab comes back with it.${paused}`;
   if (!there) return `That tab has been closed or taken back.${paused}`;
   return stage?.taken ? 'Taking over…' : 'You are watching. Taking over pauses the session, and lets you click and type.';
 }

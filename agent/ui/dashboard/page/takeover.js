@@ -1,7 +1,7 @@
 // Which tab is open large, and whether the person has its session. Only they end a take-over, by handing
 // back or resuming: it outlasts the tab, Chrome, the connection and a reload of this page. See ../takeover.go.
 import { toast } from './actions.js';
-import { agent, on, send } from './agent.js';
+import { agent, chromeOf, on, send } from './agent.js';
 import { changed } from './dom.js';
 import { finishWord } from './hands.js';
 import { barInput, give, inputs, inWords, openInput, settled, undelivered } from './inputs.js';
@@ -55,12 +55,14 @@ function endVisit(/** @type {string} */ why) {
   barInput(why);
 }
 
+const pidOf = (/** @type {Tab} */ tab) => agent.state && chromeOf(agent.state.status, tab).chrome.pid;
+
 /**
  * @param {Tab} tab
  * @param {boolean} take
  */
 export function openStage(tab, take) {
-  stage = { tab, trail: [], chrome: agent.state?.status.chrome.pid, taken: take };
+  stage = { tab, trail: [], chrome: pidOf(tab), taken: take };
   [inputs.loss, progress.restarted] = [undefined, false];
   if (take) send('take', { session: tab.session });
   changed();
@@ -132,7 +134,7 @@ function successor({ tab: last, trail, chrome, taken }, state) {
   const tabs = state.tabs.filter(({ session }) => session === last.session);
   const same = tabs.find(({ target }) => target === last.target);
   if (same || last.private) return same ?? (taken ? trail.findLast((tab) => isOpen(state, tab)) : undefined);
-  if (chrome !== state.status.chrome.pid) return tabs.find((tab) => !tab.private && tab.url === last.url);
+  if (chrome !== chromeOf(state.status, last).chrome.pid) return tabs.find((tab) => !tab.private && tab.url === last.url);
   // A tab that Chrome loads again has another target.
   return tabs.find(({ id }) => id === last.id) ?? (taken ? trail.findLast((tab) => isOpen(state, tab)) : undefined);
 }
@@ -141,7 +143,7 @@ function successor({ tab: last, trail, chrome, taken }, state) {
 export function follow(/** @type {State | undefined} */ state) {
   const tab = stage && state && successor(stage, state);
   if (stage && tab) stage.tab = tab;
-  if (agent.line === 'locked' || (!tab && !stage?.taken && state?.status.ready)) stage = undefined;
+  if (agent.line === 'locked' || (!tab && !stage?.taken && state && chromeOf(state.status, stage?.tab).ready)) stage = undefined;
   if (agent.line !== 'connected') {
     endVisit('the connection was down');
     handedBack(false);
@@ -163,7 +165,7 @@ addEventListener('pagehide', () => (barInput('this page was reloaded'), remember
 on('connected', () => stage?.taken && send('take', { session: stage.tab.session, again: true }));
 on('entered', (target) => {
   if (!stage || target !== visit.asked) return;
-  const chrome = agent.state?.status.chrome.pid;
+  const chrome = pidOf(stage.tab);
   progress.restarted = !stage.tab.private && stage.chrome !== chrome;
   [visit.entered, stage.chrome] = [true, chrome];
   changed();

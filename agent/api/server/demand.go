@@ -3,6 +3,7 @@ package server
 import (
 	"context"
 	"log/slog"
+	"regexp"
 	"slices"
 	"time"
 
@@ -100,9 +101,11 @@ func (p *Profile) CloseUnused(ctx context.Context, changes func() <-chan struct{
 	}
 }
 
+var emptyTab = regexp.MustCompile(`^(about:blank|chrome://(newtab|new-tab-page[a-z-]*)/)$`)
+
 // unused allows for the empty tab that a window starts with, unless the person is looking at it.
 func unused(seen browser.Snapshot, clients map[string]int) bool {
 	return seen.Ready && len(clients) == 0 && !slices.ContainsFunc(seen.Strip.Tabs, func(tab model.Tab) bool {
-		return tab.Watched || tab.Session() != "" || tab.URL != "chrome://newtab/" && tab.URL != "about:blank"
+		return tab.Watched || tab.Session() != "" || !emptyTab.MatchString(tab.URL)
 	})
 }

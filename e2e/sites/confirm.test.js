@@ -4,6 +4,8 @@ import { once } from 'node:events';
 import { createServer } from 'node:http';
 import { text } from 'node:stream/consumers';
 import { after, test } from 'node:test';
+import { openPopup } from '../world/controls.js';
+import { linuxOnly } from '../world/desktop.js';
 import { eventually } from '../world/wait.js';
 import { sharedWorld } from '../world/world.js';
 
@@ -29,34 +31,32 @@ const post = (url) => fetch(url, { method: 'POST', body: 'x', mode: 'no-cors' })
 const world = sharedWorld();
 
 test('a rule that is added holds in a page that is open, from its frames, workers and popups too, and never for the person', async () => {
-  const early = await world.page('one', at('work'));
+  const page = await world.page('one', at('work'));
   const mine = await world.person.opens(at('mine'));
   world.configure(RULES);
-  await eventually(async () => (await early.evaluate(post, '/search'), Promise.race([early.evaluate(post, '/first'), asks()])) !== 'sent');
-  writes.length = 0;
-  await answer('--no');
+  await world.cli('doctor'); // It has the agent read the settings.
 
   const framed = (url) => new Promise((loaded) => document.body.append(Object.assign(document.createElement('iframe'), { src: url, onload: () => loaded() })));
-  await early.evaluate(framed, at('inner'));
-  await early.evaluate(framed, at('outer', 'other'));
+  await page.evaluate(framed, at('inner'));
+  await page.evaluate(framed, at('outer', 'other'));
   await world.person.inside(mine, framed, at('inner'));
   const inWorker = (url) => new Promise((done) => (new Worker(URL.createObjectURL(new Blob([`fetch('${url}', {method: 'PUT'}).then(() => 'sent', () => 'failed').then(postMessage)`]))).onmessage = ({ data }) => done(data)));
-  for (const send of [...early.frames().slice(1).map((frame) => () => frame.evaluate(post, at('framed'))), () => early.evaluate(inWorker, at('worker'))]) {
+  for (const send of [...page.frames().map((frame) => () => frame.evaluate(post, at('framed'))), () => page.evaluate(inWorker, at('worker'))]) {
     const outcome = send();
     await answer('--no');
     assert.equal(await outcome, 'failed');
   }
-  await early.evaluate(() => (document.forms[0].target = '_blank'));
-  await early.click('button', { noWaitAfter: true });
+  await page.evaluate(() => (document.forms[0].target = '_blank'));
+  await page.click('button', { noWaitAfter: true });
   await answer('--no');
 
-  assert.equal(await early.evaluate(post, '/search/people'), 'sent');
+  assert.equal(await page.evaluate(post, '/search/people'), 'sent');
   assert.equal(await world.person.inside(mine, post, '/persons'), 'sent');
   assert.equal(await world.person.inside(mine, () => frames[0].fetch('/persons-frame', { method: 'POST' }).then(() => 'sent')), 'sent');
   assert.deepEqual(got(), ['/search/people', '/persons', '/persons-frame']);
 });
 
-test('a yes sends the write once and unchanged, and the ask shows what it is', async () => {
+test('a yes sends the write once and unchanged, and the ask shows what it is', linuxOnly, async () => {
   await world.person.inside(await world.person.opens(at('work')), () => document.forms[0].submit());
   const [persons] = await eventually(() => writes.length && writes.splice(0));
   const page = await world.page('one', at('work'));
@@ -65,7 +65,11 @@ test('a yes sends the write once and unchanged, and the ask shows what it is', a
   assert.deepEqual([write.method, write.place.replace(/:\d+/, ''), write.label], ['POST', 'crm.localhost/save/7', 'Save it']);
   assert.deepEqual(write.fields, [{ name: 'note', value: 'hello' }, { name: 'f7', value: '••••••' }]);
   assert.deepEqual(writes, []);
-  await answer('--like');
+  const view = await openPopup(world);
+  await view.shows(/one asks to send “Save it”[^]*POST crm\.localhost.*\/save\/7[^]*note\s+hello/);
+  assert.ok(await view.run(() => document.querySelector('#asks img').naturalWidth > 0));
+  await eventually(async () => (await view.run(() => document.querySelector('.like')?.click()), writes.length));
+  await view.close();
   await eventually(async () => (await page.title()) === 'POST');
   assert.deepEqual(writes.splice(0), [persons]);
   await Promise.all([page.waitForEvent('load'), page.click('button')]);

@@ -170,7 +170,7 @@ test('a client cannot lift the rules of its private Chrome', async () => {
   const wire = await world.wire(await world.ok('endpoint', '--session', 'one', '--private'));
   const worker = (await wire.targets('service_worker')).find(({ url }) => url.includes(EXTENSION_ID));
   await assert.rejects(wire.call('Extensions.uninstall', { id: EXTENSION_ID }), /tabwarden.*refused/);
-  await assert.rejects(wire.newTab('chrome://extensions'), /tabwarden.*refused/);
+  await assert.rejects(wire.newTab('chrome://extensions'), /tabwarden.*closed to this session/);
   await assert.rejects(wire.enter(worker.targetId).then(({ run }) => run(() => 1)), /not found/);
   await wire.call('Target.closeTarget', { targetId: worker.targetId });
   await tryRoutes({ 'target-hop': (to) => wire.newTab(url('shop', 'hop', { to })) }, (call, to) => call(to));
@@ -260,6 +260,20 @@ test('a rule that is added takes effect at once', async () => {
   await soon(() => assert.equal(framing.frames()[1].url(), 'about:blank'));
   await soon(async () => assert.equal(await hidden.title(), REFUSAL));
   untouched('news');
+});
+
+test('if Chrome refuses the rules, the session is closed off and a problem says why', async (t) => {
+  t.after(() => world.configure(RULES));
+  const page = await world.page('abcdefghij', url('shop', 'crowded'));
+  const pattern = (n) => [...'abcdefghij'].map((letter, bit) => (n & (1 << bit) ? '*' : letter)).join('');
+  world.configure(RULES + Array.from({ length: 700 }, (_, n) => `[session."${pattern(n)}"]\ndeny = ["s${n}.localhost"]\n`).join(''));
+  assert.match((await world.problem('rules_refused')).message, /regex/i);
+  await assert.rejects(page.goto(url('shop', 'work')), /will not take the site rules/);
+  const reach = (address) => fetch(address, { mode: 'no-cors' }).then(() => true, () => false);
+  await eventually(async () => !(await world.person.inside('crowded', reach, url('s1', 'poll'))));
+  world.configure(RULES);
+  await eventually(async () => (await world.json('status')).problems.length === 0);
+  await page.goto(url('shop', 'work'));
 });
 
 test('`only` limits the page, and not what it loads', async () => {

@@ -17,7 +17,7 @@ import (
 	"golang.org/x/text/transform"
 )
 
-// Config is config.toml, with its defaults filled in. docs/settings.md describes each key.
+// Config is config.toml, with its defaults filled in. docs/reference.md describes each key.
 type Config struct {
 	Version int    `toml:"version"`
 	Chrome  Chrome `toml:"chrome"`

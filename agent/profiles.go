@@ -11,6 +11,7 @@ import (
 	"tabwarden/agent/api/server"
 	"tabwarden/agent/browser"
 	"tabwarden/agent/browser/link"
+	"tabwarden/agent/browser/logins"
 	"tabwarden/agent/gateway"
 	"tabwarden/agent/home/config"
 	"tabwarden/agent/home/settings"
@@ -170,6 +171,7 @@ func (c *core) removeProfile(_ context.Context, r api.RemoveProfile) (notes api.
 	}
 	err = p.Browser.Settings.EditState(func(state *config.State) { state.Stopped, state.SigningIn = false, false })
 	p.stop()
+	err = errors.Join(err, logins.KeeperOf(c.settings.Home, c.settings.Home.ProfileDir(r.Name)).Disown()) // A new profile of this name has lost nothing.
 	delete(c.wired, r.Name)
 	c.feed.Changed()
 	for _, path := range []string{c.settings.Home.ProfileDir(r.Name), string(p.Browser.Home)} {

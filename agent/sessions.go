@@ -2,6 +2,7 @@ package agent
 
 import (
 	"context"
+	"slices"
 
 	"tabwarden/agent/api/server"
 	"tabwarden/agent/chat"
@@ -53,10 +54,9 @@ func (a *agent) wireSessions(p *profile) {
 func (a *agent) hiddenFolders() (folders hidden.Folders) {
 	const what = "Chrome's profile" // both as it is set, and as Chrome was last seen with it
 	for _, p := range a.profiles.All() {
-		folders = append(folders, hidden.Folders{
-			{Path: p.Browser.Settings.Current.Get().Config.Chrome.Profile, What: what},
-			{Path: p.Browser.Snapshot.Get().Config.Chrome.Profile, What: what},
-		}...)
+		folders = slices.Concat(folders,
+			hidden.WithCopies(p.Browser.Settings.Current.Get().Config.Chrome.Profile, what),
+			hidden.WithCopies(p.Browser.Snapshot.Get().Config.Chrome.Profile, what))
 	}
 	return append(folders, hidden.Folders{{Path: string(a.Home), What: "tabwarden's home"}}...)
 }

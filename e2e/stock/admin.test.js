@@ -49,3 +49,26 @@ test("a chat's edit and deletion are on record, under the admin's own names for 
   assert.match(all, /typing “Name:”/);
   assert.doesNotMatch(all, /a new name|ann's password|next=/);
 });
+
+test("under confirm, the admin's own check for forgery passes a write that has waited, and a no deletes nothing", async (t) => {
+  const [url, use] = [await startAdmin(), await world.chat(['--session', 'two'])];
+  t.after(() => world.configure());
+  world.configure('[sites]\nconfirm = ["127.0.0.1"]');
+  await world.cli('doctor'); // It has the agent read the settings.
+  const send = async (target, ...answer) => {
+    const clicked = use('browser_click', { element: 'a harmless link', target }).catch(({ message }) => message);
+    const [{ write }] = await eventually(async () => ((asks) => asks.length && asks)((await world.json('status')).asks));
+    await world.ok('done', ...answer);
+    return { write, said: (await clicked) + (await use('browser_snapshot')) };
+  };
+  await use('browser_navigate', { url: `${url}auth/group/1/delete/` });
+  await use('browser_type', { element: 'a field', target: '#id_username', text: 'ann' });
+  await use('browser_type', { element: 'a field', target: '#id_password', text: "ann's password" });
+  const login = await send('[type=submit]');
+  assert.deepEqual(login.write.fields.slice(1, 3).map(({ value }) => value), ['ann', '••••••']);
+  const refused = await send('#content [type=submit]', '--no');
+  assert.equal(refused.write.label, 'Yes, I’m sure');
+  assert.match(refused.said, /said no to POST/);
+  await use('browser_navigate', { url: `${url}auth/group/1/delete/` });
+  assert.match((await send('#content [type=submit]')).said, /was deleted successfully/);
+});

@@ -34,6 +34,18 @@ var backDoors = Folders{
 	{Path: "/proc", What: "the system's view of other programs"}, {Path: "/dev/fd", What: "Chrome's open files"}, {Path: "/.vol", What: "the system's files by number"},
 }
 
+// WithCopies is a profile's folder, with those beside it that a restore or a repair has made of it.
+func WithCopies(profile, what string) Folders {
+	folders := Folders{{Path: profile, What: what}, {Path: profile + ".restoring", What: what}}
+	beside, _ := os.ReadDir(filepath.Dir(profile)) // Chrome cannot read what we cannot.
+	for _, entry := range beside {
+		if strings.HasPrefix(entry.Name(), filepath.Base(profile)+".aside-") {
+			folders = append(folders, Folder{Path: filepath.Join(filepath.Dir(profile), entry.Name()), What: what})
+		}
+	}
+	return folders
+}
+
 // maxEntries is how many files and folders are looked through in a folder that is uploaded.
 const maxEntries = 200_000
 

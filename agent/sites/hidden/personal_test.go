@@ -4,6 +4,7 @@ import (
 	"errors"
 	"os"
 	"path/filepath"
+	"tabwarden/chrome/profile"
 	"testing"
 )
 
@@ -38,5 +39,17 @@ func TestThePersonsKeysAreClosedAndTheirDocumentsAreNot(t *testing.T) {
 	}
 	if folders.Upload(home) == nil || folders.Upload(home+"/shop") != nil {
 		t.Error("the home must not be uploaded whole, and a project may")
+	}
+}
+
+func TestAProfileThatWasMovedAsideStaysHidden(t *testing.T) {
+	dir := t.TempDir()
+	err := errors.Join(os.Mkdir(dir+"/chrome", 0o700), os.Mkdir(dir+"/chrome.notes", 0o700))
+	aside, moving := profile.MoveAside(dir + "/chrome")
+	if err = errors.Join(err, moving); err != nil {
+		t.Fatal(err)
+	}
+	if folders := WithCopies(dir+"/chrome", "the profile"); folders.Path(aside+"/Cookies") == nil || folders.Path(dir+"/chrome.notes/a") != nil {
+		t.Error("just the copy must be hidden")
 	}
 }

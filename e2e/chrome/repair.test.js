@@ -6,7 +6,7 @@ import path from 'node:path';
 import { test } from 'node:test';
 import { chromium } from 'playwright-core';
 import { ourWorker } from '../world/extension.js';
-import { eventually } from '../world/wait.js';
+import { eventually, soon } from '../world/wait.js';
 import { EXTENSION_ID, QUIET_CHROME, chromePath, ownWorld } from '../world/world.js';
 
 const codes = ({ problems }) => problems.map(({ code }) => code);
@@ -86,6 +86,7 @@ test('changed settings and a deleted profile are repaired by a restart that lose
   await world.problem('chrome_settings_changed');
   await repairKeepsAll(world, { restarts: true });
   await world.person.updates((await world.person.tab('mine')).id, { active: true });
+  await soon(async () => assert.equal(await world.person.inside('mine', () => `${location.protocol} ${document.title}`), 'http: mine')); // It could not load with no profile.
   fs.renameSync(world.profile, `${world.profile} deleted`);
   fs.rmSync(`${world.profile} deleted`, { recursive: true, maxRetries: 5 });
   await world.problem('profile_missing');

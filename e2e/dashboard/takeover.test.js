@@ -63,7 +63,7 @@ async function takeOver(options, button = 'Take over') {
 
 async function paste(view, words) {
   await view.evaluate((words) => navigator.clipboard.writeText(words), words);
-  await view.keyboard.press('Control+v');
+  await view.keyboard.press('ControlOrMeta+v');
 }
 
 test('a whole sign-in form is filled in from a phone, in a tab that has no client', async () => {

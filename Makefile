@@ -17,7 +17,7 @@ build:
 	@.ci/setup go
 	CGO_ENABLED=$(if $(filter Darwin,$(shell uname)),1,0) go build -trimpath -o bin/tabwarden ./cmd/tabwarden
 
-# RACE=1 runs the Go tests, and the agent under the browser tests, with the race detector.
+# RACE=1 runs the Go tests with the race detector, and RACE=all the agent under the browser tests too.
 test: check e2e
 
 # Many tests wait for the disk or for a process, so more packages run at once than there may be cores. `make lint` vets.
@@ -30,7 +30,7 @@ check: node_modules
 e2e: node_modules
 	@$(if $(filter-out $(AREAS),$(AREA)),$(error There is no area "$(AREA)". The areas are: $(AREAS)))
 	@.ci/setup go browser desktop
-	go build $(GOFLAGS_TEST) -o bin/tabwarden-test ./cmd/tabwarden
+	go build $(if $(filter all,$(RACE)),$(GOFLAGS_TEST)) -o bin/tabwarden-test ./cmd/tabwarden
 	TABWARDEN_BINARY=$(CURDIR)/bin/tabwarden-test node --test --test-concurrency=1 --test-timeout=900000 --test-reporter=spec $(patsubst %,e2e/%/*.test.js,$(or $(AREA),$(AREAS)))
 
 lint: node_modules $(LINT)

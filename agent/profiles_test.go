@@ -46,7 +46,7 @@ func (a *agent) putTab(profile, session string, id int) {
 }
 
 func TestASessionGetsTheProfileThatWasNamedOrNone(t *testing.T) {
-	a := withProfiles(t, "[session.'job*']\nprofile = 'work'\n[session.job-home]\nprofile = 'default'\n[session.lost]\nprofile = 'wrok'")
+	a := withProfiles(t, "[session.'job*']\nprofile = 'work'\n[session.job-home]\nprofile = 'default'\n[session.lost]\nprofile = 'worq'")
 	a.putTab("spare", "shop", 7)
 	for pass, want := range map[gateway.Pass]string{
 		{Session: "chat"}:                    "default",
@@ -58,7 +58,7 @@ func TestASessionGetsTheProfileThatWasNamedOrNone(t *testing.T) {
 		{Session: "shop"}:                    `has tabs or clients in profile "spare"`,
 		{Session: "shop", Profile: "work"}:   `has tabs or clients in profile "spare"`,
 		{Session: "job-1", Profile: "spare"}: `config.toml puts session "job-1" in profile "work"`,
-		{Session: "chat", Profile: "wrok"}:   "only default, spare, work",
+		{Session: "chat", Profile: "worq"}:   "only default, spare, work",
 		{Session: "lost"}:                    "only default, spare, work",
 	} {
 		got, err := a.profiles.Admit(t.Context(), pass)

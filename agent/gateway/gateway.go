@@ -91,11 +91,12 @@ func (g *Gateway) Serve(ctx context.Context, listener net.Listener) error {
 			if err == nil && g.Route != nil {
 				to, err = g.Route(r.Context(), pass)
 			}
-			if err != nil {
+			switch {
+			case err != nil:
 				http.Error(w, "tabwarden: "+err.Error(), http.StatusForbidden)
-			} else if wantsSchema(r) {
+			case wantsSchema(r):
 				to.serveSchema(w, r)
-			} else {
+			default:
 				to.accept(ctx, w, r, pass.Session)
 			}
 		}),

@@ -121,6 +121,7 @@ func (m Message) In(session string) Message {
 	if session != "" {
 		body = gjson.AppendJSONString(append(body, `,"sessionId":`...), session)
 	}
-	m.Session, m.Raw = session, append(body, '}')
+	body = append(body, '}')
+	m.Session, m.Raw = session, body
 	return m
 }

@@ -18,7 +18,7 @@ type Tab struct {
 func (p *Pool) Counts() map[string]int {
 	counts := map[string]int{}
 	for session, c := range p.chromes() {
-		if count := c.census.countTabs(); count > 0 {
+		if count := c.countTabs(); count > 0 {
 			counts[session] = count
 		}
 	}

@@ -22,7 +22,7 @@ var cloudFolders = []string{"Library/Mobile Documents", "Library/CloudStorage"}
 // cloud folders stay open, and so does each of open.
 func Personal(home string, open []string) (folders Folders) {
 	entries, _ := os.ReadDir(home) // Chrome cannot read what we cannot.
-	real, _ := filepath.EvalSymlinks(home)
+	resolved, _ := filepath.EvalSymlinks(home)
 	for _, entry := range entries {
 		name := entry.Name()
 		if name[0] != '.' && name != "Library" {
@@ -30,7 +30,7 @@ func Personal(home string, open []string) (folders Folders) {
 		}
 		path := filepath.Join(home, name)
 		target, _ := filepath.EvalSymlinks(path)
-		if holdsHome := strings.HasPrefix(real+"/", strings.TrimSuffix(target, "/")+"/"); !holdsHome {
+		if holdsHome := strings.HasPrefix(resolved+"/", strings.TrimSuffix(target, "/")+"/"); !holdsHome {
 			folders = append(folders, Folder{path, "~/" + name, personal})
 		}
 	}

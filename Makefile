@@ -26,12 +26,13 @@ check: node_modules
 	go test -p 4 -vet=off $(GOFLAGS_TEST) ./...
 	node --test --test-reporter=spec extension/test/*.test.js
 
-# The browser tests. AREA=sites runs just that folder of e2e.
+# The browser tests. AREA=sites runs just that folder of e2e. On Linux each file has a screen of its own, so two run at once.
+AT_ONCE ?= $(if $(filter Darwin,$(shell uname)),1,2)
 e2e: node_modules
 	@$(if $(filter-out $(AREAS),$(AREA)),$(error There is no area "$(AREA)". The areas are: $(AREAS)))
 	@.ci/setup go browser desktop
 	go build $(if $(filter all,$(RACE)),$(GOFLAGS_TEST)) -o bin/tabwarden-test ./cmd/tabwarden
-	TABWARDEN_BINARY=$(CURDIR)/bin/tabwarden-test node --test --test-concurrency=1 --test-timeout=900000 --test-reporter=spec $(patsubst %,e2e/%/*.test.js,$(or $(AREA),$(AREAS)))
+	TABWARDEN_BINARY=$(CURDIR)/bin/tabwarden-test node --test --test-concurrency=$(AT_ONCE) --test-timeout=900000 --test-reporter=spec $(patsubst %,e2e/%/*.test.js,$(or $(AREA),$(AREAS)))
 
 lint: node_modules $(LINT)
 	$(LINT) run

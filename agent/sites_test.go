@@ -102,7 +102,7 @@ func TestAYesToSeveralAsksOpensNoSite(t *testing.T) {
 	if l.does(api.Done{}, ""); helped() != nil {
 		t.Error("the ask for help was not done")
 	}
-	l.does(api.Done{Session: "shop"}, "shop for mail.example, shop for chat.example")
+	l.does(api.Done{Session: "shop"}, "shop for mail.example (ask 2), shop for chat.example (ask 3)")
 	l.does(api.Done{Session: "post", Site: "mail.example"}, "no such ask")
 	l.has("shop", "mail.example", access.Ask)
 

@@ -30,7 +30,7 @@ test('a profile starts for its first client, and has logins of its own', async (
   const { sessions } = await world.json('status');
   assert.deepEqual(Object.fromEntries(sessions.map(({ name, profile }) => [name, profile])), { home: 'default', job: 'work', 'job-2': 'work' });
   await assert.rejects(page.goto(world.site.elsewhere('denied')), /localhost/);
-  await assert.rejects(page.goto(`http://127.0.0.1:${world.port}/json`));
+  await assert.rejects(page.goto(`http://127.0.0.1:${world.port}/json`), /debugging port is closed/);
   assert.ok(!world.site.requests.some(({ name }) => name === 'denied'));
 });
 

@@ -250,8 +250,8 @@ test('nothing of the home or the profile can be uploaded or downloaded over, and
   const { result: { objectId } } = await page.call('Runtime.evaluate', { expression: 'document.querySelector("input")' });
   const drop = (files) => page.call('Input.dispatchDragEvent', { type: 'dragEnter', x: 9, y: 9, data: { items: [], files, dragOperationsMask: 1 } });
   for (const file of [`${world.home}/state.json`, `${folder}/link/note.js`, `${world.profile}/Default`, world.dir, folder]) {
-    await assert.rejects(page.call('DOM.setFileInputFiles', { objectId, files: [file] }), /which no session may use/, file);
-    await assert.rejects(drop([file]), /which no session may use/, file);
+    await assert.rejects(page.call('DOM.setFileInputFiles', { objectId, files: [file] }), /no session may use|closed to sessions/, file);
+    await assert.rejects(drop([file]), /no session may use|closed to sessions/, file);
   }
   await drop([`${folder}/note.js`]);
   await assert.rejects(wire.call('Browser.setDownloadBehavior', { behavior: 'allow', downloadPath: world.home }), /tabwarden's home/);

@@ -197,10 +197,12 @@ func (g *Guard) Answer(ctx context.Context, id int, accept bool) (*Departure, er
 	if !accept {
 		return t.settle(refused), nil
 	}
-	askAll[any](ctx, t.allFrames(), "guards", "behind") // The page has yet to report the no, which would cancel a new departure.
+	// This also waits for the page to report the no, which would cancel a new departure.
+	askAll[any](ctx, t.allFrames(), "leaveUnheard", departureReach.Milliseconds())
 	t.edit(func() { t.leaving.permitEnd = time.Now().Add(repeatReach) })
 	d := t.settle(accepted)
 	if d != nil && !t.beginAgain(ctx, d) {
+		askAll[any](ctx, t.allFrames(), "leaveUnheard", 0) // What the client repeats is a new attempt.
 		g.wanted(t, "repeat")
 		return d, errRepeat
 	}

@@ -9,6 +9,15 @@
   }
   navigation.addEventListener('navigate', navigating, options);
 
+
+  let unheardUntil = 0;
+  const skipListeners = (/** @type {Event} */ event) => void (Date.now() < unheardUntil && event.stopImmediatePropagation());
+  /** Keeps the page's listeners from an attempt that they have heard, and that is begun again. Chrome then has nothing to ask. */
+  calls.leaveUnheard = (/** @type {number} */ withinMs) => {
+    unheardUntil = Date.now() + withinMs;
+    addEventListener('beforeunload', skipListeners, { ...options, once: true });
+  };
+
   /** Begins the page's latest navigation again, and says whether it could. */
   calls.leaveAgain = (/** @type {string} */ url) => {
     if (latest?.destination.url !== url || latest.formData || latest.defaultPrevented) return false;

@@ -61,7 +61,6 @@ func newCore(life context.Context, home config.Home, mode browser.Mode, headless
 	}
 	usual := c.newProfile(model.DefaultProfile)
 	c.enlist(usual)
-	c.asks.Browser = usual.Browser
 	store.OnChange = func(now settings.Reading) {
 		rules := access.From(now)
 		c.rules.Set(rules)

@@ -139,7 +139,7 @@ test("a restored page that its service worker serves reaches no closed site, and
   const holding = fs.openSync(pipe, 'r+');
 
   world.spawnAgent();
-  await eventually(() => !fs.statSync(pipe).isFIFO());
+  await eventually(() => !fs.statSync(pipe, { throwIfNoEntry: false })?.isFIFO());
   const wire = await Wire.open((await version(world)).webSocketDebuggerUrl);
   t.after(() => wire.close());
   const worker = await wire.enter((await workerOf(wire)).targetId);

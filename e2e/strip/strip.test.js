@@ -74,8 +74,8 @@ test("a session's front tab is muted while the person is in another app", linuxO
   await becomesMuted('work', false);
   const app = world.spawn('xev', ['-name', 'another app'], { stdio: 'ignore' });
   world.afterTest(() => (app.kill(), app.ended));
-  await world.desktop.xdotool('search', '--sync', '--onlyvisible', '--name', '^another app$', 'windowactivate', '--sync');
-  await becomesMuted('work', true);
+  // The window manager may hear of Chrome's own request for the keyboard after ours.
+  await eventually(async () => (await world.desktop.xdotool('search', '--onlyvisible', '--name', '^another app$', 'windowactivate'), muted('work')));
 });
 
 test('allowing sound unmutes the tabs behind', async () => {
@@ -161,7 +161,7 @@ test('short labels are put on every group, and their sessions carry on', async (
   await world.ok('open', world.site.url('b'), '--session', 'two');
   await soon(async () => assert.deepEqual(await titles(), ['· shop-frontend-2', '· two']));
   await page.click('button');
-  await world.ok('gate0', '--session', 'two', '--url', world.site.url('b'));
+  await world.ok('gate0', '--session', 'two', '--background', '--url', world.site.url('b'));
   world.configure();
   await soon(async () => assert.deepEqual(await titles(), ['Claude · shop-frontend-2', 'Claude · two']));
   await page.click('button');

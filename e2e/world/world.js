@@ -21,7 +21,8 @@ export const PLAYWRIGHT_MCP = [process.execPath, inProject('node_modules/@playwr
 export const EXTENSION_ID = 'chhnjimbcfffjnbpdmpphodgjhdmllhp';
 
 // The first keeps a killed Chrome from leaving a clone of the app on a Mac's disk.
-export const QUIET_CHROME = '--disable-features=MacAppCodeSignClone --password-store=basic --use-mock-keychain --disable-gpu --disable-quic --disable-background-networking --disable-component-update --disable-sync'.split(' ');
+// The address bar's web popups, which no test looks at, cost each new window a second of processor.
+export const QUIET_CHROME = '--disable-features=MacAppCodeSignClone,WebUIOmniboxPopup,WebUIOmniboxAimPopup,PreloadTopChromeWebUI --password-store=basic --use-mock-keychain --disable-gpu --disable-quic --disable-background-networking --disable-component-update --disable-sync'.split(' ');
 
 export async function unusedPort() {
   const server = createServer();

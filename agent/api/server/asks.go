@@ -12,7 +12,6 @@ import (
 	"time"
 
 	"tabwarden/agent/api"
-	"tabwarden/agent/browser"
 	"tabwarden/agent/model"
 	"tabwarden/agent/model/plain"
 	"tabwarden/agent/record/activity"
@@ -26,9 +25,8 @@ const (
 
 // Asks are what awaits the person: requests for help, each of which lasts as long as its caller waits, and those for sites.
 type Asks struct {
-	Browser *browser.Browser
-	Lender  *consent.Lender
-	Feed    *activity.Feed
+	Lender *consent.Lender
+	Feed   *activity.Feed
 	// LastUsed is the tab that a session last worked in, or 0.
 	LastUsed func(session string) int
 
@@ -50,15 +48,6 @@ func (s *Asks) Handle(mux *api.Mux) {
 }
 
 func (s *Asks) ask(ctx context.Context, r api.Ask) error {
-	if r.Tab != 0 && r.Since.IsZero() {
-		_, strip, err := s.Browser.ReadStrip(ctx)
-		if err == nil {
-			_, err = named(strip, r.Session, r.Tab)
-		}
-		if err != nil {
-			return err
-		}
-	}
 	request := &ask{outcome: make(chan error, 1), Ask: model.Ask{
 		Session: r.Session, Message: plain.Line(r.Message, maxMessage), Since: cmp.Or(r.Since, time.Now()), Tab: r.Tab, Target: r.Target,
 	}}

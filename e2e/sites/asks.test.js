@@ -134,13 +134,13 @@ test('nothing that a client can do answers an ask', async () => {
 
   // The extension's pages cannot be loaded, entered or handed over.
   const address = `chrome-extension://${EXTENSION_ID}/ui/popup.html`;
-  for (const url of [address, `view-source:${address}`]) await assert.rejects(page.call('Page.navigate', { url }), /controls/);
+  for (const url of [address, `view-source:${address}`]) await assert.rejects(page.call('Page.navigate', { url }), /own page is closed/);
   const worker = (await person.wire.targets('service_worker')).find(({ url }) => url.includes(EXTENSION_ID));
   await assert.rejects(wire.enter(worker.targetId), /No target with given id/);
   const ours = await person.opens(address, { active: false });
   const plain = await person.opens(sites.url('shop', 'plain'), { active: false });
   await eventually(async () => (await person.tab(ours)).status === 'complete');
-  assert.match((await world.cli('claim', ours, '--session', 'self')).err, /own pages are closed/);
+  assert.match((await world.cli('claim', ours, '--session', 'self')).err, /own page is closed/);
   for (const tab of [plain, ours]) await person.groups(tab, 'Claude · self');
   await person.seesIn(undefined, ours);
   await eventually(async () => (await wire.targets()).some(({ title }) => title === 'plain'));
@@ -156,7 +156,7 @@ test('nothing that a client can do answers an ask', async () => {
   const query = (payload) => ({ query: { json: JSON.stringify(payload) } });
   assert.equal((await sends(query({ command: 'ping' }))).ok, true);
   for (const message of [{ action: 'done', ask: id }, { action: 'give', tabId: mine, session: 'self' }]) await sends(message);
-  assert.match((await sends(query({ command: 'move-to-claude-group', tabId: mine }))).error, /Only an unowned chrome:/);
+  assert.match((await sends(query({ command: 'move-to-claude-group', tabId: mine }))).error, /Only an unowned new-tab page/);
 
   // The shortcut would hand over the person's tab in front.
   await person.updates(mine, { active: true });

@@ -4,6 +4,7 @@ import './sites/fence.js';
 import './strip/gate0.js';
 import './strip/newborns.js';
 import './strip/orders.js';
+import './desk/glimpse.js';
 import './desk/questions.js';
 import './desk/writes.js';
 import { drawBadge } from './ui/badge.js';

@@ -2,7 +2,7 @@ import assert from 'node:assert/strict';
 import fs from 'node:fs';
 import { test } from 'node:test';
 
-test("no module of the worker's imports itself by way of others", () => {
+test("the worker loads every module, and none imports itself by way of others", () => {
   const checked = new Set();
   const visit = (module, above) => {
     assert.ok(!above.includes(module.href), [...above, module.href].map((href) => href.split('/src/')[1]).join(' → '));
@@ -11,5 +11,7 @@ test("no module of the worker's imports itself by way of others", () => {
     checked.add(module.href);
   };
   visit(new URL('../src/worker.js', import.meta.url), []);
-  assert.ok(checked.size > 20);
+  const source = new URL('../src/', import.meta.url);
+  const unloaded = fs.readdirSync(source, { recursive: true }).filter((path) => path.endsWith('.js') && !checked.has(new URL(path, source).href));
+  assert.deepEqual(unloaded.sort(), ['private.js', 'strip/content.js', 'ui/popup.js']); // Chrome loads these itself.
 });

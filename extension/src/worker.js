@@ -1,6 +1,7 @@
 // The service worker. Each module adds its own listeners as it loads, as Chrome requires.
 import './strip/report.js';
 import './sites/fence.js';
+import './strip/arrivals.js';
 import './strip/gate0.js';
 import './strip/newborns.js';
 import './strip/orders.js';

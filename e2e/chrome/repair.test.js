@@ -1,6 +1,7 @@
 // Each fault is caused for real, noticed, and repaired with tabs, owners and logins kept.
 import assert from 'node:assert/strict';
 import { execFileSync } from 'node:child_process';
+import { once } from 'node:events';
 import fs from 'node:fs';
 import path from 'node:path';
 import { test } from 'node:test';
@@ -111,7 +112,8 @@ test("an earlier release's Chrome, with a port and that release's worker in its 
   world.configure('[sites]\ndeny = ["bank.localhost"]');
   fs.writeFileSync(path.join(folder, 'worker.js'), 'globalThis.earlier = true; globalThis.tabwarden = () => "{}"');
   await world.person.wire.call('Extensions.loadUnpacked', { path: folder });
-  await eventually(() => ourWorker(world, () => globalThis.earlier && globalThis.registration.active?.state === 'activated'));
+  const isEarlier = () => globalThis.earlier && globalThis.registration.active?.state === 'activated';
+  await eventually(() => Promise.race([ourWorker(world, isEarlier), once(AbortSignal.timeout(2000), 'abort').then(() => false)])); // The worker that is replaced never answers.
   await world.person.wire.call('Browser.close');
   await eventually(() => !world.chromePid());
   const signIn = world.site.url('sign-in', '<script>document.cookie = "login=fresh; max-age=9999"; fetch("/signed-in")</script>');

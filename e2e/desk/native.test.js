@@ -51,7 +51,7 @@ test('no request for native UI reaches the person, and the tab goes on working',
       assert.equal(await page.evaluate(`(async () => ${script})().catch((error) => error.name)`), outcome);
     });
     await page.click('#app');
-    await assert.rejects(page.goto('no-such-app://join'), /would open another app/);
+    await assert.rejects(page.goto('no-such-app://join'), /not on the web/);
     await page.click('#count');
     assert.equal(await page.textContent('#count'), '1');
   });

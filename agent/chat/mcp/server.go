@@ -199,7 +199,9 @@ func (r *Relay) awaitExit() (int, error) {
 	_ = p.closeIn()
 	<-p.ended
 	if r.life.Err() == nil && (p.code != 0 || p.err != nil) {
-		r.failSent(p.failure())
+		for _, m := range r.pending.all() { // The relay ends too, so no other answer will come.
+			r.fail(m, p.failure())
+		}
 		if !p.replied.Load() { // The next chat then fails at its start, where the person looks.
 			return p.code, errors.Join(p.err, r.Memory.forget())
 		}

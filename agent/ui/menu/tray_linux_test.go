@@ -64,7 +64,11 @@ func TestClicksReachTheHost(t *testing.T) {
 	if p.find("It is off.").Properties["enabled"].Value() != false {
 		t.Error("plain text looks clickable")
 	}
-	p.expect(p.find("Quit (Chrome keeps running)"), api.Quit{})
+	// The tray may leave the bus before it has answered this click.
+	p.menu.Go("com.canonical.dbusmenu.Event", 0, nil, p.find("Quit (Chrome keeps running)").ID, "clicked", dbus.MakeVariant(""), uint32(0))
+	if got := receive(t, p.actions); string(got) != string(api.Encode(api.Quit{})) {
+		t.Errorf("Quit did %s", got)
+	}
 	check(t, receive(t, p.exited))
 }
 

@@ -53,7 +53,7 @@ async function pictured() {
     return response.json();
   };
   const key = await call('enter', address.hash.slice(1));
-  const runs = (await call('verdicts', key, { limit: 25 })).entries.filter(({ picture }) => picture);
+  const runs = (await call('history', key, { range: '24h', limit: 25 })).runs.filter(({ picture }) => picture);
   return Promise.all(runs.map(async ({ id, session }) => ({ session, jpeg: Buffer.from(await call('picture', key, id), 'base64') })));
 }
 

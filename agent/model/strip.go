@@ -1,6 +1,9 @@
 package model
 
-import "slices"
+import (
+	"cmp"
+	"slices"
+)
 
 // Origin says how an owned tab came to its session.
 type Origin string
@@ -32,6 +35,10 @@ type Tab struct {
 	// Profile is set in a list that spans several, since each Chrome numbers its own tabs and windows.
 	Profile string `json:"profile,omitempty"`
 }
+
+// Heading is the address that the tab shows, or is about to. After a crash Chrome sends tabs to each
+// other's addresses, and that takes as long as the site does.
+func (t Tab) Heading() string { return cmp.Or(t.Bound, t.URL) }
 
 // Session names the tab's owner, or "" if it is the person's.
 func (t Tab) Session() string { return t.Group.Session() }

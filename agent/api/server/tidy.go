@@ -86,7 +86,7 @@ func (s *Tidier) Serve(ctx context.Context) {
 func ledgerView(strip model.Strip) (tabs []model.Tab) {
 	for _, tab := range strip.Tabs {
 		if tab.Session() != "" {
-			tabs = append(tabs, model.Tab{ID: tab.ID, URL: tab.URL, Group: tab.Group, Origin: tab.Origin, Active: tab.Active})
+			tabs = append(tabs, model.Tab{ID: tab.ID, URL: tab.Heading(), Group: tab.Group, Origin: tab.Origin, Active: tab.Active})
 		}
 	}
 	return tabs

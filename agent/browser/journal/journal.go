@@ -7,7 +7,6 @@
 package journal
 
 import (
-	"cmp"
 	"errors"
 	"io/fs"
 	"log/slog"
@@ -108,13 +107,13 @@ func (j *Journal) Note(before, after model.Strip) {
 			others = append(others, tab)
 			continue
 		}
-		c.Owner, c.Addresses = tab.Session(), first(heading(tab), c.Addresses)
+		c.Owner, c.Addresses = tab.Session(), first(tab.Heading(), c.Addresses)
 		c.Addresses = c.Addresses[:min(len(c.Addresses), maxAddresses)]
 		changes = append(changes, c)
 	}
 	j.page.Changes, j.page.Mates, j.page.Lookalikes = changes, nil, nil
 	for _, tab := range others {
-		switch at := (place{heading(tab), tab.Session()}); {
+		switch at := (place{tab.Heading(), tab.Session()}); {
 		case slices.ContainsFunc(changes, func(c change) bool { return slices.Contains(c.sessions(), at.Owner) }):
 			j.page.Mates = append(j.page.Mates, at)
 		case slices.ContainsFunc(changes, func(c change) bool { return slices.Contains(c.Addresses, at.Address) }):
@@ -123,9 +122,6 @@ func (j *Journal) Note(before, after model.Strip) {
 	}
 	j.save()
 }
-
-// heading is the address that a tab is about to show. Chrome's fitting takes as long as its site does.
-func heading(tab model.Tab) string { return cmp.Or(tab.Bound, tab.URL) }
 
 // changedHands leaves out a session's new tab, which is nobody's for an instant.
 func changedHands(old, now model.Tab) bool {

@@ -78,7 +78,7 @@ func restore(t *testing.T, j *Journal, run, restored string) string {
 	j.Note(model.Strip{}, chrome.strip)
 	var words []string
 	for _, tab := range chrome.strip.Tabs {
-		words = append(words, strings.TrimSuffix(tab.Title+heading(tab)+":"+tab.Session(), ":"))
+		words = append(words, strings.TrimSuffix(tab.Title+tab.Heading()+":"+tab.Session(), ":"))
 	}
 	return strings.Join(words, " ")
 }

@@ -49,7 +49,7 @@ type Use struct {
 }
 
 func fingerprint(tab model.Tab) string {
-	sum := sha256.Sum256([]byte(tab.URL))
+	sum := sha256.Sum256([]byte(tab.Heading()))
 	return hex.EncodeToString(sum[:8])
 }
 

@@ -56,6 +56,7 @@ func TestLeftovers(t *testing.T) {
 		"has a new twin":            {before: strip(opened), now: strip(opened, tab(3, "a", model.Opened)), want: []int{1}},
 		"taken back":                {before: strip(opened), now: strip(model.Tab{ID: 1, URL: "a", Origin: model.Opened})},
 		"restored":                  {before: strip(opened, given), now: strip(tab(8, "a", ""), tab(9, "b", "")), want: []int{8}},
+		"restored, one on its way":  {before: strip(opened, given), now: strip(tab(8, "a", ""), model.Tab{ID: 9, URL: "a", Bound: "b", Group: shop}), want: []int{8}},
 		"restored as twins":         {before: strip(opened, tab(2, "a", model.Given)), now: strip(tab(8, "a", ""), tab(9, "a", ""))},
 	} {
 		ledger := Ledger{}.Updated(c.before, nil, idle, noon).Using(c.used, c.visited).Updated(c.now, c.touched, func(string) bool { return c.busy }, evening)

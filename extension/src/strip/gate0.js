@@ -1,7 +1,7 @@
 // What Gate 0 needs to know beyond the strip. See agent/gate0/facts.
 import { offer, offerEdits } from '../commands.js';
 import { afterDrag } from './drag.js';
-import { NO_GROUP, changed, readStrip } from './strip.js';
+import { NO_GROUP, readStrip } from './strip.js';
 
 /** @typedef {'' | 'loading' | 'pending' | 'unloaded' | 'failed' | 'crashed'} Page see agent/gate0/page.go */
 
@@ -75,7 +75,3 @@ chrome.tabs.onRemoved.addListener((tabId) => {
   for (const [popup, its] of openers) if (its === tabId && opener) openers.set(popup, opener);
   openers.delete(tabId);
 });
-
-// A gate that holds must hear at once that the front has changed.
-chrome.tabs.onActivated.addListener(changed);
-chrome.windows.onFocusChanged.addListener(changed);

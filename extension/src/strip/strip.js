@@ -45,6 +45,7 @@ const watchers = new Set();
 /** @type {Map<number, string>} each tab's session at the last reading, until a while after it has closed */
 const lastOwners = new Map();
 const REMEMBER_CLOSED_MS = 30_000;
+const FOCUS_SETTLES_MS = 500;
 let serial = 0;
 
 /** @param {() => void} watcher is called whenever ownership may have changed */
@@ -174,6 +175,7 @@ export async function settledOwnerOf(tabId) {
 chrome.tabs.onRemoved.addListener((tabId) => setTimeout(() => lastOwners.delete(tabId), REMEMBER_CLOSED_MS));
 
 for (const event of [
+  chrome.tabs.onActivated,
   chrome.tabs.onCreated,
   chrome.tabs.onRemoved,
   chrome.tabs.onReplaced,
@@ -191,4 +193,10 @@ chrome.tabs.onUpdated.addListener((tabId, change, tab) => {
   if ('groupId' in change) hideWhileDragged(tabId, tab.groupId);
   if ('groupId' in change || 'discarded' in change) changed();
   else if (change.url && tab.groupId !== NO_GROUP) navigated ||= setTimeout(() => ((navigated = 0), changed()), 1000);
+});
+
+// On X11 a window can still read as focused when the event says that it is not, and no other event follows.
+chrome.windows.onFocusChanged.addListener(() => {
+  changed();
+  setTimeout(changed, FOCUS_SETTLES_MS);
 });

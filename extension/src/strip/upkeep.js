@@ -39,8 +39,6 @@ export async function keepUp() {
 }
 
 watchStrip(keepUp);
-chrome.tabs.onActivated.addListener(keepUp);
-chrome.windows.onFocusChanged.addListener(keepUp);
 chrome.tabs.onUpdated.addListener((_, change) => {
   if ('splitViewId' in change) changed();
   else if (change.audible || change.mutedInfo?.reason === 'user') keepUp();

@@ -1,7 +1,11 @@
 # Each target installs what it lacks, and says so first. See .ci/setup.
 
+# All targets compile as .ci/dist does, and so share Go's cache. Only the menu bar of macOS and the race detector need cgo.
+MAC := $(filter Darwin,$(shell uname))
+export GOFLAGS += -trimpath
+export CGO_ENABLED := $(if $(MAC),1,0)
 # -race also checks every unsafe pointer, which makes SQLite, being translated C, several times slower.
-GOFLAGS_TEST := $(if $(RACE),-race -gcflags=modernc.org/...=-d=checkptr=0)
+RACED = CGO_ENABLED=1 go $1 -race -gcflags=modernc.org/...=-d=checkptr=0
 LINT := .tools/golangci-lint
 
 AREAS := $(filter-out stock,$(sort $(patsubst e2e/%/,%,$(dir $(wildcard e2e/*/*.test.js)))))
@@ -12,10 +16,9 @@ run: build
 	@.ci/setup browser
 	bin/tabwarden run
 
-# As .ci/dist does: only the menu bar of macOS needs cgo.
 build:
 	@.ci/setup go
-	CGO_ENABLED=$(if $(filter Darwin,$(shell uname)),1,0) go build -trimpath -o bin/tabwarden ./cmd/tabwarden
+	go build -o bin/tabwarden ./cmd/tabwarden
 
 # RACE=1 runs the Go tests with the race detector, and RACE=all the agent under the browser tests too.
 test: check e2e
@@ -23,15 +26,15 @@ test: check e2e
 # Many tests wait for the disk or for a process, so more packages run at once than there may be cores. `make lint` vets.
 check: node_modules
 	@.ci/setup go browser desktop
-	go test -p 4 -vet=off $(GOFLAGS_TEST) ./...
+	$(if $(RACE),$(call RACED,test),go test) -p 4 -vet=off ./...
 	node --test --test-reporter=spec extension/test/*.test.js
 
-# The browser tests. AREA=sites runs just that folder of e2e. On Linux each file has a screen of its own, so two run at once.
-AT_ONCE ?= $(if $(filter Darwin,$(shell uname)),1,2)
+# The browser tests. AREA=sites runs just that folder of e2e. On Linux each file has a screen of its own, so several run at once.
+AT_ONCE ?= $(if $(MAC),1,3)
 e2e: node_modules
 	@$(if $(filter-out $(AREAS),$(AREA)),$(error There is no area "$(AREA)". The areas are: $(AREAS)))
 	@.ci/setup go browser desktop
-	go build $(if $(filter all,$(RACE)),$(GOFLAGS_TEST)) -o bin/tabwarden-test ./cmd/tabwarden
+	$(if $(filter all,$(RACE)),$(call RACED,build),go build) -o bin/tabwarden-test ./cmd/tabwarden
 	TABWARDEN_BINARY=$(CURDIR)/bin/tabwarden-test node --test --test-concurrency=$(AT_ONCE) --test-timeout=900000 --test-reporter=spec $(patsubst %,e2e/%/*.test.js,$(or $(AREA),$(AREAS)))
 
 lint: node_modules $(LINT)

@@ -16,7 +16,7 @@ export class Desktop {
 
   async start() {
     if (linuxOnly.skip) return this;
-    const screen = spawn('Xvfb', ['-displayfd', '1', '-screen', '0', '1280x800x24', '-nolisten', 'tcp', '-noreset'], { stdio: ['ignore', 'pipe', 'ignore'] });
+    const screen = spawn('Xvfb', ['-displayfd', '1', '-screen', '0', '1280x800x24', '-nolisten', 'tcp', '-noreset', '-extension', 'GLX'], { stdio: ['ignore', 'pipe', 'ignore'] });
     this.#processes.push(screen);
     await once(screen, 'spawn');
     const [number] = await once(screen.stdout, 'data');

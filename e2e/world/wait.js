@@ -4,6 +4,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 export async function eventually(check, patience = 20_000) {
   const deadline = Date.now() + patience;
   for (;;) {
+    const began = Date.now();
     let cause;
     try {
       const value = await check();
@@ -12,7 +13,7 @@ export async function eventually(check, patience = 20_000) {
       cause = error;
     }
     if (Date.now() > deadline) throw new Error(`never happened: ${check}${cause ? `\n${cause.message}` : ''}`, { cause });
-    await sleep(30);
+    await sleep(Math.min(30 + 3 * (Date.now() - began), 300)); // A check that starts a process would otherwise take a whole core.
   }
 }
 

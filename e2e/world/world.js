@@ -6,9 +6,6 @@ import { createServer } from 'node:net';
 import path from 'node:path';
 import { after, afterEach, before } from 'node:test';
 import { fileURLToPath } from 'node:url';
-import { Client } from '@modelcontextprotocol/sdk/client/index.js';
-import { StdioClientTransport } from '@modelcontextprotocol/sdk/client/stdio.js';
-import { chromium } from 'playwright-core';
 import { Desktop } from './desktop.js';
 import { Person } from './person.js';
 import { Site } from './site.js';
@@ -170,6 +167,7 @@ export class World {
   }
 
   async playwright(session, options) {
+    const { chromium } = await import('playwright-core');
     const browser = await chromium.connectOverCDP(await this.#address(session), options);
     this.afterTest(() => browser.close());
     browser.contexts()[0].setDefaultTimeout(20_000);
@@ -185,6 +183,7 @@ export class World {
 
   /** Starts `tabwarden mcp`, and returns a function that uses the server's tools. */
   async chat(flags, server = PLAYWRIGHT_MCP, cwd = this.dir) {
+    const [{ Client }, { StdioClientTransport }] = await Promise.all([import('@modelcontextprotocol/sdk/client/index.js'), import('@modelcontextprotocol/sdk/client/stdio.js')]);
     const client = new Client({ name: 'test', version: '1' });
     await client.connect(new StdioClientTransport({ command: BINARY, args: ['mcp', ...flags, '--', ...server], env: this.env, cwd, stderr: 'ignore' }));
     const use = async (name, input = {}) => {

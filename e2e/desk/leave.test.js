@@ -8,8 +8,8 @@ import { sharedWorld } from '../world/world.js';
 const world = sharedWorld();
 
 const DRAFT = `<a id=go rel=noreferrer href=/next>next</a> <form method=post action=/next><button id=send>send</button></form> <textarea></textarea>
-  <script>let asked = 0; addEventListener('beforeunload', (event) => (asked++, event.preventDefault()))</script>`;
-const sent = () => world.site.requests.filter(({ name }) => name === 'next');
+  <script>let asked = 0; addEventListener('beforeunload', (event) => (asked++, event.preventDefault())); onbeforeunload = () => void navigator.sendBeacon('/saved')</script>`;
+const sent = (page = 'next') => world.site.requests.filter(({ name }) => name === page);
 
 /** Returns what the leaving comes to. */
 async function answer(page, leave, how) {
@@ -46,7 +46,7 @@ test('a no keeps the draft, a yes goes through once, and the person keeps their 
     const { outcome } = await answer(page, leave, 'accept');
     await left;
     assert.deepEqual([await outcome, sent().map(({ referer }) => Boolean(referer))], ['left', referrers]);
-    await soon(async () => assert.equal(await person.front(), mine));
+    await soon(async () => assert.deepEqual([await person.front(), sent('saved').length], [mine, 2])); // Once for each attempt.
   });
 });
 
@@ -79,4 +79,11 @@ test("the person's own closing of the tab is left to Chrome", async () => {
   const dialog = await asked;
   assert.equal(await person.front(), id);
   await Promise.all([page.waitForEvent('close'), dialog.accept().catch((error) => assert.match(error.message, /closed/))]);
+});
+
+test('a page that stays after a yes, since the link was a download, still objects', async () => {
+  const page = await world.page('one', world.site.url('draft', DRAFT.replace('href=/next', 'href=/file.txt')));
+  await Promise.all([page.waitForEvent('download'), answer(page, (page) => page.click('#go'), 'accept')]);
+  const objects = () => !dispatchEvent(new Event('beforeunload', { cancelable: true }));
+  assert.deepEqual([await page.evaluate('asked'), await page.evaluate(objects), await page.evaluate('asked')], [1, true, 2]);
 });

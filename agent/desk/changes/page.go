@@ -133,8 +133,10 @@ func (p *Page) take(a *action) (news bool) {
 		last.until = a.until
 		return false
 	}
-	if a.Submits || a.Action != "typing" && (p.shot == nil || time.Since(p.shot.began) > pictureEvery) {
-		a.shot = p.shoot()
+	if a.Submits { // The page is about to go.
+		a.shot = p.shoot(0)
+	} else if a.Action != "typing" && (p.shot == nil || time.Since(p.shot.began) > pictureEvery) {
+		a.shot = p.shoot(afterClick)
 	}
 	p.add(a)
 	p.used = true
@@ -181,7 +183,7 @@ func (p *Page) actionAt(at time.Time) *action {
 // picture returns the action's own, which it takes now if it has none. It is nil if pictures are off.
 func (a *action) picture() *shot {
 	if a.shot == nil {
-		a.shot = a.page.shoot()
+		a.shot = a.page.shoot(0)
 	}
 	return a.shot
 }

@@ -11,6 +11,8 @@ import (
 const (
 	pictureSize    = 640 // pixels along the longer side
 	pictureTimeout = 2 * time.Second
+	// afterClick is two frames, in which a click ends. A picture taken sooner competes with it.
+	afterClick = 35 * time.Millisecond
 )
 
 // shot is a picture of a tab, which may be on its way. It is the first frame of a screencast: a screenshot
@@ -24,7 +26,7 @@ type shot struct {
 }
 
 // shoot returns nil if pictures are off. The caller has the tracker's lock.
-func (p *Page) shoot() *shot {
+func (p *Page) shoot(delay time.Duration) *shot {
 	host := p.tracker.host
 	if host.Pictures == nil || !host.Pictures() {
 		return nil
@@ -43,7 +45,9 @@ func (p *Page) shoot() *shot {
 	}
 	s.id = sync.OnceValue(func() int64 { return host.Keep(s.jpeg) })
 	p.shot = s
-	p.send("Page.startScreencast", cdp.Object{"format": "jpeg", "quality": 60, "maxWidth": pictureSize, "maxHeight": pictureSize})
+	time.AfterFunc(delay, func() {
+		p.send("Page.startScreencast", cdp.Object{"format": "jpeg", "quality": 60, "maxWidth": pictureSize, "maxHeight": pictureSize})
+	})
 	time.AfterFunc(pictureTimeout, func() { s.finish(nil) })
 	return s
 }

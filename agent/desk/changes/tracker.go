@@ -73,7 +73,7 @@ func (t *Tracker) Last(ctx context.Context, session, page string) (label string,
 	if cause != nil {
 		label, passwords, picture = activity.Label(cause.Label), cause.Passwords, cause.picture()
 	} else if p := t.pages[page]; p != nil && p.session() == session {
-		picture = p.shoot()
+		picture = p.shoot(0)
 	}
 	t.mu.Unlock()
 	return label, passwords, picture.await(ctx)

@@ -12,7 +12,7 @@ import (
 )
 
 // Chrome brings a tab forward to ask "Leave site?", and the person's next space would say yes. So it is
-// answered no at once, and the client is asked in its stead. If the client accepts, the next one is answered yes.
+// answered no at once, and the client is asked in its stead. If the client accepts, the departure is begun again.
 
 const (
 	departureReach = 5 * time.Second // how long after a departure began a question is taken for its doing
@@ -197,16 +197,39 @@ func (g *Guard) Answer(ctx context.Context, id int, accept bool) (*Departure, er
 	if !accept {
 		return t.settle(refused), nil
 	}
-	// This also waits for the page to report the no, which would cancel a new departure.
-	askAll[any](ctx, t.allFrames(), "leaveUnheard", departureReach.Milliseconds())
-	t.edit(func() { t.leaving.permitEnd = time.Now().Add(repeatReach) })
+	t.skipListeners(ctx)
+	t.permit(departureReach)
 	d := t.settle(accepted)
 	if d != nil && !t.beginAgain(ctx, d) {
 		askAll[any](ctx, t.allFrames(), "leaveUnheard", 0) // What the client repeats is a new attempt.
+		t.permit(repeatReach)
 		g.wanted(t, "repeat")
 		return d, errRepeat
 	}
 	return d, nil
+}
+
+func (t *tab) permit(reach time.Duration) {
+	t.edit(func() { t.leaving.permitEnd = time.Now().Add(reach) })
+}
+
+// requeueScript hands page.js the page's listeners, which only DevTools can list.
+const requeueScript = `visualViewport.dispatchEvent(new CustomEvent('tabwarden/requeue', {detail: getEventListeners(window).beforeunload ?? []}))`
+
+// skipListeners keeps the page from hearing twice of one attempt, so that it saves its draft once and Chrome does not
+// ask again. It also waits for the page to report the no, which would cancel a new departure.
+func (t *tab) skipListeners(ctx context.Context) {
+	frames := t.allFrames()
+	askAll[any](ctx, frames, "leaveUnheard", departureReach.Milliseconds())
+	parts := map[*part]bool{}
+	for _, f := range frames {
+		parts[f.part] = true
+	}
+	ctx, cancel := context.WithTimeout(ctx, frameTimeout)
+	defer cancel()
+	for p := range parts {
+		logFailure("listing a page's listeners", p.call(ctx, "Runtime.evaluate", cdp.Object{"expression": requeueScript, "includeCommandLineAPI": true, "silent": true}, nil))
+	}
 }
 
 // beginAgain says whether it could. A page's own navigation is begun by that page, which keeps its referrer and cookies.

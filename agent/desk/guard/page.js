@@ -63,12 +63,27 @@
     return (/** @type {boolean} */ on) => getOwnPropertyDescriptor(owner, name)?.[slot] === (on ? real : wrapper) && defineProperty(owner, name, { [slot]: on ? wrapper : real });
   });
 
+  /** Puts the page's listeners behind the isolated world's, since a window calls them in the order that they came. See leave.go. */
+  function requeue(/** @type {CustomEvent} */ { detail }) {
+    const handler = window.onbeforeunload;
+    for (const { listener, useCapture: capture, once } of detail)
+      if (listener === handler) {
+        window.onbeforeunload = null;
+        window.onbeforeunload = handler;
+      } else for (const edit of [removeEventListener, addEventListener]) apply(edit, window, ['beforeunload', listener, { capture, once }]);
+  }
+
+  function listen(/** @type {Function} */ edit) {
+    apply(edit, line, ['tabwarden/review', review]);
+    apply(edit, line, ['tabwarden/requeue', requeue]);
+  }
+
   function review() {
     const on = ask('guards', 'behind');
     for (let at = 0; at < swaps.length; at++) swaps[at](on);
-    if (!ask('present')) apply(removeEventListener, line, ['tabwarden/review', review]);
+    if (!ask('present')) listen(removeEventListener);
   }
   // Where scripts are off, Chrome would only complain of a listener.
-  if (!ask('scriptless')) apply(addEventListener, line, ['tabwarden/review', review]);
+  if (!ask('scriptless')) listen(addEventListener);
   review();
 })(window);

@@ -38,6 +38,9 @@ async function readFocus() {
 
 const windowOf = async (/** @type {number} */ tabId) => (await chrome.tabs.get(tabId)).windowId;
 
+/** Resolves once we have heard of a tab's coming forward, which Chrome tells before it answers anything. Each wait costs keystrokes. */
+export const heardOfFront = async (/** @type {number} */ tabId) => void ([...active.values()].includes(tabId) || (await chrome.tabs.get(tabId)));
+
 /** Whether `tabId` came forward while the person was looking at `otherId`. */
 export function tookFrontFrom(/** @type {number} */ tabId, /** @type {number} */ otherId) {
   const view = displaced.get(tabId);

@@ -3,9 +3,9 @@
 import '../desk/blocker.js';
 import '../desk/bubble.js';
 import { restoring } from '../sites/restore.js';
-import { giveFrontBack, show, tookFrontFrom } from '../desk/front.js';
+import { giveFrontBack, heardOfFront, show, tookFrontFrom } from '../desk/front.js';
 import { give, release } from './groups.js';
-import { NO_GROUP, ownerOf, settle } from './strip.js';
+import { NO_GROUP, lastOwnerOf, ownerOf, settle } from './strip.js';
 
 /** @type {Map<number, {frontTab?: number, placed?: Promise<void>}>} */
 const newborns = new Map();
@@ -17,11 +17,13 @@ const newborns = new Map();
 async function place(tabId, sourceTabId) {
   // A popup may open its own popup before it has reached its group.
   await newborns.get(sourceTabId)?.placed;
-  const session = await ownerOf(sourceTabId);
-  if (!session) return release(tabId);
+  if (!(lastOwnerOf(sourceTabId) || (await ownerOf(sourceTabId)))) return release(tabId);
+  await heardOfFront(tabId);
   // Whoever is looking at the opener expects to see its popup, as at a sign-in.
   const watched = tookFrontFrom(tabId, sourceTabId);
   if (!watched) await giveFrontBack(tabId, newborns.get(tabId)?.frontTab).catch(console.warn);
+  const session = await ownerOf(sourceTabId);
+  if (!session) return release(tabId);
   await give(tabId, session, 'opened');
   if (watched) await chrome.tabs.get(tabId).then((tab) => (tab.active ? undefined : show(tabId)));
 }

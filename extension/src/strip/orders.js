@@ -2,7 +2,7 @@
 import { anchor, load } from '../desk/anchor.js';
 import { announceAsks } from '../ui/badge.js';
 import { offer, offerEdits } from '../commands.js';
-import { giveFrontBack, keepBehind, show } from '../desk/front.js';
+import { giveFrontBack, heardOfFront, keepBehind, show } from '../desk/front.js';
 import { gather, give, relabel, release } from './groups.js';
 import { refreshMenu } from '../ui/handover.js';
 import { open } from '../sites/fence.js';
@@ -13,8 +13,7 @@ offerEdits({
   open,
   release,
   show,
-  /** By the time that Chrome has answered, it has told us of the tab's coming forward. */
-  giveFrontBack: (tabId) => chrome.tabs.get(tabId).then(() => giveFrontBack(tabId), () => {}),
+  giveFrontBack: (tabId) => heardOfFront(tabId).then(() => giveFrontBack(tabId), () => {}),
   keepBehind,
   load,
   anchor,

@@ -158,6 +158,9 @@ export const ownerOf = (tabId) =>
     () => '',
   );
 
+/** A tab's session at the last reading, for what cannot wait for Chrome and does no harm if that is out of date. */
+export const lastOwnerOf = (/** @type {number} */ tabId) => lastOwners.get(tabId) ?? '';
+
 /**
  * Like ownerOf, but it waits for a new tab to be placed, and knows a tab that has just closed.
  * @param {number} tabId
@@ -170,7 +173,7 @@ export async function settledOwnerOf(tabId) {
     await promise;
     watchers.delete(watcher);
   }
-  return (await ownerOf(tabId)) || chrome.tabs.get(tabId).then(() => '', () => lastOwners.get(tabId) ?? '');
+  return (await ownerOf(tabId)) || chrome.tabs.get(tabId).then(() => '', () => lastOwnerOf(tabId));
 }
 chrome.tabs.onRemoved.addListener((tabId) => setTimeout(() => lastOwners.delete(tabId), REMEMBER_CLOSED_MS));
 

@@ -9,7 +9,6 @@
   }
   navigation.addEventListener('navigate', navigating, options);
 
-
   let unheardUntil = 0;
   const skipListeners = (/** @type {Event} */ event) => void (Date.now() < unheardUntil && event.stopImmediatePropagation());
   /** Keeps the page's listeners from an attempt that they have heard, and that is begun again. Chrome then has nothing to ask. */

@@ -3,6 +3,8 @@ package agent
 import (
 	"context"
 	"log/slog"
+	"runtime/debug"
+	"time"
 
 	"tabwarden/agent/home/config"
 	"tabwarden/agent/home/resources"
@@ -16,7 +18,7 @@ func (a *agent) wireMachine() {
 	// Making a status takes the lock of every part.
 	dog := watchdog.Watchdog{Interval: watchdog.Interval, Probe: func() { a.board.Now() }, Progress: a.rounds(), CrashLog: a.Home.Path(config.CrashLog)}
 	a.run(
-		a.settings.Serve, dog.Keep, a.keepAwake,
+		a.settings.Serve, dog.Keep, a.keepAwake, returnMemory,
 		func(ctx context.Context) { resources.Watch(ctx, a.Home, a.resources) },
 		func(ctx context.Context) { a.doctor.LogProblems(ctx, &a.feed) },
 	)
@@ -36,5 +38,17 @@ func (a *agent) keepAwake(ctx context.Context) {
 		}
 		<-awake.Done()
 		stop()
+	}
+}
+
+// returnMemory gives the system back what a burst of work has left. Go alone keeps some of that for good.
+func returnMemory(ctx context.Context) {
+	for tick := time.Tick(25 * time.Second); ; {
+		select {
+		case <-tick:
+			debug.FreeOSMemory()
+		case <-ctx.Done():
+			return
+		}
 	}
 }

@@ -210,3 +210,10 @@ func TestNothingPassesWhileChromeRefusesTheRules(t *testing.T) {
 		t.Error("the refusal has not ended")
 	}
 }
+
+func TestTheRefusalShowsNamesAsText(t *testing.T) {
+	page := refusalPage("<b>WHY", errors.New("<i>LENT"))
+	if !strings.Contains(page, "“&lt;b&gt;WHY”") || !strings.Contains(page, "<p>&lt;i&gt;LENT.</p>") {
+		t.Error(page)
+	}
+}

@@ -4,7 +4,7 @@ import (
 	"context"
 	"crypto/rand"
 	_ "embed"
-	"html/template"
+	"html"
 	"io"
 	"net"
 	"net/http"
@@ -23,7 +23,14 @@ const maxHeader = 4 << 20
 //go:embed gate.html
 var refusalHTML string
 
-var refusalPage = template.Must(template.New("refusal").Parse(refusalHTML))
+// refusalPage does without html/template, to keep the agent within its memory.
+func refusalPage(session string, why error) string {
+	var lent string
+	if session != "" {
+		lent = "This tab is lent to the session “" + session + "”. To open the page yourself, take the tab back and reload it."
+	}
+	return strings.NewReplacer("WHY", html.EscapeString(why.Error()), "LENT", html.EscapeString(lent)).Replace(refusalHTML)
+}
 
 // gate is where Chrome sends a page that may not load as things stand, with the page's address as the query:
 //
@@ -87,7 +94,7 @@ func (f *Fence) answer(w http.ResponseWriter, r *http.Request) {
 		w.Header().Set("Content-Security-Policy", "default-src 'none'; style-src 'unsafe-inline'")
 		w.Header().Set("Content-Type", "text/html; charset=utf-8")
 		w.WriteHeader(http.StatusForbidden)
-		_ = refusalPage.Execute(w, struct{ Session, Why string }{session, err.Error()})
+		_, _ = io.WriteString(w, refusalPage(session, err))
 	}
 }
 

@@ -5,7 +5,7 @@ import path from 'node:path';
 import { test } from 'node:test';
 import { eventually } from '../world/wait.js';
 import { sharedWorld } from '../world/world.js';
-import { FIELD, startChat, tabOf, type, typedIn } from './chat.js';
+import { FIELD, recorded, startChat, tabOf, type, typedIn } from './chat.js';
 
 const world = sharedWorld();
 
@@ -40,8 +40,10 @@ test('subagents keep their own tabs, references, dialogs, file choosers and noti
 
   // A number means what it did in the caller's last list.
   const index = Number((await bob('browser_tabs', { action: 'list' })).match(/- (\d): \(current\)/)[1]);
-  await world.person.ungroups((await world.person.tab('main')).id);
-  await eventually(async () => (await ownedTabs()).length === 2);
+  const { id } = await world.person.tab('main');
+  await world.person.ungroups(id);
+  await recorded(world, 'lost', id);
+  assert.equal((await ownedTabs()).length, 2);
   await assert.rejects(type(main), /did not make this call/);
   assert.doesNotMatch(await bob('browser_tabs', { action: 'close', index }), /took back/);
   assert.deepEqual(await ownedTabs(), ['Claude · one: ann']);

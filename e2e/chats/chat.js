@@ -4,6 +4,7 @@ import { pathToFileURL } from 'node:url';
 import { Client } from '@modelcontextprotocol/sdk/client/index.js';
 import { StdioClientTransport } from '@modelcontextprotocol/sdk/client/stdio.js';
 import { ListRootsRequestSchema } from '@modelcontextprotocol/sdk/types.js';
+import { eventually } from '../world/wait.js';
 import { BINARY, PLAYWRIGHT_MCP } from '../world/world.js';
 
 /**
@@ -33,3 +34,6 @@ export const FIELD = '<input id=field>';
 export const type = (use, text = 'socks', more = {}) => use('browser_type', { element: 'the field', target: '#field', text, ...more });
 export const typedIn = (world, ...names) => Promise.all(names.map((name) => world.person.inside(name, () => document.querySelector('#field').value)));
 export const tabOf = (result) => result.match(/from tab ([\w-]+)\./)[1];
+
+/** Waits until the agent has heard what became of a tab. A call that comes sooner fails in the server's own words. */
+export const recorded = (world, kind, id) => eventually(async () => (await world.json('activity')).some((event) => event.kind === kind && event.tab === id));

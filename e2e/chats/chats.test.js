@@ -6,13 +6,12 @@ import { test } from 'node:test';
 import { localNpm } from '../world/npm.js';
 import { eventually } from '../world/wait.js';
 import { sharedWorld } from '../world/world.js';
-import { FIELD, startChat, type, typedIn } from './chat.js';
+import { FIELD, recorded, startChat, type, typedIn } from './chat.js';
 
 const world = sharedWorld();
 
 const chat = (options) => startChat(world, options);
 const session = async () => (await world.json('status')).sessions.find(({ name }) => name === 'one');
-const recorded = (kind, id) => eventually(async () => (await world.json('activity')).some((event) => event.kind === kind && event.tab === id));
 
 /** A chat that has opened these pages, and is in the last. */
 async function chatIn(...names) {
@@ -26,7 +25,7 @@ test('a chat is listed from its start, and its first navigation spares a tab tha
   await eventually(session);
   const draft = await world.person.opens(world.site.url('draft', '<input id=field value=unsent>'));
   await world.ok('claim', draft, '--session', 'one');
-  await recorded('given', draft);
+  await recorded(world, 'given', draft);
   assert.match(await use('browser_navigate', { url: world.site.url('first') }), /gave you the tab at "http.*\/draft", whose page calls itself "draft"/);
   await use('browser_navigate', { url: world.site.url('second') });
   assert.deepEqual((await world.person.tabs()).map(({ url }) => path.basename(url)).sort(), ['about:blank', 'draft', 'second']);
@@ -38,7 +37,7 @@ test('taking back or closing the tab in use stops one call, and losing another o
   const lose = async (name, how, kind) => {
     const { id } = await world.person.tab(name);
     await world.person[how](id);
-    await recorded(kind, id);
+    await recorded(world, kind, id);
   };
   await use('browser_tabs', { action: 'close' });
   assert.doesNotMatch(await type(use), /### tabwarden/);

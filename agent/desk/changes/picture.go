@@ -35,9 +35,13 @@ func (p *Page) shoot(delay time.Duration) *shot {
 		return p.shot
 	}
 	s := &shot{began: time.Now(), taken: make(chan struct{})}
+	start := time.AfterFunc(delay, func() {
+		p.send("Page.startScreencast", cdp.Object{"format": "jpeg", "quality": 60, "maxWidth": pictureSize, "maxHeight": pictureSize})
+	})
 	var once sync.Once
 	s.finish = func(jpeg []byte) {
 		once.Do(func() {
+			start.Stop() // A last frame of the screencast before may have come first.
 			p.send("Page.stopScreencast", nil)
 			s.jpeg = jpeg
 			close(s.taken)
@@ -45,9 +49,6 @@ func (p *Page) shoot(delay time.Duration) *shot {
 	}
 	s.id = sync.OnceValue(func() int64 { return host.Keep(s.jpeg) })
 	p.shot = s
-	time.AfterFunc(delay, func() {
-		p.send("Page.startScreencast", cdp.Object{"format": "jpeg", "quality": 60, "maxWidth": pictureSize, "maxHeight": pictureSize})
-	})
 	time.AfterFunc(pictureTimeout, func() { s.finish(nil) })
 	return s
 }

@@ -17,12 +17,13 @@ const newborns = new Map();
 async function place(tabId, sourceTabId) {
   // A popup may open its own popup before it has reached its group.
   await newborns.get(sourceTabId)?.placed;
-  if (!(lastOwnerOf(sourceTabId) || (await ownerOf(sourceTabId)))) return release(tabId);
+  const owner = ownerOf(sourceTabId); // It is asked now, since the opener may be about to close.
+  if (!(lastOwnerOf(sourceTabId) || (await owner))) return release(tabId);
   await heardOfFront(tabId);
   // Whoever is looking at the opener expects to see its popup, as at a sign-in.
   const watched = tookFrontFrom(tabId, sourceTabId);
   if (!watched) await giveFrontBack(tabId, newborns.get(tabId)?.frontTab).catch(console.warn);
-  const session = await ownerOf(sourceTabId);
+  const session = await owner;
   if (!session) return release(tabId);
   await give(tabId, session, 'opened');
   if (watched) await chrome.tabs.get(tabId).then((tab) => (tab.active ? undefined : show(tabId)));

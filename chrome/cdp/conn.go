@@ -24,6 +24,7 @@ type Conn struct {
 	parent  *Conn
 	session string
 	lasting bool
+	handle  func(Message)
 	inbox   *queue[Message]
 	closed  atomic.Bool
 	cause   atomic.Pointer[error]
@@ -31,7 +32,7 @@ type Conn struct {
 }
 
 func (l *line) newConn(parent *Conn, session string, handle func(Message)) *Conn {
-	c := &Conn{line: l, parent: parent, session: session, inbox: newQueue[Message](), done: make(chan struct{})}
+	c := &Conn{line: l, parent: parent, session: session, handle: handle, inbox: newQueue[Message](), done: make(chan struct{})}
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	if parent == nil {
@@ -41,7 +42,7 @@ func (l *line) newConn(parent *Conn, session string, handle func(Message)) *Conn
 	} else {
 		c.inbox.close()
 	}
-	go c.deliver(handle)
+	go c.deliverAll()
 	return c
 }
 
@@ -74,24 +75,29 @@ func (c *Conn) Lasting(ctx context.Context, earlier string, handle func(Message)
 // Session is Chrome's id for the browser session.
 func (c *Conn) Session() string { return c.session }
 
-// deliver answers calls in order with the events, so that a caller has heard all that came before its answer.
-func (c *Conn) deliver(handle func(Message)) {
+func (c *Conn) deliverAll() {
 	defer close(c.done)
 	defer c.closed.Store(true)
 	for m := range c.inbox.all {
-		switch {
-		case c.closed.Load():
+		if c.closed.Load() {
 			return
-		case m.Method == "" && c.line.isOwn(m.ID):
-			if answer := c.line.takeWaiter(m.ID); answer != nil {
-				answer <- m.Raw
-			}
-		case handle == nil:
-		case m.Session == c.session && c.session != "":
-			handle(m.In(""))
-		default:
-			handle(m)
 		}
+		c.deliver(m)
+	}
+}
+
+// deliver answers calls in order with the events, so that a caller has heard all that came before its answer.
+func (c *Conn) deliver(m Message) {
+	switch {
+	case m.Method == "" && c.line.isOwn(m.ID):
+		if answer := c.line.takeWaiter(m.ID); answer != nil {
+			answer <- m.Raw
+		}
+	case c.handle == nil:
+	case m.Session == c.session && c.session != "":
+		c.handle(m.In(""))
+	default:
+		c.handle(m)
 	}
 }
 

@@ -4,9 +4,12 @@ import (
 	"bytes"
 	"context"
 	"errors"
+	"fmt"
 	"io"
+	"slices"
 	"strings"
 	"testing"
+	"testing/synctest"
 	"time"
 
 	"tabwarden/agent/browser/scripted"
@@ -53,6 +56,29 @@ func TestAConnThatIsNotReadDelaysNoOther(t *testing.T) {
 	if err := other.Call(t.Context(), "", "Browser.getVersion", nil, nil); err != nil {
 		t.Error(err)
 	}
+}
+
+func TestAHandlerThatStopsAtAReplyDelaysNoOtherAndKeepsItsOrder(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		from, chrome := io.Pipe()
+		_, to := io.Pipe()
+		heard, goOn := make(chan int, 9), make(chan struct{})
+		root := cdp.Connect(from, to, func(m cdp.Message) {
+			if m.ID == 1 {
+				<-goOn
+			}
+			heard <- m.ID
+		})
+		defer root.Close()
+		for id := 1; id <= 3; id++ {
+			synctest.Wait()
+			_, _ = fmt.Fprintf(chrome, `{"id":%d,"result":{}}%c`, id, 0) // It returns once it has been read.
+		}
+		close(goOn)
+		if got := []int{<-heard, <-heard, <-heard}; !slices.Equal(got, []int{1, 2, 3}) {
+			t.Errorf("the replies came in the order %v", got)
+		}
+	})
 }
 
 func TestClosingAConnEndsThoseWithinItAndNoOther(t *testing.T) {

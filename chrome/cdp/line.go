@@ -7,6 +7,8 @@ import (
 	"log/slog"
 	"math/rand/v2"
 	"sync"
+	"sync/atomic"
+	"time"
 )
 
 const (
@@ -15,7 +17,8 @@ const (
 	// MaxMessage is a little under the 100 MiB at which Chrome would close its pipe, and quit.
 	MaxMessage = 100<<20 - 64<<10
 
-	idRange = 1 << 30
+	idRange     = 1 << 30
+	reliefAfter = 5 * time.Millisecond // the longest that one Conn's handler delays the others
 )
 
 var errTooLarge = &Error{Code: -32600, Message: "tabwarden: Chrome takes no message of 100 MiB or more: send less at once"}
@@ -29,6 +32,9 @@ type line struct {
 
 	outbox *queue[outgoing]
 	root   *Conn
+
+	delivering atomic.Pointer[Conn] // whose handler the reader is in
+	reliefDue  atomic.Bool
 
 	mu       sync.Mutex
 	calls    int
@@ -89,11 +95,39 @@ func (l *line) readAll() {
 			l.root.end(err)
 			return
 		}
-		if m, err := Read(raw); err != nil {
+		m, err := Read(raw)
+		if err != nil {
 			slog.Debug("dropped a message from Chrome", "because", err, "bytes", len(raw))
-		} else if conn := l.destination(m); conn != nil && !conn.inbox.add(m, len(raw)) {
+			continue
+		}
+		switch conn := l.destination(m); {
+		case conn == nil:
+		case m.Method == "" && len(raw) < large && conn.inbox.borrow():
+			if !l.deliverHere(conn, m) {
+				return
+			}
+		case !conn.inbox.add(m, len(raw)):
 			conn.Close() // Its reader has stopped, and must not stall the others.
 		}
+	}
+}
+
+// deliverHere spares a reply the waking of another thread, which is a third of what we add to a call. If
+// its handler is slow, another goroutine takes the reading over, and it returns false.
+func (l *line) deliverHere(conn *Conn, m Message) (stillReading bool) {
+	defer conn.inbox.giveBack()
+	l.delivering.Store(conn)
+	if !l.reliefDue.Swap(true) { // A timer for each reply would wake that thread after all.
+		time.AfterFunc(reliefAfter, l.relieve)
+	}
+	conn.deliver(m)
+	return l.delivering.CompareAndSwap(conn, nil)
+}
+
+func (l *line) relieve() {
+	l.reliefDue.Store(false)
+	if l.delivering.Swap(nil) != nil {
+		l.readAll()
 	}
 }
 

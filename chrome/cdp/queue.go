@@ -12,6 +12,8 @@ type queue[T any] struct {
 	items   []T
 	bytes   int
 	closed  bool
+	waiting bool // the reader has dealt with all that it took
+	lent    bool // another has borrowed the reader's turn
 }
 
 func newQueue[T any]() *queue[T] {
@@ -39,6 +41,24 @@ func (q *queue[T]) close() {
 	q.changed.Signal()
 }
 
+// borrow takes the reader's turn until giveBack, if the reader has nothing to do.
+func (q *queue[T]) borrow() bool {
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	free := q.waiting && !q.lent && q.items == nil && !q.closed
+	q.lent = q.lent || free
+	return free
+}
+
+func (q *queue[T]) giveBack() {
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	q.lent = false
+	if q.items != nil || q.closed {
+		q.changed.Signal()
+	}
+}
+
 // all yields each message in order, until the queue is closed and empty.
 func (q *queue[T]) all(yield func(T) bool) {
 	for items := q.take(); items != nil; items = q.take() {
@@ -54,9 +74,10 @@ func (q *queue[T]) all(yield func(T) bool) {
 func (q *queue[T]) take() (items []T) {
 	q.mu.Lock()
 	defer q.mu.Unlock()
-	for q.items == nil && !q.closed {
+	q.waiting = true
+	for q.lent || q.items == nil && !q.closed {
 		q.changed.Wait()
 	}
-	items, q.items, q.bytes = q.items, nil, 0
+	items, q.items, q.bytes, q.waiting = q.items, nil, 0, false
 	return items
 }

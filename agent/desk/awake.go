@@ -8,7 +8,7 @@ import (
 
 	"tabwarden/agent/browser/link"
 	"tabwarden/agent/browser/targets"
-	"tabwarden/agent/desk/guard"
+	"tabwarden/agent/desk/desktop"
 	"tabwarden/agent/model"
 	"tabwarden/chrome/cdp"
 )
@@ -114,7 +114,7 @@ func (k *Keeper) draw(visit *link.Visit, tab model.Tab, ready func()) (owned boo
 		if now := v.Tab(tab.ID); v.Known() && now.Target != tab.Target {
 			return v.Owner(targets.InTab(tab.ID)) != ""
 		} else if now.Adrift {
-			guard.AwaitPause(ctx)
+			desktop.Shared().AwaitGap(ctx)
 			logFailure(ctx, "making a tab draw again", v.Extension.Do(ctx, nil, "anchor", tab.ID))
 		}
 		settle()

@@ -6,6 +6,7 @@ import (
 
 	"tabwarden/agent/browser/link"
 	"tabwarden/agent/browser/targets"
+	"tabwarden/agent/desk/desktop"
 	"tabwarden/agent/desk/guard"
 	"tabwarden/chrome/cdp"
 )
@@ -39,7 +40,7 @@ func (k *Keeper) Glimpse(ctx context.Context, tab int, do func() error) error {
 	if extension == nil {
 		return ctx.Err()
 	}
-	guard.AwaitPause(ctx)
+	desktop.Shared().AwaitGap(ctx)
 	var glimpse any
 	if err := extension.Do(ctx, &glimpse, "glimpse", tab); err != nil {
 		return err

@@ -115,18 +115,19 @@ func (d *Desktop) Idle() (time.Duration, error) {
 	return d.system.idle()
 }
 
-// AwaitPause waits until no key has been pressed for as long as pause. It returns false if ctx ends
-// first. A desktop that cannot tell counts as paused.
-func (d *Desktop) AwaitPause(ctx context.Context, pause time.Duration) bool {
-	for {
+const (
+	typingPause = 300 * time.Millisecond // with no key, after which the person has stopped
+	keyPoll     = 2 * time.Millisecond   // macOS tells of no key, and must be asked
+)
+
+// AwaitGap waits for the moment at which the person's next key is furthest off: when they have stopped
+// typing, or have just pressed one. That takes typingPause at most. A desktop that cannot tell does not wait.
+func (d *Desktop) AwaitGap(ctx context.Context) {
+	for before := time.Duration(0); ctx.Err() == nil; time.Sleep(keyPoll) {
 		since, err := d.SinceKey()
-		if err != nil || since >= pause {
-			return true
+		if err != nil || since >= typingPause || since < max(before, keyPoll) {
+			return
 		}
-		select {
-		case <-ctx.Done():
-			return false
-		case <-time.After(pause - since):
-		}
+		before = since
 	}
 }

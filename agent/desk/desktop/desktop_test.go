@@ -1,7 +1,6 @@
 package desktop
 
 import (
-	"context"
 	"errors"
 	"slices"
 	"sync"
@@ -138,28 +137,33 @@ func TestGuardStartUndoesEveryTheftButNotThePersonsChoice(t *testing.T) {
 	})
 }
 
-func TestAwaitPause(t *testing.T) {
-	synctest.Test(t, func(t *testing.T) {
-		start := time.Now()
-		f := &fake{lastKey: start}
-		d := &Desktop{f}
-		time.AfterFunc(200*ms, func() { f.with(func() { f.lastKey = time.Now() }) })
-		if !d.AwaitPause(t.Context(), 300*ms) || time.Since(start) != 500*ms {
-			t.Errorf("the pause came after %v, want 500ms", time.Since(start))
-		}
-		ctx, cancel := context.WithTimeout(t.Context(), 100*ms)
-		defer cancel()
-		if d.AwaitPause(ctx, time.Second) {
-			t.Error("a pause was reported too soon")
-		}
-	})
+func TestAwaitGap(t *testing.T) {
+	for name, c := range map[string]struct{ last, next, want time.Duration }{
+		"nobody types":        {time.Hour, time.Hour, 0},
+		"they stop":           {100 * ms, time.Hour, 200 * ms},
+		"they type on":        {100 * ms, 49 * ms, 50 * ms},
+		"a key has just come": {0, 49 * ms, 0},
+	} {
+		t.Run(name, func(t *testing.T) {
+			synctest.Test(t, func(t *testing.T) {
+				start := time.Now()
+				f := &fake{lastKey: start.Add(-c.last)}
+				defer time.AfterFunc(c.next, func() { f.with(func() { f.lastKey = time.Now() }) }).Stop()
+				(&Desktop{f}).AwaitGap(t.Context())
+				if waited := time.Since(start); waited != c.want {
+					t.Errorf("the gap came after %v, want %v", waited, c.want)
+				}
+			})
+		})
+	}
 }
 
 func TestAnUnsupportedDesktopHoldsNothingUp(t *testing.T) {
 	var d *Desktop
 	defer d.Close()
 	d.Guard(t.Context(), 1).Expect()
-	if _, err := d.Focus(); !errors.Is(err, ErrUnsupported) || !d.AwaitPause(t.Context(), time.Hour) {
+	d.AwaitGap(t.Context())
+	if _, err := d.Focus(); !errors.Is(err, ErrUnsupported) {
 		t.Errorf("Focus: %v", err)
 	}
 }

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"slices"
 	"strings"
+	"tabwarden/agent/desk/desktop"
 )
 
 // The protocol's modifier bits.
@@ -113,14 +114,14 @@ func (g *Guard) beforeClick(ctx context.Context, t *tab, key string, shaped bool
 		aims = askAll[aim](ctx, frames, "aim", key)
 	}
 	at := slices.IndexFunc(aims, func(a aim) bool { return a.Here })
+	g.expectFocus(t)
 	switch {
 	case at < 0 || !t.state.Get().Links:
 	case aims[at].Origin != "" && !shaped:
 		g.prepareLink(ctx, frames[at], aims[at])
 	case aims[at].Button || aims[at].Origin != "":
-		AwaitPause(ctx)
+		desktop.Shared().AwaitGap(ctx)
 	}
-	g.expectFocus(t)
 }
 
 // expectFocus has the extension undo a page's calling focus() on one of its popups.

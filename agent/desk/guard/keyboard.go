@@ -9,13 +9,9 @@ import (
 	"tabwarden/chrome/cdp"
 )
 
-const (
-	// watchAfter is how long after a client's call the keyboard is followed, at least. A page can open a
-	// popup for five seconds after a click.
-	watchAfter   = 6 * time.Second
-	typingPause  = 200 * time.Millisecond // with no key, after which the next is seldom at hand
-	pauseTimeout = 300 * time.Millisecond
-)
+// watchAfter is how long after a client's call the keyboard is followed, at least. A page can open a
+// popup for five seconds after a click.
+const watchAfter = 6 * time.Second
 
 // keyboard gives the keyboard back when Chrome takes it for a tab behind.
 type keyboard struct{ work, theft chan struct{} }
@@ -77,11 +73,4 @@ func (k keyboard) follow(ctx context.Context, chrome int) {
 			return
 		}
 	}
-}
-
-// AwaitPause waits briefly for a pause in the person's typing.
-func AwaitPause(ctx context.Context) {
-	ctx, cancel := context.WithTimeout(ctx, pauseTimeout)
-	defer cancel()
-	desktop.Shared().AwaitPause(ctx, typingPause)
 }

@@ -51,9 +51,10 @@ func mergeList(args []string, name string, ours ...string) []string {
 	return append([]string{"--" + name + "=" + strings.Join(ours, ",")}, others...)
 }
 
-// Throwaway adds to the flags of a Chrome that may be killed. On a Mac each would leave a clone of the app on disk.
+// Throwaway adds to the flags of a Chrome that may be killed, and that no person uses. On a Mac each would leave a
+// clone of the app on disk. The address bar's web popups would cost each new window a second of processor.
 func Throwaway(args []string) []string {
-	return mergeList(args, "disable-features", "MacAppCodeSignClone")
+	return mergeList(args, "disable-features", "MacAppCodeSignClone", "WebUIOmniboxPopup", "WebUIOmniboxAimPopup", "PreloadTopChromeWebUI")
 }
 
 // WithoutPorts adds to Chrome's flags, so that no request of any page or worker can reach these ports

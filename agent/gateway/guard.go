@@ -18,7 +18,7 @@ func (g *Gateway) changesHost() changes.Host {
 	host.Ours = g.isGate
 	host.Waits = func(session, url string) time.Duration {
 		if g.rules.Get().SitesOf(session).Confirms(url) {
-			return consent.Patience
+			return consent.AskTimeout
 		}
 		return 0
 	}

@@ -1,4 +1,6 @@
 import assert from 'node:assert/strict';
+import { once } from 'node:events';
+import { createServer } from 'node:http';
 import { createInterface } from 'node:readline';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { chromium } from 'playwright-core';
@@ -118,21 +120,26 @@ async function stream(world, report) {
   report("Small call beside another session's stream of 8 MB replies, over the same on a bare port", call / bareCall, '×', 2, `${call} over ${bareCall} ms`);
 }
 
+const LONGEST_WAKE_MS = 250;
+
 async function waking(world, report) {
   const wire = await world.wire('one');
   const usual = await wire.newTab(world.site.url('work'));
   const [alone, beside] = [[], []];
+  const silent = createServer(() => {});
+  await once(silent.listen(0, '127.0.0.1'), 'listening');
+  world.afterTest(() => silent.close().closeAllConnections());
+  const stall = `const request = new XMLHttpRequest(); request.open('GET', 'http://127.0.0.1:${silent.address().port}/' + location.hostname, false); request.send()`;
+  const undrawn = world.site.url('sleeper', `<script>onload = () => setTimeout(() => { ${stall} })</script>`);
   for (let round = 0; round < 5; round++) {
-    // These never report a frame, so each takes as long to wake as any tab can.
+    // These wait for a server and never draw, so each takes as long to wake as any tab can.
     const sleepers = [];
-    for (let i = 0; i < 6; i++) sleepers.push(await wire.newTab(world.site.url('sleeper', '<script>requestAnimationFrame = () => {}</script>').replace('127.0.0.1', `site${i}.localhost`)));
+    for (let i = 0; i < 6; i++) sleepers.push(await wire.newTab(undrawn.replace('127.0.0.1', `site${i}.localhost`)));
     await quiet(world);
     alone.push(...(await race(300, () => evaluateIn(usual, '1'))));
-    let awake = false;
-    const woken = Promise.race(sleepers.map((page) => evaluateIn(page, '1'))).finally(() => (awake = true));
+    Promise.allSettled(sleepers.map((page) => evaluateIn(page, '1')));
     const times = [];
-    while (!awake) times.push(...(await race(1, () => evaluateIn(usual, '1'))));
-    await woken;
+    for (const end = performance.now() + LONGEST_WAKE_MS; performance.now() < end; ) times.push(...(await race(1, () => evaluateIn(usual, '1'))));
     beside.push(median(times));
     for (const { targetId } of sleepers) await wire.call('Target.closeTarget', { targetId });
   }

@@ -69,25 +69,21 @@ for (const [policy, file, settings] of [
     assert.deepEqual(codes(await world.ready()), []);
   });
 
-test('a page that floods Chrome is named until it is closed', async (t) => {
+test('a home named Zoë works with a locale that is not installed, and a page that floods Chrome is named until it is closed', async (t) => {
   const world = await ownWorld(t);
+  world.home = path.join(world.dir, 'Zoë');
+  fs.mkdirSync(world.home);
+  Object.assign(world.env, { TABWARDEN_HOME: world.home, LANG: 'xx_XX.UTF-8' });
+  world.configure('', { profile: 'prøfile' });
   await world.startAgent();
+  await world.ok('doctor');
+
   const flood = "<script>let n = 0; setInterval(() => (document.querySelector('title').text = n++), 4)</script>";
   const tab = await world.ok('open', world.site.url('loud', flood), '--session', 'one');
   await world.ok('show', tab); // Chrome slows the timers of a tab behind.
   assert.match((await world.problem('page_flooding', 40_000)).message, new RegExp(`^Tab ${tab}, of session "one" at 127`));
   await world.ok('close', tab);
   await soon(async () => assert.deepEqual(codes(await world.json('status')), []));
-});
-
-test('a home named Zoë works with a locale that is not installed', async (t) => {
-  const world = await ownWorld(t);
-  world.home = path.join(world.dir, 'Zoë');
-  fs.mkdirSync(world.home);
-  Object.assign(world.env, { TABWARDEN_HOME: world.home, LANG: 'xx_XX.UTF-8' });
-  world.configure('', { profile: 'prøfile' });
-  assert.deepEqual(codes(await world.startAgent()), []);
-  await world.ok('doctor');
 });
 
 test('an update on disk is shown, and restarts Chrome only if asked to and with nobody at work', linuxOnly, async (t) => {

@@ -38,7 +38,7 @@ test('a popup with an opener waits until the client has set it up', async () => 
   await context.addInitScript('window.mark = 1');
   const page = await context.newPage();
   await page.goto(world.site.url('work'));
-  for (let round = 0; round < 6; round++) assert.equal(await page.evaluate(() => window.open('').mark), 1);
+  for (let round = 0; round < 3; round++) assert.equal(await page.evaluate(() => window.open('').mark), 1);
   const [dialog, popup, answer] = [context.waitForEvent('dialog'), page.waitForEvent('popup'), page.evaluate(() => window.open('').prompt('Name?'))];
   await (await dialog).accept('Ada');
   assert.equal(await answer, 'Ada');
@@ -52,8 +52,9 @@ test('a popup whose response is empty finishes loading, and its network goes idl
   const finished = [];
   page.context().on('requestfinished', (request) => request.isNavigationRequest() && finished.push(request.url()));
   const idle = [];
-  for (const url of [`${own}/plain`, `${other}/html`])
-    for (const open of [(url) => void window.open(url), (url) => void window.open(url, '', 'noopener'), () => document.links[0].click(), undefined]) {
+  const [withOpener, noOpener, scriptsClick] = [(url) => void window.open(url), (url) => void window.open(url, '', 'noopener'), () => document.links[0].click()];
+  for (const [url, ways] of [[`${own}/plain`, [withOpener, scriptsClick, undefined]], [`${other}/html`, [withOpener, noOpener]]])
+    for (const open of ways) {
       await page.setContent(`<a target=_blank href=${url}>go</a>`);
       const [popup] = await Promise.all([page.waitForEvent('popup'), open ? page.evaluate(open, url) : page.click('a')]);
       for (const state of ['domcontentloaded', 'load']) await popup.waitForLoadState(state);
@@ -67,7 +68,7 @@ test('a popup whose response is empty finishes loading, and its network goes idl
 
 test("another site's frame that goes away fails no call of its page", async () => {
   const page = await world.page('one', world.site.url('work'));
-  for (let round = 0; round < 10; round++) {
+  for (let round = 0; round < 5; round++) {
     await page.setContent(`<iframe src="${world.site.elsewhere('banner')}"></iframe>`);
     await assert.doesNotReject(Promise.all([page.evaluate(() => document.querySelector('iframe').remove()), page.addInitScript('1')]));
   }

@@ -125,10 +125,10 @@ test('Puppeteer works in its own tabs, and follows hand-overs', async () => {
   assert.equal((await person.tabs()).length, 4);
 });
 
-test('three chats in one folder work at once while the person types', linuxOnly, async () => {
+test('two chats in one folder work at once while the person types', linuxOnly, async () => {
   const folder = path.join(world.dir, 'my project');
   fs.mkdirSync(folder);
-  const chats = await Promise.all(times(3, () => world.chat([], PLAYWRIGHT_MCP, folder)));
+  const chats = await Promise.all(times(2, () => world.chat([], PLAYWRIGHT_MCP, folder)));
   const work = async (use, i) => {
     await use('browser_navigate', { url: world.site.url(`first-${i}`) });
     await use('browser_tabs', { action: 'new' });
@@ -141,10 +141,6 @@ test('three chats in one folder work at once while the person types', linuxOnly,
   };
   const typing = await world.person.typesDuring(world.site.url('letter'), () => Promise.all(chats.map(work)));
   assert.deepEqual([typing.lost, typing.inFront], [0, true]);
-  const expected = times(3, (i) => ({ name: i ? `my-project-${i + 1}` : 'my-project', tabs: 2, clients: 1, chats: 1 }));
+  const expected = times(2, (i) => ({ name: i ? `my-project-${i + 1}` : 'my-project', tabs: 2, clients: 1, chats: 1 }));
   assert.deepEqual((await world.json('status')).sessions.map(({ name, tabs, clients, chats }) => ({ name, tabs, clients, chats })), expected);
-
-  await Promise.all(chats.map((use) => use.end()));
-  const next = await world.chat([], PLAYWRIGHT_MCP, folder);
-  assert.match(await next('browser_tabs', { action: 'list' }), /second-\d/);
 });

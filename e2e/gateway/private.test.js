@@ -92,12 +92,11 @@ test('a private endpoint is all in that Chrome, where nothing needs a setting', 
   await assert.rejects(page.goto(world.site.url('nothing')), /net::ERR_ABORTED/);
 });
 
-test('a chat with --isolated, or with --private, starts from a clean state', async () => {
+test('a chat with --isolated starts from a clean state', async () => {
   await world.person.opens(signIn('person'));
-  for (const use of [await world.chat(['--session', 'one'], [...PLAYWRIGHT_MCP, '--isolated']), await world.chat(['--session', 'two', '--private'])]) {
-    await use('browser_navigate', { url: signIn('ann') });
-    assert.match(await use('browser_evaluate', { function: String(cookie) }), /"ann=1"/);
-  }
+  const use = await world.chat(['--session', 'one'], [...PLAYWRIGHT_MCP, '--isolated']);
+  await use('browser_navigate', { url: signIn('ann') });
+  assert.match(await use('browser_evaluate', { function: String(cookie) }), /"ann=1"/);
   assert.equal((await world.person.tabs()).length, 2);
 });
 

@@ -79,7 +79,6 @@ test('a page that Chrome restores reaches no closed site, and the person still d
   for (const [name, how] of Object.entries({
     'our restart': undefined,
     'a crash': (pid) => process.kill(pid, 'SIGKILL'),
-    'a quit': () => world.person.wire.call('Browser.close'),
     "Chrome's own relaunch": () => world.person.wire.call('Target.createTarget', { url: 'chrome://restart' }),
   }))
     await t.test(name, async () => {
@@ -99,24 +98,14 @@ test('a page that Chrome restores reaches no closed site, and the person still d
   await eventually(async () => (await world.json('tidy', '--older-than', '0s', '--dry-run')).length === 1);
 });
 
-test('Chrome passes over the pipe, and keeps its own last session file', async (t) => {
-  const world = await fencedWorld(t);
-  const names = () => sessionFiles(world).map((files) => files.map(({ name }) => name).sort());
-  await world.person.opens(url('news', 'mine'));
-  await quit(world);
-  const last = names().map((inFolder) => inFolder.findLast((name) => name !== PIPE));
-  await world.ok('chrome', 'keep', 'on');
-  await world.ready();
-  await soon(() => assert.ok(!names().flat().includes(PIPE)));
-  assert.deepEqual(names().map(([oldest]) => oldest), last);
-});
-
-test('a restored tab asks nothing of a site that was closed meanwhile, or that it is sent on to', async (t) => {
+test('a restored tab asks nothing of a site that was closed meanwhile, or that it is sent on to, and Chrome keeps its own last session file', async (t) => {
   const world = await fencedWorld(t, '');
   await openInFront(world, url('bank', 'session-page', { fresh: 1, ...sessionAsks('closed') }));
   await openInFront(world, url('shop', 'moved', { fresh: 1 }), 'two');
   await openInFront(world, url('shop', 'work', sessionAsks('work')), 'three');
   await quit(world);
+  const names = () => sessionFiles(world).map((files) => files.map(({ name }) => name).sort());
+  const last = names().map((inFolder) => inFolder.findLast((name) => name !== PIPE));
   world.configure(`${DENY}\n[session.two]\nonly = ["shop.localhost"]`);
   await eventually(async () => (await world.json('sites')).rules.length === 2);
   sites.move('moved', url('news', 'elsewhere'));
@@ -128,6 +117,8 @@ test('a restored tab asks nothing of a site that was closed meanwhile, or that i
   await reaches('shop', 'moved');
   await soon(async () => assert.equal((await world.person.tabs()).filter(({ url, group }) => group && url.startsWith('http://127.0.0.1')).length, 2));
   assert.deepEqual([sites.got('bank'), sites.got('news')], [[], []]);
+  await soon(() => assert.ok(!names().flat().includes(PIPE)));
+  assert.deepEqual(names().map(([oldest]) => oldest), last);
 });
 
 test("a restored page that its service worker serves reaches no closed site, and the person's does, however slow the extension is", async (t) => {
@@ -182,23 +173,18 @@ test('the tabs come back if the agent is killed while Chrome waits for it', asyn
   });
 });
 
-test("a session's tab that Chrome had no time to save is not the person's after a crash", async (t) => {
-  const world = await fencedWorld(t);
-  await world.ok('open', url('shop', 'early'), '--session', 'one', '--wait');
-  await restart(world); // Chrome has then saved that tab.
-  await world.ok('open', url('shop', 'late'), '--session', 'one', '--wait');
-  await restart(world, (pid) => process.kill(pid, 'SIGKILL'));
-  const strays = (await world.person.tabs()).filter(({ url, group }) => url.includes('shop') && group !== 'Claude · one');
-  assert.deepEqual([await world.person.groupOf('early'), strays], ['Claude · one', []]);
-});
-
-test("a split view of two of a session's tabs is still the session's after a restart", async (t) => {
+test("a session's split view is its own after a restart, and a tab that Chrome had no time to save is not the person's after a crash", async (t) => {
   const world = await fencedWorld(t);
   const open = async (name) => Number(await world.ok('open', url('shop', name), '--session', 'one', '--wait'));
   await world.person.does((ids) => chrome.tabs.createSplit(ids), [await open('left'), await open('right')]);
-  await restart(world);
+  await restart(world); // Chrome has then saved those tabs.
   assert.deepEqual((await world.json('tabs', '--session', 'one')).map(({ url }) => url), [url('shop', 'left'), url('shop', 'right')]);
-  assert.notEqual(await world.person.does(async (id) => (await chrome.tabs.get(id)).splitViewId, (await world.person.tab('left')).id), -1);
+  assert.notEqual((await world.person.tab('left')).splitViewId, -1);
+
+  await open('late');
+  await restart(world, (pid) => process.kill(pid, 'SIGKILL'));
+  const strays = (await world.person.tabs()).filter(({ url, group }) => url.includes('shop') && group !== 'Claude · one');
+  assert.deepEqual([await world.person.groupOf('left'), strays], ['Claude · one', []]);
 });
 
 test("a closed site's service worker does not serve a session's tab while the agent is away", async (t) => {

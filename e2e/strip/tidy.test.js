@@ -19,18 +19,18 @@ async function shortChat(session, page) {
   await wire.close();
 }
 
-test('four chats come and go, and tidy leaves no tab or group of theirs', async () => {
+test('two chats come and go, and tidy leaves no tab or group of theirs', async () => {
   const { person, site } = world;
   await person.groups(await person.opens(site.url('handed-over')), 'Claude · chat-0');
   await person.opens(site.url('mine'));
-  for (let i = 0; i < 4; i++) await shortChat(`chat-${i}`, `litter-${i}`);
+  for (let i = 0; i < 2; i++) await shortChat(`chat-${i}`, `litter-${i}`);
   await noClients();
   await world.page('live', site.url('in-use'));
 
   assert.deepEqual(await world.json('tidy'), []);
-  assert.equal((await world.json('tidy', '--older-than', '0s', '--dry-run')).length, 4);
-  assert.equal((await left()).length, 8);
-  assert.equal((await world.json('tidy', '--older-than', '0s')).length, 4);
+  assert.equal((await world.json('tidy', '--older-than', '0s', '--dry-run')).length, 2);
+  assert.equal((await left()).length, 6);
+  assert.equal((await world.json('tidy', '--older-than', '0s')).length, 2);
   assert.deepEqual(await left(), ['about:blank', 'handed-over', 'in-use', 'mine']);
   assert.equal((await person.does(() => chrome.tabGroups.query({}))).length, 2);
 

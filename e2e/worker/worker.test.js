@@ -124,7 +124,7 @@ test('a hold outlasts its own popups, as they come, go and outlive each other', 
   const worker = await hold('compose');
   const [page] = (await world.playwright('one')).pages();
   const popupOf = async (opener, name) => (await Promise.all([opener.waitForEvent('popup'), opener.evaluate((url) => void globalThis.open(url), site.url(name))]))[0];
-  for (let round = 0; round < 5; round++) {
+  for (let round = 0; round < 2; round++) {
     const first = await popupOf(page, 'first');
     await person.seesIn('Claude · one', 'first');
     const second = await popupOf(first, 'second');

@@ -1,7 +1,7 @@
 import { once } from 'node:events';
 import { connect, createServer } from 'node:net';
 import { chromium } from 'playwright-core';
-import { chromePath } from './world.js';
+import { QUIET_CHROME, chromePath } from './world.js';
 
 /** The person's browser on another machine. It reaches the dashboard as through `ssh -L`, on a port of its own. */
 export class Afar {
@@ -18,7 +18,7 @@ export class Afar {
 
   async start(world) {
     this.world = world;
-    this.browser = await chromium.launch({ executablePath: chromePath(), env: { PATH: process.env.PATH, HOME: world.dir } });
+    this.browser = await chromium.launch({ executablePath: chromePath(), args: QUIET_CHROME, env: { PATH: process.env.PATH, HOME: world.dir } });
     await once(this.#tunnel.listen(0, '127.0.0.1'), 'listening');
     return this;
   }

@@ -2,7 +2,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 
 /** Retries until `check` returns something truthy without throwing, and returns that. */
 export async function eventually(check, patience = 20_000) {
-  const deadline = Date.now() + patience;
+  const first = Date.now();
   for (;;) {
     const began = Date.now();
     let cause;
@@ -12,8 +12,9 @@ export async function eventually(check, patience = 20_000) {
     } catch (error) {
       cause = error;
     }
-    if (Date.now() > deadline) throw new Error(`never happened: ${check}${cause ? `\n${cause.message}` : ''}`, { cause });
-    await sleep(Math.min(30 + 3 * (Date.now() - began), 300)); // A check that starts a process would otherwise take a whole core.
+    if (Date.now() > first + patience) throw new Error(`never happened: ${check}${cause ? `\n${cause.message}` : ''}`, { cause });
+    // A check that starts a process, or a wait that is long, would otherwise take the processor from what it waits for.
+    await sleep(Math.min(30 + 3 * (Date.now() - began) + (began - first) / 20, 400));
   }
 }
 

@@ -18,8 +18,8 @@ export const PLAYWRIGHT_MCP = [process.execPath, inProject('node_modules/@playwr
 export const EXTENSION_ID = 'chhnjimbcfffjnbpdmpphodgjhdmllhp';
 
 // The first keeps a killed Chrome from leaving a clone of the app on a Mac's disk.
-// The address bar's web popups, which no test looks at, cost each new window a second of processor.
-export const QUIET_CHROME = '--disable-features=MacAppCodeSignClone,WebUIOmniboxPopup,WebUIOmniboxAimPopup,PreloadTopChromeWebUI --password-store=basic --use-mock-keychain --disable-gpu --disable-quic --disable-background-networking --disable-component-update --disable-sync'.split(' ');
+// The address bar's web popups and the strip's animations, which no test looks at, cost a lot of processor.
+export const QUIET_CHROME = '--disable-features=MacAppCodeSignClone,WebUIOmniboxPopup,WebUIOmniboxAimPopup,PreloadTopChromeWebUI --password-store=basic --use-mock-keychain --disable-gpu --disable-quic --disable-background-networking --disable-component-update --disable-sync --force-prefers-reduced-motion --animation-duration-scale=0'.split(' ');
 
 export async function unusedPort() {
   const server = createServer();
@@ -33,6 +33,7 @@ export async function unusedPort() {
 export class World {
   log = '';
   #undo = [];
+  #blank;
   #children = new Set();
 
   async create() {
@@ -200,13 +201,17 @@ export class World {
     await Promise.allSettled(this.#undo.splice(0).map((undo) => undo()));
   }
 
-  /** Leaves one window with one blank tab. */
+  /** Leaves one window with one blank tab. That of the last time is kept, if it is just as it was. */
   async clearStrip() {
-    const old = await this.person.tabs();
-    const { windowId } = await this.person.tab(await this.person.opens('about:blank', { windowId: old[0].windowId }));
-    await Promise.allSettled(old.map(({ targetId }) => this.person.wire.call('Target.closeTarget', { targetId })));
-    await eventually(async () => (await this.person.tabs()).length === 1);
-    await this.person.does((id) => chrome.windows.update(id, { focused: true }), windowId);
+    const { person } = this;
+    const looks = ({ targetId, windowId, url, groupId, pinned, splitViewId, mutedInfo, discarded }) => JSON.stringify([targetId, windowId, url, groupId, pinned, splitViewId, mutedInfo, discarded]);
+    const old = await person.tabs();
+    const blank = old.find((tab) => looks(tab) === this.#blank) ?? (await person.tab(await person.opens('about:blank', { windowId: old[0].windowId })));
+    await person.updates(blank.id, { active: true });
+    await Promise.allSettled(old.filter(({ id }) => id !== blank.id).map(({ targetId }) => person.wire.call('Target.closeTarget', { targetId })));
+    await eventually(async () => (await person.tabs()).length === 1);
+    await person.does((id) => chrome.windows.update(id, { focused: true }), blank.windowId);
+    this.#blank = looks(blank);
   }
 
   /** Chrome's launchd job would stay until logout. It is named after the profile: see launchd/app.go. */

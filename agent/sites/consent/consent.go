@@ -14,8 +14,8 @@ import (
 )
 
 const (
-	// Patience is how long an ask waits for its answer.
-	Patience = 5 * time.Minute
+	// AskTimeout is how long an ask waits for its answer.
+	AskTimeout = 5 * time.Minute
 	// YesLasts is the longest that a yes holds.
 	YesLasts = 8 * time.Hour
 
@@ -90,7 +90,7 @@ func (d *Desk) raise(s subject) *question {
 	}
 	q := &question{Ask: model.Ask{ID: d.NextID(), Session: s.session, Site: s.site, Message: fmt.Sprintf("May I use %s?", s.site), Since: time.Now()}}
 	over, end := context.WithCancel(context.Background())
-	overdue := time.AfterFunc(Patience, func() { d.refuse(q.ID, Silence, silenceStands) })
+	overdue := time.AfterFunc(AskTimeout, func() { d.refuse(q.ID, Silence, silenceStands) })
 	q.over, q.end = over, func() { overdue.Stop(); end() }
 	d.open = append(d.open, q)
 	d.OnAsk()

@@ -103,7 +103,7 @@ func TestOnlyASiteThatAsksTroublesThePerson(t *testing.T) {
 func TestNoAnswerMeansNo(t *testing.T) {
 	inOffice(t, func(o *office) {
 		is := o.wants("shop", "mail.example")
-		time.Sleep(Patience - time.Second)
+		time.Sleep(AskTimeout - time.Second)
 		is("waits")
 		time.Sleep(time.Second)
 		is("no")

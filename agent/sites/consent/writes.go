@@ -100,7 +100,7 @@ func (l *Lender) raiseWrite(write access.Write, ask model.Ask) (q *writeAsk, ans
 }
 
 func (l *Lender) awaitAnswer(ctx context.Context, q *writeAsk) string {
-	for overdue := time.After(Patience); ; {
+	for overdue := time.After(AskTimeout); ; {
 		rules, changed := l.rules.Watch()
 		switch sites := rules.SitesOf(q.Session); {
 		case len(q.answer) > 0:

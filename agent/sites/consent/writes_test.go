@@ -57,7 +57,7 @@ func TestEachWriteWaitsForItsOwnAnswer(t *testing.T) {
 		if l.AnswerWrite(other, YesAlways) == nil || l.AnswerWrite(first, Yes) == nil {
 			t.Error("a DELETE was taken for a read, or a write was answered twice")
 		}
-		time.Sleep(Patience)
+		time.Sleep(AskTimeout)
 		expect("silence", unanswered, false, 0)
 
 		search, sent := send(t.Context(), "POST", "/search")

@@ -22,11 +22,11 @@ import (
 const (
 	maxPages = 16
 
-	keyPatience   = 10 * time.Second
-	writePatience = 30 * time.Second
-	beatEvery     = 5 * time.Second        // so that a page can tell a quiet agent from one that is away
-	titlesEvery   = 2 * time.Second        // The extension does not report a new title by itself.
-	stateRest     = 100 * time.Millisecond // between two states, however busy the sessions are
+	keyTimeout   = 10 * time.Second
+	writeTimeout = 30 * time.Second
+	beatEvery    = 5 * time.Second        // so that a page can tell a quiet agent from one that is away
+	titlesEvery  = 2 * time.Second        // The extension does not report a new title by itself.
+	stateRest    = 100 * time.Millisecond // between two states, however busy the sessions are
 
 	// The reasons for closing that page/agent.js knows.
 	statusCutOff  websocket.StatusCode = 4000 // the page has heard nothing for a while, and will be back
@@ -115,7 +115,7 @@ func (s *Server) socket(w http.ResponseWriter, r *http.Request) {
 
 // readKey takes the key from the first message, as a page can set no header on a WebSocket.
 func readKey(ctx context.Context, socket *websocket.Conn) string {
-	ctx, cancel := context.WithTimeout(ctx, keyPatience)
+	ctx, cancel := context.WithTimeout(ctx, keyTimeout)
 	defer cancel()
 	_, key, _ := socket.Read(ctx)
 	return string(key)
@@ -152,7 +152,7 @@ func (c *connection) read(ctx context.Context) {
 
 func (c *connection) write(ctx context.Context, kind websocket.MessageType, data []byte) {
 	// The library drops the whole connection when the context of a write ends.
-	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), writePatience)
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), writeTimeout)
 	defer cancel()
 	if c.socket.Write(ctx, kind, data) != nil {
 		c.end()

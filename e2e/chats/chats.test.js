@@ -80,7 +80,9 @@ test("a private chat's download goes to its folder, and the crash of its Chrome 
   const { processInfo } = await (await world.wire(await world.ok('endpoint', '--session', 'one', '--private'))).call('SystemInfo.getProcessInfo');
   process.kill(processInfo.find(({ type }) => type === 'browser').id, 'SIGKILL');
   await eventually(async () => (await session()).clients === 0);
-  await assert.rejects(type(use), /did not make this call.*its Chrome has crashed/);
+  // Nothing shows when the server has heard of it, and until then a call fails in the server's own words.
+  const heard = () => type(use).catch(({ message }) => !/browser has been closed/.test(message) && message);
+  assert.match(await eventually(heard), /did not make this call.*its Chrome has crashed/);
   await use('browser_navigate', { url: world.site.url('again') });
 });
 

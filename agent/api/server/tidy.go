@@ -61,7 +61,7 @@ func (s *Tidier) Serve(ctx context.Context) {
 		seen, changed := s.Browser.Snapshot.Watch()
 		if now := ledgerView(seen.Strip); seen.Tabs != nil && (due || !slices.Equal(now, saved)) {
 			saved = now
-			s.updateLedger(seen.Strip)
+			s.updateLedger(seen.Tabs, seen.Strip)
 		}
 		if ctx.Err() != nil {
 			return
@@ -92,7 +92,7 @@ func ledgerView(strip model.Strip) (tabs []model.Tab) {
 	return tabs
 }
 
-func (s *Tidier) updateLedger(strip model.Strip) tidy.Ledger {
+func (s *Tidier) updateLedger(tabs *browser.Tabs, strip model.Strip) tidy.Ledger {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	path := s.Settings.Home.Path(config.SessionsFile)
@@ -113,7 +113,8 @@ func (s *Tidier) updateLedger(strip model.Strip) tidy.Ledger {
 			s.InChat(name)
 	}
 	s.Person.See(s.Browser.Snapshot.Get().Strip)
-	s.ledger = s.ledger.Using(takeTimes[int](&s.used), takeTimes[int](&s.visited)).Updated(strip, takeTimes[string](&s.touched), busy, time.Now())
+	s.ledger = s.ledger.Using(takeTimes[int](&s.used), takeTimes[int](&s.visited)).InRun(tabs.BrowserContext())
+	s.ledger = s.ledger.Updated(strip, takeTimes[string](&s.touched), busy, time.Now())
 	if err := config.WriteJSON(path, s.ledger); err != nil {
 		slog.Warn("cannot save when tabs were last used", "error", err)
 	}
@@ -139,7 +140,7 @@ func (s *Tidier) tidy(ctx context.Context, r api.Tidy) (done api.Tidied, err err
 	if err != nil {
 		return done, err
 	}
-	leftovers, visited := s.updateLedger(strip).Leftovers(strip, cutoff)
+	leftovers, visited := s.updateLedger(editor, strip).Leftovers(strip, cutoff)
 	leftovers, done.Visited = slices.DeleteFunc(leftovers, func(tab model.Tab) bool { return s.InGate(tab.ID) }), visited
 	if r.DryRun {
 		return api.Tidied{Tabs: leftovers, Visited: visited}, nil

@@ -19,6 +19,7 @@ const linger = 30 * time.Second
 // It decides nothing about ownership, and losing it only puts tidying off.
 type Ledger struct {
 	Version  int              `json:"version"`
+	Run      string           `json:"run,omitempty"` // of Chrome, in which the tabs had these ids
 	Sessions map[string]Entry `json:"sessions"`
 }
 
@@ -96,16 +97,32 @@ func (e Entry) recall(tabs []model.Tab) []Use {
 
 // Using returns the ledger with these tabs worked in at these times, and those visited by the person.
 func (l Ledger) Using(used, visited map[int]time.Time) Ledger {
+	return l.withUses(func(use *Use) {
+		if when, ok := used[use.ID]; ok {
+			use.Used, use.InUse = later(use.Used, when), true
+		}
+		if _, ok := visited[use.ID]; ok {
+			use.Visited = true
+		}
+	})
+}
+
+// InRun returns the ledger for a run of Chrome. Another run's ids are dropped, since after a crash
+// Chrome gives the same ones to other tabs.
+func (l Ledger) InRun(run string) Ledger {
+	if l.Run != run && l.Run != "" {
+		l = l.withUses(func(use *Use) { use.ID = 0 })
+	}
+	l.Run = run
+	return l
+}
+
+func (l Ledger) withUses(change func(*Use)) Ledger {
 	l.Sessions = maps.Clone(l.Sessions)
 	for session, entry := range l.Sessions {
 		entry.Tabs = slices.Clone(entry.Tabs)
-		for i, use := range entry.Tabs {
-			if when, ok := used[use.ID]; ok {
-				entry.Tabs[i].Used, entry.Tabs[i].InUse = later(use.Used, when), true
-			}
-			if _, ok := visited[use.ID]; ok {
-				entry.Tabs[i].Visited = true
-			}
+		for i := range entry.Tabs {
+			change(&entry.Tabs[i])
 		}
 		l.Sessions[session] = entry
 	}
@@ -115,7 +132,7 @@ func (l Ledger) Using(used, visited map[int]time.Time) Ledger {
 // Updated returns the ledger with the strip as it is now. A session was last at work now if it is
 // busy, and else when it was touched. A tab is used by being new, shown or worked in.
 func (l Ledger) Updated(strip model.Strip, touched map[string]time.Time, busy func(session string) bool, now time.Time) Ledger {
-	next := Ledger{Version: 1, Sessions: map[string]Entry{}}
+	next := Ledger{Version: 1, Run: l.Run, Sessions: map[string]Entry{}}
 	sessions := slices.AppendSeq(strip.Sessions(), maps.Keys(l.Sessions))
 	slices.Sort(sessions)
 	for _, session := range slices.Compact(sessions) {

@@ -105,6 +105,23 @@ func TestRestartOfChrome(t *testing.T) {
 	}
 }
 
+func TestIDsThatACrashGivesToOtherTabs(t *testing.T) {
+	before := Ledger{}.InRun("first").Updated(strip(tab(1, "litter", model.Opened), tab(2, "draft", model.Opened)), nil, idle, noon)
+	before = before.Using(nil, map[int]time.Time{2: noon})
+	for name, c := range map[string]struct {
+		now  model.Strip
+		want []int
+	}{
+		"the draft has the litter's": {strip(tab(1, "draft", ""), tab(2, "litter", "")), []int{2}},
+		"the person's has it":        {strip(model.Tab{ID: 1, URL: "mine"}, tab(3, "litter", "")), []int{3}},
+	} {
+		ledger := before.InRun("second").Updated(c.now, nil, idle, noon)
+		if got := leftovers(ledger, c.now); !slices.Equal(got, c.want) {
+			t.Errorf("%s: got %v, want %v", name, got, c.want)
+		}
+	}
+}
+
 func TestOnlyTheSessionsOwnBackgroundTabsGo(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		var before, restored model.Strip

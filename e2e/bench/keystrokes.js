@@ -43,7 +43,7 @@ const PLACES = {
 };
 
 export const MEASURES = {
-  /** `keystrokes` has a key every 60 ms. This has a fast typist's pace, which leaves Chrome time for a popup between two. */
+  /** `keystrokes` has a key every 60 ms, and this every 120. */
   async typist(world, report) {
     const page = await world.page('bench', world.site.url('opener', HTML));
     const { sent, lost } = await inChrome(world, () => openMany(page, OPENERS['`window.open` popups']), 120);

@@ -117,7 +117,7 @@ func (d *Desktop) Idle() (time.Duration, error) {
 
 const (
 	typingPause = 300 * time.Millisecond // with no key, after which the person has stopped
-	keyPoll     = 2 * time.Millisecond   // macOS tells of no key, and must be asked
+	keyPoll     = time.Millisecond       // macOS tells of no key, and must be asked
 )
 
 // AwaitGap waits for the moment at which the person's next key is furthest off: when they have stopped

@@ -141,7 +141,7 @@ func TestAwaitGap(t *testing.T) {
 	for name, c := range map[string]struct{ last, next, want time.Duration }{
 		"nobody types":        {time.Hour, time.Hour, 0},
 		"they stop":           {100 * ms, time.Hour, 200 * ms},
-		"they type on":        {100 * ms, 49 * ms, 50 * ms},
+		"they type on":        {100 * ms, 50*ms - ms/2, 50 * ms},
 		"a key has just come": {0, 49 * ms, 0},
 	} {
 		t.Run(name, func(t *testing.T) {

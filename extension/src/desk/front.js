@@ -1,6 +1,5 @@
 // Remembers what the person was looking at, to give it back when a session's tab takes it.
 import { afterDrag } from '../strip/drag.js';
-import { changed, ownerOf } from '../strip/strip.js';
 
 /**
  * @typedef {object} View what the person saw just before a tab came forward
@@ -47,11 +46,6 @@ export function tookFrontFrom(/** @type {number} */ tabId, /** @type {number} */
   return view?.front === otherId && view.window !== undefined;
 }
 
-/** The agent guards a session's tab only while the person is not looking at it. */
-async function reportIfOwned(/** @type {(number | undefined)[]} */ ...tabIds) {
-  if ((await Promise.all(tabIds.map((id) => id && ownerOf(id)))).some(Boolean)) changed();
-}
-
 /**
  * Undoes a tab's coming forward, if that has just happened.
  * @param {number} tabId
@@ -79,7 +73,6 @@ export async function show(/** @type {number} */ tabId) {
 }
 
 chrome.tabs.onActivated.addListener(({ tabId, windowId }) => {
-  reportIfOwned(tabId, active.get(windowId));
   cameForward(tabId, windowId);
   if (Date.now() < (keptBehind.get(tabId) ?? 0)) giveFrontBack(tabId).catch(console.warn);
   keptBehind.delete(tabId);
@@ -87,7 +80,6 @@ chrome.tabs.onActivated.addListener(({ tabId, windowId }) => {
 chrome.tabs.onRemoved.addListener((tabId) => [displaced, keptBehind].forEach((byTab) => byTab.delete(tabId)));
 chrome.windows.onRemoved.addListener((windowId) => active.delete(windowId));
 chrome.windows.onFocusChanged.addListener((windowId) => {
-  reportIfOwned(...active.values());
   // Between two of its own windows, Chrome may report the loss of focus after the gain.
   if (windowId === chrome.windows.WINDOW_ID_NONE) readFocus();
   else [lastWindow, hasKeyboard] = [windowId, true];

@@ -46,6 +46,7 @@ const watchers = new Set();
 const lastOwners = new Map();
 const REMEMBER_CLOSED_MS = 30_000;
 const FOCUS_SETTLES_MS = 500;
+const GIVE_BACK_MS = 20;
 let serial = 0;
 
 /** @param {() => void} watcher is called whenever ownership may have changed */
@@ -178,8 +179,6 @@ export async function settledOwnerOf(tabId) {
 chrome.tabs.onRemoved.addListener((tabId) => setTimeout(() => lastOwners.delete(tabId), REMEMBER_CLOSED_MS));
 
 for (const event of [
-  chrome.tabs.onActivated,
-  chrome.tabs.onCreated,
   chrome.tabs.onRemoved,
   chrome.tabs.onReplaced,
   chrome.tabs.onAttached,
@@ -189,6 +188,9 @@ for (const event of [
 ])
   event.addListener(changed);
 watchFloods(changed);
+
+// A popup takes the person's keys until it is put back, and Chrome must not be kept from that by a reading.
+for (const event of [chrome.tabs.onActivated, chrome.tabs.onCreated]) event.addListener(() => setTimeout(changed, GIVE_BACK_MS));
 
 // A page can change its address many times a second, so those changes are passed on slowly.
 let navigated = 0;

@@ -5,7 +5,7 @@ MAC := $(filter Darwin,$(shell uname))
 export GOFLAGS += -trimpath
 export CGO_ENABLED := $(if $(MAC),1,0)
 # -race also checks every unsafe pointer, which makes SQLite, being translated C, several times slower.
-RACED = CGO_ENABLED=1 go $1 -race -gcflags=modernc.org/...=-d=checkptr=0
+RACED = CGO_ENABLED=1 GORACE=atexit_sleep_ms=0 go $1 -race -gcflags=modernc.org/...=-d=checkptr=0
 LINT := .tools/golangci-lint
 
 AREAS := $(filter-out stock,$(sort $(patsubst e2e/%/,%,$(dir $(wildcard e2e/*/*.test.js)))))

@@ -208,8 +208,12 @@ export class World {
     const old = await person.tabs();
     const blank = old.find((tab) => looks(tab) === this.#blank) ?? (await person.tab(await person.opens('about:blank', { windowId: old[0].windowId })));
     await person.updates(blank.id, { active: true });
-    await Promise.allSettled(old.filter(({ id }) => id !== blank.id).map(({ targetId }) => person.wire.call('Target.closeTarget', { targetId })));
-    await eventually(async () => (await person.tabs()).length === 1);
+    // A tab that is between two pages may miss its closing.
+    await eventually(async () => {
+      const others = (await person.tabs()).filter(({ id }) => id !== blank.id);
+      await Promise.allSettled(others.map(({ targetId }) => person.wire.call('Target.closeTarget', { targetId })));
+      return others.length === 0;
+    });
     await person.does((id) => chrome.windows.update(id, { focused: true }), blank.windowId);
     this.#blank = looks(blank);
   }

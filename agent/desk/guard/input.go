@@ -5,6 +5,7 @@ import (
 	"errors"
 	"slices"
 	"strings"
+
 	"tabwarden/agent/desk/desktop"
 )
 

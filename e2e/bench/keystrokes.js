@@ -33,7 +33,7 @@ async function openMany(page, open) {
   await last.close();
 }
 
-const inChrome = ({ person, site }, work, gap) => person.typesDuring(site.url('letter'), work, gap);
+const inChrome = ({ person, site }, work) => person.typesDuring(site.url('letter'), work);
 
 /** Where the person types, and whether a real popup takes the keyboard from that window, and not only from its tab. */
 const PLACES = {
@@ -43,13 +43,6 @@ const PLACES = {
 };
 
 export const MEASURES = {
-  /** `keystrokes` has a key every 60 ms, and this every 120. */
-  async typist(world, report) {
-    const page = await world.page('bench', world.site.url('opener', HTML));
-    const { sent, lost } = await inChrome(world, () => openMany(page, OPENERS['`window.open` popups']), 120);
-    report(`Keystrokes lost in the same window to ${ROUNDS} popups, at 100 words a minute`, lost, '', ROUNDS / 2, `of ${sent}`);
-  },
-
   async keystrokes(world, report) {
     const page = await world.page('bench', world.site.url('opener', HTML));
     for (const [where, { types, activates, prepare }] of Object.entries(PLACES)) {

@@ -38,6 +38,7 @@ test('Chrome stays up, with its tabs and owners', async (t) => {
     const endings = [[() => world.stopAgent('SIGKILL'), 'SIGKILL'], [() => world.stopAgent('SIGTERM'), 1], [() => world.ok('quit').then(() => world.agent.ended), 0]];
     for (const [end, exit] of endings) {
       assert.equal(await end(), exit); // The service restarts after anything but 0.
+      await world.person.opens('about:blank');
       assert.equal((await world.startAgent()).chrome.pid, pid);
     }
     await assertRestored(world);

@@ -61,8 +61,9 @@ test("with debug_port, doctor says what that opens, and no session's page reache
   }
   assert.ok(await world.person.tab('mine'));
 
-  // The largest message that is not refused leaves the pipe open.
-  assert.ok(await (await world.wire('two')).call('Browser.getVersion', { padding: 'x'.repeat((100 << 20) - (70 << 10)) }));
+  const client = await world.wire('two');
+  await assert.rejects(client.call('Browser.getVersion', { padding: 'x'.repeat((100 << 20) - 1000) }), /no message of 100 MiB/);
+  assert.ok(await client.call('Browser.getVersion', { padding: 'x'.repeat((100 << 20) - (70 << 10)) }));
 });
 
 test('the person sees no warning bar, and quitting still asks about unsaved work', linuxOnly, async (t) => {

@@ -21,7 +21,7 @@ export class Person {
 
   tabs() {
     return this.does(async () => {
-      const [tabs, groups, targets] = await Promise.all([chrome.tabs.query({}), chrome.tabGroups.query({}), chrome.debugger.getTargets()]);
+      const [groups, tabs, targets] = await Promise.all([chrome.tabGroups.query({}), chrome.tabs.query({}), chrome.debugger.getTargets()]);
       return tabs.map((tab) => {
         const group = groups.find(({ id }) => id === tab.groupId);
         return { ...tab, group: group?.title, color: group?.color, targetId: targets.find(({ tabId }) => tabId === tab.id)?.id };

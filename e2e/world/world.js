@@ -208,10 +208,12 @@ export class World {
     const old = await person.tabs();
     const blank = old.find((tab) => looks(tab) === this.#blank) ?? (await person.tab(await person.opens('about:blank', { windowId: old[0].windowId })));
     await person.updates(blank.id, { active: true });
-    // A tab that is between two pages may miss its closing.
+    // A tab that is between two pages may miss its closing. Each closing starts the wait for a hung one anew.
+    const asked = new Map();
     await eventually(async () => {
       const others = (await person.tabs()).filter(({ id }) => id !== blank.id);
-      await Promise.allSettled(others.map(({ targetId }) => person.wire.call('Target.closeTarget', { targetId })));
+      const due = others.filter(({ id }) => Date.now() > (asked.get(id) ?? 0) + 3000 && asked.set(id, Date.now()));
+      await Promise.allSettled(due.map(({ targetId }) => person.wire.call('Target.closeTarget', { targetId })));
       return others.length === 0;
     });
     await person.does((id) => chrome.windows.update(id, { focused: true }), blank.windowId);

@@ -94,7 +94,8 @@ export const screenTabsWith = (step) => void (screen = step);
 /** @returns {Promise<Placed[]>} */
 export async function readTabs() {
   const wasUnsettled = new Set(unsettled.keys());
-  const [tabs, groups] = await Promise.all([chrome.tabs.query({}), allGroups()]);
+  // Groups first: one goes with its last tab, which would otherwise read as the person's as it closes.
+  const [groups, tabs] = await Promise.all([allGroups(), chrome.tabs.query({})]);
   await dragsChecked;
   const groupOf = new Map(groups.map(({ id, title, color }) => [id, { title, color }]));
   /** @type {Placed[]} */

@@ -92,7 +92,7 @@ func (g *Guard) BeforeRelease(ctx context.Context, id int, shaped bool) {
 // aim is what a frame says that a click or a key is about to act on. See world/links.js.
 type aim struct {
 	Here   bool   // and not in another frame
-	Button bool   // which may open a popup
+	Acts   bool   // it is a link or a button, which may raise a popup or "Leave site?"
 	Origin string // of a link or form that opens a new tab
 	Form   bool
 }
@@ -120,7 +120,7 @@ func (g *Guard) beforeClick(ctx context.Context, t *tab, key string, shaped bool
 	case at < 0 || !t.state.Get().Links:
 	case aims[at].Origin != "" && !shaped:
 		g.prepareLink(ctx, frames[at], aims[at])
-	case aims[at].Button || aims[at].Origin != "":
+	case aims[at].Acts:
 		desktop.Shared().AwaitGap(ctx)
 	}
 }

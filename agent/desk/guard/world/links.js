@@ -62,7 +62,7 @@
     const sends = isButton(actor) || (key === 'Enter' && actor instanceof HTMLInputElement && actor.form);
     if (sends) getRootNode.call(actor).addEventListener('submit', watchSubmit, options); // The window hears none in a shadow tree.
     const origin = originOf(sends ? readForm(actor.form, actor) : isLink(actor) && key !== ' ' ? readLink(actor, key ? undefined : press.event) : undefined);
-    return { here: true, origin, form: Boolean(sends), button: !key && !actor && !path[0].isContentEditable };
+    return { here: true, origin, form: Boolean(sends), acts: Boolean(sends) || isLink(actor) || (!key && !actor && !path[0].isContentEditable) };
   };
 
   calls.expectLink = (/** @type {string} */ origin, /** @type {string} */ prefix) => {

@@ -15,11 +15,17 @@ export async function evaluateIn(page, expression) {
   assert.equal((await page.call('Runtime.evaluate', { expression, returnByValue: true })).exceptionDetails, undefined);
 }
 
+const FRAME_MS = 1000 / 60;
+
 async function background(world, report) {
   const mine = await world.person.opens(world.site.url('mine'));
   // On the bare port an action may never end, and counts as 3 s. On our side any failure fails the bench.
   const timePage = async (page, bare) => {
-    const attempt = (action) => action({ timeout: 3000 }).catch((error) => (bare && error.name === 'TimeoutError' ? undefined : Promise.reject(error)));
+    // Each begins anywhere in a frame. One straight after the last would take whole frames, so that a millisecond counted as 0 or 17.
+    const attempt = async (action) => {
+      await action({ timeout: 3000 }).catch((error) => (bare && error.name === 'TimeoutError' ? undefined : Promise.reject(error)));
+      return () => sleep(Math.random() * FRAME_MS);
+    };
     const clicks = async () => Number(await page.textContent('button'));
     const before = await clicks();
     // These two do not take turns, since a screenshot wakes the tab for the next click.

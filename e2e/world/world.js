@@ -201,6 +201,13 @@ export class World {
     await Promise.allSettled(this.#undo.splice(0).map((undo) => undo()));
   }
 
+  /** If a test has failed, prints what the next one would wipe out: the strip, and the end of the agent's log. */
+  async explain(t) {
+    if (!t.error) return;
+    const { out } = await this.cli('tabs');
+    t.diagnostic(`The strip:\n${out}\nThe agent's log:\n${this.log.slice(-3000)}`);
+  }
+
   /** Leaves one window with one blank tab. That of the last time is kept, if it is just as it was. */
   async clearStrip() {
     const { person } = this;
@@ -264,7 +271,8 @@ export function sharedWorld(prepare = (world) => world.start()) {
     await prepare(await world.create());
     await world.clearStrip();
   });
-  afterEach(async () => {
+  afterEach(async (t) => {
+    await world.explain(t);
     await world.endTest();
     await world.clearStrip();
     world.site.forgetPages();
@@ -276,6 +284,6 @@ export function sharedWorld(prepare = (world) => world.start()) {
 /** A world for one test, in which nothing has been started yet. */
 export async function ownWorld(t) {
   const world = await new World().create();
-  t.after(() => world.destroy());
+  t.after(() => world.explain(t).finally(() => world.destroy()));
   return world;
 }

@@ -224,8 +224,12 @@ test("a closed site's service worker serves the person, and not a session", asyn
   const { person } = world;
   // A site that no other test counts, since Chrome looks for a newer worker some time after the person's visit.
   const app = 'app.bank';
-  await person.inside(await person.opens(url(app, 'home')), registerWorker);
   const page = await world.page('one', url('shop', 'work'));
+  await page.evaluate(registerWorker);
+  await page.goto(url('shop', 'cached'));
+  assert.equal(await page.title(), 'from the cache'); // Until a closed site has one, the others' serve.
+  await person.inside(await person.opens(url(app, 'home')), registerWorker);
+  await page.goto(url('shop', 'work'));
   sites.forget();
   await page.evaluate(PARTS.frame, url(app, 'cached'));
   untouched(app);

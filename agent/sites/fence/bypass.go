@@ -11,6 +11,7 @@ import (
 	"tabwarden/agent/browser/link"
 	"tabwarden/agent/browser/targets"
 	"tabwarden/agent/model/latest"
+	"tabwarden/agent/model/web"
 	"tabwarden/agent/sites/access"
 	"tabwarden/chrome/cdp"
 )
@@ -80,6 +81,9 @@ func (b *bypass) serve(ctx context.Context) {
 
 func (b *bypass) needed(session string, scopes map[string]string) bool {
 	for _, scope := range scopes {
+		if web.IsBrowserPage(scope) {
+			continue // An extension's worker, such as ours, serves no site.
+		}
 		if b.judge.Decide(Request{Session: session, URL: scope}).Access != access.Open || b.judge.Rules.Get().SitesOf(session).Confirms(scope) {
 			return true
 		}

@@ -217,3 +217,20 @@ func TestTheRefusalShowsNamesAsText(t *testing.T) {
 		t.Error(page)
 	}
 }
+
+func TestWorkersAreBypassedOnlyWhileAClosedSiteHasOne(t *testing.T) {
+	b := &bypass{judge: newRig(t).Judge}
+	for scope, want := range map[string]bool{
+		"https://app.bank.example/":                true,
+		"https://mail.example/":                    true,
+		"https://shop.example/":                    false,
+		"chrome-extension://" + extension.ID + "/": false,
+	} {
+		if got := b.needed("one", map[string]string{"1": scope}); got != want {
+			t.Errorf("with a worker at %s, bypassed is %v", scope, got)
+		}
+	}
+	if !b.needed("one", nil) {
+		t.Error("workers serve before Chrome has listed them")
+	}
+}

@@ -18,7 +18,10 @@ import (
 	"tabwarden/chrome/profile"
 )
 
-const ledgerEvery = 15 * time.Second
+const (
+	ledgerEvery = 15 * time.Second
+	resaveAfter = time.Minute // when only time has passed, as with a client that is connected and idle
+)
 
 // Tidier follows which sessions are at work, and in which tabs, and closes the tabs that they have left behind.
 type Tidier struct {
@@ -36,6 +39,7 @@ type Tidier struct {
 
 	mu     sync.Mutex
 	ledger tidy.Ledger
+	saved  time.Time
 }
 
 // Handle adds its verb.
@@ -59,7 +63,7 @@ func (s *Tidier) Serve(ctx context.Context) {
 	tick := time.Tick(ledgerEvery)
 	for due := false; ; {
 		seen, changed := s.Browser.Snapshot.Watch()
-		if now := ledgerView(seen.Strip); seen.Tabs != nil && (due || !slices.Equal(now, saved)) {
+		if now := ledgerView(seen.Strip); seen.Tabs != nil && (due && s.hasNews(ctx) || !slices.Equal(now, saved)) {
 			saved = now
 			s.updateLedger(seen.Tabs, seen.Strip)
 		}
@@ -80,6 +84,19 @@ func (s *Tidier) Serve(ctx context.Context) {
 			due = true
 		}
 	}
+}
+
+// hasNews says whether the saved ledger is out of date, with the strip as it was.
+func (s *Tidier) hasNews(ctx context.Context) bool {
+	s.Person.See(s.Browser.Snapshot.Get().Strip)
+	for _, times := range []*sync.Map{&s.touched, &s.used, &s.visited} {
+		for range times.Range {
+			return true
+		}
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return ctx.Err() != nil || time.Since(s.saved) >= resaveAfter
 }
 
 // ledgerView is as much of the strip as the ledger cares about.
@@ -115,6 +132,7 @@ func (s *Tidier) updateLedger(tabs *browser.Tabs, strip model.Strip) tidy.Ledger
 	s.Person.See(s.Browser.Snapshot.Get().Strip)
 	s.ledger = s.ledger.Using(takeTimes[int](&s.used), takeTimes[int](&s.visited)).InRun(tabs.BrowserContext())
 	s.ledger = s.ledger.Updated(strip, takeTimes[string](&s.touched), busy, time.Now())
+	s.saved = time.Now()
 	if err := config.WriteJSON(path, s.ledger); err != nil {
 		slog.Warn("cannot save when tabs were last used", "error", err)
 	}

@@ -95,7 +95,7 @@ func (t *Follower) Read(ctx context.Context) (expires time.Time) {
 
 // shelfLife covers what changes no file: a run is killed, a verdict grows old, or a new day begins.
 func shelfLife(reading Tally, err error) time.Duration {
-	life := currentFor / 2
+	life := currentFor
 	if reading.Running || err != nil {
 		life = time.Second
 	}

@@ -14,7 +14,7 @@ import (
 	"log/slog"
 	"os"
 	"os/exec"
-	"runtime/pprof"
+	"runtime"
 	"strconv"
 	"syscall"
 	"time"
@@ -125,7 +125,8 @@ func (w Watchdog) restart() {
 	log, _ := os.OpenFile(w.CrashLog, os.O_CREATE|os.O_WRONLY|os.O_APPEND, 0o600)
 	defer log.Close()
 	fmt.Fprintf(log, "%s: the agent is stuck, and restarts itself. Please report this, with what follows.\n", time.Now().Format(time.RFC3339))
-	_ = pprof.Lookup("goroutine").WriteTo(log, 1)
+	stacks := make([]byte, 8<<20)
+	_, _ = log.Write(stacks[:runtime.Stack(stacks, true)])
 	program, err := os.Executable()
 	if err == nil {
 		err = syscall.Exec(program, os.Args, os.Environ())

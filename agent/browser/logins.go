@@ -17,6 +17,7 @@ import (
 
 const (
 	snapshotCheckEvery = 10 * time.Minute
+	snapshotRetry      = time.Second // doubles with each failure, so that a passing one is soon no problem
 	// storageDelay is the second for which Chrome holds back a change to local storage, and a margin.
 	storageDelay = 1500 * time.Millisecond
 )
@@ -69,15 +70,27 @@ func (b *Browser) checkLogins(ctx context.Context, f *findings) {
 
 // takeDailySnapshots holds up neither Chrome nor its checks.
 func (b *Browser) takeDailySnapshots(ctx context.Context) {
-	for {
+	for wait := snapshotCheckEvery; ; {
 		if _, ready := b.Snapshot.Await(ctx, func(now Snapshot) bool { return now.Ready }); !ready {
 			return
 		}
 		b.snapshots.turn.Lock()
-		b.snapshots.failure.Set(b.keeper().TakeIfDue(ctx, time.Now()))
+		before, err := b.snapshots.failure.Get(), b.keeper().TakeIfDue(ctx, time.Now())
+		b.snapshots.failure.Set(err)
 		b.snapshots.turn.Unlock()
+		switch {
+		case err == nil:
+			wait = snapshotCheckEvery
+		case before == nil:
+			wait = snapshotRetry
+		default:
+			wait = min(2*wait, snapshotCheckEvery)
+		}
+		if (err == nil) != (before == nil) {
+			b.Hint()
+		}
 		select {
-		case <-time.After(snapshotCheckEvery):
+		case <-time.After(wait):
 		case <-ctx.Done():
 			return
 		}

@@ -48,6 +48,8 @@ type page struct {
 	Changes    []change `json:"changes"`
 	Mates      []place  `json:"mates"` // the other tabs of those sessions
 	Lookalikes []place  `json:"twins"` // any other tabs at those addresses
+
+	inherited bool // from an earlier agent, so that the mates may be long out of date
 }
 
 // Journal is the changes of the last few seconds. Its file exists only while there are any.
@@ -68,7 +70,7 @@ func Open(path string) *Journal {
 		j.page = page{}
 	}
 	j.page.Changes = slices.DeleteFunc(j.page.Changes, func(c change) bool { return c.Owner != "" || len(c.Addresses) == 0 })
-	j.page.Mates, j.page.Lookalikes = nil, append(j.page.Lookalikes, j.page.Mates...)
+	j.page.inherited = true
 	for i := range j.page.Changes {
 		j.page.Changes[i].at = time.Now()
 	}
@@ -111,7 +113,7 @@ func (j *Journal) Note(before, after model.Strip) {
 		c.Addresses = c.Addresses[:min(len(c.Addresses), maxAddresses)]
 		changes = append(changes, c)
 	}
-	j.page.Changes, j.page.Mates, j.page.Lookalikes = changes, nil, nil
+	j.page.Changes, j.page.Mates, j.page.Lookalikes, j.page.inherited = changes, nil, nil, false
 	for _, tab := range others {
 		switch at := (place{tab.Heading(), tab.Session()}); {
 		case slices.ContainsFunc(changes, func(c change) bool { return slices.Contains(c.sessions(), at.Owner) }):

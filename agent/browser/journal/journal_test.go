@@ -190,6 +190,19 @@ func TestTheNextAgentRestoresTakeBacksAndGivesNothingAway(t *testing.T) {
 	}
 }
 
+func TestTheNextAgentBringsBackOnlyAMateThatChromeClosedInPlaceOfATakeBack(t *testing.T) {
+	for restored, want := range map[string]string{
+		"bank:a":             "bank +work:a",
+		"bank:a work":        "bank work",
+		"bank":               "bank",
+		"work:a work:a bank": "work:a work:a bank",
+	} {
+		if got := restore(t, Open(after(t, "bank:a work:a", "bank work:a").path), "second", restored); got != want {
+			t.Errorf("%s: got %q, want %q", restored, got, want)
+		}
+	}
+}
+
 func TestAChangeIsKeptUntilChromeHasHadTimeToSaveIt(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		j, now := after(t, "bank:a", "bank"), strip(1, "bank")

@@ -88,6 +88,13 @@ func (p page) survey(strip model.Strip) (d damage) {
 		_, movedOn := left.take(func(t model.Tab) bool { return t.Session() == mate.Owner })
 		return movedOn
 	})
+	if p.inherited {
+		// Only a take-back that is undone shows that Chrome ended just then, and may have closed a mate in its place.
+		undone := slices.ContainsFunc(d.matches, func(m match) bool { return m.tab.Session() != "" })
+		d.doubles, d.lost = nil, slices.DeleteFunc(d.lost, func(mate place) bool {
+			return !undone || slices.ContainsFunc(strip.Tabs, func(t model.Tab) bool { return t.Heading() == mate.Address })
+		})
+	}
 	return d
 }
 

@@ -33,7 +33,7 @@ type guard struct {
 
 // newGuard chooses the chat's first session. Its asks last as long as life, and background waits for them.
 func newGuard(life context.Context, c Chat, background *sync.WaitGroup) (*guard, error) {
-	g := &guard{Chat: c, watcher: &watcher{Chat: c, retry: make(chan struct{}, 1)}, asks: asks{life: life, agent: c.Agent, waits: background}}
+	g := &guard{Chat: c, watcher: &watcher{Chat: c, retry: make(chan int)}, asks: asks{life: life, agent: c.Agent, waits: background}}
 	g.identity = &identity{Chat: c, watch: &g.watcher.want}
 	err := g.identity.begin(os.Getenv("CLAUDE_CODE_SESSION_ID"), projectFolder())
 	g.served = g.identity.session

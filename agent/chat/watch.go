@@ -31,7 +31,7 @@ type watcher struct {
 	Chat
 	want  latest.Value[api.Watch]
 	link  latest.Value[link]
-	retry chan struct{} // asks for another try at once
+	retry chan int // gives the tries so far, between two of them. To take it begins the next at once.
 }
 
 // follow gives hear each update and each failure, until ctx ends.
@@ -46,11 +46,10 @@ func (w *watcher) follow(ctx context.Context, hear func(session string, update a
 			if w.Private {
 				update = privateView(update)
 			}
-			hear(watch.Chat, w.withLostTabs(wanted, update), err)
-			w.publish(link{Update: update, of: watch, err: err})
+			w.publish(link{Update: update, of: watch, err: err}, func() { hear(watch.Chat, w.withLostTabs(wanted, update), err) })
 		}
 		select {
-		case <-w.retry:
+		case w.retry <- w.link.Get().tries:
 		case <-time.After(retryEvery):
 		case <-wanted.Done():
 		}
@@ -58,16 +57,23 @@ func (w *watcher) follow(ctx context.Context, hear func(session string, update a
 	}
 }
 
-func (w *watcher) publish(now link) {
+// publish never lets the link look better than what has been heard, so a call that is stopped can be told why.
+func (w *watcher) publish(now link, hear func()) {
 	old := w.link.Get()
-	if now.err != nil && old.err == nil {
-		w.Warn(now.err)
-	}
 	now.tries = old.tries
 	if now.err != nil || old.err != nil || old.of != now.of {
 		now.tries++
 	}
+	if now.err == nil {
+		hear()
+		w.link.Set(now)
+		return
+	}
 	w.link.Set(now)
+	hear()
+	if old.err == nil {
+		w.Warn(now.err)
+	}
 }
 
 // privateView leaves out the shared Chrome and its tabs, which are nothing to a private chat.
@@ -92,15 +98,17 @@ func (w *watcher) withLostTabs(ctx context.Context, update api.Update) api.Updat
 
 // catchUp waits for a watch, if one can be had.
 func (w *watcher) catchUp(ctx context.Context) {
-	before, wanted := w.link.Get(), w.want.Get()
-	if before.err != nil {
-		select {
-		case w.retry <- struct{}{}:
-		default:
-		}
-	}
 	ctx, cancel := context.WithTimeout(ctx, agentTimeout)
 	defer cancel()
+	before, wanted := w.link.Get(), w.want.Get()
+	if before.err != nil { // A try that is under way may have begun before the agent did.
+		down, stop := w.link.While(ctx, func(now link) bool { return now.err != nil })
+		defer stop()
+		select {
+		case before.tries = <-w.retry:
+		case <-down.Done():
+		}
+	}
 	w.link.Await(ctx, func(now link) bool { return now.of == wanted && (now.err == nil || now.tries > before.tries) })
 }
 

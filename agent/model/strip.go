@@ -28,6 +28,7 @@ type Tab struct {
 	Title    string `json:"title"`
 	URL      string `json:"url"`
 	Bound    string `json:"bound,omitempty"` // the address that it is on its way to
+	Empty    bool   `json:"empty,omitempty"` // it has no page yet, not even a restored one
 	Group    Group  `json:"group,omitzero"`  // zero if it is in none
 	Origin   Origin `json:"origin,omitempty"`
 	// A page that changes its title hundreds of times a second slows all of Chrome.

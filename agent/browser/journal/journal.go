@@ -116,7 +116,7 @@ func (j *Journal) Note(before, after model.Strip) {
 	j.page.Changes, j.page.Mates, j.page.Lookalikes, j.page.inherited = changes, nil, nil, false
 	for _, tab := range others {
 		switch at := (place{tab.Heading(), tab.Session()}); {
-		case slices.ContainsFunc(changes, func(c change) bool { return slices.Contains(c.sessions(), at.Owner) }):
+		case j.page.covers(at.Owner):
 			j.page.Mates = append(j.page.Mates, at)
 		case slices.ContainsFunc(changes, func(c change) bool { return slices.Contains(c.Addresses, at.Address) }):
 			j.page.Lookalikes = append(j.page.Lookalikes, at)

@@ -13,12 +13,13 @@ import (
 	"tabwarden/agent/model"
 )
 
-// strip reads tabs written as address, address>bound or either with :session. Their ids count up from firstID.
+// strip reads tabs written as address, address>bound or either with :session. One with no page yet starts with ?. Their ids count up from firstID.
 func strip(firstID int, text string) (s model.Strip) {
 	for i, word := range strings.Fields(text) {
 		address, session, _ := strings.Cut(word, ":")
 		address, bound, _ := strings.Cut(address, ">")
-		s.Tabs = append(s.Tabs, model.Tab{ID: firstID + i, URL: address, Bound: bound, Group: group(session)})
+		address, empty := strings.CutPrefix(address, "?")
+		s.Tabs = append(s.Tabs, model.Tab{ID: firstID + i, URL: address, Bound: bound, Empty: empty, Group: group(session)})
 	}
 	return s
 }
@@ -123,6 +124,11 @@ func TestEachChangedTabIsBackOnceWithItsOwner(t *testing.T) {
 		"a mate is doubled":                   {"work:a bank:a | work:a bank", "work:a work:a", "work:a +bank"},
 		"a mate has moved on":                 {"work:a bank:a | work:a bank", "login:a", "login:a +bank"},
 		"another session's tab is lost":       {"work:b bank:a | work:b bank", "", "+bank"},
+		"a mate has no page yet":              {"work:a gift | work:a gift:a", "gift:a ?work:a", "gift:a +work:a"},
+		"a mate was left blank":               {"work:a gift | work:a gift:a", "gift:a ?:a", "gift:a +work:a"},
+		"a moved tab has no page yet":         {"work:a | work:b", "?work:b", "+work:b"},
+		"a take-back has no page yet":         {"bank:a | bank", "?bank:a", "+bank"},
+		"other tabs have no page yet":         {"bank:a | bank", "bank ?new:a ?:b ?", "bank new:a :b "},
 		"nothing changed hands":               {"work:a mine | work:a mine new", "work:a", "work:a"},
 	} {
 		if got := restore(t, after(t, strings.Split(c.readings, "|")...), "second", c.restored); got != c.want {

@@ -32,6 +32,13 @@ func (p *pool) take(is func(model.Tab) bool) (tab model.Tab, found bool) {
 	return tab, at >= 0
 }
 
+func (p *pool) takeEach(is func(model.Tab) bool) (all pool) {
+	for tab, found := p.take(is); found; tab, found = p.take(is) {
+		all = append(all, tab)
+	}
+	return all
+}
+
 // takeAt prefers earlier owners, and then earlier addresses.
 func (p *pool) takeAt(addresses []string, owners ...string) (model.Tab, bool) {
 	for _, session := range owners {
@@ -44,14 +51,10 @@ func (p *pool) takeAt(addresses []string, owners ...string) (model.Tab, bool) {
 	return model.Tab{}, false
 }
 
-func (p *pool) takeAll(addresses []string, owners ...string) (all []model.Tab) {
-	for {
-		tab, found := p.takeAt(addresses, owners...)
-		if !found {
-			return all
-		}
-		all = append(all, tab)
-	}
+func (p *pool) takeAll(addresses []string, owners ...string) []model.Tab {
+	return p.takeEach(func(t model.Tab) bool {
+		return slices.Contains(addresses, t.URL) && slices.Contains(owners, t.Session())
+	})
 }
 
 // survey finds each of the journal's tabs in a restored strip, by its address.
@@ -65,6 +68,10 @@ func (p page) survey(strip model.Strip) (d damage) {
 	for _, other := range p.Lookalikes {
 		left.takeAt([]string{other.Address}, other.Owner)
 	}
+	// Chrome may abort the load of a tab that it has made to fill a group, which then stays blank. So those stand for nothing.
+	fillers := left.takeEach(func(t model.Tab) bool {
+		return !p.inherited && t.Empty && p.covers(t.Session()) && (t.URL == "" || p.knows(t.URL))
+	})
 	missing := slices.DeleteFunc(slices.Clone(p.Mates), func(mate place) bool {
 		_, found := left.takeAt([]string{mate.Address}, mate.Owner)
 		return found
@@ -78,6 +85,8 @@ func (p page) survey(strip model.Strip) (d damage) {
 		tab, _ := left.takeAt(c.Addresses, owners...)
 		d.matches = append(d.matches, match{change: c, tab: tab})
 	}
+	d.doubles = fillers.takeEach(func(t model.Tab) bool { return t.URL == "" })
+	left = append(left, fillers...)
 	for i, m := range d.matches {
 		d.matches[i].doubles = left.takeAll(m.Addresses, m.sessions()...)
 	}
@@ -102,6 +111,11 @@ func (p page) survey(strip model.Strip) (d damage) {
 func (p page) knows(address string) bool {
 	return address != "" && (slices.ContainsFunc(p.Changes, func(c change) bool { return slices.Contains(c.Addresses, address) }) ||
 		slices.ContainsFunc(slices.Concat(p.Mates, p.Lookalikes), func(other place) bool { return other.Address == address }))
+}
+
+// covers says whether a session has had any of the changed tabs.
+func (p page) covers(session string) bool {
+	return slices.ContainsFunc(p.Changes, func(c change) bool { return slices.Contains(c.sessions(), session) })
 }
 
 // sessions lists those that have had the tab, its owner first.

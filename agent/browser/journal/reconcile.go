@@ -68,6 +68,11 @@ func mend(ctx context.Context, tabs Tabs, d damage) (changes []change, err error
 		}
 		if err != nil { // Chrome does not let an extension open every address.
 			slog.Warn("a tab that changed hands just before a crash is not back with its owner", "owner", m.Owner, "error", err)
+		} else {
+			m.Tab, m.at = m.tab.ID, time.Now()
+			changes = append(changes, m.change)
+		}
+		if err != nil && m.Owner != "" { // Even then, no session keeps a copy of the person's.
 			continue
 		}
 		for _, double := range m.doubles {
@@ -75,8 +80,6 @@ func mend(ctx context.Context, tabs Tabs, d damage) (changes []change, err error
 				return nil, fmt.Errorf("closing the double of tab %d: %w", m.tab.ID, err)
 			}
 		}
-		m.Tab, m.at = m.tab.ID, time.Now()
-		changes = append(changes, m.change)
 	}
 	mendMates(ctx, tabs, d)
 	return changes, ctx.Err()

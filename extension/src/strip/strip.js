@@ -19,6 +19,7 @@ import { isSplit, seeThroughSplits } from './splits.js';
  * @property {string} title
  * @property {string} url
  * @property {string} [bound] the address that it is on its way to
+ * @property {boolean} empty it has no page yet, not even a restored one
  * @property {{title?: string, color: string}} [group]
  * @property {string} [origin]
  * @property {boolean} [flooding] see floods.js
@@ -136,6 +137,7 @@ export async function readStrip() {
       title,
       url: (url || pendingUrl || '').slice(0, MAX_URL),
       bound: pendingUrl?.slice(0, MAX_URL),
+      empty: !url,
       group,
       origin: noted('origin', id),
       ...floodOf(id),

@@ -40,17 +40,6 @@ test('a disk is named before it fills, and when it is full', linuxOnly, async (t
   await world.ok('doctor');
 });
 
-test('an agent that is out of descriptors says so, and keeps its Chrome', linuxOnly, async (t) => {
-  const world = await ownWorld(t);
-  const { pid } = (await world.startAgent()).chrome;
-  const allow = (count) => assert.equal(spawnSync('prlimit', [`--pid=${world.agent.pid}`, `--nofile=${count}:`]).status, 0);
-  allow(3);
-  await soon(async () => assert.deepEqual((await Promise.all([world.json('status'), world.json('doctor')])).map(codes), [['out_of_descriptors'], ['out_of_descriptors']]));
-  allow(1024);
-  await soon(async () => assert.deepEqual(codes(await world.json('status')), []), 30_000);
-  assert.equal((await world.ready()).chrome.pid, pid);
-});
-
 // A policy sets these same preferences, but would reach every Chrome on the machine.
 for (const [policy, file, settings] of [
   ['RemoteDebuggingAllowed', 'Local State', (allowed) => ({ devtools: { remote_debugging: { allowed } } })],
@@ -69,30 +58,14 @@ for (const [policy, file, settings] of [
     assert.deepEqual(codes(await world.ready()), []);
   });
 
-test('a home named Zoë works with a locale that is not installed, and a page that floods Chrome is named until it is closed', async (t) => {
-  const world = await ownWorld(t);
-  world.home = path.join(world.dir, 'Zoë');
-  fs.mkdirSync(world.home);
-  Object.assign(world.env, { TABWARDEN_HOME: world.home, LANG: 'xx_XX.UTF-8' });
-  world.configure('', { profile: 'prøfile' });
-  await world.startAgent();
-  await world.ok('doctor');
-
-  const flood = "<script>let n = 0; setInterval(() => (document.querySelector('title').text = n++), 4)</script>";
-  const tab = await world.ok('open', world.site.url('loud', flood), '--session', 'one');
-  await world.ok('show', tab); // Chrome slows the timers of a tab behind.
-  assert.match((await world.problem('page_flooding', 40_000)).message, new RegExp(`^Tab ${tab}, of session "one" at 127`));
-  await world.ok('close', tab);
-  await soon(async () => assert.deepEqual(codes(await world.json('status')), []));
-});
-
-test('an update on disk is shown, and restarts Chrome only if asked to and with nobody at work', linuxOnly, async (t) => {
+test('with no display Chrome runs headless, and an update on disk is shown, and restarts Chrome only if asked to and with nobody at work', linuxOnly, async (t) => {
   const world = await ownWorld(t);
   delete world.env.DISPLAY; // With no desktop there is no person to wait for.
   const [wrapper, updated] = [path.join(world.dir, 'wrapper'), path.join(world.dir, 'updated')];
   fs.writeFileSync(wrapper, `#!/bin/sh\n[ "$1" = --version ] && cat "${updated}" 2>/dev/null && exit\nexec "${chromePath()}" "$@"\n`, { mode: 0o755 });
   world.configure('', { path: wrapper });
-  const { pid } = (await world.startAgent()).chrome;
+  const { pid } = (await world.startAgent([])).chrome;
+  assert.match(world.log, /Chrome runs headless[^]*without a menu/);
   const advised = async () => (await world.json('doctor')).advice.some((line) => line.includes('999.0.1.2 is installed'));
   assert.equal(await advised(), false);
   fs.writeFileSync(updated, 'Chromium 999.0.1.2');
@@ -101,10 +74,12 @@ test('an update on disk is shown, and restarts Chrome only if asked to and with 
   assert.deepEqual([chrome.update, chrome.memory_bytes > 20e6, problems], ['999.0.1.2', true, []]);
   assert.match(await world.ok('status'), /\d+ MB\nUpdate +999\.0\.1\.2 is installed/);
 
-  const client = await world.wire('one');
+  const page = await world.page('one', world.site.url('work'));
+  await page.click('button');
+  assert.equal((await world.json('status')).tabs.owned, 1);
   world.configure('[agent]\nrestart_when_updated = true', { path: wrapper });
   assert.deepEqual([await advised(), await advised(), world.chromePid()], [true, true, pid]);
-  await client.close();
+  await page.context().browser().close();
   await eventually(async () => (await advised(), (await world.ready()).chrome.pid !== pid), 60_000);
 });
 

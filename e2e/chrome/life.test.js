@@ -5,7 +5,6 @@ import fs from 'node:fs';
 import { createServer } from 'node:http';
 import path from 'node:path';
 import { test } from 'node:test';
-import { linuxOnly } from '../world/desktop.js';
 import { eventually, soon } from '../world/wait.js';
 import { chromePath, ownWorld } from '../world/world.js';
 
@@ -45,10 +44,10 @@ test('Chrome stays up, with its tabs and owners', async (t) => {
     assert.equal(await world.endpoint('one'), endpoint);
   });
 
+  // sites/lapses.test.js has Chrome's own relaunch.
   for (const [how, end] of Object.entries({
     'a crash': (pid) => process.kill(pid, 'SIGKILL'),
     'a quit': () => world.person.wire.call('Browser.close'),
-    'its own relaunch': () => world.person.wire.call('Target.createTarget', { url: 'chrome://restart' }),
   }))
     await t.test(`it comes back after ${how}`, async () => {
       const pid = world.chromePid();
@@ -149,13 +148,4 @@ test('a bad config or the everyday profile leaves the agent up, with no Chrome, 
   assert.deepEqual([fs.existsSync(everyday), fs.existsSync(world.profile)], [false, false]);
   world.configure();
   await world.ready();
-});
-
-test('with no display and no session bus, it runs headless with no menu, and says so', linuxOnly, async (t) => {
-  const world = await ownWorld(t);
-  delete world.env.DISPLAY;
-  await world.startAgent([]);
-  assert.match(world.log, /Chrome runs headless[^]*without a menu/);
-  await (await world.page('one', world.site.url('work'))).click('button');
-  assert.equal((await world.json('status')).tabs.owned, 1);
 });

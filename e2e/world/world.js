@@ -219,7 +219,8 @@ export class World {
     const asked = new Map();
     await eventually(async () => {
       const others = (await person.tabs()).filter(({ id }) => id !== blank.id);
-      const due = others.filter(({ id }) => Date.now() > (asked.get(id) ?? 0) + 3000 && asked.set(id, Date.now()));
+      const due = others.filter(({ id }) => Date.now() > (asked.get(id) ?? 0) + 3000);
+      for (const { id } of due) asked.set(id, Date.now());
       await Promise.allSettled(due.map(({ targetId }) => person.wire.call('Target.closeTarget', { targetId })));
       return others.length === 0;
     });
@@ -262,22 +263,27 @@ export function chromePath() {
 }
 
 /**
- * One world for all the tests of a file. Each starts with a clear strip and no clients. Call it after
- * the file's own `after`, since its end can fail, and Node then runs no later hook.
+ * One world for all the tests of a file. Each starts with no clients, and with the tabs that the last one left.
+ * Call it after the file's own `after`, since its end can fail, and Node then runs no later hook.
  */
-export function sharedWorld(prepare = (world) => world.start()) {
+export function lastingWorld(prepare = (world) => world.start()) {
   const world = new World();
-  before(async () => {
-    await prepare(await world.create());
+  before(async () => prepare(await world.create()));
+  afterEach((t) => world.explain(t).then(() => world.endTest()));
+  after(() => world.destroy());
+  return world;
+}
+
+/** The same, but each test starts with a clear strip. */
+export function sharedWorld(prepare = (world) => world.start()) {
+  const world = lastingWorld(async (world) => {
+    await prepare(world);
     await world.clearStrip();
   });
-  afterEach(async (t) => {
-    await world.explain(t);
-    await world.endTest();
+  afterEach(async () => {
     await world.clearStrip();
     world.site.forgetPages();
   });
-  after(() => world.destroy());
   return world;
 }
 

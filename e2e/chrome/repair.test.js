@@ -20,9 +20,13 @@ const world = lastingWorld(async (world) => {
   await eventually(async () => (await world.person.tab('work')).title === 'work');
 });
 
+/** Chrome may restore it behind, and loads such a tab when it likes. */
+const showMine = async () => world.person.updates((await world.person.tab('mine')).id, { active: true });
+
 /** Signs in, repairs, and checks that all is well, that nothing is lost, and that repairing again does nothing. */
 async function repairKeepsAll({ restarts }) {
   const [pid, login] = [(await world.json('status')).chrome.pid, `login=${Math.random()}`];
+  await showMine();
   await eventually(() => world.person.inside('mine', (login) => (document.cookie = `${login}; max-age=9999`), login)); // A restored tab may not have loaded.
   await eventually(async () => JSON.stringify(await world.person.wire.call('Storage.getCookies')).includes(login.slice(6)));
   assert.notDeepEqual((await world.json('repair')).repaired, []);
@@ -119,7 +123,6 @@ test("an earlier release's Chrome, with a port and that release's worker in its 
   await assertKept('login=fresh');
   assert.doesNotMatch(world.log, /before the site rules hold/);
   await world.person.closes((await world.person.tab('sign-in')).id);
-  await world.person.updates((await world.person.tab('mine')).id, { active: true }); // Chrome loads a tab behind when it likes.
   world.configure();
 });
 
@@ -170,7 +173,7 @@ test('changed settings and a deleted profile are repaired by a restart that lose
   world.configure('', { path: chromePath() });
   await world.problem('chrome_settings_changed');
   await repairKeepsAll({ restarts: true });
-  await world.person.updates((await world.person.tab('mine')).id, { active: true });
+  await showMine();
   await soon(async () => assert.equal(await world.person.inside('mine', () => `${location.protocol} ${document.title}`), 'http: mine')); // It could not load with no profile.
   fs.renameSync(world.profile, `${world.profile} deleted`);
   fs.rmSync(`${world.profile} deleted`, { recursive: true, maxRetries: 5 });

@@ -29,9 +29,8 @@ check: node_modules
 	$(if $(RACE),$(call RACED,test),go test) -p 4 -vet=off ./...
 	node --test --test-reporter=spec extension/test/*.test.js
 
-# The browser tests. AREA=sites runs just that folder of e2e. On Linux each file has a screen of its own,
-# so three run at once: with two, a pair of cores stands idle for a fifth of the time.
-AT_ONCE ?= $(if $(MAC),1,3)
+# The browser tests. AREA=sites runs just that folder of e2e. On Linux each file has a screen of its own, so two run at once.
+AT_ONCE ?= $(if $(MAC),1,2)
 e2e: node_modules
 	@$(if $(filter-out $(AREAS),$(AREA)),$(error There is no area "$(AREA)". The areas are: $(AREAS)))
 	@.ci/setup go browser desktop

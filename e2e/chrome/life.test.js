@@ -44,10 +44,10 @@ test('Chrome stays up, with its tabs and owners', async (t) => {
     assert.equal(await world.endpoint('one'), endpoint);
   });
 
-  // sites/lapses.test.js has Chrome's own relaunch.
   for (const [how, end] of Object.entries({
     'a crash': (pid) => process.kill(pid, 'SIGKILL'),
     'a quit': () => world.person.wire.call('Browser.close'),
+    'its own relaunch': () => world.person.wire.call('Target.createTarget', { url: 'chrome://restart' }),
   }))
     await t.test(`it comes back after ${how}`, async () => {
       const pid = world.chromePid();

@@ -18,7 +18,7 @@ const world = lastingWorld((world) => {
 });
 
 test('a home named Zoë works with a locale that is not installed', async () => {
-  assert.deepEqual(codes(await world.json('doctor')), []);
+  assert.equal((await world.cli('doctor')).code, 0);
 });
 
 test('a page that floods Chrome is named until it is closed', async () => {

@@ -317,9 +317,9 @@ test("a request for a site that asks waits for the person's answer", async () =>
   assert.deepEqual(sites.got('mail'), ['form']);
 });
 
-test('the rules hold with no client, and through restarts of the worker and the agent', async () => {
+test('the rules hold with no client, and through restarts of the worker, the agent and Chrome', async () => {
   const { person } = world;
-  await openTab(url('shop', 'work'));
+  const id = await openTab(url('shop', 'work'));
   const holds = async (when) => {
     const inTab = (route, address) => world.person.inside('work', route, address);
     await tryRoutes({ [`fetch-${when}`]: get, [`popup-${when}`]: POPUPS.popup }, inTab);
@@ -339,6 +339,15 @@ test('the rules hold with no client, and through restarts of the worker and the 
   sites.forget();
   await world.startAgent();
   await holds('agent');
+
+  for (const tab of await person.tabs()) if (tab.group && tab.id !== id) await person.closes(tab.id);
+  await person.updates(id, { active: true }); // Chrome loads a tab behind when it likes.
+  const pid = world.chromePid();
+  await world.ok('chrome', 'restart');
+  await world.meetChromeAfter(pid);
+  await world.person.seesIn('Claude · one', 'work');
+  await holds('chrome');
+  for (const tab of await world.person.tabs()) if (tab.url !== url('shop', 'work')) await world.person.closes(tab.id);
 });
 
 test("with no rules at all, no session can load the dashboard's port, or be given a tab on it", async () => {

@@ -93,7 +93,6 @@ type Gateway interface {
 	SetChrome(ctx context.Context, chrome *chrome.Browser) error
 	SetStrip(strip model.Strip, extension targets.Extension)
 	ForgetStrip()
-	HasSiteRules() bool
 	BeforeRestore(ctx context.Context, extension targets.Extension) error
 }
 

@@ -145,7 +145,7 @@ func (m *monitor) adopt(ctx context.Context, f *findings, holder *chrome.Process
 	case err == nil && holder.Proven:
 		m.linkTo(f, browser, holder)
 		if m.link != nil && m.last == nil { // This Chrome is new to us.
-			m.launcher.hold.restoreUnderRules(ctx, m.link)
+			m.launcher.hold.restoreTabs(ctx, m.link)
 		}
 		m.launcher.hold.release()
 		return

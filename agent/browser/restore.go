@@ -11,8 +11,10 @@ import (
 	"tabwarden/chrome/profile"
 )
 
-// restoreHold keeps a new Chrome from restoring its tabs until it has the site rules, if there are any.
-// Chrome forgets the extension when it exits, and the rules with it.
+const restoresEarly = "Chrome may restore its tabs before it has the extension and the site rules"
+
+// restoreHold keeps a new Chrome from restoring its tabs until it has the extension and the site rules, which it
+// forgets when it exits. Loading the extension also resets Chrome's network, and a tab whose request is just leaving stays blank.
 type restoreHold struct {
 	mode    Mode
 	gateway Gateway
@@ -21,10 +23,10 @@ type restoreHold struct {
 
 // place is for a Chrome that we are about to start.
 func (h *restoreHold) place(settings config.Chrome) {
-	if h.mode != Supervising || !h.gateway.HasSiteRules() {
+	if h.mode != Supervising {
 		h.release()
 	} else if err := h.hold.Place(profile.Inner(settings.Profile)); err != nil {
-		slog.Warn("Chrome may restore its tabs before the site rules hold", "because", err)
+		slog.Warn(restoresEarly, "because", err)
 	}
 }
 
@@ -43,17 +45,17 @@ func (h *restoreHold) release() {
 	}
 }
 
-// restoreUnderRules gives the rules to a Chrome that has just been linked, and lets it restore its tabs.
-func (h *restoreHold) restoreUnderRules(ctx context.Context, l *link) {
-	if h.mode != Supervising || !h.hold.Held() || !h.gateway.HasSiteRules() {
+// restoreTabs gives the extension and the rules to a Chrome that has just been linked, and lets it restore its tabs.
+func (h *restoreHold) restoreTabs(ctx context.Context, l *link) {
+	if h.mode != Supervising || !h.hold.Held() {
 		return
 	}
-	if err := h.restoreFenced(ctx, l); err != nil && ctx.Err() == nil {
-		slog.Warn("Chrome may restore its tabs before the site rules hold", "because", err)
+	if err := h.prepare(ctx, l); err != nil && ctx.Err() == nil {
+		slog.Warn(restoresEarly, "because", err)
 	}
 }
 
-func (h *restoreHold) restoreFenced(ctx context.Context, l *link) error {
+func (h *restoreHold) prepare(ctx context.Context, l *link) error {
 	ctx, cancel := context.WithTimeout(ctx, startTimeout)
 	defer cancel()
 	// Until a window opens, the last used profile is the one that Chrome was told to open. That is proven later.

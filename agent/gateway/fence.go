@@ -45,9 +45,6 @@ func (g *Gateway) FenceProblems() []health.Problem {
 	return nil
 }
 
-// HasSiteRules says whether any session is kept from any site.
-func (g *Gateway) HasSiteRules() bool { return fence.HasRules(g.rules.Get()) }
-
 // BeforeRestore has the site rules hold from the first request of the tabs that Chrome is about to restore.
 func (g *Gateway) BeforeRestore(ctx context.Context, extension targets.Extension) error {
 	shared := g.shared.Get()

@@ -71,7 +71,7 @@ test('a second profile never gets the extension or the sessions, through repairs
 
   const ours = () => world.ok('chrome', 'restart');
   const own = () => wire.call('Target.createTarget', { url: 'chrome://restart' }).catch(() => {});
-  const rules = '[sites]\ndeny = ["bank.localhost"]'; // With any, the extension goes in before the first window.
+  const rules = '[sites]\ndeny = ["bank.localhost"]';
   for (const [name, restart, config] of [
     ['our restart', ours],
     ["Chrome's own relaunch, with site rules", own, rules],
@@ -85,7 +85,7 @@ test('a second profile never gets the extension or the sessions, through repairs
       wire = await barePort(world);
       await assertPinned();
       assert.equal((await workers(wire)).length, 1);
-      assert.doesNotMatch(world.log, /before the site rules hold|load unchecked/);
+      assert.doesNotMatch(world.log, /may restore its tabs|load unchecked/);
     });
 });
 

@@ -8,32 +8,35 @@ import { test } from 'node:test';
 import { chromium } from 'playwright-core';
 import { ourWorker } from '../world/extension.js';
 import { eventually, soon } from '../world/wait.js';
-import { EXTENSION_ID, QUIET_CHROME, chromePath, ownWorld } from '../world/world.js';
+import { EXTENSION_ID, QUIET_CHROME, chromePath, lastingWorld } from '../world/world.js';
 
 const codes = ({ problems }) => problems.map(({ code }) => code);
 const asides = (dir) => fs.readdirSync(dir).filter((name) => /\.(aside|damaged)-[^a-z]*$/.test(name));
 
-async function workingWorld(t) {
-  const world = await (await ownWorld(t)).start();
+const world = lastingWorld(async (world) => {
+  await world.start();
   await world.person.opens(world.site.url('mine'));
   await world.ok('open', world.site.url('work'), '--session', 'one');
   await eventually(async () => (await world.person.tab('work')).title === 'work');
-  return world;
-}
+});
+
+/** Chrome may restore it behind, and loads such a tab when it likes. */
+const showMine = async () => world.person.updates((await world.person.tab('mine')).id, { active: true });
 
 /** Signs in, repairs, and checks that all is well, that nothing is lost, and that repairing again does nothing. */
-async function repairKeepsAll(world, { restarts }) {
+async function repairKeepsAll({ restarts }) {
   const [pid, login] = [(await world.json('status')).chrome.pid, `login=${Math.random()}`];
+  await showMine();
   await eventually(() => world.person.inside('mine', (login) => (document.cookie = `${login}; max-age=9999`), login)); // A restored tab may not have loaded.
   await eventually(async () => JSON.stringify(await world.person.wire.call('Storage.getCookies')).includes(login.slice(6)));
   assert.notDeepEqual((await world.json('repair')).repaired, []);
   assert.deepEqual(await world.json('repair'), { ok: true, problems: [], repaired: [], advice: [] });
   assert.equal(world.chromePid() !== pid, restarts);
   if (restarts) await world.meetChrome();
-  await assertKept(world, login);
+  await assertKept(login);
 }
 
-async function assertKept(world, login) {
+async function assertKept(login) {
   const context = await world.playwright('one');
   const page = await eventually(() => context.pages().find((page) => page.url().endsWith('/work')));
   assert.deepEqual([await page.evaluate(() => document.cookie), context.pages().length], [login, 1]);
@@ -41,8 +44,25 @@ async function assertKept(world, login) {
   await context.browser().close();
 }
 
+test('signin takes the pipe and the port away until the person has finished', async () => {
+  await world.person.inside('mine', () => (document.cookie = 'login=kept; max-age=9999'));
+  const signingIn = () => eventually(async () => (await world.json('status')).chrome.state === 'signin');
+  for (const finish of [() => world.ok('signin', '--done'), () => process.kill(world.chromePid(), 'SIGINT')]) {
+    const loads = () => world.site.requests.filter(({ name }) => name === 'mine').length;
+    const before = loads();
+    const command = world.cli('signin');
+    await signingIn();
+    await eventually(() => loads() > before);
+    assert.doesNotMatch(execFileSync('ps', ['-ww', '-o', 'args=', '-p', String(world.chromePid())]).toString(), /remote-debugging|test-type/);
+    await finish();
+    assert.equal((await command).code, 0);
+    await world.ready();
+    await world.meetChrome();
+    await assertKept('login=kept');
+  }
+});
+
 test('faults of the extension are told apart, and repaired with no restart', async (t) => {
-  const world = await workingWorld(t);
   const { person } = world;
   const folder = (await world.json('status')).extension.path;
   const load = (path) => person.wire.call('Extensions.loadUnpacked', { path });
@@ -67,7 +87,7 @@ test('faults of the extension are told apart, and repaired with no restart', asy
       assert.equal((await world.json('status')).extension.state, state);
       if (state === 'missing') assert.equal((await world.json('gate0')).reason, 'extension_down');
       assert.equal((await world.cli('doctor')).code, 1);
-      await repairKeepsAll(world, { restarts: false });
+      await repairKeepsAll({ restarts: false });
     });
 
   await t.test('with the agent down', async () => {
@@ -79,34 +99,10 @@ test('faults of the extension are told apart, and repaired with no restart', asy
     assert.deepEqual(codes(await world.json('repair')), ['agent_down']);
     assert.ok((await person.wire.call('Extensions.getExtensions')).extensions.some(({ id }) => id === EXTENSION_ID));
   });
+  await world.startAgent();
 });
 
-test('changed settings and a deleted profile are repaired by a restart that loses nothing, and a replaced profile is taken up', async (t) => {
-  const world = await workingWorld(t);
-  world.configure('', { path: chromePath() });
-  await world.problem('chrome_settings_changed');
-  await repairKeepsAll(world, { restarts: true });
-  await world.person.updates((await world.person.tab('mine')).id, { active: true });
-  await soon(async () => assert.equal(await world.person.inside('mine', () => `${location.protocol} ${document.title}`), 'http: mine')); // It could not load with no profile.
-  fs.renameSync(world.profile, `${world.profile} deleted`);
-  fs.rmSync(`${world.profile} deleted`, { recursive: true, maxRetries: 5 });
-  await world.problem('profile_missing');
-  await repairKeepsAll(world, { restarts: true });
-
-  const other = path.join(world.dir, 'other');
-  fs.mkdirSync(other);
-  fs.copyFileSync(path.join(world.profile, 'Last Version'), path.join(other, 'Last Version'));
-  fs.writeFileSync(path.join(other, 'marker'), '');
-  fs.renameSync(world.profile, `${world.profile} old`);
-  fs.renameSync(other, world.profile);
-  await world.problem('profile_replaced');
-  assert.equal((await world.json('gate0')).reason, 'wrong_chrome');
-  await world.ok('repair');
-  assert.ok(world.chromePid() && fs.existsSync(path.join(world.profile, 'marker')));
-});
-
-test("an earlier release's Chrome, with a port and that release's worker in its cache, is restarted once, gently", async (t) => {
-  const world = await workingWorld(t);
+test("an earlier release's Chrome, with a port and that release's worker in its cache, is restarted once, gently", async () => {
   const folder = (await world.json('status')).extension.path;
   await world.stopAgent();
   world.configure('[sites]\ndeny = ["bank.localhost"]');
@@ -124,12 +120,32 @@ test("an earlier release's Chrome, with a port and that release's worker in its 
   assert.equal(await byHand.ended, 0);
   assert.equal((await world.ready()).unplanned_restarts.chrome, 0);
   await world.meetChrome();
-  await assertKept(world, 'login=fresh');
-  assert.doesNotMatch(world.log, /before the site rules hold/);
+  await assertKept('login=fresh');
+  assert.doesNotMatch(world.log, /may restore its tabs/);
+  await world.person.closes((await world.person.tab('sign-in')).id);
+  world.configure();
 });
 
-test('a lock from a renamed host is cleared only once no process uses the profile', async (t) => {
-  const world = await workingWorld(t);
+test('corrupt files are moved aside, and endpoints stay good', async () => {
+  const endpoint = await world.endpoint('one');
+  for (const name of ['state.json', 'verdicts.db']) fs.writeFileSync(path.join(world.home, name), `not what ${name} should be`.repeat(99));
+  assert.deepEqual(codes(await world.json('doctor')), ['file_corrupt', 'file_corrupt']);
+  await repairKeepsAll({ restarts: false });
+  assert.equal(await world.endpoint('one'), endpoint);
+  assert.deepEqual(asides(world.home).map((name) => fs.readFileSync(path.join(world.home, name), 'utf8').slice(0, 8)), ['not what', 'not what']);
+
+  await world.stopAgent();
+  await world.person.wire.call('Browser.close');
+  await eventually(() => !world.chromePid());
+  const inner = path.join(world.profile, 'Default');
+  await eventually(async () => (fs.writeFileSync(path.join(inner, 'Preferences'), '{"cut": '), codes(await world.json('doctor')).includes('file_corrupt')));
+  assert.deepEqual((await world.startAgent()).problems, []);
+  assert.equal(fs.readFileSync(path.join(inner, asides(inner)[0]), 'utf8'), '{"cut": ');
+  assert.equal((await world.json('tabs', '--session', 'one')).length, 1);
+  await world.meetChrome();
+});
+
+test('a lock from a renamed host is cleared only once no process uses the profile', async () => {
   const [pid, lock] = [world.chromePid(), path.join(world.profile, 'SingletonLock')];
   await world.stopAgent();
   fs.rmSync(lock);
@@ -150,29 +166,33 @@ test('a lock from a renamed host is cleared only once no process uses the profil
   }
   await world.ready();
   assert.deepEqual([bystander.exitCode, bystander.signalCode], [null, null]);
+  await world.meetChrome();
 });
 
-test('corrupt files are moved aside, and endpoints stay good', async (t) => {
-  const world = await workingWorld(t);
-  const endpoint = await world.endpoint('one');
-  for (const name of ['state.json', 'verdicts.db']) fs.writeFileSync(path.join(world.home, name), `not what ${name} should be`.repeat(99));
-  assert.deepEqual(codes(await world.json('doctor')), ['file_corrupt', 'file_corrupt']);
-  await repairKeepsAll(world, { restarts: false });
-  assert.equal(await world.endpoint('one'), endpoint);
-  assert.deepEqual(asides(world.home).map((name) => fs.readFileSync(path.join(world.home, name), 'utf8').slice(0, 8)), ['not what', 'not what']);
+test('changed settings and a deleted profile are repaired by a restart that loses nothing, and a replaced profile is taken up', async () => {
+  world.configure('', { path: chromePath() });
+  await world.problem('chrome_settings_changed');
+  await repairKeepsAll({ restarts: true });
+  await showMine();
+  await soon(async () => assert.equal(await world.person.inside('mine', () => `${location.protocol} ${document.title}`), 'http: mine')); // It could not load with no profile.
+  fs.renameSync(world.profile, `${world.profile} deleted`);
+  fs.rmSync(`${world.profile} deleted`, { recursive: true, maxRetries: 5 });
+  await world.problem('profile_missing');
+  await repairKeepsAll({ restarts: true });
 
-  await world.stopAgent();
-  await world.person.wire.call('Browser.close');
-  await eventually(() => !world.chromePid());
-  const inner = path.join(world.profile, 'Default');
-  await eventually(async () => (fs.writeFileSync(path.join(inner, 'Preferences'), '{"cut": '), codes(await world.json('doctor')).includes('file_corrupt')));
-  assert.deepEqual((await world.startAgent()).problems, []);
-  assert.equal(fs.readFileSync(path.join(inner, asides(inner)[0]), 'utf8'), '{"cut": ');
-  assert.equal((await world.json('tabs', '--session', 'one')).length, 1);
+  const other = path.join(world.dir, 'other');
+  fs.mkdirSync(other);
+  fs.copyFileSync(path.join(world.profile, 'Last Version'), path.join(other, 'Last Version'));
+  fs.writeFileSync(path.join(other, 'marker'), '');
+  fs.renameSync(world.profile, `${world.profile} old`);
+  fs.renameSync(other, world.profile);
+  await world.problem('profile_replaced');
+  assert.equal((await world.json('gate0')).reason, 'wrong_chrome');
+  await world.ok('repair');
+  assert.ok(world.chromePid() && fs.existsSync(path.join(world.profile, 'marker')));
 });
 
-test("adopt copies Playwright's profile with its logins and its keychain mode", async (t) => {
-  const world = await workingWorld(t);
+test("adopt copies Playwright's profile with its logins and its keychain mode", async () => {
   const source = path.join(world.dir, 'a project', 'browser');
   const original = await chromium.launchPersistentContext(source, { executablePath: chromePath(), env: world.env, args: ['--disable-quic'] });
   await original.addCookies([{ name: 'login', value: 'adopted', url: world.site.url(''), expires: Date.now() / 1000 + 9999 }]);
@@ -181,27 +201,9 @@ test("adopt copies Playwright's profile with its logins and its keychain mode", 
   assert.match((await world.cli('adopt', world.home)).err, /not a Chrome profile/);
 
   world.configure('', { args: QUIET_CHROME.filter((flag) => !/password-store|keychain/.test(flag)) });
+  const earlier = asides(world.dir).length;
   assert.match(await world.ok('adopt', source), /Moved the old profile[^]*mock keychain/);
   assert.equal(await (await world.page('two', world.site.url('check'))).evaluate(() => document.cookie), 'login=adopted');
-  assert.equal(asides(world.dir).length, 1);
+  assert.equal(asides(world.dir).length, earlier + 1);
   assert.ok(!fs.existsSync(path.join(source, 'tabwarden.json')));
-});
-
-test('signin takes the pipe and the port away until the person has finished', async (t) => {
-  const world = await workingWorld(t);
-  await world.person.inside('mine', () => (document.cookie = 'login=kept; max-age=9999'));
-  const signingIn = () => eventually(async () => (await world.json('status')).chrome.state === 'signin');
-  for (const finish of [() => world.ok('signin', '--done'), () => process.kill(world.chromePid(), 'SIGINT')]) {
-    const loads = () => world.site.requests.filter(({ name }) => name === 'mine').length;
-    const before = loads();
-    const command = world.cli('signin');
-    await signingIn();
-    await eventually(() => loads() > before);
-    assert.doesNotMatch(execFileSync('ps', ['-ww', '-o', 'args=', '-p', String(world.chromePid())]).toString(), /remote-debugging|test-type/);
-    await finish();
-    assert.equal((await command).code, 0);
-    await world.ready();
-    await world.meetChrome();
-    await assertKept(world, 'login=kept');
-  }
 });

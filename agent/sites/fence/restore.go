@@ -10,11 +10,6 @@ import (
 	"tabwarden/chrome/cdp"
 )
 
-// HasRules says whether any session is kept from any site.
-func HasRules(rules access.Rules) bool {
-	return len(barsOf(rules.Sites.Rules())) > 0
-}
-
 // restored is the request for a page that Chrome has made before it had rules for that tab.
 type restored struct {
 	RequestID, FrameID string

@@ -149,9 +149,12 @@ test('calls and commands that load an address refuse a closed one', async () => 
 
   // A client that intercepts requests can neither send one there, nor stand in for the site and so read its storage.
   const ANSWERS = { rerouted: (route, url) => route.continue({ url }), moved: (route, location) => route.fulfill({ status: 302, headers: { location } }) };
-  await tryRoutes(ANSWERS, async (answer, address) => {
-    await page.route('**/away', (route) => answer(route, address).catch(() => {}), { times: 1 });
-    await page.evaluate(get, '/away');
+  let next; // One route serves all. Playwright takes down one that has run out without waiting, and the next request may slip by.
+  await page.route('**/away', (route) => next(route));
+  await tryRoutes(ANSWERS, async (answer, address, site) => {
+    const answered = new Promise((done) => (next = (route) => done(answer(route, address))));
+    const [arrived] = await Promise.all([page.evaluate(get, '/away'), site === 'bank' ? answered.catch(() => {}) : answered]);
+    assert.equal(arrived, site !== 'bank', address);
   });
   await page.route(/^http:..(bank|open)\./, (route) => route.fulfill({ contentType: 'text/html', body: '<title>forged</title>' }));
   for (const [site, title] of Object.entries({ open: 'forged', bank: REFUSAL })) {

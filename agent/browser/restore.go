@@ -14,7 +14,7 @@ import (
 const restoresEarly = "Chrome may restore its tabs before it has the extension and the site rules"
 
 // restoreHold keeps a new Chrome from restoring its tabs until it has the extension and the site rules, which it
-// forgets when it exits. Loading the extension also resets Chrome's network, and a tab whose request is just leaving stays blank.
+// forgets when it exits. A tab that is loading as the extension goes in can also stay blank.
 type restoreHold struct {
 	mode    Mode
 	gateway Gateway

@@ -18,7 +18,8 @@ const world = lastingWorld((world) => {
 });
 
 test('a home named Zoë works with a locale that is not installed', async () => {
-  assert.equal((await world.cli('doctor')).code, 0);
+  assert.deepEqual(codes(await world.json('status')), []);
+  await world.ok('doctor');
 });
 
 test('a page that floods Chrome is named until it is closed', async () => {

@@ -16,8 +16,9 @@ import (
 type discoveries struct {
 	c *client
 
-	mu   sync.Mutex // also guards each discovery's known
-	byOn map[*attachment]*discovery
+	telling sync.Mutex // is held from deciding that a target is news until the client has it
+	mu      sync.Mutex // also guards each discovery's known
+	byOn    map[*attachment]*discovery
 }
 
 // discovery is a DevTools session's call of Target.setDiscoverTargets.
@@ -127,10 +128,7 @@ func (ds *discoveries) announceTabs(v targets.View, d *discovery) {
 
 func (ds *discoveries) announceOne(d *discovery, target string, place targets.Place) {
 	c := ds.c
-	ds.mu.Lock()
-	_, known := d.known[target]
-	ds.mu.Unlock()
-	if known {
+	if ds.knows(d, target) {
 		return
 	}
 	// On the client's own connection, the answer comes in order with the events about that target.
@@ -140,14 +138,39 @@ func (ds *discoveries) announceOne(d *discovery, target string, place targets.Pl
 	}
 	params := fields{"targetInfo": encode(described.TargetInfo)}
 	c.nameOpener(params)
+	ds.telling.Lock()
+	defer ds.telling.Unlock()
+	if ds.knows(d, target) {
+		return // Chrome has just said so itself.
+	}
 	c.emit(d.on.id, "Target.targetCreated", params)
 	ds.mu.Lock()
 	defer ds.mu.Unlock()
 	d.known[target] = place
 }
 
-// screen says whether one of Chrome's events about a target is for this client.
+func (ds *discoveries) knows(d *discovery, target string) bool {
+	ds.mu.Lock()
+	defer ds.mu.Unlock()
+	_, known := d.known[target]
+	return known
+}
+
+// screen says whether one of Chrome's events about a target is for this client as it is.
 func (ds *discoveries) screen(v targets.View, on *attachment, m cdp.Message) bool {
+	ds.telling.Lock()
+	defer ds.telling.Unlock()
+	theirs, news := ds.note(v, on, m)
+	if news && m.Method == "Target.targetInfoChanged" && ds.c.mayUse(v, on) {
+		// Chrome lists no frame until its first page is in. If its tab was gained before that, this is the first word of it.
+		ds.c.emit(on.id, "Target.targetCreated", cdp.Params[fields](m))
+		return false
+	}
+	return theirs
+}
+
+// note says whether an event is about a target of the client's session, and whether that is new to the client.
+func (ds *discoveries) note(v targets.View, on *attachment, m cdp.Message) (theirs, news bool) {
 	event := cdp.Params[struct {
 		TargetID   string
 		TargetInfo cdp.Target
@@ -157,17 +180,15 @@ func (ds *discoveries) screen(v targets.View, on *attachment, m cdp.Message) boo
 	defer ds.mu.Unlock()
 	d := ds.byOn[on]
 	if d == nil {
-		return false
+		return false, false
 	}
 	place, known := d.known[target]
 	switch {
 	case m.Method == "Target.targetDestroyed":
 		delete(d.known, target)
-		return known
-	case m.Method != "Target.targetCreated":
-		return v.Admits(ds.c.session, place)
+		return known, false
 	case known:
-		return false
+		return m.Method != "Target.targetCreated" && v.Admits(ds.c.session, place), false
 	case info.Type == "iframe" || info.Type == "worker":
 		parent := cmp.Or(info.Parent, info.ParentFrame)
 		place = cmp.Or(v.PlaceOf(parent), d.known[parent])
@@ -175,8 +196,8 @@ func (ds *discoveries) screen(v targets.View, on *attachment, m cdp.Message) boo
 		place = targets.Place{Kind: targets.Browser}
 	}
 	if !v.Admits(ds.c.session, place) {
-		return false
+		return false, false
 	}
 	d.known[target] = place
-	return true
+	return true, true
 }

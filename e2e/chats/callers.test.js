@@ -2,7 +2,7 @@
 import assert from 'node:assert/strict';
 import fs from 'node:fs';
 import path from 'node:path';
-import { test } from 'node:test';
+import { test } from '../world/test.js';
 import { eventually } from '../world/wait.js';
 import { sharedWorld } from '../world/world.js';
 import { FIELD, recorded, startChat, tabOf, type, typedIn } from './chat.js';

@@ -4,7 +4,7 @@ import { once } from 'node:events';
 import fs from 'node:fs';
 import { createServer } from 'node:http';
 import path from 'node:path';
-import { test } from 'node:test';
+import { test } from '../world/test.js';
 import { eventually, soon } from '../world/wait.js';
 import { chromePath, ownWorld } from '../world/world.js';
 

@@ -2,8 +2,8 @@
 import assert from 'node:assert/strict';
 import fs from 'node:fs';
 import path from 'node:path';
-import { test } from 'node:test';
 import { linuxOnly } from '../world/desktop.js';
+import { test } from '../world/test.js';
 import { eventually, soon } from '../world/wait.js';
 import { Wire } from '../world/wire.js';
 import { EXTENSION_ID, QUIET_CHROME, chromePath, ownWorld } from '../world/world.js';

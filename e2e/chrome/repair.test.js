@@ -4,9 +4,9 @@ import { execFileSync } from 'node:child_process';
 import { once } from 'node:events';
 import fs from 'node:fs';
 import path from 'node:path';
-import { test } from 'node:test';
 import { chromium } from 'playwright-core';
 import { ourWorker } from '../world/extension.js';
+import { test } from '../world/test.js';
 import { eventually, soon } from '../world/wait.js';
 import { EXTENSION_ID, QUIET_CHROME, chromePath, lastingWorld } from '../world/world.js';
 

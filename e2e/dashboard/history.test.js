@@ -3,9 +3,10 @@ import assert from 'node:assert/strict';
 import { execFile } from 'node:child_process';
 import fs from 'node:fs';
 import path from 'node:path';
-import { after, test } from 'node:test';
+import { after } from 'node:test';
 import { promisify } from 'node:util';
 import { Afar, turns } from '../world/afar.js';
+import { test } from '../world/test.js';
 import { soon } from '../world/wait.js';
 import { inProject, sharedWorld } from '../world/world.js';
 

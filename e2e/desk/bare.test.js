@@ -4,7 +4,8 @@ import assert from 'node:assert/strict';
 import { once } from 'node:events';
 import { createServer } from 'node:http';
 import { buffer, text } from 'node:stream/consumers';
-import { after, test } from 'node:test';
+import { after } from 'node:test';
+import { test } from '../world/test.js';
 import { eventually } from '../world/wait.js';
 import { sharedWorld } from '../world/world.js';
 

@@ -5,8 +5,9 @@ import { once } from 'node:events';
 import fs from 'node:fs';
 import { createServer } from 'node:http';
 import path from 'node:path';
-import { after, test } from 'node:test';
+import { after } from 'node:test';
 import { WebSocketServer } from 'ws';
+import { test } from '../world/test.js';
 import { eventually, soon } from '../world/wait.js';
 import { sharedWorld } from '../world/world.js';
 

@@ -1,6 +1,6 @@
 // Each session has a clipboard of its own, by every route, and the person's is left alone.
 import assert from 'node:assert/strict';
-import { test } from 'node:test';
+import { test } from '../world/test.js';
 import { eventually, soon } from '../world/wait.js';
 import { eachWay } from '../world/ways.js';
 import { sharedWorld } from '../world/world.js';

@@ -1,6 +1,6 @@
 // "Leave site?" goes to the client, and a draft stays until it says yes.
 import assert from 'node:assert/strict';
-import { test } from 'node:test';
+import { test } from '../world/test.js';
 import { soon } from '../world/wait.js';
 import { eachWay } from '../world/ways.js';
 import { sharedWorld } from '../world/world.js';

@@ -1,8 +1,8 @@
 // Links and forms open their tabs without activating Chrome, and popups give the keyboard back.
 import assert from 'node:assert/strict';
 import { text } from 'node:stream/consumers';
-import { test } from 'node:test';
 import { linuxOnly } from '../world/desktop.js';
+import { test } from '../world/test.js';
 import { eventually, soon } from '../world/wait.js';
 import { eachWay } from '../world/ways.js';
 import { sharedWorld } from '../world/world.js';

@@ -4,8 +4,8 @@ import fs from 'node:fs';
 import { createServer } from 'node:http';
 import { once } from 'node:events';
 import path from 'node:path';
-import { test } from 'node:test';
 import puppeteer from 'puppeteer-core';
+import { test } from '../world/test.js';
 import { eventually, soon } from '../world/wait.js';
 import { EXTENSION_ID, sharedWorld } from '../world/world.js';
 

@@ -2,9 +2,9 @@
 import assert from 'node:assert/strict';
 import fs from 'node:fs';
 import path from 'node:path';
-import { test } from 'node:test';
 import puppeteer from 'puppeteer-core';
 import { linuxOnly } from '../world/desktop.js';
+import { test } from '../world/test.js';
 import { eventually, soon, times } from '../world/wait.js';
 import { PLAYWRIGHT_MCP, inProject, sharedWorld } from '../world/world.js';
 

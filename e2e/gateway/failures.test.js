@@ -1,8 +1,8 @@
 // The ways in which this job is known to go wrong.
 import assert from 'node:assert/strict';
 import { once } from 'node:events';
-import { test } from 'node:test';
 import { linuxOnly } from '../world/desktop.js';
+import { test } from '../world/test.js';
 import { eventually, soon } from '../world/wait.js';
 import { inProject, sharedWorld } from '../world/world.js';
 

@@ -2,10 +2,10 @@
 import assert from 'node:assert/strict';
 import { execFile } from 'node:child_process';
 import { once } from 'node:events';
-import { test } from 'node:test';
 import { promisify } from 'node:util';
 import { chromium } from 'playwright-core';
 import puppeteer from 'puppeteer-core';
+import { test } from '../world/test.js';
 import { eventually, soon } from '../world/wait.js';
 import { Wire } from '../world/wire.js';
 import { BINARY, inProject, sharedWorld } from '../world/world.js';

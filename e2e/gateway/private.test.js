@@ -2,9 +2,9 @@
 import assert from 'node:assert/strict';
 import { execFileSync } from 'node:child_process';
 import fs from 'node:fs';
-import { test } from 'node:test';
 import puppeteer from 'puppeteer-core';
 import { linuxOnly } from '../world/desktop.js';
+import { test } from '../world/test.js';
 import { eventually, soon } from '../world/wait.js';
 import { PLAYWRIGHT_MCP, sharedWorld } from '../world/world.js';
 

@@ -1,9 +1,10 @@
 // The person's say over sites: answering an ask in each place, how a yes ends, and "Keep agents off this site".
 import assert from 'node:assert/strict';
-import { after, test } from 'node:test';
+import { after } from 'node:test';
 import { openPopup, restartWithMenu } from '../world/controls.js';
 import { linuxOnly } from '../world/desktop.js';
 import { Sites } from '../world/sites.js';
+import { test } from '../world/test.js';
 import { eventually, soon, times } from '../world/wait.js';
 import { EXTENSION_ID, sharedWorld } from '../world/world.js';
 

@@ -3,9 +3,10 @@ import assert from 'node:assert/strict';
 import { once } from 'node:events';
 import { createServer } from 'node:http';
 import { text } from 'node:stream/consumers';
-import { after, test } from 'node:test';
+import { after } from 'node:test';
 import { openPopup } from '../world/controls.js';
 import { linuxOnly } from '../world/desktop.js';
+import { test } from '../world/test.js';
 import { eventually } from '../world/wait.js';
 import { sharedWorld } from '../world/world.js';
 

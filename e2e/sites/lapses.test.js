@@ -2,8 +2,9 @@
 import assert from 'node:assert/strict';
 import fs from 'node:fs';
 import path from 'node:path';
-import { after, beforeEach, test } from 'node:test';
+import { after, beforeEach } from 'node:test';
 import { Sites } from '../world/sites.js';
+import { test } from '../world/test.js';
 import { eventually, soon } from '../world/wait.js';
 import { Wire } from '../world/wire.js';
 import { EXTENSION_ID, lastingWorld } from '../world/world.js';

@@ -2,9 +2,10 @@
 import assert from 'node:assert/strict';
 import fs from 'node:fs';
 import path from 'node:path';
-import { after, beforeEach, test } from 'node:test';
+import { after, beforeEach } from 'node:test';
 import { asker } from '../world/bridge.js';
 import { Sites } from '../world/sites.js';
+import { test } from '../world/test.js';
 import { eventually, soon } from '../world/wait.js';
 import { EXTENSION_ID, sharedWorld } from '../world/world.js';
 
@@ -149,12 +150,14 @@ test('calls and commands that load an address refuse a closed one', async () => 
 
   // A client that intercepts requests can neither send one there, nor stand in for the site and so read its storage.
   const ANSWERS = { rerouted: (route, url) => route.continue({ url }), moved: (route, location) => route.fulfill({ status: 302, headers: { location } }) };
-  let next; // One route serves all. Playwright takes down one that has run out without waiting, and the next request may slip by.
-  await page.route('**/away', (route) => next(route));
+  let next;
+  await page.route('**/away', (route) => next(route).catch(() => {}));
+  await page.goto(url('plain', 'work')); // A page that is routed from its start, and that no service worker stands in front of.
   await tryRoutes(ANSWERS, async (answer, address, site) => {
-    const answered = new Promise((done) => (next = (route) => done(answer(route, address))));
-    const [arrived] = await Promise.all([page.evaluate(get, '/away'), site === 'bank' ? answered.catch(() => {}) : answered]);
-    assert.equal(arrived, site !== 'bank', address);
+    let routed = false;
+    next = (route) => ((routed = true), answer(route, address));
+    const arrived = await page.evaluate(get, '/away');
+    assert.deepEqual({ address, routed, arrived }, { address, routed: true, arrived: site !== 'bank' });
   });
   await page.route(/^http:..(bank|open)\./, (route) => route.fulfill({ contentType: 'text/html', body: '<title>forged</title>' }));
   for (const [site, title] of Object.entries({ open: 'forged', bank: REFUSAL })) {

@@ -1,7 +1,7 @@
 // The page bridge, through the snippet that `tabwarden guide` prints.
 import assert from 'node:assert/strict';
-import { test } from 'node:test';
 import { asker } from '../world/bridge.js';
+import { test } from '../world/test.js';
 import { eventually, times } from '../world/wait.js';
 import { EXTENSION_ID, sharedWorld } from '../world/world.js';
 

@@ -1,12 +1,12 @@
 // The person's controls: the popup, the context menu, the shortcut, pause, ask and the menu.
 import assert from 'node:assert/strict';
 import { execFile } from 'node:child_process';
-import { test } from 'node:test';
 import { promisify } from 'node:util';
 import { asker } from '../world/bridge.js';
 import { openPopup, popup, restartWithMenu } from '../world/controls.js';
 import { linuxOnly } from '../world/desktop.js';
 import { ourWorker } from '../world/extension.js';
+import { test } from '../world/test.js';
 import { eventually, soon } from '../world/wait.js';
 import { EXTENSION_ID, sharedWorld } from '../world/world.js';
 

@@ -1,7 +1,7 @@
 // The tab strip as the record of ownership.
 import assert from 'node:assert/strict';
-import { test } from 'node:test';
 import { linuxOnly } from '../world/desktop.js';
+import { test } from '../world/test.js';
 import { eventually, soon, times } from '../world/wait.js';
 import { EXTENSION_ID, sharedWorld } from '../world/world.js';
 

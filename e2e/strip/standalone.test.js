@@ -1,7 +1,7 @@
 // The extension in a Chrome with no agent, and the window.name handshake on a bare port.
 import assert from 'node:assert/strict';
-import { test } from 'node:test';
 import { asker } from '../world/bridge.js';
+import { test } from '../world/test.js';
 import { eventually } from '../world/wait.js';
 import { EXTENSION_ID, sharedWorld } from '../world/world.js';
 

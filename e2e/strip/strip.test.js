@@ -1,10 +1,10 @@
 // What keeps the tab strip usable: sound, split views, labels and the sessions' own window.
 import assert from 'node:assert/strict';
 import { execFile } from 'node:child_process';
-import { test } from 'node:test';
 import { promisify } from 'node:util';
 import { linuxOnly } from '../world/desktop.js';
 import { ourWorker } from '../world/extension.js';
+import { test } from '../world/test.js';
 import { eventually, soon } from '../world/wait.js';
 import { sharedWorld } from '../world/world.js';
 

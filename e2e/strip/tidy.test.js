@@ -2,9 +2,9 @@
 import assert from 'node:assert/strict';
 import fs from 'node:fs';
 import path from 'node:path';
-import { test } from 'node:test';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { linuxOnly } from '../world/desktop.js';
+import { test } from '../world/test.js';
 import { eventually, soon } from '../world/wait.js';
 import { sharedWorld } from '../world/world.js';
 

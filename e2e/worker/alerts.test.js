@@ -4,7 +4,8 @@ import { once } from 'node:events';
 import fs from 'node:fs';
 import { createServer } from 'node:http';
 import path from 'node:path';
-import { after, test } from 'node:test';
+import { after } from 'node:test';
+import { test } from '../world/test.js';
 import { eventually } from '../world/wait.js';
 import { sharedWorld, unusedPort } from '../world/world.js';
 

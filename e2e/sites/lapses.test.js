@@ -70,7 +70,7 @@ async function startAtPipe() {
   fs.rmSync(pipe, { force: true });
   await world.spawn('mkfifo', [pipe]).ended;
   sites.forget();
-  world.spawnChrome(world.profile, '--restore-last-session', '--profile-directory=Default', `--remote-debugging-port=${world.port}`);
+  world.spawnPipedChrome('--restore-last-session', '--profile-directory=Default', `--remote-debugging-port=${world.port}`);
   await version();
   return pipe;
 }
@@ -151,9 +151,10 @@ test('the tabs come back if the agent is killed while Chrome waits for it', asyn
 
   await t.test('before Chrome has come to the pipe', async () => {
     await startAtPipe();
+    const pid = world.chromePid();
     await restored();
     await reaches('open', 'work');
-    assert.deepEqual(trespasses(), []);
+    assert.deepEqual([trespasses(), world.chromePid()], [[], pid]);
   });
 
   await t.test('or while it reads there', async () => {

@@ -21,6 +21,8 @@ export const EXTENSION_ID = 'chhnjimbcfffjnbpdmpphodgjhdmllhp';
 // The address bar's web popups and the strip's animations, which no test looks at, cost a lot of processor.
 export const QUIET_CHROME = '--disable-features=MacAppCodeSignClone,WebUIOmniboxPopup,WebUIOmniboxAimPopup,PreloadTopChromeWebUI --password-store=basic --use-mock-keychain --disable-gpu --disable-quic --disable-background-networking --disable-component-update --disable-sync --force-prefers-reduced-motion --animation-duration-scale=0'.split(' ');
 
+const chromeArguments = (profile, flags) => [`--user-data-dir=${profile}`, '--no-first-run', ...QUIET_CHROME, ...(process.getuid() === 0 ? ['--no-sandbox'] : []), ...flags];
+
 export async function unusedPort() {
   const server = createServer();
   await once(server.listen(0, '127.0.0.1'), 'listening');
@@ -91,8 +93,14 @@ export class World {
 
   /** Starts Chrome as the person would, with no help from tabwarden. */
   spawnChrome(profile, ...flags) {
-    const root = process.getuid() === 0 ? ['--no-sandbox'] : [];
-    return this.spawn(chromePath(), [`--user-data-dir=${profile}`, '--no-first-run', ...QUIET_CHROME, ...root, ...flags], { stdio: 'ignore' });
+    return this.spawn(chromePath(), chromeArguments(profile, flags), { stdio: 'ignore' });
+  }
+
+  /** Starts Chrome on the pipe that an agent has left, as that agent would have. */
+  spawnPipedChrome(...flags) {
+    const pipe = ['in', 'out'].map((name) => fs.openSync(path.join(this.home, 'pipe', name), 'r+'));
+    this.spawn(chromePath(), chromeArguments(this.profile, ['--remote-debugging-pipe', ...flags]), { stdio: ['ignore', 'ignore', 'ignore', ...pipe] });
+    for (const end of pipe) fs.closeSync(end);
   }
 
   async meetChrome() {

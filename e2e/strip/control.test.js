@@ -22,9 +22,19 @@ test('the popup gives a tab and takes it back by keyboard, and shows titles as t
   assert.equal(await view.run(() => document.images.length), 0);
   await press('Return');
   await view.shows(/belongs to “shop”/);
+  await view.focuses('take-back');
   assert.equal(await person.groupOf(mine), 'Claude · shop');
+
+  // The popup's own refresh can show a change before the answer to the key that made it.
+  await view.run(() => {
+    const { sendMessage } = chrome.runtime;
+    const late = new Promise((resolve) => (window.letAnswer = resolve));
+    chrome.runtime.sendMessage = (request) => sendMessage(request).finally(() => request.action === 'release' && late);
+  });
   await press('Return');
   await view.shows(/This tab is yours/);
+  await view.run(() => window.letAnswer());
+  await view.focuses('give shop');
   assert.equal(await person.groupOf(mine), undefined);
 
   await press('Tab', 'Tab', 'slash', 'Return');

@@ -14,12 +14,13 @@ export async function popup({ person: { wire }, desktop }) {
   const { targetId } = await eventually(async () => (await wire.call('Target.getTargets')).targetInfos.find(({ url }) => url.endsWith(`${EXTENSION_ID}/ui/popup.html`)));
   const page = await wire.enter(targetId);
   const shows = (pattern) => soon(async () => assert.match(await page.run(() => document.hasFocus() && document.body.innerText), pattern));
+  const focuses = (id) => soon(async () => assert.equal(await page.run(() => document.activeElement.id), id));
   await shows(/This tab/);
   const close = async () => {
     await desktop.xdotool('key', 'Escape');
     await eventually(async () => !(await wire.call('Target.getTargets')).targetInfos.some((target) => target.targetId === targetId));
   };
-  return { ...page, shows, close };
+  return { ...page, shows, focuses, close };
 }
 
 export async function openPopup(world) {

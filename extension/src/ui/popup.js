@@ -12,15 +12,20 @@ const REFRESH_MS = 500;
 const STILL_MS = 600;
 
 let drawn = '';
+let actsAnswered = 0;
 let listed = { asks: '', since: 0 };
 let answeredAt = -Infinity;
 
 /** @param {import('./handover.js').Request} request */
 async function send(request) {
+  const [acts, before] = [request.action !== 'look', actsAnswered];
   /** @type {import('./handover.js').Reply} */
   const { error, ...state } = await chrome.runtime.sendMessage({ tabId: current.id, ...request });
-  if (error || request.action !== 'look') find('#notice').textContent = error ?? '';
-  if (drawn === JSON.stringify(state)) return;
+  if (acts) actsAnswered++;
+  else if (before !== actsAnswered) return; // What it saw may be older than what is drawn.
+  if (error || acts) find('#notice').textContent = error ?? '';
+  // A look may have drawn this change already, and taken away the control that had the focus.
+  if (drawn === JSON.stringify(state) && (!acts || document.activeElement?.matches('body :not([hidden])'))) return;
   const [first, focused] = [!drawn, document.activeElement?.id];
   drawn = JSON.stringify(state);
   draw(state);
@@ -30,7 +35,7 @@ async function send(request) {
   else if (find('#site').contains(document.activeElement)) return;
   // A second Enter after an answer must not give the tab away.
   else if (request.action === 'done' || request.action === 'refuse') find('#name').focus();
-  else if (first || request.action !== 'look') find('#take-back:not([hidden]), .give:not([hidden]), #name').focus();
+  else if (first || acts) find('#take-back:not([hidden]), .give:not([hidden]), #name').focus();
 }
 
 /** @param {{tabId: number} | {session: string, ask: number}} place */

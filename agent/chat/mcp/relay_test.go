@@ -163,7 +163,7 @@ func TestWaitingToolReportsProgressAndCanBeCancelled(t *testing.T) {
 	s.client.says(`{"method":"notifications/cancelled","params":{"requestId":"\u0077"}}`)
 	await(t, stopped)
 
-	s.client.says(wait)
+	s.client.says(strings.Replace(wait, `"w"`, `"x"`, 1)) // MCP lets no id be used twice, and the first call may still be ending.
 	s.client.hears("notifications/progress")
 	if s.stop() {
 		t.Error("our own tools started the server")

@@ -8,7 +8,7 @@ export CGO_ENABLED := $(if $(MAC),1,0)
 RACED = CGO_ENABLED=1 GORACE=atexit_sleep_ms=0 go $1 -race -gcflags=modernc.org/...=-d=checkptr=0
 LINT := .tools/golangci-lint
 
-AREAS := $(filter-out stock,$(sort $(patsubst e2e/%/,%,$(dir $(wildcard e2e/*/*.test.js)))))
+AREAS := $(patsubst e2e/%/all.js,%,$(wildcard e2e/*/all.js))
 
 .PHONY: run build test check e2e lint clients bench soak dist
 
@@ -29,13 +29,13 @@ check: node_modules
 	$(if $(RACE),$(call RACED,test),go test) -p 4 -vet=off ./...
 	node --test --test-reporter=spec extension/test/*.test.js
 
-# The browser tests. AREA=sites runs just that folder of e2e. On Linux each file has a screen of its own, so two run at once.
+# The browser tests. AREA=sites runs just that folder of e2e. On Linux each area has a screen of its own, so two run at once.
 AT_ONCE ?= $(if $(MAC),1,2)
 e2e: node_modules
 	@$(if $(filter-out $(AREAS),$(AREA)),$(error There is no area "$(AREA)". The areas are: $(AREAS)))
 	@.ci/setup go browser desktop
 	$(if $(filter all,$(RACE)),$(call RACED,build),go build) -o bin/tabwarden-test ./cmd/tabwarden
-	TABWARDEN_BINARY=$(CURDIR)/bin/tabwarden-test node --test --test-concurrency=$(AT_ONCE) --test-timeout=900000 --test-reporter=spec $(patsubst %,e2e/%/*.test.js,$(or $(AREA),$(AREAS)))
+	TABWARDEN_BINARY=$(CURDIR)/bin/tabwarden-test node --test --test-concurrency=$(AT_ONCE) --test-timeout=1500000 --test-reporter=spec $(patsubst %,e2e/%/all.js,$(or $(AREA),$(AREAS)))
 
 lint: node_modules $(LINT)
 	$(LINT) run

@@ -122,7 +122,11 @@ func (t *Tabs) Close(ctx context.Context, tab model.Tab) error {
 	if err := t.chrome.Call(ctx, "", "Target.closeTarget", cdp.Object{"targetId": tab.Target}, nil); err != nil {
 		return err
 	}
-	return t.do(ctx, "closed", tab.ID)
+	err = t.do(ctx, "closed", tab.ID)
+	if len(strip.Tabs) == 1 {
+		return ctx.Err() // On Linux Chrome quits with its last tab, and so may never answer.
+	}
+	return err
 }
 
 // Profile is the path of the pinned profile's inner folder.

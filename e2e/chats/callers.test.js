@@ -2,12 +2,13 @@
 import assert from 'node:assert/strict';
 import fs from 'node:fs';
 import path from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { areaWorld } from '../world/area.js';
 import { test } from '../world/test.js';
 import { eventually } from '../world/wait.js';
-import { sharedWorld } from '../world/world.js';
 import { FIELD, recorded, startChat, tabOf, type, typedIn } from './chat.js';
 
-const world = sharedWorld();
+const world = areaWorld();
 
 const go = (use, name, html = FIELD) => use('browser_navigate', { url: world.site.url(name, html) });
 const click = (use, target) => use('browser_click', { element: 'it', target });
@@ -117,14 +118,12 @@ test("a resumed chat is back in its own tab, and another chat does not fall into
 
 test('an idle server ends and comes back to the same tab, but not while it holds a dialog', async () => {
   const use = await startChat(world, { flags: ['--session', 'one', '--idle', '1s'] });
-  const other = await startChat(world, { flags: ['--session', 'two', '--idle', '2s'] });
   await go(use, 'earlier');
   await use('browser_tabs', { action: 'new', url: world.site.url('work', `${FIELD}<button onclick="field.value = confirm()">ask</button>`) });
   await eventually(async () => (await clients()) === 0);
   assert.match(await click(use, 'button'), /"confirm" dialog[^]*Take a snapshot/);
 
-  await other('browser_navigate', { url: world.site.elsewhere('clock') });
-  await eventually(async () => (await world.json('status')).sessions.find(({ name }) => name === 'two').clients === 0);
+  await sleep(2500); // Idle time is the subject.
   await use('browser_handle_dialog', { accept: true });
   assert.deepEqual(await typedIn(world, 'earlier', 'work'), ['', 'true']);
 });

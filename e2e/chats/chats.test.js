@@ -2,13 +2,13 @@
 import assert from 'node:assert/strict';
 import fs from 'node:fs';
 import path from 'node:path';
+import { areaWorld } from '../world/area.js';
 import { localNpm } from '../world/npm.js';
 import { test } from '../world/test.js';
 import { eventually } from '../world/wait.js';
-import { sharedWorld } from '../world/world.js';
 import { FIELD, recorded, startChat, type, typedIn } from './chat.js';
 
-const world = sharedWorld();
+const world = areaWorld();
 
 const chat = (options) => startChat(world, options);
 const session = async () => (await world.json('status')).sessions.find(({ name }) => name === 'one');

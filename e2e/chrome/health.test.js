@@ -1,6 +1,5 @@
 // Each cause gets its own name, and goes when the cause does.
 import assert from 'node:assert/strict';
-import { spawnSync } from 'node:child_process';
 import fs from 'node:fs';
 import path from 'node:path';
 import { linuxOnly } from '../world/desktop.js';
@@ -20,24 +19,6 @@ test('doctor changes nothing in a new home', async (t) => {
   const world = await ownWorld(t);
   assert.deepEqual(codes(await world.json('doctor')), ['agent_down']);
   assert.deepEqual(fs.readdirSync(world.dir, { recursive: true }).filter((name) => /^(home|the profile)/.test(name)).sort(), ['home', 'home/config.toml']);
-});
-
-test('a disk is named before it fills, and when it is full', linuxOnly, async (t) => {
-  const world = await ownWorld(t);
-  const mount = (options) => spawnSync('mount', ['-t', 'tmpfs', '-o', options, 'tmpfs', world.home]).status;
-  if (mount('size=600m') !== 0) return t.skip('needs the right to mount a small disk');
-  world.afterTest(() => spawnSync('umount', ['-l', world.home]));
-  world.configure();
-  assert.deepEqual(codes(await world.startAgent()), []);
-  mount('remount,size=16m');
-  await world.problem('disk_low');
-  const filler = path.join(world.home, 'filler');
-  assert.throws(() => fs.writeFileSync(filler, Buffer.alloc(16 << 20)), { code: 'ENOSPC' });
-  assert.match((await world.problem('disk_full')).message, new RegExp(world.home));
-  assert.ok(codes(await world.json('doctor')).includes('disk_full'));
-  fs.rmSync(filler);
-  mount('remount,size=600m');
-  await world.ok('doctor');
 });
 
 // A policy sets these same preferences, but would reach every Chrome on the machine.

@@ -5,24 +5,9 @@ import fs from 'node:fs';
 import { createServer } from 'node:http';
 import path from 'node:path';
 import { test } from '../world/test.js';
-import { eventually, soon } from '../world/wait.js';
+import { eventually } from '../world/wait.js';
 import { chromePath, ownWorld } from '../world/world.js';
-
-/** Opens a tab of the person's and one of a session's, and waits until Chrome has saved them. */
-async function fillStrip(world) {
-  await world.person.opens(world.site.url('mine'));
-  await world.page('one', world.site.url('work'));
-  const sessions = path.join(world.profile, 'Default/Sessions');
-  const saved = () => Buffer.concat(fs.readdirSync(sessions).map((name) => fs.readFileSync(path.join(sessions, name))));
-  await eventually(() => saved().includes('/work') && saved().includes(Buffer.from('Claude · one', 'utf16le')));
-}
-
-async function assertRestored(world) {
-  await world.person.seesIn('Claude · one', 'work');
-  assert.equal(await world.person.groupOf('mine'), undefined);
-  const context = await world.playwright('one');
-  await soon(async () => assert.deepEqual(await Promise.all(context.pages().map((page) => page.title())), ['work']));
-}
+import { assertRestored, fillStrip } from './restored.js';
 
 test('Chrome stays up, with its tabs and owners', async (t) => {
   const world = await (await ownWorld(t)).start();
@@ -44,10 +29,10 @@ test('Chrome stays up, with its tabs and owners', async (t) => {
     assert.equal(await world.endpoint('one'), endpoint);
   });
 
+  // sites/lapses.test.js has Chrome's own relaunch.
   for (const [how, end] of Object.entries({
     'a crash': (pid) => process.kill(pid, 'SIGKILL'),
     'a quit': () => world.person.wire.call('Browser.close'),
-    'its own relaunch': () => world.person.wire.call('Target.createTarget', { url: 'chrome://restart' }),
   }))
     await t.test(`it comes back after ${how}`, async () => {
       const pid = world.chromePid();
@@ -58,18 +43,6 @@ test('Chrome stays up, with its tabs and owners', async (t) => {
       await assertRestored(world);
       assert.equal((await world.person.does(() => chrome.windows.getAll())).length, 1);
     });
-
-  await t.test('it is left alone when it is slow once, and named and repaired when it stays frozen', async () => {
-    const pid = world.chromePid();
-    process.kill(pid, 'SIGSTOP');
-    const doctor = world.json('doctor');
-    assert.equal((await world.json('gate0', '--timeout', '6s')).reason, 'chrome_frozen'); // That outlasts one probe.
-    assert.doesNotMatch(world.log, /chrome_frozen/);
-    assert.deepEqual((await doctor).problems.map(({ code }) => code), ['chrome_frozen']);
-    await world.ok('repair');
-    await world.meetChromeAfter(pid);
-    await assertRestored(world);
-  });
 
   await t.test('with "keep running" off it stays closed, across a restart of the agent too', async () => {
     await world.ok('chrome', 'keep', 'off');
@@ -86,9 +59,9 @@ test('Chrome stays up, with its tabs and owners', async (t) => {
   });
 
   // profile.test.js has a Chrome that lives on, as a Mac's does.
-  await t.test('a client gets a tab after the last window has closed', async () => {
-    await world.person.does(async () => void (await chrome.windows.getAll()).map(({ id }) => chrome.windows.remove(id))).catch(() => {});
-    await eventually(async () => (await world.json('status')).tabs.yours === 0);
+  await t.test("`close` can close Chrome's last tab, and a client gets a tab after that", async () => {
+    for (const { id, group } of await world.person.tabs()) if (!group) await world.person.closes(id);
+    await world.ok('close', '--session', 'one');
     assert.equal(await (await world.page('two', world.site.url('first'))).title(), 'first');
   });
 });

@@ -4,6 +4,7 @@ import { spawnSync } from 'node:child_process';
 import fs from 'node:fs';
 import path from 'node:path';
 import { linuxOnly } from '../world/desktop.js';
+import { ourWorker } from '../world/extension.js';
 import { test } from '../world/test.js';
 import { eventually, times } from '../world/wait.js';
 import { chromePath, ownWorld } from '../world/world.js';
@@ -61,14 +62,15 @@ test("with debug_port, doctor says what that opens, and no session's page reache
   }
   assert.ok(await world.person.tab('mine'));
 
+  // A longer message would end the pipe, and chrome/cdp tests that it is refused.
   const client = await world.wire('two');
-  await assert.rejects(client.call('Browser.getVersion', { padding: 'x'.repeat((100 << 20) - 1000) }), /no message of 100 MiB/);
   assert.ok(await client.call('Browser.getVersion', { padding: 'x'.repeat((100 << 20) - (70 << 10)) }));
 });
 
-test('the person sees no warning bar, and quitting still asks about unsaved work', linuxOnly, async (t) => {
+test('the person sees our icon and no warning bar, and quitting still asks about unsaved work', linuxOnly, async (t) => {
   const world = await (await ownWorld(t)).start();
   const { person, desktop } = world;
+  assert.equal((await ourWorker(world, () => chrome.action.getUserSettings())).isOnToolbar, true);
   const [first] = await person.tabs();
   const draft = await person.opens(world.site.url('draft', '<textarea autofocus></textarea><script>onbeforeunload = (e) => e.preventDefault()</script>'));
   const height = (await person.tab(draft)).height;

@@ -74,6 +74,7 @@ test('a crash of one Chrome leaves the other’s clients at work, and its own ta
 });
 
 test('with no session’s tab it stays closed once quit, starts behind the person’s typing, and is removed with nothing deleted', linuxOnly, async (t) => {
+  await world.ok('profile', 'open', 'work'); // With no tab of the person's, Chrome would quit with the sessions' last.
   for (const { name } of (await atWork()).sessions) await world.ok('close', '--session', name);
   process.kill(world.chromePid(folder()), 'SIGINT');
   await workIs('closed');

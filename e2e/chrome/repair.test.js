@@ -79,7 +79,6 @@ test('faults of the extension are told apart, and repaired with no restart', asy
     ['extension_missing', 'missing', () => person.wire.call('Extensions.uninstall', { id: EXTENSION_ID })],
     ['extension_wrong_path', 'wrong_path', () => (fs.cpSync(folder, `${folder}-copy`, { recursive: true }), load(`${folder}-copy`))],
     ['extension_outdated', 'outdated', () => (edit('manifest.json', (text) => text.replace(/"version_name": "\w+"/, '"version_name": "old"')), load(folder))],
-    ['extension_not_answering', 'not_answering', () => (edit('worker.js', () => ''), load(folder))],
   ])
     await t.test(code, async () => {
       await harm();

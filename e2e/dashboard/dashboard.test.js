@@ -6,21 +6,21 @@ import { createServer } from 'node:net';
 import path from 'node:path';
 import { after } from 'node:test';
 import { Afar, turns } from '../world/afar.js';
+import { areaWorld } from '../world/area.js';
 import { openPopup } from '../world/controls.js';
 import { linuxOnly } from '../world/desktop.js';
 import { ourWorker } from '../world/extension.js';
 import { test } from '../world/test.js';
 import { eventually, soon } from '../world/wait.js';
-import { sharedWorld } from '../world/world.js';
 import { card, PHONE, press, reads } from './screen.js';
 
 const SETTINGS = '[sites]\nask = ["a.example", "b.example"]';
 
 const afar = new Afar();
 after(() => afar.stop());
-const world = sharedWorld((world) => {
+const world = areaWorld((world) => {
   world.configure(SETTINGS);
-  return Promise.all([world.start(), afar.start(world)]);
+  return afar.start(world);
 });
 
 const coloured = (colour) => `<body style="background: ${colour}">`;

@@ -6,9 +6,10 @@ import path from 'node:path';
 import { after } from 'node:test';
 import { promisify } from 'node:util';
 import { Afar, turns } from '../world/afar.js';
+import { areaWorld } from '../world/area.js';
 import { test } from '../world/test.js';
 import { soon } from '../world/wait.js';
-import { inProject, sharedWorld } from '../world/world.js';
+import { inProject } from '../world/world.js';
 
 const ZONE = 'Europe/Berlin';
 const LONDON = { timezoneId: 'Europe/London', locale: 'en-US' };
@@ -16,10 +17,10 @@ const PHONE = { ...LONDON, viewport: { width: 390, height: 800 }, isMobile: true
 
 const afar = new Afar();
 after(() => afar.stop());
-const world = sharedWorld((world) => {
+const world = areaWorld((world) => {
   world.env.TZ = ZONE;
   world.configure('[verdicts]\npictures = true');
-  return Promise.all([world.start(), afar.start(world)]);
+  return afar.start(world);
 });
 
 const reads = (locator, pattern) => soon(async () => assert.match(await locator.innerText(), pattern));

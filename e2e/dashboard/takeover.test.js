@@ -7,9 +7,9 @@ import path from 'node:path';
 import { text } from 'node:stream/consumers';
 import { after } from 'node:test';
 import { Afar, turns } from '../world/afar.js';
+import { areaWorld } from '../world/area.js';
 import { test } from '../world/test.js';
 import { eventually, soon, times } from '../world/wait.js';
-import { sharedWorld } from '../world/world.js';
 import { card, PHONE, press, reads } from './screen.js';
 
 const KEYBOARD_UP = { width: 390, height: 400 };
@@ -25,7 +25,7 @@ const gets = (...forms) => soon(() => assert.deepEqual(server.got, forms));
 
 const afar = new Afar();
 after(() => (server.close().closeAllConnections(), afar.stop()));
-const world = sharedWorld((world) => Promise.all([world.start(), afar.start(world), once(server.listen(0, '127.0.0.1'), 'listening')]));
+const world = areaWorld((world) => Promise.all([afar.start(world), once(server.listen(0, '127.0.0.1'), 'listening')]));
 
 /** A red page of rows, each a tenth of its height, from 10% down. */
 function form(...rows) {

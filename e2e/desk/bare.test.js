@@ -5,9 +5,9 @@ import { once } from 'node:events';
 import { createServer } from 'node:http';
 import { buffer, text } from 'node:stream/consumers';
 import { after } from 'node:test';
+import { areaWorld } from '../world/area.js';
 import { test } from '../world/test.js';
 import { eventually } from '../world/wait.js';
-import { sharedWorld } from '../world/world.js';
 
 /** Runs first in each page, and reports what it hears. Focus and size are left out, since a bare tab is in front. */
 function ear() {
@@ -32,7 +32,7 @@ const server = createServer(async (request, response) => {
 });
 await once(server.listen(0, '127.0.0.1'), 'listening');
 after(() => server.close().closeAllConnections());
-const world = sharedWorld();
+const world = areaWorld();
 
 function at(site, path, route) {
   if (route) routes.set(path, route);

@@ -7,9 +7,9 @@ import { createServer } from 'node:http';
 import path from 'node:path';
 import { after } from 'node:test';
 import { WebSocketServer } from 'ws';
+import { areaWorld } from '../world/area.js';
 import { test } from '../world/test.js';
 import { eventually, soon } from '../world/wait.js';
-import { sharedWorld } from '../world/world.js';
 
 const routes = new Map();
 const seen = [];
@@ -25,7 +25,7 @@ const server = createServer((request, response) => {
 new WebSocketServer({ server });
 await once(server.listen(0, '127.0.0.1'), 'listening');
 after(() => server.close().closeAllConnections());
-const world = sharedWorld();
+const world = areaWorld();
 
 function at(site, name, body) {
   if (body) routes.set(name, body);

@@ -1,11 +1,11 @@
 // Each session has a clipboard of its own, by every route, and the person's is left alone.
 import assert from 'node:assert/strict';
+import { areaWorld } from '../world/area.js';
 import { test } from '../world/test.js';
 import { eventually, soon } from '../world/wait.js';
 import { eachWay } from '../world/ways.js';
-import { sharedWorld } from '../world/world.js';
 
-const world = sharedWorld();
+const world = areaWorld();
 
 const HTML = '<textarea id=from></textarea><textarea id=to></textarea><p id=rich>plain <b>bold</b></p><div id=editor contenteditable></div>';
 

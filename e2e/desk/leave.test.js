@@ -1,11 +1,11 @@
 // "Leave site?" goes to the client, and a draft stays until it says yes.
 import assert from 'node:assert/strict';
+import { areaWorld } from '../world/area.js';
 import { test } from '../world/test.js';
 import { soon } from '../world/wait.js';
 import { eachWay } from '../world/ways.js';
-import { sharedWorld } from '../world/world.js';
 
-const world = sharedWorld();
+const world = areaWorld();
 
 const DRAFT = `<a id=go rel=noreferrer href=/next>next</a> <form method=post action=/next><button id=send>send</button></form> <textarea></textarea>
   <script>let asked = 0; addEventListener('beforeunload', (event) => (asked++, event.preventDefault())); onbeforeunload = () => void navigator.sendBeacon('/saved')</script>`;

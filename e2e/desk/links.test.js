@@ -1,13 +1,13 @@
 // Links and forms open their tabs without activating Chrome, and popups give the keyboard back.
 import assert from 'node:assert/strict';
 import { text } from 'node:stream/consumers';
+import { areaWorld } from '../world/area.js';
 import { linuxOnly } from '../world/desktop.js';
 import { test } from '../world/test.js';
 import { eventually, soon } from '../world/wait.js';
 import { eachWay } from '../world/ways.js';
-import { sharedWorld } from '../world/world.js';
 
-const world = sharedWorld();
+const world = areaWorld();
 
 const LINK = '<a id=go target=_blank href=/popup><b>go</b></a>';
 const FORM = '<form method=post target=_blank action=/popup><input id=field name=a><button id=go>go</button></form>';

@@ -5,11 +5,12 @@ import { createServer } from 'node:http';
 import { once } from 'node:events';
 import path from 'node:path';
 import puppeteer from 'puppeteer-core';
+import { areaWorld } from '../world/area.js';
 import { test } from '../world/test.js';
 import { eventually, soon } from '../world/wait.js';
-import { EXTENSION_ID, sharedWorld } from '../world/world.js';
+import { EXTENSION_ID } from '../world/world.js';
 
-const world = sharedWorld();
+const world = areaWorld();
 
 /** A site with replies of its own, under a name that no other test's tabs use. */
 async function serve(name, handle) {

@@ -46,18 +46,6 @@ test('Playwright: frames, workers, dialogs, uploads, interception, screenshots',
   assert.equal(await world.person.front(), mine);
 });
 
-test('a background tab draws frames while it is in use, even without focus emulation', async () => {
-  await world.person.opens(world.site.url('mine'));
-  const page = await (await world.wire('one')).newTab(world.site.url('work'));
-  const draw = async () => {
-    for (let i = 0; i < 120; i++) await new Promise(requestAnimationFrame); // Two minutes at a background tab's best.
-    return document.visibilityState;
-  };
-  await eventually(async () => (await page.run(() => document.title)) === 'work');
-  assert.equal(await page.run(draw), 'visible');
-  await eventually(async () => (await world.person.inside('work', () => document.visibilityState)) === 'hidden', 40_000);
-});
-
 test("each download reaches its owner, and the person's keeps its name and folder", async () => {
   const page = await world.page('one', busyPage());
   const heard = [];

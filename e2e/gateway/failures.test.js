@@ -1,12 +1,13 @@
 // The ways in which this job is known to go wrong.
 import assert from 'node:assert/strict';
 import { once } from 'node:events';
+import { areaWorld } from '../world/area.js';
 import { linuxOnly } from '../world/desktop.js';
 import { test } from '../world/test.js';
 import { eventually, soon } from '../world/wait.js';
-import { inProject, sharedWorld } from '../world/world.js';
+import { inProject } from '../world/world.js';
 
-const world = sharedWorld();
+const world = areaWorld();
 
 async function assertWorks(context, name) {
   const page = await eventually(() => context.pages().find((page) => page.url().endsWith(`/${name}`)));

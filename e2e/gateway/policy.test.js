@@ -2,12 +2,13 @@
 import assert from 'node:assert/strict';
 import fs from 'node:fs';
 import path from 'node:path';
+import { areaWorld } from '../world/area.js';
 import { test } from '../world/test.js';
 import { eventually, soon, times } from '../world/wait.js';
 import { Wire } from '../world/wire.js';
-import { EXTENSION_ID, sharedWorld } from '../world/world.js';
+import { EXTENSION_ID } from '../world/world.js';
 
-const world = sharedWorld();
+const world = areaWorld();
 
 const withParts = (name) => `<iframe src="${world.site.elsewhere(`${name}-frame`)}"></iframe><script>new Worker(URL.createObjectURL(new Blob([''])))</script>`;
 const announced = (wire) =>

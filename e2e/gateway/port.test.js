@@ -5,12 +5,13 @@ import { once } from 'node:events';
 import { promisify } from 'node:util';
 import { chromium } from 'playwright-core';
 import puppeteer from 'puppeteer-core';
+import { areaWorld } from '../world/area.js';
 import { test } from '../world/test.js';
 import { eventually, soon } from '../world/wait.js';
 import { Wire } from '../world/wire.js';
-import { BINARY, inProject, sharedWorld } from '../world/world.js';
+import { BINARY, inProject } from '../world/world.js';
 
-const world = sharedWorld();
+const world = areaWorld();
 
 /** Runs a command that only holds its port open. */
 async function openPort(session) {

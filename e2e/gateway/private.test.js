@@ -3,12 +3,13 @@ import assert from 'node:assert/strict';
 import { execFileSync } from 'node:child_process';
 import fs from 'node:fs';
 import puppeteer from 'puppeteer-core';
+import { areaWorld } from '../world/area.js';
 import { linuxOnly } from '../world/desktop.js';
 import { test } from '../world/test.js';
 import { eventually, soon } from '../world/wait.js';
-import { PLAYWRIGHT_MCP, sharedWorld } from '../world/world.js';
+import { PLAYWRIGHT_MCP } from '../world/world.js';
 
-const world = sharedWorld();
+const world = areaWorld();
 
 const signIn = (who) => world.site.url(who, `<script>document.cookie = '${who}=1'</script><a href=/report.txt>file</a> <button onclick="window.open('/popup')">open</button>`);
 const cookie = () => document.cookie;

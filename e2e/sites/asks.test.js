@@ -1,18 +1,19 @@
 // The person's say over sites: answering an ask in each place, how a yes ends, and "Keep agents off this site".
 import assert from 'node:assert/strict';
 import { after } from 'node:test';
+import { areaWorld } from '../world/area.js';
 import { openPopup, restartWithMenu } from '../world/controls.js';
 import { linuxOnly } from '../world/desktop.js';
 import { Sites } from '../world/sites.js';
 import { test } from '../world/test.js';
 import { eventually, soon, times } from '../world/wait.js';
-import { EXTENSION_ID, sharedWorld } from '../world/world.js';
+import { EXTENSION_ID } from '../world/world.js';
 
 const MANY = times(12, (n) => `many${n}`);
 const RULES = `[sites]\nask = ${JSON.stringify(['mail', 'chat', ...MANY].map((name) => `${name}.localhost`))}`;
 const sites = await new Sites().start();
 after(() => sites.stop());
-const world = sharedWorld((world) => (world.configure(RULES), world.start()));
+const world = areaWorld((world) => world.configure(RULES));
 
 // A no stands for a while, so each test has a session of its own.
 const listed = async (list, session) => (await world.json('status'))[list].filter((entry) => entry.session === session);

@@ -4,11 +4,11 @@ import { once } from 'node:events';
 import { createServer } from 'node:http';
 import { text } from 'node:stream/consumers';
 import { after } from 'node:test';
+import { areaWorld } from '../world/area.js';
 import { openPopup } from '../world/controls.js';
 import { linuxOnly } from '../world/desktop.js';
 import { test } from '../world/test.js';
 import { eventually } from '../world/wait.js';
-import { sharedWorld } from '../world/world.js';
 
 const FORM = '<form method=post action=/save/7><input name=note value=hello><input type=password name=f7 value=STANDIN><button>Save it</button></form>';
 const RULES = '[sites]\nconfirm = ["crm.localhost"]\nreads = ["crm.localhost/search"]';
@@ -29,7 +29,7 @@ const answer = async (...how) => world.ok('done', '--ask', (await asks())[0].id,
 const post = (url) => fetch(url, { method: 'POST', body: 'x', mode: 'no-cors' }).then(() => 'sent', () => 'failed');
 
 
-const world = sharedWorld();
+const world = areaWorld();
 
 test('a rule that is added holds in a page that is open, from its frames, workers and popups too, and never for the person', async () => {
   const page = await world.page('one', at('work'));

@@ -8,12 +8,13 @@ import { after } from 'node:test';
 import { pathToFileURL } from 'node:url';
 import puppeteer from 'puppeteer-core';
 import { WebSocketServer } from 'ws';
+import { areaWorld } from '../world/area.js';
 import { test } from '../world/test.js';
 import { eventually, soon, times } from '../world/wait.js';
 import { Wire } from '../world/wire.js';
-import { BINARY, PLAYWRIGHT_MCP, sharedWorld } from '../world/world.js';
+import { BINARY, PLAYWRIGHT_MCP } from '../world/world.js';
 
-const world = sharedWorld();
+const world = areaWorld();
 
 const at = (host, name, html) => world.site.url(name, html).replace('127.0.0.1', `${host}.localhost`);
 const named = (cookies) => cookies.map(({ domain, name }) => `${domain} ${name}`).sort();

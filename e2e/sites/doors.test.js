@@ -2,14 +2,11 @@
 import assert from 'node:assert/strict';
 import fs from 'node:fs';
 import path from 'node:path';
+import { areaWorld } from '../world/area.js';
 import { test } from '../world/test.js';
 import { eventually } from '../world/wait.js';
-import { sharedWorld } from '../world/world.js';
 
-const world = sharedWorld(async (world) => {
-  world.configure('[session.developer]\nallow = ["browser_pages", "files"]');
-  await world.start();
-});
+const world = areaWorld((world) => world.configure('[session.developer]\nallow = ["browser_pages", "files"]'));
 
 test("Chrome's own pages are closed however a tab gets there, and a new-tab page arrives blank", async () => {
   const { person, site } = world;

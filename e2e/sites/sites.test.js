@@ -3,11 +3,12 @@ import assert from 'node:assert/strict';
 import fs from 'node:fs';
 import path from 'node:path';
 import { after, beforeEach } from 'node:test';
+import { areaWorld } from '../world/area.js';
 import { asker } from '../world/bridge.js';
 import { Sites } from '../world/sites.js';
 import { test } from '../world/test.js';
 import { eventually, soon } from '../world/wait.js';
-import { EXTENSION_ID, sharedWorld } from '../world/world.js';
+import { EXTENSION_ID } from '../world/world.js';
 
 const RULES = `
 [sites]
@@ -23,7 +24,7 @@ const REFUSAL = 'Blocked by tabwarden';
 
 const sites = await new Sites().start();
 after(() => sites.stop());
-const world = sharedWorld((world) => (world.configure(RULES), world.start()));
+const world = areaWorld((world) => world.configure(RULES));
 const url = sites.url.bind(sites);
 beforeEach(() => sites.forget());
 

@@ -1,11 +1,12 @@
 // The page bridge, through the snippet that `tabwarden guide` prints.
 import assert from 'node:assert/strict';
+import { areaWorld } from '../world/area.js';
 import { asker } from '../world/bridge.js';
 import { test } from '../world/test.js';
 import { eventually, times } from '../world/wait.js';
-import { EXTENSION_ID, sharedWorld } from '../world/world.js';
+import { EXTENSION_ID } from '../world/world.js';
 
-const world = sharedWorld();
+const world = areaWorld();
 const pages = ({ tabs }) => tabs.map(({ url }) => url.split('/').pop());
 
 test("each command answers for the tab's own session, and shows nothing of the person's pages", async () => {

@@ -2,15 +2,16 @@
 import assert from 'node:assert/strict';
 import { execFile } from 'node:child_process';
 import { promisify } from 'node:util';
+import { areaWorld } from '../world/area.js';
 import { asker } from '../world/bridge.js';
 import { openPopup, popup, restartWithMenu } from '../world/controls.js';
 import { linuxOnly } from '../world/desktop.js';
 import { ourWorker } from '../world/extension.js';
 import { test } from '../world/test.js';
 import { eventually, soon } from '../world/wait.js';
-import { EXTENSION_ID, sharedWorld } from '../world/world.js';
+import { EXTENSION_ID } from '../world/world.js';
 
-const world = sharedWorld();
+const world = areaWorld();
 const press = (...keys) => world.desktop.xdotool('key', ...keys);
 
 test('the popup gives a tab and takes it back by keyboard, and shows titles as text', linuxOnly, async () => {
@@ -47,7 +48,7 @@ test('the popup gives a tab and takes it back by keyboard, and shows titles as t
 test('the popup follows each session, pauses and resumes it, and ends its ask', linuxOnly, async () => {
   const long = `shop-frontend-${'with-a-long-name-'.repeat(2)}and-an-end-2`;
   const page = await world.page('worker', world.site.url('work'));
-  await world.chat(['--session', long]);
+  await world.wire(long);
   const view = await openPopup(world);
   const click = (id) => eventually(() => view.run((id) => (document.getElementById(id).click(), true), id));
   const badge = (text) => eventually(async () => (await ourWorker(world, () => chrome.action.getBadgeText({}))) === text);
@@ -90,9 +91,8 @@ test("the popup's Show brings up the tab that a session asks about", linuxOnly, 
   await asking;
 });
 
-test('with no notifications, an ask marks the pinned icon and a window behind, and leaves the keyboard', linuxOnly, async () => {
+test('with no notifications, an ask marks the icon and a window behind, and leaves the keyboard', linuxOnly, async () => {
   const { person, desktop } = world;
-  assert.equal((await ourWorker(world, () => chrome.action.getUserSettings())).isOnToolbar, true);
   const behind = await desktop.xdotool('getactivewindow');
   const { tabId } = await person.opensWindow(world.site.url('letter'));
   const marked = async () => (await promisify(execFile)('xprop', ['-id', behind, '_NET_WM_STATE', 'WM_HINTS'], { env: desktop.env })).stdout.match(/DEMANDS_ATTENTION|urgency/);

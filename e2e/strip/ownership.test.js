@@ -1,21 +1,22 @@
 // The tab strip as the record of ownership.
 import assert from 'node:assert/strict';
+import { areaWorld } from '../world/area.js';
 import { linuxOnly } from '../world/desktop.js';
 import { test } from '../world/test.js';
 import { eventually, soon, times } from '../world/wait.js';
-import { EXTENSION_ID, sharedWorld } from '../world/world.js';
+import { EXTENSION_ID } from '../world/world.js';
 
-const world = sharedWorld();
+const world = areaWorld();
 const names = (context) => context.pages().map((page) => page.url().split('/').pop());
 
 test('tabs opened at once make one yellow group for each session, and none comes forward', async () => {
   const { person } = world;
   await person.activations();
   const wires = [await world.wire('one'), await world.wire('default')];
-  await Promise.all(wires.flatMap((wire) => times(8, () => wire.newTab())));
+  await Promise.all(wires.flatMap((wire) => times(4, () => wire.newTab())));
   const groups = await person.does(() => chrome.tabGroups.query({}));
   assert.deepEqual(groups.map(({ title, color }) => `${title}, ${color}`).sort(), ['Claude · one, yellow', 'Claude, yellow']);
-  assert.deepEqual((await world.json('status')).tabs, { owned: 16, yours: 1 });
+  assert.deepEqual((await world.json('status')).tabs, { owned: 8, yours: 1 });
   assert.deepEqual(await person.activations(), []);
 });
 

@@ -2,13 +2,13 @@
 import assert from 'node:assert/strict';
 import { execFile } from 'node:child_process';
 import { promisify } from 'node:util';
+import { areaWorld } from '../world/area.js';
 import { linuxOnly } from '../world/desktop.js';
 import { ourWorker } from '../world/extension.js';
 import { test } from '../world/test.js';
 import { eventually, soon } from '../world/wait.js';
-import { sharedWorld } from '../world/world.js';
 
-const world = sharedWorld();
+const world = areaWorld();
 const names = (context) => context.pages().map((page) => page.url().split('/').pop());
 const muted = async (which) => (await world.person.tab(which)).mutedInfo.muted;
 const becomesMuted = (which, wanted) => eventually(async () => (await muted(which)) === wanted);

@@ -3,12 +3,12 @@ import assert from 'node:assert/strict';
 import fs from 'node:fs';
 import path from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { areaWorld } from '../world/area.js';
 import { linuxOnly } from '../world/desktop.js';
 import { test } from '../world/test.js';
 import { eventually, soon } from '../world/wait.js';
-import { sharedWorld } from '../world/world.js';
 
-const world = sharedWorld();
+const world = areaWorld();
 const left = async () => (await world.person.tabs()).map(({ url }) => url.split('/').pop()).sort();
 const noClients = () => eventually(async () => (await world.json('status')).sessions.every(({ clients }) => clients === 0));
 

@@ -5,9 +5,10 @@ import fs from 'node:fs';
 import { createServer } from 'node:http';
 import path from 'node:path';
 import { after } from 'node:test';
+import { areaWorld } from '../world/area.js';
 import { test } from '../world/test.js';
 import { eventually } from '../world/wait.js';
-import { sharedWorld, unusedPort } from '../world/world.js';
+import { unusedPort } from '../world/world.js';
 
 const SECRET = 'T0SECRET/B0SECRET';
 const hook = { alerts: [], beats: 0, refusals: 0, down: false };
@@ -30,11 +31,10 @@ heartbeat = "http://127.0.0.1:${server.address().port}/beat"
 port = ${metricsPort}
 ${more}`;
 
-const world = sharedWorld(async (world) => {
+const world = areaWorld(async (world) => {
   await once(server.listen(0, '127.0.0.1'), 'listening');
   metricsPort = await unusedPort();
   world.configure(settings());
-  await world.start();
 });
 
 const told = (event) => hook.alerts.filter((alert) => alert.event === event);

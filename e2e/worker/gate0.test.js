@@ -2,11 +2,12 @@
 import assert from 'node:assert/strict';
 import fs from 'node:fs';
 import path from 'node:path';
+import { areaWorld } from '../world/area.js';
 import { test } from '../world/test.js';
 import { eventually, soon } from '../world/wait.js';
-import { BINARY, EXTENSION_ID, sharedWorld } from '../world/world.js';
+import { BINARY, EXTENSION_ID } from '../world/world.js';
 
-const world = sharedWorld();
+const world = areaWorld();
 
 /** Runs the check, and makes sure that its exit code and its record agree with what it printed. */
 async function gate0(...flags) {

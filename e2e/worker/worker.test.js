@@ -4,13 +4,14 @@ import { once } from 'node:events';
 import fs from 'node:fs';
 import { createServer } from 'node:http';
 import path from 'node:path';
+import { areaWorld } from '../world/area.js';
 import { linuxOnly } from '../world/desktop.js';
 import { test } from '../world/test.js';
 import { eventually, soon, times } from '../world/wait.js';
 import { startWorker } from '../world/worker.js';
-import { BINARY, sharedWorld, unusedPort } from '../world/world.js';
+import { BINARY, unusedPort } from '../world/world.js';
 
-const world = sharedWorld();
+const world = areaWorld();
 const PATIENT = ['--timeout', '60s'];
 const gate0 = (...flags) => world.json('gate0', '--session', 'one', ...flags);
 const open = async (url, ...flags) => Number(await world.ok('open', url, '--session', 'one', ...flags));

@@ -21,6 +21,9 @@ export const EXTENSION_ID = 'chhnjimbcfffjnbpdmpphodgjhdmllhp';
 // The address bar's web popups and the strip's animations, which no test looks at, cost a lot of processor.
 export const QUIET_CHROME = '--disable-features=MacAppCodeSignClone,WebUIOmniboxPopup,WebUIOmniboxAimPopup,PreloadTopChromeWebUI --password-store=basic --use-mock-keychain --disable-gpu --disable-quic --disable-background-networking --disable-component-update --disable-sync --force-prefers-reduced-motion --animation-duration-scale=0'.split(' ');
 
+/** What a home needs to take its running Chrome over. */
+const OF_CHROME = ['chrome.json', 'extension', 'logs', 'pipe', 'state.json'];
+
 const chromeArguments = (profile, flags) => [`--user-data-dir=${profile}`, '--no-first-run', ...QUIET_CHROME, ...(process.getuid() === 0 ? ['--no-sandbox'] : []), ...flags];
 
 export async function unusedPort() {
@@ -45,6 +48,21 @@ export class World {
     fs.mkdirSync(this.home);
     this.port = await unusedPort();
     this.desktop = await new Desktop().start();
+    return this.#furnish();
+  }
+
+  /** Ends all but Chrome, which loses its cookies, and has the home forget what was done. */
+  async renew() {
+    await this.stopAgent('SIGTERM');
+    for (const child of this.#children) child.kill('SIGKILL');
+    for (const name of fs.readdirSync(this.home)) if (!OF_CHROME.includes(name)) fs.rmSync(path.join(this.home, name), { recursive: true, maxRetries: 5 });
+    await this.person.wire.call('Storage.clearCookies');
+    this.person.wire.heard.length = 0;
+    this.site.stop();
+    return this.#furnish();
+  }
+
+  async #furnish() {
     this.site = await new Site().start();
     this.env = { PATH: process.env.PATH, HOME: this.dir, TMPDIR: this.dir, TABWARDEN_HOME: this.home, GORACE: 'atexit_sleep_ms=0', ...this.desktop.env };
     this.configure();
@@ -213,7 +231,8 @@ export class World {
   async explain(t) {
     if (!t.error) return;
     const { out } = await this.cli('tabs');
-    t.diagnostic(`The strip:\n${out}\nThe agent's log:\n${this.log.slice(-3000)}`);
+    const crashes = fs.readdirSync(this.dir, { recursive: true }).filter((name) => name.endsWith('.dmp')).length;
+    t.diagnostic(`The strip:\n${out}\nCrashes of Chrome's processes: ${crashes}\nThe agent's log:\n${this.log.slice(-3000)}`);
   }
 
   /** Leaves one window with one blank tab. That of the last time is kept, if it is just as it was. */
@@ -258,7 +277,9 @@ export class World {
     this.site.stop();
     this.desktop.stop();
     fs.rmSync(this.dir, { recursive: true, force: true, maxRetries: 20 });
-    if (/DATA RACE|^panic:|^fatal error:/m.test(this.log)) throw new Error(`the agent went wrong:\n${this.log}`);
+    const { log } = this;
+    this.log = '';
+    if (/DATA RACE|^panic:|^fatal error:/m.test(log)) throw new Error(`the agent went wrong:\n${log}`);
   }
 }
 

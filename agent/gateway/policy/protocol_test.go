@@ -81,7 +81,7 @@ func (p protocol) checkNames(t *testing.T) {
 var (
 	carrying = regexp.MustCompile(`(?i)(cookies?|cookieLine|headers|headersText)$`)
 
-	// carriesNone are the messages that have such a field, from which Chrome itself keeps cookies. e2e/cookies.test.js tries the common ones.
+	// carriesNone are the messages that have such a field, from which Chrome itself keeps cookies. e2e/sites/cookies.test.js tries the common ones.
 	carriesNone = strings.Fields(`
 		CacheStorage.requestEntries Network.loadNetworkResource Network.requestWillBeSent Network.responseReceived
 		Network.signedExchangeReceived Preload.prerenderStatusUpdated`)

@@ -6,7 +6,7 @@ import { request } from '../requests.js';
 import { DEFAULT_SESSION, sessionOf } from '../strip/sessions.js';
 import { settings } from '../settings.js';
 import { barTo } from '../sites/plan.js';
-import { allGroups, ownerOf, readTabs, watchStrip } from '../strip/strip.js';
+import { allGroups, ownerOf, readTabs } from '../strip/strip.js';
 import { explain, takeExplanation } from './explain.js';
 import { handOverRefusal } from '../sites/evict.js';
 
@@ -100,7 +100,7 @@ export async function refreshMenu() {
 /** The popup has its own words for a pinned tab. */
 const explainFor = (/** @type {chrome.tabs.Tab} */ tab) => (/** @type {Error} */ error) => explain(tab.pinned ? undefined : error.message);
 
-watchStrip(refreshMenu);
+for (const event of [chrome.tabGroups.onCreated, chrome.tabGroups.onUpdated, chrome.tabGroups.onRemoved]) event.addListener(refreshMenu);
 
 chrome.contextMenus.onClicked.addListener(({ menuItemId }, tab) => {
   if (!tab?.id) return;

@@ -1,0 +1,3 @@
+import { runArea } from '../world/area.js';
+
+runArea(new URL('.', import.meta.url));

@@ -1,3 +1,4 @@
 import { runArea } from '../world/area.js';
 
-runArea(new URL('.', import.meta.url));
+// The self-test gives up after 100 s, so it runs beside the chats, which are the lightest area.
+runArea(new URL('.', import.meta.url), 'selftest.test.js');

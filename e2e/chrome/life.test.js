@@ -29,20 +29,16 @@ test('Chrome stays up, with its tabs and owners', async (t) => {
     assert.equal(await world.endpoint('one'), endpoint);
   });
 
-  // sites/lapses.test.js has Chrome's own relaunch.
-  for (const [how, end] of Object.entries({
-    'a crash': (pid) => process.kill(pid, 'SIGKILL'),
-    'a quit': () => world.person.wire.call('Browser.close'),
-  }))
-    await t.test(`it comes back after ${how}`, async () => {
-      const pid = world.chromePid();
-      await Promise.allSettled([end(pid)]);
-      await eventually(async () => !(await world.json('status')).ready || world.chromePid() !== pid);
-      await world.playwright('one'); // It waits for Chrome.
-      await world.meetChromeAfter(pid);
-      await assertRestored(world);
-      assert.equal((await world.person.does(() => chrome.windows.getAll())).length, 1);
-    });
+  // strip/journal.test.js and sites/lapses.test.js have its crashes and its own relaunch.
+  await t.test('it comes back after a quit', async () => {
+    const pid = world.chromePid();
+    await world.person.wire.call('Browser.close').catch(() => {});
+    await eventually(async () => !(await world.json('status')).ready || world.chromePid() !== pid);
+    await world.playwright('one'); // It waits for Chrome.
+    await world.meetChromeAfter(pid);
+    await assertRestored(world);
+    assert.equal((await world.person.does(() => chrome.windows.getAll())).length, 1);
+  });
 
   await t.test('with "keep running" off it stays closed, across a restart of the agent too', async () => {
     await world.ok('chrome', 'keep', 'off');

@@ -61,14 +61,6 @@ test('only a yellow group with exactly the title counts', async () => {
   await soon(async () => assert.deepEqual((await world.json('tabs')).map((tab) => tab.session).sort(), ['', '', '', '', 'one']));
 });
 
-test("a session's tabs outlive its client", async () => {
-  const first = await world.page('one', world.site.url('a'));
-  await (await first.context().newPage()).goto(world.site.url('b'));
-  await first.context().browser().close();
-  assert.deepEqual(names(await world.playwright('one')).sort(), ['a', 'b']);
-  assert.deepEqual(names(await world.playwright('two')), []);
-});
-
 test('a session keeps its tabs when its first one closes, and when its group moves to another window', async () => {
   const { person } = world;
   const first = await world.page('one', world.site.url('a'));

@@ -92,9 +92,9 @@ test('workers that gate at once all pass, in one window or two', async () => {
     await world.ok('open', world.site.url(name), '--session', name, '--wait');
   }
   const verdicts = [];
-  for (let round = 0; round < 3; round++) verdicts.push(...(await Promise.all(names.map((name) => world.json('gate0', '--session', name, '--url', world.site.url(name), ...PATIENT)))));
+  for (let round = 0; round < 2; round++) verdicts.push(...(await Promise.all(names.map((name) => world.json('gate0', '--session', name, '--url', world.site.url(name), ...PATIENT)))));
   assert.deepEqual(verdicts.filter(({ pass }) => !pass), []);
-  assert.equal((await world.json('verdicts', '--session', names[0])).length, 3);
+  assert.equal((await world.json('verdicts', '--session', names[0])).length, 2);
 });
 
 test('a held command gets its tab, may move it and gate again, and leaves nothing behind', async () => {

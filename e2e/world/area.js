@@ -7,9 +7,10 @@ const world = new World();
 let chrome = 'none'; // or 'sound', or 'spoilt'
 after(() => chrome !== 'none' && world.destroy());
 
-/** Runs the test files of a folder in turn. Each can also be run alone. */
-export function runArea(folder) {
-  for (const name of fs.readdirSync(folder).filter((name) => name.endsWith('.test.js'))) describe(name, () => import(new URL(name, folder)));
+/** Runs the test files of a folder in turn, beginning with any that are named. Each can also be run alone. */
+export function runArea(folder, ...first) {
+  const names = new Set([...first, ...fs.readdirSync(folder).filter((name) => name.endsWith('.test.js'))]);
+  for (const name of names) describe(name, () => import(new URL(name, folder)));
 }
 
 /**

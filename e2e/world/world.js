@@ -17,9 +17,15 @@ export const BINARY = process.env.TABWARDEN_BINARY ?? inProject('bin/tabwarden')
 export const PLAYWRIGHT_MCP = [process.execPath, inProject('node_modules/@playwright/mcp/cli.js')];
 export const EXTENSION_ID = 'chhnjimbcfffjnbpdmpphodgjhdmllhp';
 
-// The first keeps a killed Chrome from leaving a clone of the app on a Mac's disk.
-// The address bar's web popups and the strip's animations, which no test looks at, cost a lot of processor.
-export const QUIET_CHROME = '--disable-features=MacAppCodeSignClone,WebUIOmniboxPopup,WebUIOmniboxAimPopup,PreloadTopChromeWebUI --password-store=basic --use-mock-keychain --disable-gpu --disable-quic --disable-background-networking --disable-component-update --disable-sync --force-prefers-reduced-motion --animation-duration-scale=0'.split(' ');
+const UNWANTED = [
+  'MacAppCodeSignClone', // A killed Chrome would leave a clone of the app on a Mac's disk.
+  // The rest cost processor, and neither a page nor a client can tell: parts of Chrome's own interface, its models, and its checks of itself.
+  'WebUIOmniboxPopup,WebUIOmniboxAimPopup,PreloadTopChromeWebUI,TabHoverCardImages,LensOverlay,Glic,GlobalMediaControls,PerformanceInterventionUI,Translate',
+  'OptimizationHints,OptimizationGuideModelExecution,SegmentationPlatform,PageContentAnnotations,AnnotatedPageContentExtraction,HistoryEmbeddings,AutofillServerCommunication',
+  'PersistentHistograms,PassHistogramSharedMemoryOnLaunch,EnableHangWatcher,HeapProfilerReporting,GwpAsanMalloc,GwpAsanPartitionAlloc',
+  'PartitionAllocBackupRefPtr,PartitionAllocSchedulerLoopQuarantine,PartitionAllocEventuallyZeroFreedMemory',
+];
+export const QUIET_CHROME = `--disable-features=${UNWANTED} --password-store=basic --use-mock-keychain --disable-gpu --disable-quic --disable-background-networking --disable-component-update --disable-sync --disable-client-side-phishing-detection --disable-stack-profiler --force-prefers-reduced-motion --animation-duration-scale=0`.split(' ');
 
 /** What a home needs to take its running Chrome over. */
 const OF_CHROME = ['chrome.json', 'extension', 'logs', 'pipe', 'state.json'];

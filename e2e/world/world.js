@@ -19,7 +19,7 @@ export const EXTENSION_ID = 'chhnjimbcfffjnbpdmpphodgjhdmllhp';
 
 const UNWANTED = [
   'MacAppCodeSignClone', // A killed Chrome would leave a clone of the app on a Mac's disk.
-  // The rest cost processor, and neither a page nor a client can tell: parts of Chrome's own interface, its models, and its checks of itself.
+  // The rest cost processor, and no test looks at them: parts of Chrome's own interface, its models, and its checks of itself.
   'WebUIOmniboxPopup,WebUIOmniboxAimPopup,PreloadTopChromeWebUI,TabHoverCardImages,LensOverlay,Glic,GlobalMediaControls,PerformanceInterventionUI,Translate',
   'OptimizationHints,OptimizationGuideModelExecution,SegmentationPlatform,PageContentAnnotations,AnnotatedPageContentExtraction,HistoryEmbeddings,AutofillServerCommunication',
   'PersistentHistograms,PassHistogramSharedMemoryOnLaunch,EnableHangWatcher,HeapProfilerReporting,GwpAsanMalloc,GwpAsanPartitionAlloc',
@@ -237,7 +237,8 @@ export class World {
   async explain(t) {
     if (!t.error) return;
     const { out } = await this.cli('tabs');
-    const crashes = fs.readdirSync(this.dir, { recursive: true }).filter((name) => name.endsWith('.dmp')).length;
+    const reports = path.join(this.dir, '.config'); // Chrome keeps them there on Linux.
+    const crashes = fs.existsSync(reports) ? fs.readdirSync(reports, { recursive: true }).filter((name) => name.endsWith('.dmp')).length : 'unknown';
     t.diagnostic(`The strip:\n${out}\nCrashes of Chrome's processes: ${crashes}\nThe agent's log:\n${this.log.slice(-3000)}`);
   }
 

@@ -123,8 +123,8 @@ func (t *Tabs) Close(ctx context.Context, tab model.Tab) error {
 		return err
 	}
 	err = t.do(ctx, "closed", tab.ID)
-	if len(strip.Tabs) == 1 {
-		return ctx.Err() // On Linux Chrome quits with its last tab, and so may never answer.
+	if len(strip.Tabs) == 1 && errors.Is(err, cdp.ErrClosed) {
+		return nil // On Linux Chrome quits with its last tab, and so may never answer.
 	}
 	return err
 }

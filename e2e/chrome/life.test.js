@@ -55,6 +55,14 @@ test('Chrome stays up, with its tabs and owners', async (t) => {
   });
 
   // profile.test.js has a Chrome that lives on, as a Mac's does.
+  await t.test('a client gets a tab after the person has closed the last window', async () => {
+    const pid = world.chromePid();
+    await world.person.does(async () => void (await chrome.windows.getAll()).map(({ id }) => chrome.windows.remove(id))).catch(() => {});
+    await eventually(async () => (await world.json('status')).tabs.yours === 0);
+    assert.equal(await (await world.page('one', world.site.url('first'))).title(), 'first');
+    if (process.platform === 'linux') await world.meetChromeAfter(pid);
+  });
+
   await t.test("`close` can close Chrome's last tab, and a client gets a tab after that", async () => {
     for (const { id, group } of await world.person.tabs()) if (!group) await world.person.closes(id);
     await world.ok('close', '--session', 'one');

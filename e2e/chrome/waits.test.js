@@ -42,7 +42,7 @@ describe('in time', { concurrency: !linuxOnly.skip }, () => {
     await assertRestored(world);
   });
 
-  test('an agent that is suspended is named and woken, and one that is out of descriptors says so, in a home named Zoë with a locale that is not installed', async (t) => {
+  test('an agent in a home named Zoë, with a locale that is not installed', async (t) => {
     const world = await worldInTurn(t, (world) => {
       world.home = path.join(world.dir, 'Zoë');
       fs.mkdirSync(world.home);
@@ -54,19 +54,23 @@ describe('in time', { concurrency: !linuxOnly.skip }, () => {
     const pids = ({ agent, chrome }) => [agent.pid, chrome.pid];
     assert.deepEqual(await named(), [[], []]);
     const before = pids(await world.ready());
-    world.agent.kill('SIGSTOP');
-    assert.deepEqual((await named()).map(([first]) => first), ['agent_frozen', 'agent_frozen']);
-    assert.deepEqual(pids(await world.ready()), before);
-    await world.person.opens(world.site.url('mine'));
-    assert.equal(await world.person.inside('mine', () => document.title), 'mine');
 
-    if (linuxOnly.skip) return;
-    const allow = (count) => assert.equal(spawnSync('prlimit', [`--pid=${world.agent.pid}`, `--nofile=${count}:`]).status, 0);
-    allow(3);
-    await soon(async () => assert.deepEqual(await named(), [['out_of_descriptors'], ['out_of_descriptors']]));
-    allow(1024);
-    await soon(async () => assert.deepEqual(codes(await world.json('status')), []), 30_000);
-    assert.deepEqual(pids(await world.ready()), before);
+    await t.test('is named and woken when it is suspended', async () => {
+      world.agent.kill('SIGSTOP');
+      assert.deepEqual((await named()).map(([first]) => first), ['agent_frozen', 'agent_frozen']);
+      assert.deepEqual(pids(await world.ready()), before);
+      await world.person.opens(world.site.url('mine'));
+      assert.equal(await world.person.inside('mine', () => document.title), 'mine');
+    });
+
+    await t.test('says so when it is out of descriptors', linuxOnly, async () => {
+      const allow = (count) => assert.equal(spawnSync('prlimit', [`--pid=${world.agent.pid}`, `--nofile=${count}:`]).status, 0);
+      allow(3);
+      await soon(async () => assert.deepEqual(await named(), [['out_of_descriptors'], ['out_of_descriptors']]));
+      allow(1024);
+      await soon(async () => assert.deepEqual(codes(await world.json('status')), []), 30_000);
+      assert.deepEqual(pids(await world.ready()), before);
+    });
   });
 
   test('an extension that does not answer is named, and repaired with no restart', async (t) => {
@@ -83,24 +87,32 @@ describe('in time', { concurrency: !linuxOnly.skip }, () => {
     await assertRestored(world);
   });
 
-  test('a page that floods Chrome is named until it is closed, and a background tab draws frames only while it is in use', async (t) => {
+  test('what a page may cost', async (t) => {
+    // The flood keeps its turn, since it would starve a Chrome that is starting.
     const world = await worldInTurn(t, async (world) => {
       await world.start();
-      const flood = "<script>let n = 0; setInterval(() => (document.querySelector('title').text = n++), 4)</script>";
-      const tab = await world.ok('open', world.site.url('loud', flood), '--session', 'one');
-      await world.ok('show', tab); // Chrome slows the timers of a tab behind.
-      assert.match((await world.problem('page_flooding', 40_000)).message, new RegExp(`^Tab ${tab}, of session "one" at 127`));
-      await world.ok('close', tab);
-      await soon(async () => assert.deepEqual(codes(await world.json('status')), []));
+      await t.test('one that floods Chrome is named until it is closed', async () => {
+        const flood = "<script>let n = 0; setInterval(() => (document.querySelector('title').text = n++), 4)</script>";
+        const tab = await world.ok('open', world.site.url('loud', flood), '--session', 'one');
+        await world.ok('show', tab); // Chrome slows the timers of a tab behind.
+        assert.match((await world.problem('page_flooding', 40_000)).message, new RegExp(`^Tab ${tab}, of session "one" at 127`));
+        await world.ok('close', tab);
+        await soon(async () => assert.deepEqual(codes(await world.json('status')), []));
+      });
     });
-    const page = await (await world.wire('one')).newTab(world.site.url('work')); // This client emulates no focus.
-    const draw = async () => {
-      for (let i = 0; i < 120; i++) await new Promise(requestAnimationFrame); // Two minutes at a background tab's best.
-      return document.visibilityState;
-    };
-    await eventually(async () => (await page.run(() => document.title)) === 'work');
-    assert.equal(await page.run(draw), 'visible');
-    await eventually(async () => (await world.person.inside('work', () => document.visibilityState)) === 'hidden', 40_000);
+
+    await t.test('one in the background draws frames only while it is in use', async () => {
+      await world.person.opens(world.site.url('mine'));
+      const page = await (await world.wire('one')).newTab(world.site.url('work')); // This client emulates no focus.
+      const draw = async () => {
+        for (let i = 0; i < 120; i++) await new Promise(requestAnimationFrame); // Two minutes at a background tab's best.
+        return document.visibilityState;
+      };
+      await eventually(async () => (await page.run(() => document.title)) === 'work');
+      assert.equal(await page.run(draw), 'visible');
+      assert.equal((await world.person.tab(await world.person.front())).title, 'mine');
+      await eventually(async () => (await world.person.inside('work', () => document.visibilityState)) === 'hidden', 40_000);
+    });
   });
 
   test('a disk is named before it fills, and when it is full', linuxOnly, async (t) => {

@@ -31,10 +31,7 @@ export function areaWorld(prepare = () => {}) {
   afterEach(async (t) => {
     const was = t.error ? 'spoilt' : chrome;
     chrome = 'spoilt';
-    await world.explain(t);
-    await world.endTest();
-    await world.clearStrip();
-    world.site.forgetPages();
+    await world.handOn(t);
     chrome = was;
   });
   return world;

@@ -242,6 +242,15 @@ export class World {
     t.diagnostic(`The strip:\n${out}\nCrashes of Chrome's processes: ${crashes}\nThe agent's log:\n${this.log.slice(-3000)}`);
   }
 
+  /** Ends a test in a world that the next one uses too: its clients go, and unless told otherwise its tabs and pages. */
+  async handOn(t, { keepTabs } = {}) {
+    await this.explain(t);
+    await this.endTest();
+    if (keepTabs) return;
+    await this.clearStrip();
+    this.site.forgetPages();
+  }
+
   /** Leaves one window with one blank tab. That of the last time is kept, if it is just as it was. */
   async clearStrip() {
     const { person } = this;
@@ -299,29 +308,22 @@ export function chromePath() {
 }
 
 /**
- * One world for all the tests of a file. Each starts with no clients, and with the tabs that the last one left.
+ * One world for all the tests of a file. Each starts with no clients and a clear strip.
  * Call it after the file's own `after`, since its end can fail, and Node then runs no later hook.
  */
-export function lastingWorld(prepare = (world) => world.start()) {
+export function sharedWorld(prepare = (world) => world.start(), { keepTabs } = {}) {
   const world = new World();
-  before(async () => prepare(await world.create()));
-  afterEach((t) => world.explain(t).then(() => world.endTest()));
+  before(async () => {
+    await prepare(await world.create());
+    if (!keepTabs) await world.clearStrip();
+  });
+  afterEach((t) => world.handOn(t, { keepTabs }));
   after(() => world.destroy());
   return world;
 }
 
-/** The same, but each test starts with a clear strip. */
-export function sharedWorld(prepare = (world) => world.start()) {
-  const world = lastingWorld(async (world) => {
-    await prepare(world);
-    await world.clearStrip();
-  });
-  afterEach(async () => {
-    await world.clearStrip();
-    world.site.forgetPages();
-  });
-  return world;
-}
+/** The same, but each test starts with the tabs that the last one left. */
+export const lastingWorld = (prepare) => sharedWorld(prepare, { keepTabs: true });
 
 /** A world for one test, in which nothing has been started yet. */
 export async function ownWorld(t) {

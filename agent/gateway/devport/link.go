@@ -14,8 +14,8 @@ import (
 	"tabwarden/chrome/cdp"
 )
 
-// patience is above the gateway's own, for Chrome to come back and for a tab to open.
-const patience = 70 * time.Second
+// answerTimeout is above the gateway's own, for Chrome to come back and for a tab to open.
+const answerTimeout = 70 * time.Second
 
 var (
 	errNoAgent  = failure{http.StatusServiceUnavailable, "the agent does not answer: see `tabwarden status`, and run `tabwarden start`"}
@@ -26,7 +26,7 @@ var (
 type link struct{ socket *websocket.Conn }
 
 func dial(ctx context.Context, endpoint string) (*link, error) {
-	ctx, cancel := context.WithTimeout(ctx, patience)
+	ctx, cancel := context.WithTimeout(ctx, answerTimeout)
 	defer cancel()
 	socket, response, err := websocket.Dial(ctx, endpoint, &websocket.DialOptions{HTTPClient: cdp.Loopback}) //nolint:bodyclose // The library owns the body.
 	if err != nil {
@@ -47,7 +47,7 @@ func turnedAway(response *http.Response) error {
 
 // call makes a call and decodes its result, unless result is nil. Events before the reply are dropped.
 func (l *link) call(ctx context.Context, method string, params cdp.Object, result any) error {
-	ctx, cancel := context.WithTimeout(ctx, patience)
+	ctx, cancel := context.WithTimeout(ctx, answerTimeout)
 	defer cancel()
 	var reply struct {
 		ID     int

@@ -133,7 +133,7 @@ func byTarget(method, done string) func(http.ResponseWriter, *http.Request, *lin
 
 // protocol gets the one thing that no call tells. The gateway has it at the endpoint, over HTTP.
 func (p *port) protocol(w http.ResponseWriter, r *http.Request) error {
-	ctx, cancel := context.WithTimeout(r.Context(), patience)
+	ctx, cancel := context.WithTimeout(r.Context(), answerTimeout)
 	defer cancel()
 	request, err := http.NewRequestWithContext(ctx, http.MethodGet, "http"+strings.TrimPrefix(p.endpoint, "ws")+"&json=protocol", nil)
 	if err != nil {

@@ -19,8 +19,8 @@ import (
 )
 
 const (
-	patience  = 15 * time.Second // for one try
-	maxAnswer = 4096             // bytes that are read of a reply or of a command's errors
+	tryTimeout = 15 * time.Second
+	maxAnswer  = 4096 // bytes that are read of a reply or of a command's errors
 )
 
 // A destination takes one alert. Its errors hold no secret.
@@ -49,7 +49,7 @@ var client = &http.Client{
 }
 
 func call(ctx context.Context, method, address string, body []byte) error {
-	ctx, cancel := context.WithTimeout(ctx, patience)
+	ctx, cancel := context.WithTimeout(ctx, tryTimeout)
 	defer cancel()
 	request, err := http.NewRequestWithContext(ctx, method, address, bytes.NewReader(body))
 	if err != nil {
@@ -62,7 +62,7 @@ func call(ctx context.Context, method, address string, body []byte) error {
 	reply, err := client.Do(request)
 	if failed, ok := errors.AsType[*url.Error](err); ok {
 		if failed.Timeout() {
-			return fmt.Errorf("it did not answer within %s", patience)
+			return fmt.Errorf("it did not answer within %s", tryTimeout)
 		}
 		return errors.New(causeOf(failed.Err, request.URL))
 	} else if err != nil {
@@ -93,7 +93,7 @@ func causeOf(err error, address *url.URL) string {
 
 // run starts a command in the home. If it takes too long, all that it has started is killed.
 func run(ctx context.Context, home config.Home, command []string, alert []byte) error {
-	ctx, cancel := context.WithTimeout(ctx, patience)
+	ctx, cancel := context.WithTimeout(ctx, tryTimeout)
 	defer cancel()
 	program := command[0]
 	if rest, ok := strings.CutPrefix(program, "~/"); ok {
@@ -108,7 +108,7 @@ func run(ctx context.Context, home config.Home, command []string, alert []byte) 
 	case err == nil, errors.Is(err, exec.ErrWaitDelay): // It may leave something running.
 		return nil
 	case errors.Is(ctx.Err(), context.DeadlineExceeded):
-		return fmt.Errorf("it did not end within %s", patience)
+		return fmt.Errorf("it did not end within %s", tryTimeout)
 	case cmd.ProcessState == nil && strings.Contains(program, " "):
 		return errors.New(`it cannot be started: give the program and each argument in quotes of its own, as in ["sh", "-c", "…"]`)
 	default:

@@ -19,7 +19,7 @@ import (
 
 const (
 	retryEvery     = time.Second
-	patience       = 10 * time.Second
+	requestTimeout = 10 * time.Second
 	maxConnections = 16
 )
 
@@ -56,7 +56,7 @@ func (s *Server) listen(ctx context.Context, port int, source Source) error {
 		return err
 	}
 	s.note(port, nil)
-	server := &http.Server{Handler: handler(source), ReadTimeout: patience, WriteTimeout: patience}
+	server := &http.Server{Handler: handler(source), ReadTimeout: requestTimeout, WriteTimeout: requestTimeout}
 	server.SetKeepAlivesEnabled(false)
 	defer context.AfterFunc(ctx, func() { _ = server.Close() })()
 	if err := server.Serve(netutil.LimitListener(listener, maxConnections)); ctx.Err() == nil {

@@ -1,7 +1,7 @@
 // Chrome refuses to edit the strip while the person drags a tab. That is the only sign of a drag,
 // and there is no event for the drop.
 
-const PATIENCE_MS = 8000;
+const LONGEST_DRAG_MS = 8000;
 
 const refusedForDrag = (/** @type {unknown} */ error) => String(error).includes('dragging');
 const moment = () => new Promise((again) => setTimeout(again, 50));
@@ -13,7 +13,7 @@ const moment = () => new Promise((again) => setTimeout(again, 50));
  * @returns {Promise<T>}
  */
 export async function afterDrag(edit) {
-  for (const deadline = Date.now() + PATIENCE_MS; ; await moment()) {
+  for (const deadline = Date.now() + LONGEST_DRAG_MS; ; await moment()) {
     try {
       return await edit();
     } catch (error) {

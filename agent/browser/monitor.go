@@ -74,7 +74,7 @@ func (m *monitor) check(ctx context.Context, f *findings) {
 		return
 	}
 	m.launcher.hold.resume(f.config.Chrome)
-	holder, err := chrome.Holder(f.config.Chrome.Profile)
+	holder, err := m.findHolder(f.config.Chrome.Profile)
 	if err == nil {
 		m.noteEnd(f, holder)
 	}
@@ -91,6 +91,15 @@ func (m *monitor) check(ctx context.Context, f *findings) {
 	if m.launcher.looping() {
 		f.report(health.ChromeCrashLoop.With(m.launcher.failures))
 	}
+}
+
+// findHolder spares an unused profile the search through every process. A Chrome that starts there shows by its
+// lock, and whatever starts or stops one searches for itself.
+func (m *monitor) findHolder(dir string) (*chrome.Process, error) {
+	if !m.launcher.present && m.launcher.closed(dir) {
+		return nil, nil
+	}
+	return chrome.Holder(dir)
 }
 
 // noteEnd tells a quit from a crash, which leaves the lock, once the last Chrome no longer holds the profile.

@@ -5,6 +5,8 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"runtime"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -30,7 +32,9 @@ func write(t *testing.T, path, text string) string {
 
 // silentHolder starts a process that holds a profile, and never answers.
 func silentHolder(t *testing.T, dir string) *chrome.Process {
-	cmd := exec.Command("sh", "-c", "echo; read x", "chrome", "--user-data-dir="+dir)
+	program := filepath.Join(t.TempDir(), "chrome")
+	must(t, os.Symlink("/bin/sh", program))
+	cmd := exec.Command(program, "-c", "echo; read x", "chrome", "--user-data-dir="+dir)
 	stdin, _ := cmd.StdinPipe()
 	stdout, _ := cmd.StdoutPipe()
 	must(t, cmd.Start())
@@ -124,5 +128,32 @@ func TestAChromeWithNoPipeIsRestartedOnlyByAnAgentThatDidNotStartIt(t *testing.T
 		if named := len(f.problems) == 1 && f.problems[0].Code == "chrome_no_port"; holder.Alive() == c.ends || named == c.ends {
 			t.Errorf("%+v: alive: %v, with %+v", c, holder.Alive(), f.problems)
 		}
+	}
+}
+
+func TestAnUnusedProfileIsSearchedOnlyWhenThereIsASignOfChrome(t *testing.T) {
+	if runtime.GOOS != "linux" {
+		t.Skip("only Linux names a process after the link that started it")
+	}
+	for name, c := range map[string]struct{ locked, needed, wasThere, found bool }{
+		"no sign":              {},
+		"a lock":               {locked: true, found: true},
+		"a session's need":     {needed: true, found: true},
+		"one at the last look": {wasThere: true, found: true},
+	} {
+		t.Run(name, func(t *testing.T) {
+			dir := t.TempDir()
+			holder := silentHolder(t, dir)
+			if !c.locked {
+				must(t, os.Remove(dir+"/SingletonLock"))
+			}
+			m := &monitor{launcher: &launcher{needed: new(atomic.Bool), launches: launches{present: c.wasThere}}}
+			m.launcher.needed.Store(c.needed)
+			got, err := m.findHolder(dir)
+			must(t, err)
+			if (got != nil && got.PID == holder.PID) != c.found {
+				t.Errorf("got %+v", got)
+			}
+		})
 	}
 }

@@ -53,8 +53,14 @@ var bundle = sync.OnceValues(func() (map[string][]byte, string) {
 func Damaged(dir string) []string {
 	files, _ := bundle()
 	var damaged []string
+	var have bytes.Buffer // One serves for all, since an idle agent does this every few seconds.
 	for name, want := range files {
-		if have, _ := os.ReadFile(filepath.Join(dir, name)); !bytes.Equal(have, want) {
+		have.Reset()
+		if file, err := os.Open(filepath.Join(dir, name)); err == nil {
+			_, _ = have.ReadFrom(file) // What cannot be read differs.
+			_ = file.Close()
+		}
+		if !bytes.Equal(have.Bytes(), want) {
 			damaged = append(damaged, name)
 		}
 	}

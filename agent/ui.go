@@ -73,7 +73,7 @@ func (a dashboardAgent) SessionTabs(ctx context.Context) (tabs []dashboard.Tab) 
 	defer cancel()
 	for _, p := range a.profiles.All() {
 		private, _ := p.Tabs.Private(ctx, "") // One that does not answer has nothing to show.
-		slices.SortFunc(private, func(x, y model.Tab) int { return strings.Compare(x.Target, y.Target) })
+		slices.SortStableFunc(private, func(x, y model.Tab) int { return strings.Compare(x.Target, y.Target) })
 		for _, tab := range a.profiles.Mark(p, slices.Concat(p.Browser.Snapshot.Get().Strip.Tabs, private)) {
 			if session := tab.Session(); session != "" {
 				tabs = append(tabs, dashboard.Tab{Tab: tab, Current: tab.ID != 0 && tab.ID == p.Tabs.Current(session)})

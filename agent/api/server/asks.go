@@ -72,7 +72,7 @@ func (s *Asks) list() []model.Ask {
 	for _, request := range s.open {
 		all = append(all, request.Ask)
 	}
-	slices.SortFunc(all, func(x, y model.Ask) int { return x.ID - y.ID })
+	slices.SortStableFunc(all, func(x, y model.Ask) int { return x.ID - y.ID })
 	return all
 }
 

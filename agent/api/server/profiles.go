@@ -36,7 +36,7 @@ func (ps *Profiles) Default() *Profile { return ps.All()[0] }
 func (ps *Profiles) Add(p *Profile) {
 	ps.all.Update(func(all *[]*Profile) {
 		*all = append(slices.Clone(*all), p)
-		slices.SortFunc((*all)[1:], func(a, b *Profile) int { return cmp.Compare(a.Name, b.Name) })
+		slices.SortStableFunc((*all)[1:], func(a, b *Profile) int { return cmp.Compare(a.Name, b.Name) })
 	})
 }
 

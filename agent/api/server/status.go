@@ -164,7 +164,7 @@ func combine(names []string, each []model.Status, profileOf func(session string)
 		}
 	}
 	status.Sessions = slices.AppendSeq([]model.Session{}, maps.Values(sessions))
-	slices.SortFunc(status.Sessions, func(a, b model.Session) int { return byName(a.Name, b.Name) })
+	slices.SortStableFunc(status.Sessions, func(a, b model.Session) int { return byName(a.Name, b.Name) })
 	return status
 }
 
@@ -185,7 +185,7 @@ func summarise(seen browser.Snapshot, present map[string]model.Session) model.St
 	}
 	status.Tabs = model.TabCounts{Owned: len(seen.Strip.Tabs) - tabs[""], Yours: tabs[""]}
 	names := slices.Concat(seen.Strip.Sessions(), slices.Collect(maps.Keys(present)), seen.State.Paused)
-	slices.SortFunc(names, byName)
+	slices.SortStableFunc(names, byName)
 	for _, name := range slices.Compact(names) {
 		session := present[name]
 		session.Name, session.Tabs = name, tabs[name]

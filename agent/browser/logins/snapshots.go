@@ -88,7 +88,7 @@ func (k Keeper) List() ([]Snapshot, error) {
 		s.ID, s.Path = id, k.pathOf(id)
 		all = append(all, s)
 	}
-	slices.SortFunc(all, func(a, b Snapshot) int { return b.ID - a.ID })
+	slices.SortStableFunc(all, func(a, b Snapshot) int { return b.ID - a.ID })
 	return all, nil
 }
 

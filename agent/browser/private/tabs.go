@@ -34,7 +34,7 @@ func (p *Pool) Tabs(ctx context.Context, session string) ([]Tab, error) {
 	var all struct{ TargetInfos []Tab }
 	err := c.Call(ctx, "", "Target.getTargets", nil, &all)
 	tabs := slices.DeleteFunc(all.TargetInfos, func(tab Tab) bool { return !isTab(tab.Target) })
-	slices.SortFunc(tabs, func(a, b Tab) int { return strings.Compare(a.Title, b.Title) })
+	slices.SortStableFunc(tabs, func(a, b Tab) int { return strings.Compare(a.Title, b.Title) })
 	return tabs, err
 }
 

@@ -49,7 +49,7 @@ func (x *Index) TabAround(ctx context.Context, tab model.Tab) (string, error) {
 			x.pages.Delete(outer)
 		}
 	}
-	slices.SortFunc(all.TargetInfos, func(a, b cdp.Target) int { return unlikelihood[a.ID] - unlikelihood[b.ID] })
+	slices.SortStableFunc(all.TargetInfos, func(a, b cdp.Target) int { return unlikelihood[a.ID] - unlikelihood[b.ID] })
 	for _, outer := range all.TargetInfos {
 		if x.lookInside(ctx, outer.ID) == tab.Target {
 			return outer.ID, nil

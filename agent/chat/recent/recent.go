@@ -34,7 +34,7 @@ func (f Folder) MakeRoom(keep int) error {
 			files = append(files, info)
 		}
 	}
-	slices.SortFunc(files, func(a, b fs.FileInfo) int { return b.ModTime().Compare(a.ModTime()) })
+	slices.SortStableFunc(files, func(a, b fs.FileInfo) int { return b.ModTime().Compare(a.ModTime()) })
 	for _, old := range files[min(len(files), keep):] {
 		err = errors.Join(err, os.RemoveAll(filepath.Join(string(f), old.Name())))
 	}

@@ -173,7 +173,7 @@ func WriteSummary(w io.Writer, days []Day) error {
 // reasons lists the day's failures, commonest first.
 func (d *Day) reasons() string {
 	var parts []string
-	for _, reason := range slices.SortedFunc(maps.Keys(d.Failures), func(a, b proof.Reason) int {
+	for _, reason := range slices.SortedStableFunc(maps.Keys(d.Failures), func(a, b proof.Reason) int {
 		return cmp.Or(d.Failures[b]-d.Failures[a], cmp.Compare(a, b))
 	}) {
 		parts = append(parts, fmt.Sprintf("%s %d", reason, d.Failures[reason]))

@@ -120,7 +120,7 @@ func standingsAfter(ctx context.Context, db querier, chosen, over string) ([]mod
 			standings = append(standings, s.Standing)
 		}
 	}
-	slices.SortFunc(standings, func(a, b model.Standing) int { return strings.Compare(a.Session, b.Session) })
+	slices.SortStableFunc(standings, func(a, b model.Standing) int { return strings.Compare(a.Session, b.Session) })
 	return standings, err
 }
 

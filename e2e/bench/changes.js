@@ -1,23 +1,20 @@
 // What the record of changes costs. See pages.js for a page's load.
 import assert from 'node:assert/strict';
 import { execFile } from 'node:child_process';
-import { setTimeout as sleep } from 'node:timers/promises';
 import { promisify } from 'node:util';
 import { eventually } from '../world/wait.js';
 import { inProject } from '../world/world.js';
-import { median, quiet, race } from './timing.js';
+import { median, quiet, race, restOffBeat } from './timing.js';
 
 const ROUNDS = 15;
 const CLICKS = 3;
 /** After so long, a click gets a picture of its own. */
 const PACE_MS = 1100;
-/** A click's time depends on where in a frame it begins, and a fixed pace would begin each at the same point. */
-const FRAME_MS = 1000 / 60;
 
 /** Labels cannot be turned off, so what is held against the whole record is the record without its pictures. */
 async function recordedClick(world, report) {
   const page = await world.page('one', world.site.url('work', `<button id=read>read</button><button id=write onclick="fetch('/write', { method: 'POST' })">write</button>`));
-  const paced = (selector) => () => page.click(selector).then(() => () => sleep(PACE_MS + Math.random() * FRAME_MS));
+  const paced = (selector) => () => page.click(selector).then(() => () => restOffBeat(PACE_MS));
   const timeWith = async (pictures) => {
     world.configure(`[activity]\npictures = ${pictures}`);
     await eventually(async () => {

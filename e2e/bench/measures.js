@@ -8,14 +8,12 @@ import { cpuSeconds, residentMB } from '../world/usage.js';
 import { eventually } from '../world/wait.js';
 import { Wire } from '../world/wire.js';
 import { World } from '../world/world.js';
-import { chromeLoad, median, quiet, race } from './timing.js';
+import { chromeLoad, median, quiet, race, restOffBeat } from './timing.js';
 
 /** A script that throws is a reply to Chrome, and a failure to us. */
 export async function evaluateIn(page, expression) {
   assert.equal((await page.call('Runtime.evaluate', { expression, returnByValue: true })).exceptionDetails, undefined);
 }
-
-const FRAME_MS = 1000 / 60;
 
 async function background(world, report) {
   const mine = await world.person.opens(world.site.url('mine'));
@@ -24,7 +22,7 @@ async function background(world, report) {
     // Each begins anywhere in a frame. One straight after the last would take whole frames, so that a millisecond counted as 0 or 17.
     const attempt = async (action) => {
       await action({ timeout: 3000 }).catch((error) => (bare && error.name === 'TimeoutError' ? undefined : Promise.reject(error)));
-      return () => sleep(Math.random() * FRAME_MS);
+      return restOffBeat;
     };
     const clicks = async () => Number(await page.textContent('button'));
     const before = await clicks();

@@ -19,6 +19,11 @@ export async function race(rounds, ...actions) {
   return samples.map(median);
 }
 
+const FRAME_MS = 1000 / 60;
+
+/** An action's time depends on where in a frame it begins, so this rest ends at a random point in one. */
+export const restOffBeat = (ms = 0) => sleep(ms + Math.random() * FRAME_MS);
+
 /** Waits for Chrome to finish what it does after starting or opening tabs. */
 export async function quiet(world) {
   await eventually(async () => (await chromeLoad(world, 1000)) < 0.05, 120_000);
